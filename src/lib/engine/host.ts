@@ -1,0 +1,122 @@
+import type {Readable} from 'node:stream'
+import type {NodeSettings} from '../config/nodes.js'
+import type {Sandbox} from '../expressions/sandbox.js'
+import type {ExecutionFacts} from '../expressions/scope.js'
+import type {MaybePromise} from '../support/async.js'
+import type {JsonObject} from '../support/json.js'
+import type {Logger} from '../support/log.js'
+import type {WorkflowDefinition, WorkflowNode} from '../workflow/definition.js'
+import type {BinaryData, ExecutionLink, Item, NodeRun, RunError} from '../workflow/items.js'
+
+export interface FileDescription {
+  readonly fileName?: string
+  /** Taken from the file's name when it is left out. */
+  readonly mimeType?: string
+}
+
+/** Binary data, wherever it is kept. */
+export interface Files {
+  /** Keeps small content inline and streams the rest to the file store. Fills in size, type and extension. */
+  write(content: Buffer | Readable, description: FileDescription): Promise<BinaryData>
+  read(binary: BinaryData): Promise<Buffer>
+  stream(binary: BinaryData): Readable
+}
+
+export interface Credentials {
+  /** The decrypted fields of the node's credential of this type. Throws, naming the node, when there is none. */
+  get(node: WorkflowNode, type: string): Promise<JsonObject>
+  /**
+   * Calls `change` with the fields as they are stored now, under a lock that all processes share, and saves what it
+   * returns. Returning its argument saves nothing.
+   */
+  update(node: WorkflowNode, type: string, change: (fields: JsonObject) => Promise<JsonObject>): Promise<JsonObject>
+}
+
+/** Values that a workflow remembers across executions, for Remove Duplicates. `scope` is the workflow's own. */
+export interface History {
+  /** Remembers the values and says of each whether it was new. Beyond `maxEntries` the oldest are forgotten. */
+  add(scope: string, values: readonly string[], maxEntries: number): Promise<boolean[]>
+  /** Replaces a high-water mark with what `next` makes of it, atomically, and gives the mark as it was. */
+  advance(scope: string, next: (mark: string | undefined) => string | undefined): Promise<string | undefined>
+  clear(scope: string): Promise<void>
+}
+
+/** An answer to an HTTP caller, as plain JSON so that it can cross processes. */
+export interface CallerResponse {
+  readonly status: number
+  /** With lower-case names. */
+  readonly headers: Readonly<Record<string, string | string[]>>
+  readonly body?: string | BinaryData
+}
+
+export interface Chunk {
+  readonly type: 'begin' | 'item' | 'end' | 'error'
+  readonly content?: string
+  readonly metadata: {nodeId?: string; nodeName: string; runIndex: number; itemIndex: number; timestamp: number}
+}
+
+/** Whoever is holding a connection open for this execution. With nobody there, its methods do nothing. */
+export interface Caller {
+  readonly isStreaming: boolean
+  /** Only the first response counts. */
+  respond(response: CallerResponse): MaybePromise<void>
+  sendChunk(chunk: Chunk): void
+}
+
+export interface ChildRequest {
+  readonly workflow: {readonly id: string} | {readonly definition: WorkflowDefinition}
+  readonly items: readonly Item[]
+  readonly awaited: boolean
+  /** Names this call within the execution. A node that runs again after a wake gets the call's stored result by it. */
+  readonly key: string
+  /** Whether the node makes further calls, so that this result must outlive a pause of the parent. */
+  readonly isOneOfMany: boolean
+}
+
+export type ChildResult = {readonly link: ExecutionLink} & (
+  | {readonly status: 'started' | 'waiting'}
+  /** Each item's `pairedItem` points into `ChildRequest.items`. */
+  | {readonly status: 'success'; readonly items: Item[]}
+  | {readonly status: 'error'; readonly error: RunError}
+)
+
+/** All that an execution may ask of the process that holds it. The engine itself does no I/O. */
+export interface ExecutionHost {
+  readonly execution: ExecutionFacts
+  readonly settings: NodeSettings
+  readonly sandbox: Sandbox
+  readonly files: Files
+  readonly credentials: Credentials
+  readonly history: History
+  readonly caller: Caller
+  readonly log: Logger
+  /** True once the execution is stopped, has timed out or has lost its claim. Cheaper to read than `signal`. */
+  readonly isStopped: boolean
+  /** Aborts when `isStopped` turns true. It is made on first read. */
+  readonly signal: AbortSignal
+  /** Saves progress and confirms the claim, or throws. Await it before every call to the outside world. */
+  checkpoint(): Promise<void>
+  /** The loop calls this after it has recorded a node run and updated the stack. */
+  nodeFinished(node: WorkflowNode, run: NodeRun): MaybePromise<void>
+  /** Sleeps in place. If the process is lost meanwhile, the execution wakes elsewhere with `passThrough`. */
+  sleepUntil(time: number): Promise<void>
+  /** The workflow's static data (`global`, `node:<name>`). Change it in place: a production run saves it as it ends. */
+  staticData(): Promise<JsonObject>
+  runChild(request: ChildRequest): Promise<ChildResult>
+}
+
+/** Why a node pauses its execution. */
+export interface Pause {
+  readonly for: 'time' | 'call' | 'children'
+  /** Epoch milliseconds; left out when there is no limit. */
+  readonly till?: number
+}
+
+/** How the node at the top of the stack goes on after a pause. */
+export type Wake =
+  {readonly kind: 'passThrough'} | {readonly kind: 'items'; readonly items: Item[]} | {readonly kind: 'runAgain'}
+
+export type RunOutcome =
+  | {readonly status: 'success' | 'canceled'}
+  | {readonly status: 'error'; readonly error: RunError}
+  | {readonly status: 'waiting'; readonly pause: Pause}

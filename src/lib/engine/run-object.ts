@@ -1,0 +1,70 @@
+import type {JsonObject} from '../support/json.js'
+import type {ExecutionLink, Item, RunData, RunError, Source} from '../workflow/items.js'
+
+/** A node that is due to run, with its input. */
+export interface StackEntry {
+  node: string
+  /** Each list is the very array that its source put out, which lets the store save it as a reference. */
+  data: {main: (Item[] | null)[]}
+  source: {main: (Source | null)[]} | null
+}
+
+export interface ParentExecution extends ExecutionLink {
+  /** Whether the parent awaits this execution's result. */
+  shouldResume: boolean
+}
+
+/** All of an execution's state, as plain JSON, in the shape of n8n's `IRunExecutionData`. */
+export interface RunExecutionData {
+  version: 1
+  startData: JsonObject
+  resultData: {
+    /** Only ever appended to, except that a `waiting` run is dropped when its node resumes. */
+    runData: RunData
+    pinData?: Readonly<Record<string, Item[]>>
+    lastNodeExecuted?: string
+    error?: RunError
+    /** `$execution.customData`. */
+    metadata: Record<string, string>
+  }
+  executionData: {
+    /** The first entry stays here while its node runs, and after it has failed or paused. */
+    nodeExecutionStack: StackEntry[]
+    /** Inputs that wait for a node's other inputs: by node, then by round. The same rule holds as for a stack entry. */
+    waitingExecution: Record<string, Record<string, StackEntry['data']>>
+    waitingExecutionSource: Record<string, Record<string, {main: (Source | null)[]}>>
+    /** What nodes keep between their runs, under `node:<name>`. Every save writes it, so it must not hold items. */
+    contextData: Record<string, JsonObject>
+  }
+  /** An ISO date. */
+  waitTill?: string
+  parentExecution?: ParentExecution
+}
+
+export interface RunStart {
+  readonly node: string
+  /** The start node's input; a trigger passes each list on to the output of the same number. */
+  readonly items: (Item[] | null)[]
+  readonly pinData?: Readonly<Record<string, Item[]>>
+  readonly parentExecution?: ParentExecution
+}
+
+/** An object keyed by names that users choose, for which `__proto__` is a name like any other. */
+export function byName<T>(entries?: Record<string, T>): Record<string, T> {
+  return Object.assign(Object.create(null), entries)
+}
+
+export function createRunExecutionData({node, items, pinData, parentExecution}: RunStart): RunExecutionData {
+  return {
+    version: 1,
+    startData: {},
+    resultData: {runData: byName(), pinData, metadata: {}},
+    executionData: {
+      nodeExecutionStack: [{node, data: {main: items}, source: null}],
+      waitingExecution: byName(),
+      waitingExecutionSource: byName(),
+      contextData: {},
+    },
+    parentExecution,
+  }
+}

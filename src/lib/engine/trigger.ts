@@ -1,0 +1,91 @@
+import type {IncomingHttpHeaders} from 'node:http'
+import type {HttpSettings} from '../config/http.js'
+import type {MaybePromise} from '../support/async.js'
+import type {Json, JsonObject} from '../support/json.js'
+import type {WorkflowDefinition, WorkflowNode} from '../workflow/definition.js'
+import type {BinaryData, Item} from '../workflow/items.js'
+import type {CallerResponse, Credentials, Files} from './host.js'
+
+/** An address at which a node takes calls. */
+export interface Endpoint {
+  readonly base: 'webhook' | 'form' | 'mcp'
+  readonly method: string
+  /** Without slashes around it. A segment that starts with a colon matches anything. */
+  readonly path: string
+  /** For CORS: `*`, or origins separated by commas. */
+  readonly allowedOrigins?: string
+}
+
+export interface RequestBody {
+  readonly json: Json
+  /** The parts of a multipart body that are files, in order. */
+  readonly files: readonly {readonly field: string; readonly binary: BinaryData}[]
+  /** The body as a file: when it was asked for, or when it is of no type that is parsed. */
+  readonly raw?: BinaryData
+}
+
+export interface Call {
+  readonly method: string
+  /** The public URL of the endpoint, without a query. */
+  readonly url: string
+  readonly headers: IncomingHttpHeaders
+  readonly params: Record<string, string>
+  readonly query: JsonObject
+  readonly ip: string
+  /** Reads the body, once. Authenticate first: a refused caller should cost no memory or disk. */
+  body(options?: {readonly raw?: boolean}): Promise<RequestBody>
+}
+
+export interface CallContext {
+  readonly call: Call
+  readonly node: WorkflowNode
+  readonly workflow: WorkflowDefinition
+  readonly timezone: string
+  readonly settings: HttpSettings
+  readonly credentials: Credentials
+  readonly files: Files
+  /** The node's parameters with their expressions evaluated, `$json` being `json`. They are not yet validated. */
+  parameters(json?: JsonObject): MaybePromise<JsonObject>
+}
+
+/** How the caller of a workflow gets its answer. */
+export type ReplyPlan =
+  | {readonly mode: 'onReceived'; readonly response: CallerResponse}
+  | {readonly mode: 'responseNode' | 'streaming'}
+  | {
+      readonly mode: 'lastNode'
+      readonly status: number
+      readonly headers: CallerResponse['headers']
+      readonly data: 'firstEntryJson' | 'allEntries' | 'firstEntryBinary' | 'noData'
+      /** The field of the first item, or the name of its file, that is the whole answer. */
+      readonly property?: string
+      readonly contentType?: string
+    }
+
+/** What a node makes of a call: an answer with no run, such as a refusal or a page, or the items that start one. */
+export type Reception =
+  | {readonly kind: 'answer'; readonly response: CallerResponse}
+  | {readonly kind: 'run'; readonly items: Item[][]; readonly reply: ReplyPlan}
+
+export interface Schedule {
+  /** The first tick after `time`, in epoch milliseconds, or `undefined` when there are no more. */
+  next(time: number): number | undefined
+  item(tick: number): Item
+}
+
+/** What makes a node the start of an execution. */
+export type Trigger =
+  | {readonly kind: 'manual' | 'subWorkflow' | 'error'}
+  | {
+      readonly kind: 'call'
+      endpoints(node: WorkflowNode, parameters: JsonObject): Endpoint[]
+      receive(context: CallContext): Promise<Reception>
+    }
+  | {readonly kind: 'schedule'; schedule(node: WorkflowNode, parameters: JsonObject, timezone: string): Schedule}
+
+/** What lets a node that paused for a call be resumed by one. */
+export interface Resumable {
+  /** Where the node listens; `path` is what follows the execution's id. */
+  endpoints(node: WorkflowNode, parameters: JsonObject): Endpoint[]
+  receive(context: CallContext): Promise<Reception>
+}

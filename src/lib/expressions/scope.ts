@@ -1,0 +1,37 @@
+import type {Variables} from '../config/environment.js'
+import type {JsonObject} from '../support/json.js'
+import type {WorkflowDefinition, WorkflowNode} from '../workflow/definition.js'
+import type {ExecutionMode, Item, RunData, Source} from '../workflow/items.js'
+
+/** What stays the same for every node of one execution. */
+export interface ExecutionFacts {
+  readonly id: string
+  readonly mode: ExecutionMode
+  readonly workflowId: string
+  readonly workflowIsActive: boolean
+  /** The workflow's own time zone, else the instance's. */
+  readonly timezone: string
+  /** Signed on first read, so read them only when they are used. */
+  readonly resumeUrl: string
+  readonly resumeFormUrl: string
+  readonly vars: Readonly<Record<string, string>>
+  /** `undefined` when access to `$env` is blocked. */
+  readonly env: Variables | undefined
+}
+
+/** Everything that the expressions and the code of one node run can see. */
+export interface Scope {
+  readonly execution: ExecutionFacts
+  /** One object for each workflow version, and so a fit key for a `WeakMap`. */
+  readonly workflow: WorkflowDefinition
+  readonly node: WorkflowNode
+  readonly runIndex: number
+  /** The node's items, by input. */
+  readonly inputs: readonly (readonly Item[] | null)[]
+  readonly source: readonly (Source | null)[]
+  readonly runData: RunData
+  /** What nodes keep between their runs, under `node:<name>`. */
+  readonly contextData: Readonly<Record<string, JsonObject>>
+  /** `$execution.customData`; what workflow code sets is written here. */
+  readonly customData: Record<string, string>
+}

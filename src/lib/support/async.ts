@@ -1,0 +1,61 @@
+/** Lets a hot path skip the microtask when it has nothing to wait for. */
+export type MaybePromise<T> = T | Promise<T>
+
+export interface Deferred<T> {
+  readonly promise: Promise<T>
+  resolve(value: T): void
+  reject(reason: unknown): void
+}
+
+export function deferred<T = void>(): Deferred<T> {
+  let resolve!: (value: T) => void
+  let reject!: (reason: unknown) => void
+  const promise = new Promise<T>((fulfil, fail) => {
+    resolve = fulfil
+    reject = fail
+  })
+  return {promise, resolve, reject}
+}
+
+/** What `work` gives, or `undefined` if that takes longer than `ms`. The work itself goes on. */
+export async function within<T>(ms: number, work: Promise<T>): Promise<T | undefined> {
+  let timer: NodeJS.Timeout | undefined
+  const overdue = new Promise<undefined>((resolve) => {
+    timer = setTimeout(() => resolve(undefined), ms)
+  })
+  try {
+    return await Promise.race([work, overdue])
+  } finally {
+    clearTimeout(timer)
+  }
+}
+
+export interface Repeating {
+  /** Ends the repetition and waits for the round in progress. Safe to call twice. */
+  stop(): Promise<void>
+}
+
+/** Runs `task` now, and again `everyMs` after each round ends. A round that fails does not end the repetition. */
+export function repeat(everyMs: number, task: () => MaybePromise<void>, onError: (error: unknown) => void): Repeating {
+  let timer: NodeJS.Timeout | undefined
+  let stopped = false
+  const runRound = async (): Promise<void> => {
+    try {
+      await task()
+    } catch (error) {
+      onError(error)
+    }
+    if (stopped) return
+    timer = setTimeout(() => {
+      round = runRound()
+    }, everyMs)
+  }
+  let round = runRound()
+  return {
+    stop() {
+      stopped = true
+      clearTimeout(timer)
+      return round
+    },
+  }
+}

@@ -1,0 +1,34 @@
+/** An envelope. What to run, and whether it is still due, is read from the execution's row. */
+export interface Job {
+  readonly executionId: string
+  readonly workflowId: string
+  /** With the execution's id, the job's identity: a job that the queue already holds is not added again. */
+  readonly epoch: number
+  /** From 1 to 1000. Lower runs first; equal priorities run in arrival order. */
+  readonly priority: number
+}
+
+/** Finished jobs are not kept, so they are `absent`. */
+export type JobStatus = 'waiting' | 'active' | 'absent'
+
+export interface JobCounts {
+  readonly waiting: number
+  readonly active: number
+  readonly completed: number
+  readonly failed: number
+}
+
+/** Delivers a job at most once, and never retries: a half-run workflow is not safe to repeat. */
+export interface JobQueue {
+  /** Resolves when the queue holds the job. Rejects, rather than hangs, while the queue is away. */
+  enqueue(job: Job): Promise<void>
+  statusOf(jobs: readonly Job[]): Promise<JobStatus[]>
+  counts(): Promise<JobCounts>
+  /** `concurrency` may be `Infinity`. A process consumes at most once. */
+  consume(options: {concurrency: number}, handle: (job: Job) => Promise<void>): void
+  /** Stops this process taking jobs, without waiting for those in hand. It may be called before `consume`. */
+  pause(): Promise<void>
+  resume(): Promise<void>
+  /** Stops taking jobs and lets go of connections, without waiting for jobs in hand. Safe to call twice. */
+  close(): Promise<void>
+}

@@ -1,0 +1,80 @@
+import type {JsonObject} from '../support/json.js'
+
+export interface BinaryData {
+  /** The content in base64, unless `id` is set. */
+  data: string
+  /** Names the content in the file store. */
+  id?: string
+  mimeType: string
+  fileType?: string
+  fileName?: string
+  directory?: string
+  fileExtension?: string
+  /** For people, such as "3 kB". */
+  fileSize?: string
+  bytes?: number
+}
+
+/** The output of a node run from which an input came. */
+export interface Source {
+  previousNode: string
+  previousNodeOutput?: number
+  previousNodeRun?: number
+}
+
+/** The input item from which an output item was made. */
+export interface PairedItem {
+  item: number
+  input?: number
+  sourceOverwrite?: Source
+}
+
+/** Items are shared between nodes: whoever changes one copies it first. */
+export interface Item {
+  json: JsonObject
+  binary?: Record<string, BinaryData>
+  pairedItem?: PairedItem | PairedItem[] | number
+  error?: RunError
+}
+
+/** A failure as it is stored and shown. */
+export interface RunError {
+  name: string
+  message: string
+  description?: string
+  stack?: string
+  timestamp?: number
+  httpCode?: string
+  node?: {name: string; type: string; typeVersion: number; id?: string}
+  context?: {itemIndex?: number; runIndex?: number; parameter?: string}
+}
+
+/** Items by kind of connection, then by input or output. */
+export interface ItemsByPort {
+  main?: (Item[] | null)[]
+  [kind: string]: (Item[] | null)[] | undefined
+}
+
+export interface ExecutionLink {
+  executionId: string
+  workflowId: string
+}
+
+/** One run of one node, in the shape of n8n's `ITaskData`. */
+export interface NodeRun {
+  startTime: number
+  executionTime: number
+  /** The run's place in the whole execution. */
+  executionIndex: number
+  executionStatus: 'success' | 'error' | 'waiting' | 'canceled' | 'crashed'
+  source: (Source | null)[]
+  data?: ItemsByPort
+  error?: RunError
+  metadata?: {subExecution?: ExecutionLink; subExecutionsCount?: number}
+}
+
+/** The runs of each node by its name. It has no prototype, as a node may be called anything. */
+export type RunData = Record<string, NodeRun[]>
+
+export type ExecutionMode =
+  'manual' | 'cli' | 'webhook' | 'trigger' | 'integrated' | 'error' | 'retry' | 'chat' | 'evaluation'
