@@ -1,0 +1,11 @@
+/** A failure of an expression that fails the node which reads it. */
+export class ExpressionError extends Error {
+  override readonly name: string = 'ExpressionError'
+
+  constructor(
+    message: string,
+    readonly description?: string,
+  ) {
+    super(message)
+  }
+}
