@@ -32,3 +32,8 @@ export interface JobQueue {
   /** Stops taking jobs and lets go of connections, without waiting for jobs in hand. Safe to call twice. */
   close(): Promise<void>
 }
+
+/** A job's identity. The epoch is part of it, or a job still in hand would swallow its own execution's resume. */
+export function keyOf(job: Job): string {
+  return `${job.executionId}:${job.epoch}`
+}

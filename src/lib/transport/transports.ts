@@ -1,4 +1,6 @@
+import type {Role} from '../config/settings.js'
 import type {Subsystem, TransportKind} from '../config/transports.js'
+import type {Logger} from '../support/log.js'
 import type {Cache} from './cache.js'
 import type {InstanceRegistry} from './instance-registry.js'
 import type {JobQueue} from './job-queue.js'
@@ -23,3 +25,14 @@ export interface Transports {
   /** Safe to call twice. */
   close(): Promise<void>
 }
+
+/** The process for which transports are opened. */
+export interface Member {
+  /** Random for each boot: the owner of the process's executions, and its pub/sub address. */
+  readonly id: string
+  readonly role: Role
+  readonly log: Logger
+}
+
+/** One kind of transport. Only the subsystems chosen for it are made. */
+export type Backend = {readonly [S in Subsystem]: () => Transports[S]} & Pick<Transports, 'ping' | 'close'>

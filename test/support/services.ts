@@ -1,0 +1,168 @@
+import {type ChildProcess, execFile, execFileSync, spawn} from 'node:child_process'
+import {once} from 'node:events'
+import {chownSync, existsSync, mkdtempSync, readdirSync, rmSync} from 'node:fs'
+import {type AddressInfo, connect, createServer, type Socket} from 'node:net'
+import {tmpdir} from 'node:os'
+import {delimiter, join} from 'node:path'
+import {promisify} from 'node:util'
+import {describe} from 'vitest'
+
+const LOOPBACK = '127.0.0.1'
+/** Debian keeps PostgreSQL's server programs off the PATH. */
+const DEBIAN_POSTGRES = '/usr/lib/postgresql'
+
+/** A throwaway server on loopback. */
+export interface Service {
+  readonly port: number
+  /** The settings that point baton at it. */
+  readonly env: Record<string, string>
+  halt(): Promise<void>
+  /** Brings it back on the same port. Redis comes back empty; PostgreSQL keeps its data. */
+  start(): Promise<void>
+  remove(): Promise<void>
+}
+
+export function findProgram(name: string): string | undefined {
+  const versions = existsSync(DEBIAN_POSTGRES) ? readdirSync(DEBIAN_POSTGRES).reverse() : []
+  return [...(process.env.PATH ?? '').split(delimiter), ...versions.map((one) => join(DEBIAN_POSTGRES, one, 'bin'))]
+    .map((folder) => join(folder, name))
+    .find((file) => existsSync(file))
+}
+
+/** A `describe` that says it skipped when a program is not installed, or fails then under BATON_TEST_NO_SKIP=1. */
+export function describeWith(programs: string | string[], title: string, suite: () => void): void {
+  const missing = [programs].flat().find((name) => !findProgram(name))
+  if (!missing) return void describe(title, suite)
+  if (process.env.BATON_TEST_NO_SKIP === '1') throw new Error(`"${title}" needs ${missing}, which is not installed.`)
+  process.stderr.write(`Skipped "${title}": ${missing} is not installed.\n`)
+  describe.skip(title, suite)
+}
+
+export async function freePort(): Promise<number> {
+  const server = createServer().listen(0, LOOPBACK)
+  await once(server, 'listening')
+  const {port} = server.address() as AddressInfo
+  await once(server.close(), 'close')
+  return port
+}
+
+/** Needs `redis-server`. */
+export async function startRedis(options: string[] = []): Promise<Service> {
+  const port = await freePort()
+  const dir = mkdtempSync(join(tmpdir(), 'baton-redis-'))
+  return startService({
+    port,
+    dir,
+    env: {QUEUE_BULL_REDIS_HOST: LOOPBACK, QUEUE_BULL_REDIS_PORT: `${port}`},
+    launch: () =>
+      spawn('redis-server', ['--bind', LOOPBACK, '--port', `${port}`, '--save', '', ...options], {cwd: dir}),
+    readyLine: 'Ready to accept connections',
+    haltSignal: 'SIGKILL',
+  })
+}
+
+/** Needs `postgres`. */
+export async function startPostgres(): Promise<Service> {
+  const port = await freePort()
+  const dir = mkdtempSync(join(tmpdir(), 'baton-postgres-'))
+  // PostgreSQL refuses to run as root.
+  const idOfNobody = (flag: string) => Number(execFileSync('id', [flag, 'nobody']))
+  const user = process.getuid?.() === 0 ? {uid: idOfNobody('-u'), gid: idOfNobody('-g')} : undefined
+  if (user) chownSync(dir, user.uid, user.gid)
+  const options = {...user, cwd: dir, env: {...process.env, LC_ALL: 'C'}}
+  const program = (name: string) => findProgram(name) ?? name
+  await promisify(execFile)(
+    program('initdb'),
+    ['-D', dir, '-U', 'postgres', '-A', 'trust', '-E', 'UTF8', '-N'],
+    options,
+  )
+  return startService({
+    port,
+    dir,
+    env: {
+      DB_TYPE: 'postgresdb',
+      DB_POSTGRESDB_HOST: LOOPBACK,
+      DB_POSTGRESDB_PORT: `${port}`,
+      DB_POSTGRESDB_DATABASE: 'postgres',
+      DB_POSTGRESDB_USER: 'postgres',
+    },
+    launch: () => spawn(program('postgres'), ['-D', dir, '-h', LOOPBACK, '-p', `${port}`, '-k', '', '-F'], options),
+    readyLine: 'ready to accept connections',
+    haltSignal: 'SIGINT',
+  })
+}
+
+interface Recipe extends Pick<Service, 'port' | 'env'> {
+  readonly dir: string
+  readonly readyLine: string
+  readonly haltSignal: NodeJS.Signals
+  launch(): ChildProcess
+}
+
+async function startService({port, env, dir, readyLine, haltSignal, launch}: Recipe): Promise<Service> {
+  let server: ChildProcess
+  const start = () =>
+    new Promise<void>((resolve, reject) => {
+      let output = ''
+      const read = (chunk: Buffer) => {
+        output = output.slice(-2000) + chunk
+        if (output.includes(readyLine)) resolve()
+      }
+      server = launch()
+      server.stdout?.on('data', read)
+      server.stderr?.on('data', read)
+      server.on('error', reject).on('close', () => reject(new Error(`The server did not start:\n${output}`)))
+    })
+  const halt = async () => {
+    if (server.kill(haltSignal)) await once(server, 'exit')
+  }
+  const remove = async () => {
+    await halt()
+    rmSync(dir, {recursive: true, force: true})
+  }
+  await start()
+  return {port, env, start, halt, remove}
+}
+
+export interface Proxy {
+  readonly port: number
+  /** Goes half-open: every connection, old or new, stays up and carries nothing. */
+  freeze(): void
+  /** New connections work again. Frozen ones stay silent, as after a firewall has forgotten them. */
+  thaw(): void
+  close(): Promise<void>
+}
+
+/** A TCP proxy to a port on loopback. */
+export async function startProxy(targetPort: number): Promise<Proxy> {
+  const sockets = new Set<Socket>()
+  let frozen = false
+  const track = (socket: Socket) => {
+    sockets.add(socket)
+    return socket.on('error', () => {}).on('close', () => sockets.delete(socket))
+  }
+  const silenced = new WeakSet<Socket>()
+  const forward = (from: Socket, to: Socket) => from.on('close', () => silenced.has(to) || to.end()).pipe(to)
+  const server = createServer({noDelay: true}, (client) => {
+    track(client)
+    if (frozen) return
+    const target = track(connect({port: targetPort, host: LOOPBACK, noDelay: true}))
+    forward(client, target)
+    forward(target, client)
+  }).listen(0, LOOPBACK)
+  await once(server, 'listening')
+  return {
+    port: (server.address() as AddressInfo).port,
+    freeze() {
+      frozen = true
+      for (const socket of sockets) silenced.add(socket.unpipe())
+    },
+    thaw() {
+      frozen = false
+    },
+    async close() {
+      for (const socket of sockets) socket.destroy()
+      await new Promise((resolve) => server.close(resolve))
+    },
+  }
+}
