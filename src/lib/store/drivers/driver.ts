@@ -1,0 +1,24 @@
+import type {MaybePromise} from '../../support/async.js'
+import type {Query} from '../sql.js'
+
+/**
+ * - `busy`: another transaction is in the way; nothing was written, and trying again soon will do.
+ * - `away`: the database cannot be reached or is full; whether the transaction was committed is unknown.
+ * - `rejected`: something is wrong with a statement.
+ */
+export type Failure = 'busy' | 'away' | 'rejected'
+
+export interface Driver {
+  readonly dialect: 'sqlite' | 'postgres'
+  read<T>(query: Query<T>): MaybePromise<T>
+  /** Runs all the queries in one transaction. Their statements may interleave, but each query's stay in order. */
+  transact(queries: readonly Query<unknown>[]): MaybePromise<unknown[]>
+  classify(error: unknown): Failure
+  /** Gives some of the space of deleted rows back to the file system. */
+  reclaimSpace(): void
+  close(): MaybePromise<void>
+}
+
+export function withTablePrefix(sql: string, prefix: string): string {
+  return prefix ? sql.replace(/\bbaton_/g, `${prefix}baton_`) : sql
+}

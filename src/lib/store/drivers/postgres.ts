@@ -1,0 +1,155 @@
+import type {Socket} from 'node:net'
+import pg from 'pg'
+import type {PostgresSettings} from '../../config/database.js'
+import {codeOf} from '../../support/errors.js'
+import type {Parameter, Query, Statement} from '../sql.js'
+import {type Driver, type Failure, withTablePrefix} from './driver.js'
+
+/** After this long without a byte, we ask whether the server is working on our statement or has lost us. */
+const SILENCE_MS = 4000
+/** A process that freezes inside a transaction must not hold its row locks for ever. */
+const IDLE_IN_TRANSACTION_MS = 10_000
+
+/** What pg's type declarations leave out. */
+type Connection = pg.PoolClient & {processID: number; connection: {stream: Socket}}
+
+class ConnectionLost extends Error {}
+
+export class PostgresDriver implements Driver {
+  readonly dialect = 'postgres'
+  private readonly config: pg.ClientConfig
+  private readonly pool: pg.Pool
+  private readonly prepared = new Map<string, {name: string; text: string}>()
+
+  constructor(private readonly settings: PostgresSettings) {
+    const {host, port, database, user, password, ssl, schema} = settings
+    const types = new pg.TypeOverrides()
+    types.setTypeParser(pg.types.builtins.INT8, Number)
+    this.config = {
+      ...{host, port, database, user, password, ssl, types},
+      application_name: 'baton',
+      options: `-c search_path=${pg.escapeIdentifier(schema).replace(/[\\ ]/g, '\\$&')}`,
+      keepAlive: true,
+      connectionTimeoutMillis: settings.connectionTimeoutMs,
+      statement_timeout: settings.statementTimeoutMs,
+      idle_in_transaction_session_timeout: IDLE_IN_TRANSACTION_MS,
+    }
+    // A batch's statements are sent without waiting for each other's answers.
+    const pooled = {...this.config, max: settings.poolSize, idleTimeoutMillis: 0, pipeline: true}
+    this.pool = new pg.Pool(pooled)
+    // A dropped connection also fails the statement that next uses it, which is where it is handled.
+    this.pool.on('error', () => {})
+    this.pool.on('connect', (client) => client.on('error', () => {}))
+  }
+
+  read<T>(query: Query<T>): Promise<T> {
+    return this.withConnection((client) => this.drive(client, query))
+  }
+
+  transact(queries: readonly Query<unknown>[]): Promise<unknown[]> {
+    return this.withConnection(async (client) => {
+      const begun = this.send(client, {text: 'BEGIN'})
+      const outcomes = await Promise.allSettled([begun, ...queries.map((query) => this.drive(client, query))])
+      const failures = outcomes.filter((outcome) => outcome.status === 'rejected')
+      await this.send(client, {text: failures.length ? 'ROLLBACK' : 'COMMIT'})
+      // Statements that followed the failed one say only that the transaction is aborted.
+      if (failures.length) throw (failures.find(({reason}) => codeOf(reason) !== '25P02') ?? failures[0])?.reason
+      return outcomes.slice(1).map((outcome) => (outcome as PromiseFulfilledResult<unknown>).value)
+    })
+  }
+
+  classify(error: unknown): Failure {
+    if (error instanceof ConnectionLost) return 'away'
+    const code = error instanceof pg.DatabaseError ? (error.code ?? '') : ''
+    if (code === '40P01' || code === '40001') return 'busy'
+    // Connection faults, exhausted resources, shutdowns, I/O errors, and a primary that has become a standby.
+    return /^(08|53|57P|58|25P03|25006)/.test(code) ? 'away' : 'rejected'
+  }
+
+  /** PostgreSQL's own autovacuum does this. */
+  reclaimSpace(): void {}
+
+  close(): Promise<void> {
+    return this.pool.end()
+  }
+
+  private async withConnection<T>(work: (client: Connection) => Promise<T>): Promise<T> {
+    const client = (await this.pool.connect().catch(connectionLost)) as Connection
+    const {stream} = client.connection
+    const onSilence = (): void => void this.dropIfForgotten(client)
+    stream.setTimeout(SILENCE_MS).on('timeout', onSilence)
+    let isBroken = false
+    try {
+      return await work(client)
+    } catch (error) {
+      isBroken = this.classify(error) === 'away'
+      throw error
+    } finally {
+      stream.setTimeout(0).off('timeout', onSilence)
+      client.release(isBroken)
+    }
+  }
+
+  /** A half-open socket looks like a slow statement, so the server is asked on a new connection which it is. */
+  private async dropIfForgotten(client: Connection): Promise<void> {
+    const {stream} = client.connection
+    const {bytesRead} = stream
+    const probe = new pg.Client({...this.config, connectionTimeoutMillis: SILENCE_MS, query_timeout: SILENCE_MS})
+    probe.on('error', () => {})
+    const isWorking = await probe
+      .connect()
+      .then(() => probe.query(`SELECT 1 FROM pg_stat_activity WHERE pid = $1 AND state = 'active'`, [client.processID]))
+      .then(({rowCount}) => rowCount === 1)
+      .catch(() => false)
+    void probe.end()
+    if (stream.bytesRead !== bytesRead) return
+    if (isWorking) stream.setTimeout(SILENCE_MS)
+    else stream.destroy(new Error('the server stopped answering'))
+  }
+
+  private async drive<T>(client: Connection, query: Query<T>): Promise<T> {
+    let step = query.next()
+    while (!step.done) {
+      const {gives, parameters} = step.value
+      const {name, text} = this.prepare(step.value)
+      const {rows, rowCount} = await this.send(client, {name, text, values: parameters.map(withoutNul)})
+      step = query.next(gives === 'rows' ? rows : gives === 'count' ? (rowCount ?? 0) : rows[0]?.id)
+    }
+    return step.value
+  }
+
+  private send(client: Connection, statement: pg.QueryConfig): Promise<pg.QueryResult> {
+    const {stream} = client.connection
+    // The statements of one step leave in one packet.
+    if (!stream.writableCorked) {
+      stream.cork()
+      process.nextTick(() => stream.uncork())
+    }
+    return client.query(statement).catch((error) => {
+      if (error instanceof pg.DatabaseError) throw error
+      return connectionLost(error)
+    })
+  }
+
+  private prepare({sql, gives}: Statement): {name: string; text: string} {
+    let statement = this.prepared.get(sql)
+    if (!statement) {
+      let position = 0
+      const text = withTablePrefix(sql, this.settings.tablePrefix)
+        .replaceAll('IN (...?)', '= ANY(?)')
+        .replaceAll('?', () => `$${++position}`)
+      statement = {name: `s${this.prepared.size}`, text: gives === 'id' ? `${text} RETURNING id` : text}
+      this.prepared.set(sql, statement)
+    }
+    return statement
+  }
+}
+
+function connectionLost(cause: Error): never {
+  throw new ConnectionLost(cause.message || codeOf(cause), {cause})
+}
+
+/** PostgreSQL's text cannot hold NUL. JSON text has it escaped, so only plain columns such as names are affected. */
+function withoutNul(value: Parameter): Parameter {
+  return typeof value === 'string' ? value.replaceAll('\0', '\uFFFD') : value
+}

@@ -1,0 +1,87 @@
+import Sqlite from 'better-sqlite3'
+import type {SqliteSettings} from '../../config/database.js'
+import {codeOf} from '../../support/errors.js'
+import type {Query, Statement} from '../sql.js'
+import {type Driver, type Failure, withTablePrefix} from './driver.js'
+
+const OPEN_TIMEOUT_MS = 30_000
+/** A checkpoint syncs the disk, so rarer ones are cheaper. This many pages make a log of 32 MB. */
+const CHECKPOINT_PAGES = 8000
+const RECLAIM_PAGES = 2000
+
+export class SqliteDriver implements Driver {
+  readonly dialect = 'sqlite'
+  private readonly connection: Sqlite.Database
+  private readonly prepared = new Map<string, Sqlite.Statement>()
+
+  constructor(private readonly settings: SqliteSettings) {
+    this.connection = new Sqlite(settings.file, {timeout: OPEN_TIMEOUT_MS})
+    if (this.connection.pragma('journal_mode', {simple: true}) !== 'wal') {
+      // Ignored unless it comes before the switch to WAL.
+      this.connection.pragma('auto_vacuum = INCREMENTAL')
+      this.connection.pragma('journal_mode = WAL')
+    }
+    this.connection.pragma(`synchronous = ${settings.synchronous}`)
+    this.connection.pragma(`wal_autocheckpoint = ${CHECKPOINT_PAGES}`)
+    this.connection.pragma(`journal_size_limit = ${2 * CHECKPOINT_PAGES * 4096}`)
+    this.connection.pragma('cache_size = -4000')
+    // Waiting for a lock inside SQLite would block the event loop.
+    this.connection.pragma('busy_timeout = 0')
+  }
+
+  read<T>(query: Query<T>): T {
+    let step = query.next()
+    while (!step.done) step = query.next(this.execute(step.value))
+    return step.value
+  }
+
+  transact(queries: readonly Query<unknown>[]): unknown[] {
+    this.prepare('BEGIN IMMEDIATE').run()
+    try {
+      const results = queries.map((query) => this.read(query))
+      this.prepare('COMMIT').run()
+      return results
+    } finally {
+      if (this.connection.inTransaction) this.prepare('ROLLBACK').run()
+    }
+  }
+
+  classify(error: unknown): Failure {
+    const code = codeOf(error) ?? ''
+    if (code.startsWith('SQLITE_BUSY')) return 'busy'
+    return /^SQLITE_(FULL|IOERR|CANTOPEN|READONLY)/.test(code) ? 'away' : 'rejected'
+  }
+
+  reclaimSpace(): void {
+    try {
+      this.connection.exec(`PRAGMA incremental_vacuum(${RECLAIM_PAGES})`)
+    } catch (error) {
+      if (this.classify(error) !== 'busy') throw error
+    }
+  }
+
+  close(): void {
+    this.connection.close()
+  }
+
+  private execute({gives, sql, parameters}: Statement): unknown {
+    const statement = this.prepare(sql)
+    const values = parameters.some(Array.isArray)
+      ? parameters.map((value) => (Array.isArray(value) ? JSON.stringify(value) : value))
+      : parameters
+    if (gives === 'rows') return statement.all(...values)
+    const {changes, lastInsertRowid} = statement.run(...values)
+    if (gives === 'count') return changes
+    return changes ? lastInsertRowid : undefined
+  }
+
+  private prepare(sql: string): Sqlite.Statement {
+    let statement = this.prepared.get(sql)
+    if (!statement) {
+      const own = sql.replaceAll('IN (...?)', 'IN (SELECT value FROM json_each(?))').replace(' FOR UPDATE', '')
+      statement = this.connection.prepare(withTablePrefix(own, this.settings.tablePrefix))
+      this.prepared.set(sql, statement)
+    }
+    return statement
+  }
+}

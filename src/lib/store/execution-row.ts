@@ -1,0 +1,95 @@
+import type {Pause} from '../engine/host.js'
+import type {ReplyPlan} from '../engine/trigger.js'
+import type {ExecutionMode} from '../workflow/items.js'
+
+export const FINAL_STATUSES = ['success', 'error', 'canceled', 'crashed'] as const
+export const STATUSES = ['new', 'running', 'waiting', ...FINAL_STATUSES] as const
+export type FinalStatus = (typeof FINAL_STATUSES)[number]
+export type Status = (typeof STATUSES)[number]
+
+export function isFinal(status: Status): status is FinalStatus {
+  return (FINAL_STATUSES as readonly Status[]).includes(status)
+}
+
+/** What an execution is to the one that its `parentId` names. */
+export type Relation = 'awaited' | 'detached' | 'error' | 'retry'
+
+/** What an execution inherits from whatever started it. */
+export interface Origin {
+  /** Set on manual, chat and evaluation runs and their descendants: they load drafts and are not production runs. */
+  readonly isTrial?: true
+  /** How many sub-workflow calls deep it is. */
+  readonly depth?: number
+  /** The error workflows that led here, so that a chain of failing handlers ends. */
+  readonly handlers?: readonly string[]
+  /** The name under which an awaited child's result is stored on its parent. */
+  readonly childKey?: string
+  /** Someone will read the result from the row, so it is saved whatever the save settings say. */
+  readonly keep?: true
+}
+
+/** The process that holds an execution's caller. */
+export interface CallerAddress {
+  readonly processId: string
+  readonly callId: number
+  readonly reply: ReplyPlan
+}
+
+/** A process that takes executions on. */
+export interface Owner {
+  readonly id: string
+  /** Its role, pid and host, as one line of an execution's `holders`. */
+  readonly label: string
+}
+
+/** An execution's row, without its run object. */
+export interface ExecutionRow {
+  readonly id: string
+  readonly workflowId: string
+  readonly versionId: string
+  readonly mode: ExecutionMode
+  readonly status: Status
+  readonly epoch: number
+  readonly owner: string | null
+  readonly priority: number
+  readonly createdAt: number
+  readonly startedAt: number | null
+  readonly stoppedAt: number | null
+  /** The running time of its earlier turns, which counts towards its timeout. */
+  readonly spentMs: number
+  readonly waitFor: Pause['for'] | null
+  /** On a running row: when the Wait that sleeps in place is due. */
+  readonly waitTill: number | null
+  readonly hasPausedForCall: 0 | 1
+  readonly parentId: string | null
+  readonly relation: Relation | null
+  readonly retrySuccessId: string | null
+  /** One line for each process that has held it. */
+  readonly holders: string
+  /** The JSON of an `Origin`. */
+  readonly origin: string | null
+  /** The JSON of a `CallerAddress`. */
+  readonly caller: string | null
+}
+
+/** Aliases hide the numeric `id`, so sort these by `baton_execution.id`. */
+export const EXECUTION_COLUMNS = `CAST(id AS TEXT) AS id, workflow_id AS "workflowId", version_id AS "versionId", mode,
+  status, epoch, owner, priority, created_at AS "createdAt", started_at AS "startedAt", stopped_at AS "stoppedAt",
+  spent_ms AS "spentMs", wait_for AS "waitFor", wait_till AS "waitTill", has_paused_for_call AS "hasPausedForCall",
+  CAST(parent_id AS TEXT) AS "parentId", relation, CAST(retry_success_id AS TEXT) AS "retrySuccessId",
+  holders, origin, caller`
+
+/** A `new` row, as its job names it. */
+export interface Queued {
+  readonly executionId: string
+  readonly workflowId: string
+  readonly mode: ExecutionMode
+  readonly epoch: number
+  readonly priority: number
+}
+
+export const QUEUED_COLUMNS = 'CAST(id AS TEXT) AS "executionId", workflow_id AS "workflowId", mode, epoch, priority'
+
+/** SQLite uses the partial index on status only when a query repeats the index's condition. */
+export const NOT_SUCCESS = `status <> 'success'`
+export const IS_LIVE = `status IN ('new', 'running', 'waiting')`

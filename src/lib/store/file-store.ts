@@ -1,0 +1,92 @@
+import {createReadStream, createWriteStream} from 'node:fs'
+import {mkdir, rm} from 'node:fs/promises'
+import {join} from 'node:path'
+import {Readable} from 'node:stream'
+import {pipeline} from 'node:stream/promises'
+import {BatonError} from '../support/errors.js'
+import type {Database} from './database.js'
+import {type FilePlace, newFileId, parseFileId} from './file-ids.js'
+import * as files from './queries/files.js'
+
+const CHUNK_BYTES = 2 ** 19
+/** How long a new file is kept before an execution's save has to mention it. */
+const UNCLAIMED_MS = 3_600_000
+
+/** Content too large to stay inside a run object. It is streamed both ways, and kept until no execution uses it. */
+export class FileStore {
+  constructor(
+    private readonly database: Database,
+    private readonly folder: string,
+    private readonly place: FilePlace,
+  ) {}
+
+  /** Gives the new file's id. It is on record before its first byte, so pruning also finds a half-written one. */
+  async write(content: AsyncIterable<Buffer>, executionId?: string): Promise<string> {
+    const id = newFileId(this.place)
+    await this.database.write(() => files.register(id, Date.now() + UNCLAIMED_MS, executionId))
+    try {
+      if (this.place === 'database') await this.writeChunks(id, content)
+      else await this.writeToDisk(id, content)
+    } catch (error) {
+      await this.remove([id]).catch(() => {})
+      throw error
+    }
+    return id
+  }
+
+  stream(id: string): Readable {
+    if (parseFileId(id)?.place === 'filesystem') return createReadStream(this.pathOf(id))
+    return Readable.from(this.readChunks(id), {objectMode: false})
+  }
+
+  /** Removes up to `limit` files that no execution uses, and says how many it looked at. */
+  async prune(now: number, limit: number): Promise<number> {
+    const {checked, unused} = await this.database.write(() => files.findUnused(now, limit))
+    if (unused.length) await this.remove(unused)
+    return checked
+  }
+
+  private async remove(ids: string[]): Promise<void> {
+    for (const id of ids) if (parseFileId(id)?.place === 'filesystem') await rm(this.pathOf(id), {force: true})
+    await this.database.write(() => files.forget(ids))
+  }
+
+  private pathOf(id: string): string {
+    return join(this.folder, parseFileId(id)?.name ?? '')
+  }
+
+  private async writeToDisk(id: string, content: AsyncIterable<Buffer>): Promise<void> {
+    await mkdir(this.folder, {recursive: true, mode: 0o700})
+    await pipeline(content, createWriteStream(this.pathOf(id), {mode: 0o600}))
+  }
+
+  private async writeChunks(id: string, content: AsyncIterable<Buffer>): Promise<void> {
+    let position = 0
+    let held: Buffer[] = []
+    let heldBytes = 0
+    const flush = async (): Promise<void> => {
+      const bytes = Buffer.concat(held)
+      held = []
+      heldBytes = 0
+      for (let start = 0; start < bytes.length; start += CHUNK_BYTES) {
+        const at = position++
+        await this.database.write(() => files.addChunk(id, at, bytes.subarray(start, start + CHUNK_BYTES)))
+      }
+    }
+    for await (const piece of content) {
+      if (heldBytes + piece.length > CHUNK_BYTES) await flush()
+      held.push(piece)
+      heldBytes += piece.length
+    }
+    await flush()
+  }
+
+  private async *readChunks(id: string): AsyncGenerator<Buffer> {
+    for (let position = 0; ; position++) {
+      const chunk = await this.database.read(() => files.chunk(id, position))
+      if (chunk) yield chunk
+      else if (position > 0) return
+      else throw new BatonError('notFound', 'no-file', `The file ${id} is not in the file store.`)
+    }
+  }
+}

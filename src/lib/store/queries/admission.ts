@@ -1,0 +1,168 @@
+import type {Wake} from '../../engine/host.js'
+import type {ExecutionMode} from '../../workflow/items.js'
+import {
+  type CallerAddress,
+  type Origin,
+  type Owner,
+  QUEUED_COLUMNS,
+  type Queued,
+  type Relation,
+} from '../execution-row.js'
+import {fileIdsIn} from '../file-ids.js'
+import type {Save} from '../run-codec.js'
+import {change, insert, parseOrUndefined, type Query, row, stringifyOrNull} from '../sql.js'
+import {segmentsOf} from './executions.js'
+import {noteUses} from './files.js'
+
+export interface NewExecution {
+  readonly workflowId: string
+  readonly versionId: string
+  readonly mode: ExecutionMode
+  readonly priority: number
+  readonly at: number
+  readonly save: Save
+  readonly origin?: Origin
+  readonly caller?: CallerAddress
+  readonly parent?: {readonly id: string; readonly relation: Relation}
+  /** Given, the row starts out `running` under this owner. */
+  readonly owner?: Owner
+  /** Set on one that is recorded only to show why it could not start. */
+  readonly hasFailed?: true
+  /** The revision by which it was routed. Under any other, it is not admitted. */
+  readonly revision?: number
+  readonly key?: {readonly name: string; readonly expiresAt: number}
+}
+
+export type Admission = {readonly id: string; readonly isRepeat: boolean} | 'stale'
+
+export function* admit(execution: NewExecution): Query<Admission> {
+  const {workflowId, key, save} = execution
+  const earlier = key && (yield* findByKey(workflowId, key.name))
+  if (earlier) return {id: earlier, isRepeat: true}
+  const number = yield* insertRow(execution)
+  if (number === undefined) return 'stale'
+  const id = `${number}`
+  if (key && !(yield* takeKey(workflowId, key, id))) {
+    yield* change('DELETE FROM baton_execution WHERE id = ?', id)
+    return {id: (yield* findByKey(workflowId, key.name)) as string, isRepeat: true}
+  }
+  if (save.fileIds.length) yield* noteUses(id, save.fileIds)
+  return {id, isRepeat: false}
+}
+
+function insertRow(execution: NewExecution): Query<number | undefined> {
+  const {owner, parent, at, hasFailed} = execution
+  return insert(
+    `INSERT INTO baton_execution (workflow_id, version_id, mode, status, epoch, owner, priority, created_at, started_at,
+       stopped_at, parent_id, relation, holders, origin, caller, state)
+     SELECT ?, ?, ?, ?, 0, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ? FROM baton_state WHERE revision = coalesce(?, revision)`,
+    execution.workflowId,
+    execution.versionId,
+    execution.mode,
+    hasFailed ? 'error' : owner ? 'running' : 'new',
+    owner?.id ?? null,
+    execution.priority,
+    at,
+    owner || hasFailed ? at : null,
+    hasFailed ? at : null,
+    parent?.id ?? null,
+    parent?.relation ?? null,
+    owner?.label ?? '',
+    stringifyOrNull(execution.origin),
+    stringifyOrNull(execution.caller),
+    execution.save.state,
+    execution.revision ?? null,
+  )
+}
+
+function* findByKey(workflowId: string, key: string): Query<string | undefined> {
+  const sql = 'SELECT CAST(execution_id AS TEXT) AS id FROM baton_key WHERE workflow_id = ? AND key = ?'
+  return (yield* row<{id: string}>(sql, workflowId, key))?.id
+}
+
+function takeKey(workflowId: string, key: NonNullable<NewExecution['key']>, executionId: string): Query<number> {
+  return change(
+    'INSERT INTO baton_key (workflow_id, key, execution_id, expires_at) VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING',
+    workflowId,
+    key.name,
+    executionId,
+    key.expiresAt,
+  )
+}
+
+export interface Claimed {
+  readonly versionId: string
+  readonly mode: ExecutionMode
+  readonly spentMs: number
+  readonly parent?: {readonly id: string; readonly relation: Relation}
+  readonly origin?: Origin
+  readonly caller?: CallerAddress
+  readonly wake?: Wake
+  readonly state: string
+  readonly segments: readonly string[]
+}
+
+type ClaimedRow = Pick<Claimed, 'versionId' | 'mode' | 'spentMs' | 'state'> &
+  Record<'origin' | 'caller' | 'wake' | 'parentId', string | null> & {relation: Relation; segments: number}
+
+/**
+ * Makes a `new` row of this epoch `running`, in the next epoch, and gives what is needed to run it. Gives `stale`, and
+ * leaves the row alone, when the revision is not the claimer's.
+ */
+export function* claim(
+  {executionId, epoch}: Pick<Queued, 'executionId' | 'epoch'>,
+  owner: Owner,
+  revision: number,
+  at: number,
+): Query<Claimed | 'stale' | undefined> {
+  const claimed = yield* row<ClaimedRow>(
+    `UPDATE baton_execution
+     SET status = 'running', epoch = epoch + 1, owner = ?, started_at = coalesce(started_at, ?), holders = holders || ?
+     WHERE id = ? AND status = 'new' AND epoch = ? AND (SELECT revision FROM baton_state) = ?
+     RETURNING version_id AS "versionId", mode, spent_ms AS "spentMs", CAST(parent_id AS TEXT) AS "parentId", relation,
+       origin, caller, wake, state, segments`,
+    ...[owner.id, at, owner.label, executionId, epoch, revision],
+  )
+  if (!claimed) return (yield* row('SELECT 1 FROM baton_state WHERE revision = ?', revision)) ? undefined : 'stale'
+  return {
+    versionId: claimed.versionId,
+    mode: claimed.mode,
+    spentMs: claimed.spentMs,
+    parent: claimed.parentId ? {id: claimed.parentId, relation: claimed.relation} : undefined,
+    origin: parseOrUndefined(claimed.origin),
+    caller: parseOrUndefined(claimed.caller),
+    wake: parseOrUndefined(claimed.wake),
+    state: claimed.state,
+    segments: claimed.segments ? yield* segmentsOf(executionId, claimed.segments) : [],
+  }
+}
+
+export interface WakeRequest {
+  readonly id: string
+  readonly epoch: number
+  readonly wake: Wake
+  readonly caller?: CallerAddress
+  readonly origin?: Origin
+}
+
+/** Makes a `waiting` row of this epoch `new`. Of any number of attempts, one gets the row. */
+export function* wake({id, epoch, wake, caller, origin}: WakeRequest): Query<Queued | undefined> {
+  const payload = JSON.stringify(wake)
+  const woken = yield* row<Queued>(
+    `UPDATE baton_execution SET status = 'new', epoch = epoch + 1, wait_for = NULL, wait_till = NULL, stopped_at = NULL,
+       wake = ?, caller = ?, origin = coalesce(?, origin)
+     WHERE id = ? AND status = 'waiting' AND epoch = ? RETURNING ${QUEUED_COLUMNS}`,
+    ...[payload, stringifyOrNull(caller), stringifyOrNull(origin), id, epoch],
+  )
+  if (woken) yield* noteUses(id, fileIdsIn(payload))
+  return woken
+}
+
+/** Moves a row that never started to a new epoch, so that a job which was lost with it no longer counts. */
+export function reissue(id: string, epoch: number, status: 'new' | 'running'): Query<Queued | undefined> {
+  return row<Queued>(
+    `UPDATE baton_execution SET status = 'new', owner = NULL, epoch = epoch + 1
+     WHERE id = ? AND status = ? AND epoch = ? RETURNING ${QUEUED_COLUMNS}`,
+    ...[id, status, epoch],
+  )
+}

@@ -1,0 +1,69 @@
+import type {RunError} from '../../workflow/items.js'
+import type {FinalStatus, Queued, Status} from '../execution-row.js'
+import type {Save} from '../run-codec.js'
+import {change, type Query, stringifyOrNull} from '../sql.js'
+import {admit, type NewExecution} from './admission.js'
+import {type Canceled, cancelDescendants, storeResult, wakeIfChildrenEnded} from './children.js'
+import {saveRest} from './progress.js'
+import {removeExecutions} from './pruning.js'
+import {type StaticData, saveStaticData} from './workflows.js'
+
+export interface Ending {
+  readonly id: string
+  readonly from: Status
+  readonly epoch: number
+  readonly status: FinalStatus
+  readonly at: number
+  /** Left out by anyone but the owner: the last checkpoint stands, and `error` says what happened. */
+  readonly save?: Save
+  readonly error?: RunError
+  /** The save settings say not to keep it. */
+  readonly discard: boolean
+  readonly staticData?: StaticData
+  readonly errorRun?: NewExecution
+  /** For an awaited child whose parent cannot simply be handed the result: the JSON of its `ChildResult`. */
+  readonly toParent?: {readonly id: string; readonly key: string; readonly result: string; readonly wake: boolean}
+  readonly mayHaveChildren: boolean
+  readonly retryOf?: string
+}
+
+export interface Aftermath {
+  /** The error run and the woken parent, which now need jobs. */
+  readonly queued: Queued[]
+  readonly canceled: readonly Canceled[]
+}
+
+const PARENT_ENDED: RunError = {name: 'ExecutionCancelledError', message: 'The execution that awaited it has ended.'}
+
+/** All that follows from an execution's end, in one transaction. Gives nothing when the row has moved on. */
+export function* end(ending: Ending): Query<Aftermath | undefined> {
+  const {id, at, save, errorRun, toParent} = ending
+  const hasEnded = yield* change(
+    `UPDATE baton_execution SET status = ?, stopped_at = ?, wait_for = NULL, wait_till = NULL, caller = NULL, error = ?,
+       wake = NULL, state = coalesce(?, state)
+     WHERE id = ? AND status = ? AND epoch = ?`,
+    ...[ending.status, at, stringifyOrNull(ending.error), save?.state ?? null, id, ending.from, ending.epoch],
+  )
+  if (!hasEnded) return undefined
+  const queued: Queued[] = []
+  if (save?.fileIds.length) yield* saveRest(id, save)
+  if (ending.staticData) yield* saveStaticData(ending.staticData)
+  if (ending.retryOf && ending.status === 'success') {
+    yield* change('UPDATE baton_execution SET retry_success_id = ? WHERE id = ?', id, ending.retryOf)
+  }
+  if (errorRun) {
+    const {workflowId, mode, priority} = errorRun
+    const admission = yield* admit(errorRun)
+    if (admission !== 'stale' && !errorRun.hasFailed) {
+      queued.push({executionId: admission.id, workflowId, mode, priority, epoch: 0})
+    }
+  }
+  if (toParent) {
+    yield* storeResult(toParent.id, toParent.key, toParent.result)
+    const woken = toParent.wake && (yield* wakeIfChildrenEnded(toParent.id))
+    if (woken) queued.push(woken)
+  }
+  const canceled = ending.mayHaveChildren ? yield* cancelDescendants(id, at, PARENT_ENDED) : []
+  if (ending.discard) yield* removeExecutions([Number(id)], at)
+  return {queued, canceled}
+}

@@ -1,0 +1,116 @@
+import type {RunExecutionData} from '../../engine/run-object.js'
+import type {RunError} from '../../workflow/items.js'
+import {
+  EXECUTION_COLUMNS,
+  type ExecutionRow,
+  NOT_SUCCESS,
+  QUEUED_COLUMNS,
+  type Queued,
+  type Status,
+} from '../execution-row.js'
+import {RunEncoder} from '../run-codec.js'
+import {parseOrUndefined, type Query, row, rows, where} from '../sql.js'
+
+export function isExecutionId(text: string): boolean {
+  return /^[1-9]\d{0,14}$/.test(text)
+}
+
+export function* find(id: string): Query<ExecutionRow | undefined> {
+  if (!isExecutionId(id)) return undefined
+  return yield* row<ExecutionRow>(`SELECT ${EXECUTION_COLUMNS} FROM baton_execution WHERE id = ?`, id)
+}
+
+export function findMany(ids: readonly string[]): Query<ExecutionRow[]> {
+  return rows(`SELECT ${EXECUTION_COLUMNS} FROM baton_execution WHERE id IN (...?)`, ids.map(Number))
+}
+
+export interface Loaded {
+  readonly row: ExecutionRow
+  readonly run: RunExecutionData
+}
+
+/** An execution with its run object as last saved. */
+export function* load(id: string): Query<Loaded | undefined> {
+  if (!isExecutionId(id)) return undefined
+  const found = yield* row<ExecutionRow & {state: string; segments: number; error: string | null}>(
+    `SELECT ${EXECUTION_COLUMNS}, state, segments, error FROM baton_execution WHERE id = ?`,
+    id,
+  )
+  if (!found) return undefined
+  const {state, segments, error, ...rest} = found
+  const {run} = RunEncoder.decode(state, segments ? yield* segmentsOf(id, segments) : [])
+  if (error) run.resultData.error = parseOrUndefined<RunError>(error)
+  return {row: rest, run}
+}
+
+/** Bounded by `count`, as a running execution may have appended more since its state was read. */
+export function* segmentsOf(id: string, count: number): Query<string[]> {
+  const sql = 'SELECT runs FROM baton_segment WHERE execution_id = ? AND position <= ? ORDER BY position'
+  return (yield* rows<{runs: string}>(sql, id, count)).map(({runs}) => runs)
+}
+
+export interface ExecutionFilter {
+  readonly workflowId?: string
+  readonly statuses?: readonly Status[]
+  readonly parentId?: string
+  /** Only executions with a lower id. */
+  readonly before?: string
+  readonly startedAfter?: number
+  readonly startedBefore?: number
+}
+
+/** Newest first. */
+export function list(filter: ExecutionFilter, limit: number): Query<ExecutionRow[]> {
+  const {statuses} = filter
+  const {sql, parameters} = where(
+    ['workflow_id = ?', filter.workflowId],
+    ['parent_id = ?', filter.parentId],
+    ['id < ?', filter.before],
+    ['started_at >= ?', filter.startedAfter],
+    ['started_at <= ?', filter.startedBefore],
+    statuses?.length === 1 ? ['status = ?', statuses[0]] : [`status || '' IN (...?)`, statuses],
+    [statuses && !statuses.includes('success') ? NOT_SUCCESS : 'TRUE'],
+  )
+  return rows(
+    `SELECT ${EXECUTION_COLUMNS} FROM baton_execution ${sql} ORDER BY baton_execution.id DESC LIMIT ?`,
+    ...parameters,
+    limit,
+  )
+}
+
+/** Successes are left out: they are most of the table, and no index counts them. */
+export function* countByStatus(): Query<Partial<Record<Status, number>>> {
+  const counts = yield* rows<{status: Status; count: number}>(
+    `SELECT status, count(*) AS count FROM baton_execution WHERE ${NOT_SUCCESS} GROUP BY status`,
+  )
+  return Object.fromEntries(counts.map(({status, count}) => [status, count]))
+}
+
+/** Ids only ever rise, so two readings of this give a rate. */
+export function* latestId(): Query<number> {
+  return (yield* row<{id: number | null}>('SELECT max(id) AS id FROM baton_execution'))?.id ?? 0
+}
+
+/** Oldest first, from the id after `after`. */
+export function unstarted(after: number, limit: number): Query<Queued[]> {
+  return rows(
+    `SELECT ${QUEUED_COLUMNS} FROM baton_execution WHERE status = 'new' AND ${NOT_SUCCESS} AND id > ? ORDER BY id LIMIT ?`,
+    after,
+    limit,
+  )
+}
+
+export interface Due {
+  readonly id: number
+  readonly epoch: number
+  readonly waitTill: number
+}
+
+/** The waits that end by `time`, soonest first, from the one after `after`. */
+export function due(time: number, after: Due | undefined, limit: number): Query<Due[]> {
+  return rows(
+    `SELECT id, epoch, wait_till AS "waitTill" FROM baton_execution
+     WHERE status = 'waiting' AND wait_till <= ? AND (wait_till, id) > (?, ?) ORDER BY wait_till, id LIMIT ?`,
+    ...[time, after?.waitTill ?? Number.MIN_SAFE_INTEGER, after?.id ?? 0, limit],
+  )
+}

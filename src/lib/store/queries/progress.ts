@@ -1,0 +1,68 @@
+import type {Pause} from '../../engine/host.js'
+import type {Queued} from '../execution-row.js'
+import type {Save} from '../run-codec.js'
+import {change, type Query} from '../sql.js'
+import {wakeIfChildrenEnded} from './children.js'
+import {noteUses} from './files.js'
+import {type StaticData, saveStaticData} from './workflows.js'
+
+/** A running row, as its owner knows it. The claim is lost once the row is in another status or epoch. */
+export interface Claim {
+  readonly id: string
+  readonly epoch: number
+}
+
+/** Saves progress, and says whether the claim still holds. `sleepsTill` marks a Wait that sleeps in place. */
+export function* checkpoint({id, epoch}: Claim, save: Save, sleepsTill: number | undefined): Query<boolean> {
+  const isHeld = yield* change(
+    `UPDATE baton_execution SET state = ?, segments = ?, wait_till = ?, wake = NULL
+     WHERE id = ? AND status = 'running' AND epoch = ?`,
+    ...[save.state, save.segments, sleepsTill ?? null, id, epoch],
+  )
+  if (isHeld) yield* saveRest(id, save)
+  return isHeld > 0
+}
+
+export interface Pausing extends Claim {
+  readonly pause: Pause
+  readonly at: number
+  readonly spentMs: number
+  /** Left out when the last checkpoint stands. */
+  readonly save?: Save
+  readonly staticData?: StaticData
+}
+
+/** Makes a running row `waiting`. If it waits for children that have all ended meanwhile, it is woken again at once. */
+export function* pause(pausing: Pausing): Query<{woken?: Queued} | undefined> {
+  const {id, epoch, pause, save} = pausing
+  const isHeld = yield* change(
+    `UPDATE baton_execution SET status = 'waiting', owner = NULL, caller = NULL, wake = NULL, wait_for = ?, wait_till = ?,
+       has_paused_for_call = coalesce(?, has_paused_for_call), stopped_at = ?, spent_ms = ?,
+       state = coalesce(?, state), segments = coalesce(?, segments)
+     WHERE id = ? AND status = 'running' AND epoch = ?`,
+    ...[pause.for, pause.till ?? null, pause.for === 'call' ? 1 : null, pausing.at, pausing.spentMs],
+    ...[save?.state ?? null, save?.segments ?? null, id, epoch],
+  )
+  if (!isHeld) return undefined
+  if (save) yield* saveRest(id, save)
+  if (pausing.staticData) yield* saveStaticData(pausing.staticData)
+  return {woken: pause.for === 'children' ? yield* wakeIfChildrenEnded(id) : undefined}
+}
+
+/** An execution that somebody else stopped still keeps the node runs that its owner had not saved. */
+export function* saveStopped({id, epoch}: Claim, save: Save): Query<void> {
+  const isStopped = yield* change(
+    `UPDATE baton_execution SET state = ?, segments = ? WHERE id = ? AND status = 'canceled' AND epoch = ?`,
+    ...[save.state, save.segments, id, epoch],
+  )
+  if (isStopped) yield* saveRest(id, save)
+}
+
+/** What a save holds besides the state in the row. */
+export function* saveRest(id: string, {segment, segments, fileIds}: Save): Query<void> {
+  if (segment) {
+    const sql = 'INSERT INTO baton_segment (execution_id, position, runs) VALUES (?, ?, ?) ON CONFLICT DO NOTHING'
+    yield* change(sql, id, segments, segment)
+  }
+  yield* noteUses(id, fileIds)
+}

@@ -1,0 +1,49 @@
+import {change, type Query, row, rows} from '../sql.js'
+import {allCredentials, type CredentialRow} from './credentials.js'
+
+/** All that processes keep in memory, as of one revision. */
+export interface SharedState {
+  readonly revision: number
+  readonly isPaused: boolean
+  readonly published: readonly {readonly workflowId: string; readonly versionId: string}[]
+  readonly credentials: readonly CredentialRow[]
+  readonly variables: readonly {readonly key: string; readonly value: string}[]
+}
+
+export function* revision(): Query<number> {
+  return (yield* row<{revision: number}>('SELECT revision FROM baton_state'))?.revision ?? 0
+}
+
+/** The revision is read first, so a change that lands between the reads makes the result stale, never wrongly fresh. */
+export function* loadState(): Query<SharedState> {
+  const state = yield* row<{revision: number; paused: number}>('SELECT revision, paused FROM baton_state')
+  return {
+    revision: state?.revision ?? 0,
+    isPaused: state?.paused === 1,
+    published: yield* rows<SharedState['published'][number]>(
+      'SELECT id AS "workflowId", active_version_id AS "versionId" FROM baton_workflow WHERE active_version_id IS NOT NULL',
+    ),
+    credentials: yield* allCredentials(),
+    variables: yield* rows<SharedState['variables'][number]>('SELECT key, value FROM baton_variable ORDER BY key'),
+  }
+}
+
+/** Also locks the row, which puts changes in single file. Says whether the revision was the one expected. */
+export function* bumpRevision(expected?: number): Query<boolean> {
+  const sql = 'UPDATE baton_state SET revision = revision + 1 WHERE revision = coalesce(?, revision)'
+  return (yield* change(sql, expected ?? null)) > 0
+}
+
+export function setPaused(isPaused: boolean): Query<number> {
+  return change('UPDATE baton_state SET paused = ?', Number(isPaused))
+}
+
+/** A value sealed with the encryption key that the database was first used with. */
+export function* keyCheck(): Query<string | undefined> {
+  return (yield* row<{value: string | null}>('SELECT key_check AS value FROM baton_state'))?.value ?? undefined
+}
+
+export function* offerKeyCheck(value: string): Query<string> {
+  yield* change('UPDATE baton_state SET key_check = ? WHERE key_check IS NULL', value)
+  return (yield* keyCheck()) as string
+}
