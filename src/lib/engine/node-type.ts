@@ -1,3 +1,4 @@
+import type {ZodType} from 'zod'
 import type {Scope} from '../expressions/scope.js'
 import type {MaybePromise} from '../support/async.js'
 import type {JsonObject} from '../support/json.js'
@@ -13,7 +14,7 @@ export interface NodeParameters<P> {
 
 export interface NodeContext<P> {
   readonly node: WorkflowNode
-  /** The first input. */
+  /** The first input. Each item's `pairedItem` points at itself, so passing it on keeps its lineage. */
   readonly items: readonly Item[]
   readonly inputs: readonly (readonly Item[] | null)[]
   readonly parameters: NodeParameters<P>
@@ -22,6 +23,8 @@ export interface NodeContext<P> {
   readonly continueOnFail: boolean
   readonly scope: Scope
   readonly host: ExecutionHost
+  /** What the node keeps between its runs, to be changed in place. Every save writes it, so it must not hold items. */
+  state(): JsonObject
   /** Evaluates a parameter's text for one item, with further roots such as `$response`. */
   evaluate(expression: string, itemIndex: number, extras?: JsonObject): Promise<unknown>
 }
@@ -32,12 +35,33 @@ export interface NodeResult {
   readonly metadata?: NodeRun['metadata']
 }
 
+export interface Ports {
+  readonly inputs: number
+  /** Without the error output, which the engine adds after these. */
+  readonly outputs: number
+  /** The inputs without which the node does not run. By default, any one input is enough. */
+  readonly requiredInputs?: readonly number[]
+}
+
 /** A node is data plus one function. The engine resolves expressions, retries and routes errors. */
 export interface NodeType<P = unknown> {
   readonly type: string
   readonly versions: readonly number[]
   readonly trigger?: Trigger
   readonly resumable?: Resumable
+  /**
+   * Parameters that reach the node as they were written, even if they look like expressions. Each is a path with dots
+   * and without list indexes, such as `options.pagination`, and covers everything below it.
+   */
+  readonly verbatim?: readonly string[]
+  /** Set by a node that only ever asks for item 0's parameters, so that no others are evaluated. */
+  readonly readsParametersOnce?: boolean
+  /** Checks parameters and fills in defaults. Without it, the node gets them as they are. */
+  schema?(version: number): ZodType<P> | undefined
+  /** One input and one output, unless this says otherwise. */
+  ports?(node: WorkflowNode): Partial<Ports>
+  /** Says what the author left unfinished, such as a required field. An execution that can reach the node fails at once. */
+  issues?(node: WorkflowNode): string[]
   /** Says, of each option of this node that baton does not support, what it is. Publishing refuses the node. */
   unsupported?(node: WorkflowNode): string[]
   run(context: NodeContext<P>): MaybePromise<NodeResult>

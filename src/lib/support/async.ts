@@ -59,3 +59,8 @@ export function repeat(everyMs: number, task: () => MaybePromise<void>, onError:
     },
   }
 }
+
+/** Like `then`, but at once when the value is no promise. */
+export function andThen<T, U>(value: MaybePromise<T>, next: (value: T) => MaybePromise<U>): MaybePromise<U> {
+  return value instanceof Promise ? value.then(next) : next(value)
+}

@@ -1,0 +1,43 @@
+import type {Edge, Graph} from '../workflow/graph.js'
+import type {Item} from '../workflow/items.js'
+import {itemsAt} from './lineage.js'
+import type {RunExecutionData} from './run-object.js'
+
+/**
+ * In the legacy order, the first arrival at a node with several inputs starts the branches that lead to its other
+ * inputs, if nothing else will. This gives the first node of each such branch, which then runs on one empty item.
+ * The caller schedules each before it asks for the next.
+ */
+export function* nodesToForce(
+  graph: Graph,
+  {resultData: {runData}, executionData: {nodeExecutionStack}}: RunExecutionData,
+  arrival: Edge,
+  items: readonly Item[],
+  runIndex: number,
+): Generator<string> {
+  const followers = new Set(graph.edgesFrom(arrival.from).map(({to}) => to))
+  const isDue = (node: string): boolean => nodeExecutionStack.some((entry) => entry.node === node)
+  const isFed = (node: string): boolean =>
+    graph.edgesInto(node).some(({from, output, input}) => {
+      const source = {previousNode: from, previousNodeOutput: output, previousNodeRun: runIndex}
+      return input === 0 && itemsAt(runData, source).length > 0
+    })
+
+  /** The farthest node up the branch that has not run, unless the branch is under way already. */
+  const headOf = (feeder: string): string | undefined => {
+    let head = feeder
+    for (const ancestor of graph.ancestorsOf(feeder)) {
+      if (followers.has(ancestor) || isDue(ancestor)) return undefined
+      if (runData[ancestor]) break
+      head = ancestor
+    }
+    return head
+  }
+
+  for (const {from: feeder} of graph.edgesInto(arrival.to)) {
+    if (runData[feeder] || isDue(feeder) || (followers.has(feeder) && isFed(feeder))) continue
+    const head = headOf(feeder)
+    if (head === undefined || isFed(head)) continue
+    if (items.length > 0 || !graph.ancestorsOf(head).has(arrival.from)) yield head
+  }
+}

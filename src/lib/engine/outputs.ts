@@ -1,0 +1,41 @@
+import type {Item} from '../workflow/items.js'
+import {guessPairing, pairWithAll} from './lineage.js'
+import type {PlannedNode} from './plan.js'
+
+type Inputs = readonly (readonly Item[] | null)[]
+type Outputs = (readonly Item[])[]
+
+/** Applies the node's settings to what it put out. */
+export function finishOutputs({node, ports}: PlannedNode, made: Outputs, inputs: Inputs): Outputs {
+  const routed = node.onError === 'continueErrorOutput' ? routeErrors(made, ports.outputs, inputs) : made
+  const outputs = guessPairing(routed, inputs).map(showErrors)
+  if (node.alwaysOutputData && !outputs[0]?.length) outputs[0] = [{json: {}, pairedItem: pairWithAll(inputs)}]
+  return outputs
+}
+
+/** Moves failed items to the error output, each with the fields of the input item that caused it. */
+function routeErrors(made: Outputs, errorOutput: number, inputs: Inputs): Outputs {
+  const regular = Array.from({length: errorOutput}, (_, output) => made[output] ?? [])
+  const failed = regular.flatMap((items) => items.filter(isFailure)).map((item) => withCause(item, inputs))
+  const kept = failed.length > 0 ? regular.map((items) => items.filter((item) => !isFailure(item))) : regular
+  return [...kept, failed, ...made.slice(errorOutput + 1)]
+}
+
+const ERROR_FIELDS = new Set(['error', 'message', 'details'])
+
+/** Nodes report a failed item in its data, so one that merely looks like such a report counts too. */
+function isFailure({json, error}: Item): boolean {
+  return Boolean(error) || (Boolean(json.error) && Object.keys(json).every((key) => ERROR_FIELDS.has(key)))
+}
+
+function withCause(item: Item, inputs: Inputs): Item {
+  const pairing = Array.isArray(item.pairedItem) ? item.pairedItem[0] : item.pairedItem
+  const cause = typeof pairing === 'object' ? inputs[pairing.input ?? 0]?.[pairing.item] : undefined
+  return cause ? {...item, json: {...cause.json, ...item.json}} : item
+}
+
+/** An item that carries an error shows its message in place of its data. */
+function showErrors(items: readonly Item[]): readonly Item[] {
+  if (!items.some((item) => item.error)) return items
+  return items.map((item) => (item.error ? {...item, json: {error: item.error.message}} : item))
+}

@@ -1,0 +1,81 @@
+import type {WorkflowDefinition, WorkflowNode} from '../workflow/definition.js'
+import {type Edge, Graph} from '../workflow/graph.js'
+import {type CompiledParameters, compileParameters} from './compile-parameters.js'
+import type {NodeCatalogue, NodeType, Ports} from './node-type.js'
+
+/** A node with all that can be worked out before it runs. Its parameters are compiled on first use. */
+export class PlannedNode {
+  readonly ports: Ports
+  /** How many inputs the node waits for: all up to the last one that is connected. */
+  readonly connectedInputs: number
+  private checked?: CompiledParameters
+  private unchecked?: CompiledParameters
+
+  constructor(
+    readonly node: WorkflowNode,
+    /** Absent for a type that this process does not have. */
+    readonly type: NodeType | undefined,
+    /** The outgoing connections, in the order in which they are served. */
+    readonly edges: readonly Edge[],
+    graph: Graph,
+  ) {
+    this.ports = {inputs: 1, outputs: 1, ...type?.ports?.(node)}
+    this.connectedInputs = (graph.edgesInto(node.name).at(-1)?.input ?? -1) + 1
+  }
+
+  get parameters(): CompiledParameters {
+    const {node, type} = this
+    this.checked ??= compileParameters(node.parameters, type?.verbatim, type?.schema?.(node.typeVersion))
+    return this.checked
+  }
+
+  get rawParameters(): CompiledParameters {
+    this.unchecked ??= compileParameters(this.node.parameters, this.type?.verbatim)
+    return this.unchecked
+  }
+}
+
+export interface Issue {
+  readonly node: WorkflowNode
+  readonly message: string
+}
+
+/** What all executions of one workflow version share. */
+export interface WorkflowPlan {
+  readonly definition: WorkflowDefinition
+  readonly nodes: ReadonlyMap<string, PlannedNode>
+  readonly graph: Graph
+  /** The legacy order runs level by level; `v1` finishes one branch after another, from the top of the canvas. */
+  readonly isLegacyOrder: boolean
+  /** What the author left unfinished in the nodes that an execution can reach from `start`. */
+  issuesFrom(start: string): readonly Issue[]
+}
+
+export async function planWorkflow(definition: WorkflowDefinition, catalogue: NodeCatalogue): Promise<WorkflowPlan> {
+  const graph = new Graph(definition)
+  const isLegacyOrder = definition.settings.executionOrder !== 'v1'
+  const positions = new Map(definition.nodes.map(({name, position}) => [name, position]))
+  const bottomFirst = (a: Edge, b: Edge): number => {
+    const [ax, ay] = positions.get(a.to) ?? [0, 0]
+    const [bx, by] = positions.get(b.to) ?? [0, 0]
+    return by - ay || bx - ax
+  }
+
+  const nodes = new Map<string, PlannedNode>()
+  for (const node of definition.nodes) {
+    // n8n cannot find a node of this name, so a run that reaches it fails there too.
+    if (node.name === '__proto__') continue
+    const edges = isLegacyOrder ? graph.edgesFrom(node.name) : graph.edgesFrom(node.name).toSorted(bottomFirst)
+    nodes.set(node.name, new PlannedNode(node, await catalogue.load(node.type), edges, graph))
+  }
+
+  const issues = [...nodes.values()].flatMap(({node, type}) =>
+    node.disabled ? [] : (type?.issues?.(node) ?? []).map((message) => ({node, message})),
+  )
+  const issuesFrom = (start: string): readonly Issue[] => {
+    if (issues.length === 0) return issues
+    const reachable = graph.reachableFrom(start)
+    return issues.filter(({node}) => reachable.has(node.name))
+  }
+  return {definition, nodes, graph, isLegacyOrder, issuesFrom}
+}

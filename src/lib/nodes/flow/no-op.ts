@@ -1,0 +1,7 @@
+import {defineNode} from '../define-node.js'
+
+export const noOp = defineNode({
+  type: 'n8n-nodes-base.noOp',
+  versions: [1],
+  run: ({items}) => ({outputs: [items]}),
+})

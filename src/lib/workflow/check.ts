@@ -1,0 +1,60 @@
+import type {Problem, WorkflowDefinition, WorkflowNode} from './definition.js'
+
+const STICKY_NOTE = 'n8n-nodes-base.stickyNote'
+
+/** As much of a node type as the checks need. */
+interface CheckedType {
+  readonly versions: readonly number[]
+  unsupported?(node: WorkflowNode): string[]
+}
+
+interface Catalogue {
+  load(type: string): Promise<CheckedType | undefined>
+}
+
+/** The reasons why a workflow cannot run here. A workflow without any can be published. */
+export async function checkWorkflow(definition: WorkflowDefinition, catalogue: Catalogue): Promise<Problem[]> {
+  const nodes = definition.nodes.filter(({type}) => type !== STICKY_NOTE)
+  const problems = [...duplicateNames(nodes), ...looseConnections(definition)]
+  for (const node of nodes) {
+    if (!node.disabled) problems.push(...unsupportedParts(node, await catalogue.load(node.type)))
+  }
+  return problems
+}
+
+function duplicateNames(nodes: readonly WorkflowNode[]): Problem[] {
+  const seen = new Set<string>()
+  const doubled = new Set<string>()
+  for (const {name} of nodes) (seen.has(name) ? doubled : seen).add(name)
+  return [...doubled].map((node) => ({node, code: 'duplicate_name', message: `Several nodes are called "${node}"`}))
+}
+
+function looseConnections({nodes, connections}: WorkflowDefinition): Problem[] {
+  const names = new Set(nodes.map(({name}) => name))
+  return Object.entries(connections).flatMap(([from, kinds]) => {
+    const targets = Object.values(kinds).flatMap((outputs) => outputs.flatMap((output) => output ?? []))
+    return [...new Set(targets.map(({node}) => node))]
+      .filter((to) => !names.has(from) || !names.has(to))
+      .map((to) => ({
+        node: [from, to].find((name) => names.has(name)) ?? null,
+        code: 'missing_node',
+        message: `"${from}" is connected to "${to}", but there is no node "${names.has(from) ? to : from}"`,
+      }))
+  })
+}
+
+function unsupportedParts(node: WorkflowNode, type: CheckedType | undefined): Problem[] {
+  const problem = (code: string, fault: string): Problem => ({
+    node: node.name,
+    code,
+    message: `Node "${node.name}" ${fault}`,
+  })
+  if (!type) return [problem('unknown_type', `has the type ${node.type}, which is not available`)]
+  if (!type.versions.includes(node.typeVersion)) {
+    const known = type.versions.join(', ')
+    return [problem('unknown_version', `is version ${node.typeVersion} of ${node.type}; baton runs ${known}`)]
+  }
+  return (type.unsupported?.(node) ?? []).map((option) =>
+    problem('unsupported_option', `uses what baton does not support: ${option}`),
+  )
+}

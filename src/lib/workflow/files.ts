@@ -1,0 +1,80 @@
+import {readdir, readFile, stat} from 'node:fs/promises'
+import {basename, extname, join} from 'node:path'
+import {BatonError, codeOf, messageOf} from '../support/errors.js'
+import {isJsonObject, type JsonObject} from '../support/json.js'
+import type {WorkflowDefinition} from './definition.js'
+import {parseWorkflow} from './parse.js'
+
+export interface WorkflowInFile {
+  readonly definition: WorkflowDefinition
+  readonly id?: string
+  /** As it stands in the file, with fields such as `active` and `staticData`. */
+  readonly raw: JsonObject
+}
+
+/** Reads a file that holds a workflow, a list of workflows, or nodes copied from n8n's editor. */
+export async function readWorkflowFile(path: string): Promise<WorkflowInFile[]> {
+  const bytes = await readFile(path).catch((error: unknown) => refuseUnreadable(path, error))
+  const content = await parseJson(new TextDecoder().decode(bytes), path)
+  const entries: unknown[] = Array.isArray(content) ? content : [content]
+  return entries.map((entry, index) => {
+    const position = entries.length > 1 ? ` ${index + 1}` : ''
+    try {
+      const definition = parseWorkflow(entry)
+      const raw = isJsonObject(entry) ? entry : {}
+      const name = raw.name ? definition.name : basename(path, extname(path)) + position
+      return {definition: {...definition, name}, id: raw.id ? String(raw.id) : undefined, raw}
+    } catch (cause) {
+      const place = position ? `${path}, workflow${position}` : path
+      throw new BatonError('invalid', 'invalid_workflow', `${place}: ${messageOf(cause)}`, {cause})
+    }
+  })
+}
+
+/** The given files, and the `.json` files below the given folders, without hidden ones and `node_modules`. */
+export async function findWorkflowFiles(paths: readonly string[]): Promise<string[]> {
+  const found = await Promise.all(
+    paths.map(async (path) => {
+      const entry = await stat(path).catch((error: unknown) => refuseUnreadable(path, error))
+      return entry.isDirectory() ? (await filesBelow(path)).sort() : [path]
+    }),
+  )
+  return [...new Set(found.flat())]
+}
+
+async function filesBelow(folder: string): Promise<string[]> {
+  const entries = await readdir(folder, {withFileTypes: true}).catch((error) => refuseUnreadable(folder, error))
+  const found = await Promise.all(
+    entries.map((entry) => {
+      if (entry.name.startsWith('.') || entry.name === 'node_modules') return []
+      if (entry.isDirectory()) return filesBelow(join(folder, entry.name))
+      return extname(entry.name).toLowerCase() === '.json' ? [join(folder, entry.name)] : []
+    }),
+  )
+  return found.flat()
+}
+
+async function parseJson(text: string, path: string): Promise<unknown> {
+  try {
+    return JSON.parse(text)
+  } catch (cause) {
+    throw new BatonError('invalid', 'invalid_json', `${path}${await describeFault(text)}`, {cause})
+  }
+}
+
+/** `JSON.parse` often leaves out where it stopped, so a parser that says so reads the text again. */
+async function describeFault(text: string): Promise<string> {
+  const {parse, printParseErrorCode} = await import('jsonc-parser')
+  const faults: Parameters<typeof parse>[1] = []
+  parse(text, faults, {disallowComments: true})
+  const [fault] = faults
+  if (!fault || !text.trim()) return ': the file holds no JSON'
+  const line = text.slice(0, fault.offset).split('\n').length
+  const cause = printParseErrorCode(fault.error).replace(/\B[A-Z]/g, ' $&')
+  return `, line ${line}: not valid JSON (${cause.toLowerCase()})`
+}
+
+function refuseUnreadable(path: string, cause: unknown): never {
+  if (codeOf(cause) === 'ENOENT') throw new BatonError('notFound', 'file_not_found', `${path}: no such file`, {cause})
+  throw new BatonError('invalid', 'unreadable_file', `${path}: cannot be read (${messageOf(cause)})`, {cause})
+}
