@@ -20,8 +20,10 @@ export {lastOutput, prepareRetry} from './run-state.js'
 const TURN_MS = 5
 const NO_LIMIT = '3000-01-01T00:00:00.000Z'
 
-/** What came of giving a node its turn. There is none when the node had nothing to run on. */
-type Attempt = NodeResult | {readonly error: RunError} | undefined
+const SKIPPED: NodeResult = {outputs: [], leavesNoRun: true}
+
+/** What came of giving a node its turn. */
+type Attempt = NodeResult & {readonly error?: RunError}
 
 /** Runs an execution from wherever it stands until it ends or pauses. A failed workflow is an outcome, not an exception. */
 export function runWorkflow(
@@ -103,7 +105,7 @@ class Execution {
   }
 
   private attempt(planned: PlannedNode, scope: Scope): MaybePromise<Attempt> {
-    const failure = (error: unknown): Attempt => ({error: toRunError(error, planned.node)})
+    const failure = (error: unknown): Attempt => ({outputs: [], error: toRunError(error, planned.node)})
     try {
       const result = this.produce(planned, scope)
       return result instanceof Promise ? result.catch(failure) : result
@@ -112,7 +114,7 @@ class Execution {
     }
   }
 
-  private produce(planned: PlannedNode, scope: Scope): MaybePromise<NodeResult> | undefined {
+  private produce(planned: PlannedNode, scope: Scope): MaybePromise<NodeResult> {
     const {wake} = this
     this.wake = undefined
     if (wake?.kind === 'items') return {outputs: [wake.items]}
@@ -120,7 +122,7 @@ class Execution {
     const pinned = this.pinnedItems(planned.node)
     if (pinned) return {outputs: [pinned]}
     // The legacy order skips a node whose first input is empty, whatever the others hold.
-    if (this.plan.isLegacyOrder && scope.source.length > 1 && !scope.inputs[0]?.length) return undefined
+    if (this.plan.isLegacyOrder && scope.source.length > 1 && !scope.inputs[0]?.length) return SKIPPED
     return runNode(planned, scope, this.run, this.host)
   }
 
@@ -131,7 +133,7 @@ class Execution {
 
   private record(planned: PlannedNode, scope: Scope, attempt: Attempt, startTime: number): NodeRun | undefined {
     const {node} = planned
-    if (!attempt && !node.alwaysOutputData) return undefined
+    if (attempt.leavesNoRun && !node.alwaysOutputData) return undefined
     const nodeRun: NodeRun = {
       startTime,
       executionTime: Date.now() - startTime,
@@ -139,14 +141,14 @@ class Execution {
       executionStatus: 'success',
       source: scope.source as NodeRun['source'],
     }
-    if (attempt && 'error' in attempt) {
+    if (attempt.error) {
       nodeRun.executionStatus = 'error'
       nodeRun.error = attempt.error
       if (survivesFailure(node)) nodeRun.data = {main: [(scope.inputs[0] ?? []) as Item[]]}
     } else {
-      nodeRun.data = {main: finishOutputs(planned, attempt?.outputs ?? [], scope.inputs) as Item[][]}
-      if (attempt?.pause) nodeRun.executionStatus = 'waiting'
-      if (attempt?.metadata) nodeRun.metadata = attempt.metadata
+      nodeRun.data = {main: finishOutputs(planned, attempt.outputs, scope.inputs) as Item[][]}
+      if (attempt.pause) nodeRun.executionStatus = 'waiting'
+      if (attempt.metadata) nodeRun.metadata = attempt.metadata
     }
 
     const {resultData} = this.run
@@ -160,7 +162,7 @@ class Execution {
   /** Hands the node's outputs on, or gives the outcome with which the execution leaves the loop. */
   private moveOn(planned: PlannedNode, scope: Scope, attempt: Attempt, nodeRun?: NodeRun): RunOutcome | undefined {
     if (nodeRun?.error && !nodeRun.data) return this.fail(nodeRun.error)
-    if (attempt && 'pause' in attempt && attempt.pause) return this.pause(attempt.pause)
+    if (attempt.pause) return this.pause(attempt.pause)
     try {
       this.scheduler.advance(planned, scope.runIndex, (nodeRun?.data?.main ?? []) as Item[][])
       return undefined

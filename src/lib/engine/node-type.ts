@@ -32,6 +32,8 @@ export interface NodeContext<P> {
 export interface NodeResult {
   readonly outputs: (readonly Item[])[]
   readonly pause?: Pause
+  /** Ends the branch without a trace: nothing is recorded. */
+  readonly leavesNoRun?: boolean
   readonly metadata?: NodeRun['metadata']
 }
 
@@ -56,6 +58,8 @@ export interface NodeType<P = unknown> {
   readonly verbatim?: readonly string[]
   /** Set by a node that only ever asks for item 0's parameters, so that no others are evaluated. */
   readonly readsParametersOnce?: boolean
+  /** Rewrites the parameters once, before they are compiled: to put an old version's into a newer one's shape, say. */
+  translate?(node: WorkflowNode): JsonObject
   /** Checks parameters and fills in defaults. Without it, the node gets them as they are. */
   schema?(version: number): ZodType<P> | undefined
   /** One input and one output, unless this says otherwise. */

@@ -25,7 +25,11 @@ export class PlannedNode {
 
   get parameters(): CompiledParameters {
     const {node, type} = this
-    this.checked ??= compileParameters(node.parameters, type?.verbatim, type?.schema?.(node.typeVersion))
+    this.checked ??= compileParameters(
+      type?.translate?.(node) ?? node.parameters,
+      type?.verbatim,
+      type?.schema?.(node.typeVersion),
+    )
     return this.checked
   }
 

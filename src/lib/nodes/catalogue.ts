@@ -3,8 +3,18 @@ import type {NodeCatalogue, NodeType} from '../engine/node-type.js'
 
 /** Each type is imported when a workflow first uses it, so that a process holds only the nodes that it runs. */
 const NATIVE_TYPES: Readonly<Record<string, () => Promise<NodeType>>> = {
+  'n8n-nodes-base.aggregate': async () => (await import('./data/aggregate.js')).aggregate,
+  'n8n-nodes-base.executionData': async () => (await import('./flow/execution-data.js')).executionData,
+  'n8n-nodes-base.filter': async () => (await import('./flow/filter.js')).filter,
+  'n8n-nodes-base.if': async () => (await import('./flow/if.js')).ifNode,
   'n8n-nodes-base.manualTrigger': async () => (await import('./flow/manual-trigger.js')).manualTrigger,
+  'n8n-nodes-base.merge': async () => (await import('./merge/merge.js')).merge,
   'n8n-nodes-base.noOp': async () => (await import('./flow/no-op.js')).noOp,
+  'n8n-nodes-base.set': async () => (await import('./set/set.js')).set,
+  'n8n-nodes-base.splitInBatches': async () => (await import('./flow/loop-over-items.js')).loopOverItems,
+  'n8n-nodes-base.splitOut': async () => (await import('./data/split-out.js')).splitOut,
+  'n8n-nodes-base.stopAndError': async () => (await import('./flow/stop-and-error.js')).stopAndError,
+  'n8n-nodes-base.switch': async () => (await import('./flow/switch.js')).switchNode,
 }
 
 export function createCatalogue({excluded, included}: Pick<NodeSettings, 'excluded' | 'included'>): NodeCatalogue {

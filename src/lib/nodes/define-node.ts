@@ -34,6 +34,7 @@ export function defineVersions(...variants: [NodeType, ...NodeType[]]): NodeType
     versions: variants.flatMap(({versions}) => versions),
     verbatim: variants.flatMap(({verbatim}) => verbatim ?? []),
     readsParametersOnce: variants.every(({readsParametersOnce}) => readsParametersOnce),
+    translate: (node) => variantOf(node.typeVersion).translate?.(node) ?? node.parameters,
     schema: (version) => variantOf(version).schema?.(version),
     ports: (node) => variantOf(node.typeVersion).ports?.(node) ?? {},
     issues: (node) => variantOf(node.typeVersion).issues?.(node) ?? [],

@@ -1,0 +1,33 @@
+import {z} from 'zod'
+import {NodeOperationError} from '../../engine/errors.js'
+import {setOwn} from '../../support/json.js'
+import {defineNode} from '../define-node.js'
+import {mapItems} from '../shared/each-item.js'
+import {anything, listOf, text} from '../shared/parameters.js'
+
+const MAX_ENTRIES = 10
+const MAX_KEY_LENGTH = 50
+const MAX_VALUE_LENGTH = 512
+
+export const executionData = defineNode({
+  type: 'n8n-nodes-base.executionData',
+  versions: [1, 1.1],
+  parameters: z.object({dataToSave: z.object({values: listOf({key: text(), value: anything()})}).prefault({})}),
+  run(context) {
+    const saved = mapItems(context, (item, index) => {
+      for (const {key, value} of context.parameters.forItem(index).dataToSave.values) {
+        save(context.scope.customData, key, value ? String(value) : '')
+      }
+      return item
+    })
+    return {outputs: [saved]}
+  },
+})
+
+function save(customData: Record<string, string>, key: string, value: string): void {
+  if (!/^\w+$/.test(key)) throw new NodeOperationError(`The key '${key}' may hold only letters, digits and _`)
+  const name = key.slice(0, MAX_KEY_LENGTH)
+  if (Object.hasOwn(customData, name) || Object.keys(customData).length < MAX_ENTRIES) {
+    setOwn(customData, name, value.slice(0, MAX_VALUE_LENGTH))
+  }
+}

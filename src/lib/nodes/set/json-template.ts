@@ -1,0 +1,35 @@
+import {z} from 'zod'
+import {NodeOperationError} from '../../engine/errors.js'
+import {isExpression} from '../../expressions/template.js'
+import {isJsonObject, type Json, type JsonObject} from '../../support/json.js'
+import {CONVERT, parseLooseJson} from '../shared/convert.js'
+
+/**
+ * JSON text with expressions in it. Unlike other text, it takes objects in as JSON, so each expression is evaluated
+ * alone: `values` holds their results, and `texts` what stands before, between and after them.
+ */
+export const jsonTemplate = z
+  .object({texts: z.array(z.string()), values: z.array(z.unknown())})
+  .prefault({texts: [], values: []})
+export type JsonTemplate = z.output<typeof jsonTemplate>
+
+const BLOCK = /\{\{[\s\S]*?\}\}/g
+
+export function splitJsonTemplate(parameter: Json | undefined): JsonObject {
+  if (!isExpression(parameter)) return {texts: [CONVERT.string(parameter ?? {})], values: []}
+  const text = parameter.slice(1)
+  return {texts: text.split(BLOCK), values: (text.match(BLOCK) ?? []).map((block) => `=${block}`)}
+}
+
+export function readJsonObject({texts, values}: JsonTemplate, label: string, itemIndex: number): JsonObject {
+  const filled = texts.map((text, index) => (index < values.length ? text + CONVERT.string(values[index]) : text))
+  const parsed = parseLooseJson(filled.join(''))
+  if (isJsonObject(parsed)) return parsed
+  const fault = parsed === undefined ? 'contains invalid JSON' : 'does not contain a valid JSON object'
+  throw new NodeOperationError(`The '${label}' in item ${itemIndex} ${fault}`, {itemIndex, parameter: label})
+}
+
+export function jsonTemplateIssues(parameter: Json | undefined): string[] {
+  const isFit = !parameter || isExpression(parameter) || CONVERT.object(parameter) !== undefined
+  return isFit ? [] : ["the parameter 'jsonOutput' is not a JSON object"]
+}
