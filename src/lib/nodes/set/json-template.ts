@@ -8,9 +8,7 @@ import {CONVERT, parseLooseJson} from '../shared/convert.js'
  * JSON text with expressions in it. Unlike other text, it takes objects in as JSON, so each expression is evaluated
  * alone: `values` holds their results, and `texts` what stands before, between and after them.
  */
-export const jsonTemplate = z
-  .object({texts: z.array(z.string()), values: z.array(z.unknown())})
-  .prefault({texts: [], values: []})
+export const jsonTemplate = z.object({texts: z.array(z.string()), values: z.array(z.unknown())})
 export type JsonTemplate = z.output<typeof jsonTemplate>
 
 const BLOCK = /\{\{[\s\S]*?\}\}/g
