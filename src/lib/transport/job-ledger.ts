@@ -28,7 +28,7 @@ export class JobLedger {
     this.entries.set(key, entry)
 
     const place = this.lines.findLastIndex(({priority}) => priority <= job.priority)
-    const line = this.lines.at(place)
+    const line = this.lines[place]
     if (line?.priority === job.priority) {
       line.last.next = entry
       line.last = entry

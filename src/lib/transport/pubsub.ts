@@ -1,3 +1,6 @@
+import {messageOf} from '../support/errors.js'
+import type {Logger} from '../support/log.js'
+
 /** Anything that survives `JSON.stringify`. Receivers must not change it: in one process they share it. */
 export interface Message {
   readonly type: string
@@ -11,4 +14,14 @@ export interface PubSub {
   subscribe(listener: (message: Message) => void): () => void
   /** Sends what is still pending first. Safe to call twice. */
   close(): Promise<void>
+}
+
+/** The message as JSON or, since `publish` never throws, nothing and a log line. */
+export function encodeMessage(message: Message, log: Logger): string | undefined {
+  try {
+    return JSON.stringify(message)
+  } catch (error) {
+    log.error(`A ${message.type} message could not be sent: ${messageOf(error)}`)
+    return undefined
+  }
 }

@@ -1,0 +1,28 @@
+import {createRequire} from 'node:module'
+import type {Settings} from '../config/settings.js'
+import {RESPAWN_POLICY} from '../hypervisor/place.js'
+import {type ClusterShape, planChildren} from '../hypervisor/plan.js'
+import {superviseUntilDrained} from '../hypervisor/signals.js'
+import {createLogger} from '../support/log.js'
+
+/** After its grace period a child still has to save what it gave up on, and the backstop must not cut that short. */
+const CLOSING_MS = 5000
+
+export interface HypervisorOptions extends ClusterShape {
+  /** Called once, when all the first children are serving. */
+  readonly onReady?: () => void
+}
+
+/** Runs the primary, and gives its exit code after the drain. Wrong settings are refused before anything is forked. */
+export async function runHypervisor(settings: Settings, options: HypervisorOptions): Promise<number> {
+  return superviseUntilDrained({
+    plans: planChildren(settings, options),
+    entry: createRequire(import.meta.url).resolve('#dist/lib/roles/hypervisor-child.js'),
+    respawn: RESPAWN_POLICY,
+    // A worker may block for seconds on end. By twice the owner timeout, recovery has long taken its executions.
+    maxSilenceMs: 2 * settings.executions.ownerTimeoutMs,
+    drainDeadlineMs: settings.shutdownGraceMs + CLOSING_MS,
+    log: createLogger({...settings.log, role: 'hypervisor'}),
+    onUp: options.onReady,
+  })
+}

@@ -1,0 +1,158 @@
+import {Cluster, Redis, type RedisOptions} from 'ioredis'
+import type {RedisSettings} from '../../config/transports.js'
+import {within} from '../../support/async.js'
+import {codeOf, messageOf} from '../../support/errors.js'
+import type {Logger} from '../../support/log.js'
+import {inTime} from '../in-time.js'
+
+export type Client = Redis | Cluster
+
+const FIRST_CONNECT_MS = 2000
+const PROBES_PER_TIMEOUT = 4
+const reconnectDelay = (attempt: number): number => Math.min(100 * attempt, 1000)
+
+/**
+ * A process's two connections to Redis, one for commands and one for subscriptions. Both are made again for as long as it
+ * takes. Meanwhile commands fail at once: none is held back or sent twice.
+ */
+export class Connection {
+  readonly client: Client
+  /** A cluster keeps the keys that share a prefix in braces on one node, which scripts need. */
+  readonly prefix: string
+  private readonly subscriber: Client
+  private readonly listeners = new Map<string, (text: string) => void>()
+  private readonly watchdogs: NodeJS.Timeout[]
+  private isAway = false
+
+  constructor(
+    private readonly settings: RedisSettings,
+    private readonly log: Logger,
+  ) {
+    const {prefix, clusterNodes, timeoutMs} = settings
+    this.prefix = clusterNodes.length > 0 && !/\{.+\}/.test(prefix) ? `{${prefix}}` : prefix
+    this.client = createClient(settings, {enableAutoPipelining: true})
+    this.client.on('error', (error) => this.reportAway(error)).on('ready', () => this.reportBack())
+    this.subscriber = createClient(settings, {autoResubscribe: false})
+    this.subscriber
+      .on('error', (error) => log.debug(`Redis subscriptions are interrupted: ${messageOf(error)}`))
+      .on('ready', () => this.attempt(this.subscribe()))
+      .on('pmessage', (pattern: string, _channel: string, text: string) => this.listeners.get(pattern)?.(text))
+    // Subscribing again changes nothing, and unlike a ping it takes the subscribing socket in a cluster too.
+    this.watchdogs = [
+      watch(this.client, () => this.client.ping(), timeoutMs),
+      watch(this.subscriber, () => this.subscribe(), timeoutMs),
+    ]
+  }
+
+  /** Waits briefly for the first attempt to connect, whatever its outcome. */
+  async settle(): Promise<void> {
+    const tried = (client: Client): Promise<unknown> =>
+      new Promise((resolve) => client.once('ready', resolve).once('close', resolve))
+    await within(FIRST_CONNECT_MS, Promise.all([tried(this.client), tried(this.subscriber)]))
+  }
+
+  key(name: string): string {
+    return `${this.prefix}:baton:${name}`
+  }
+
+  /** Channels, unlike keys, are shared by all of a server's databases. */
+  channel(name: string): string {
+    return this.key(`${this.settings.db}:${name}`)
+  }
+
+  /** Hears `channel` from now on, across reconnections; with a `wildcard`, every channel that starts with it. */
+  listen(channel: string, listener: (text: string) => void, wildcard: '*' | '' = ''): void {
+    this.listeners.set(channel.replace(/[*?[\]\\]/g, '\\$&') + wildcard, listener)
+    this.attempt(this.subscribe())
+  }
+
+  /** Gives a command's result, or an `unavailable` refusal within a few seconds. */
+  call<T>(command: Promise<T>): Promise<T> {
+    return inTime('Redis', command)
+  }
+
+  /** For a command whose loss is made good later, by a retry or an expiry. */
+  async attempt<T>(command: Promise<T>): Promise<T | undefined> {
+    try {
+      return await this.call(command)
+    } catch (error) {
+      this.log.debug(messageOf(error))
+      return undefined
+    }
+  }
+
+  async ping(): Promise<void> {
+    await this.call(Promise.all([this.client.ping(), this.subscribe()]))
+  }
+
+  close(): void {
+    for (const watchdog of this.watchdogs) clearInterval(watchdog)
+    this.client.disconnect()
+    this.subscriber.disconnect()
+  }
+
+  private subscribe(): Promise<unknown> {
+    return this.listeners.size > 0 ? this.subscriber.psubscribe(...this.listeners.keys()) : this.subscriber.ping()
+  }
+
+  private reportAway(error: unknown): void {
+    const {clusterNodes, host, port} = this.settings
+    const address = clusterNodes.join(', ') || `${host}:${port}`
+    // Refusals from several addresses of one name come as an error with a code and no message.
+    const reason = messageOf(error) || codeOf(error)
+    if (!this.isAway) this.log.warn(`Redis at ${address} is unavailable (${reason}). Trying until it is back.`)
+    this.isAway = true
+  }
+
+  private reportBack(): void {
+    if (this.isAway) this.log.info('Redis is back.')
+    this.isAway = false
+  }
+}
+
+function createClient(
+  settings: RedisSettings,
+  role: Pick<RedisOptions, 'enableAutoPipelining' | 'autoResubscribe'>,
+): Client {
+  const {host, port, db, username, password, clusterNodes, timeoutMs} = settings
+  const options: RedisOptions = {
+    username,
+    password,
+    tls: settings.tls ? {} : undefined,
+    keepAlive: 5000,
+    connectTimeout: timeoutMs,
+    disconnectTimeout: 100,
+    maxRetriesPerRequest: 0,
+    autoResendUnfulfilledCommands: false,
+  }
+  if (clusterNodes.length === 0) {
+    return new Redis({...options, ...role, host, port, db, enableOfflineQueue: false, retryStrategy: reconnectDelay})
+  }
+  return new Cluster([...clusterNodes], {
+    enableAutoPipelining: role.enableAutoPipelining,
+    enableOfflineQueue: false,
+    clusterRetryStrategy: reconnectDelay,
+    // Certificates name hosts, so names must reach the socket unresolved.
+    dnsLookup: (hostname, resolved) => resolved(null, hostname),
+    redisOptions: options,
+  })
+}
+
+/**
+ * A half-open socket raises no error, so one that answers no probe for `timeoutMs` is given up. Silence is counted in
+ * rounds, so that this process's own stall does not count against Redis.
+ */
+function watch(client: Client, probe: () => Promise<unknown>, timeoutMs: number): NodeJS.Timeout {
+  let silentRounds = 0
+  const heard = (): void => {
+    silentRounds = 0
+  }
+  client.on('connect', heard)
+  return setInterval(() => {
+    if (client.status !== 'ready' && client.status !== 'connect') return
+    if (++silentRounds <= PROBES_PER_TIMEOUT) return void probe().then(heard, () => {})
+    heard()
+    client.emit('error', new Error(`no answer for ${timeoutMs} ms`))
+    client.disconnect(true)
+  }, timeoutMs / PROBES_PER_TIMEOUT).unref()
+}
