@@ -7,7 +7,7 @@ import {NodeOperationError, toRunError} from './errors.js'
 import type {ExecutionHost, Pause, RunOutcome, Wake} from './host.js'
 import {pairWithSelf} from './lineage.js'
 import type {NodeResult} from './node-type.js'
-import {finishOutputs} from './outputs.js'
+import {finishOutputs, routeErrors} from './outputs.js'
 import type {PlannedNode, WorkflowPlan} from './plan.js'
 import {runNode} from './run-node.js'
 import type {RunExecutionData, StackEntry} from './run-object.js'
@@ -57,6 +57,7 @@ class Execution {
     if (refusal) return this.fail(refusal)
 
     let turnStart = Date.now()
+    let lastError: RunError | undefined
     for (let entry = scheduler.next(); entry && !host.isStopped; entry = scheduler.next()) {
       const planned = scheduler.plannedNode(entry.node)
       const scope = this.scopeOf(planned.node, entry)
@@ -65,6 +66,7 @@ class Execution {
       const pending = this.attempt(planned, scope)
       const attempt = pending instanceof Promise ? await pending : pending
       if (host.isStopped) break
+      lastError = attempt.error
 
       const nodeRun = this.record(planned, scope, attempt, startTime)
       const outcome = this.moveOn(planned, scope, attempt, nodeRun)
@@ -77,7 +79,9 @@ class Execution {
         turnStart = Date.now()
       }
     }
-    return {status: host.isStopped ? 'canceled' : 'success'}
+    if (host.isStopped) return {status: 'canceled'}
+    // As in n8n, a failure that the workflow would have gone on from still counts when no node runs after it.
+    return lastError ? this.fail(lastError) : {status: 'success'}
   }
 
   /** Nothing runs if a node on the way lacks what it needs. */
@@ -146,7 +150,9 @@ class Execution {
       nodeRun.error = attempt.error
       if (survivesFailure(node)) nodeRun.data = {main: [(scope.inputs[0] ?? []) as Item[]]}
     } else {
-      nodeRun.data = {main: finishOutputs(planned, attempt.outputs, scope.inputs) as Item[][]}
+      const routesErrors = node.onError === 'continueErrorOutput' && !this.pinnedItems(node)
+      const outputs = routesErrors ? routeErrors(attempt.outputs, planned.ports.outputs, scope.inputs) : attempt.outputs
+      nodeRun.data = {main: finishOutputs(node, outputs, scope.inputs) as Item[][]}
       if (attempt.pause) nodeRun.executionStatus = 'waiting'
       if (attempt.metadata) nodeRun.metadata = attempt.metadata
     }
@@ -155,7 +161,7 @@ class Execution {
     const runs = resultData.runData[node.name]
     if (runs) runs.push(nodeRun)
     else resultData.runData[node.name] = [nodeRun]
-    resultData.lastNodeExecuted = node.name
+    if (!attempt.leavesNoRun) resultData.lastNodeExecuted = node.name
     return nodeRun
   }
 
@@ -164,7 +170,8 @@ class Execution {
     if (nodeRun?.error && !nodeRun.data) return this.fail(nodeRun.error)
     if (attempt.pause) return this.pause(attempt.pause)
     try {
-      this.scheduler.advance(planned, scope.runIndex, (nodeRun?.data?.main ?? []) as Item[][])
+      if (nodeRun) this.scheduler.advance(planned, scope.runIndex, nodeRun.data?.main ?? [])
+      else this.scheduler.skip()
       return undefined
     } catch (error) {
       return this.fail(toRunError(error))

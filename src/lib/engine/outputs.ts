@@ -1,20 +1,19 @@
+import type {WorkflowNode} from '../workflow/definition.js'
 import type {Item} from '../workflow/items.js'
 import {guessPairing, pairWithAll} from './lineage.js'
-import type {PlannedNode} from './plan.js'
 
 type Inputs = readonly (readonly Item[] | null)[]
 type Outputs = (readonly Item[])[]
 
-/** Applies the node's settings to what it put out. */
-export function finishOutputs({node, ports}: PlannedNode, made: Outputs, inputs: Inputs): Outputs {
-  const routed = node.onError === 'continueErrorOutput' ? routeErrors(made, ports.outputs, inputs) : made
-  const outputs = guessPairing(routed, inputs).map(showErrors)
+/** Gives a node's items the form in which they are recorded. */
+export function finishOutputs(node: WorkflowNode, made: Outputs, inputs: Inputs): Outputs {
+  const outputs = guessPairing(made, inputs).map(showErrors)
   if (node.alwaysOutputData && !outputs[0]?.length) outputs[0] = [{json: {}, pairedItem: pairWithAll(inputs)}]
   return outputs
 }
 
 /** Moves failed items to the error output, each with the fields of the input item that caused it. */
-function routeErrors(made: Outputs, errorOutput: number, inputs: Inputs): Outputs {
+export function routeErrors(made: Outputs, errorOutput: number, inputs: Inputs): Outputs {
   const regular = Array.from({length: errorOutput}, (_, output) => made[output] ?? [])
   const failed = regular.flatMap((items) => items.filter(isFailure)).map((item) => withCause(item, inputs))
   const kept = failed.length > 0 ? regular.map((items) => items.filter((item) => !isFailure(item))) : regular

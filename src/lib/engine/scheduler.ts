@@ -19,14 +19,18 @@ export class Scheduler {
     this.waiting = new WaitingInputs(run.executionData)
   }
 
-  /** The entry that is due, which stays on the stack until `advance`. */
+  /** The entry that is due, which stays on the stack until `advance` or `skip`. */
   next(): StackEntry | undefined {
-    if (this.stack.length === 0) this.releaseStarvedNode()
     return this.stack[0]
   }
 
+  /** Drops a node that left no run. If it was the last one due, the execution ends, even with inputs still waiting. */
+  skip(): void {
+    this.stack.shift()
+  }
+
   /** Takes the finished node off the stack, and hands what it put out to the nodes after it. */
-  advance(finished: PlannedNode, runIndex: number, outputs: readonly Item[][]): void {
+  advance(finished: PlannedNode, runIndex: number, outputs: readonly (Item[] | null)[]): void {
     this.stack.shift()
     for (const edge of finished.edges) {
       const target = this.plannedNode(edge.to)
@@ -37,6 +41,7 @@ export class Scheduler {
       if (target.connectedInputs > 1) this.collect(target, edge, items, source)
       else this.schedule({node: edge.to, data: {main: [items]}, source: {main: [source]}})
     }
+    this.releaseStarvedNode()
   }
 
   plannedNode(name: string): PlannedNode {

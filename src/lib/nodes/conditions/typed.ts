@@ -1,6 +1,6 @@
 import {z} from 'zod'
 import {NodeOperationError} from '../../engine/errors.js'
-import {CONVERT, parseDate, withArticle} from '../shared/convert.js'
+import {CONVERT, parseDate} from '../shared/convert.js'
 import {anything, flag, listOf} from '../shared/parameters.js'
 import {findOperator, isPresent} from './operators.js'
 import type {Patterns} from './patterns.js'
@@ -52,8 +52,13 @@ function conditionHolds(condition: Condition, position: number, options: Options
   const {type, operation, rightType = type, singleValue} = condition.operator
   let left = readOperand(condition.leftValue, type, options, setting)
   let right = singleValue ? undefined : readOperand(condition.rightValue, rightType, options, setting)
-  if (left === MISFIT) throw wrongType(condition.leftValue, type, position, setting)
-  if (right === MISFIT) throw wrongType(condition.rightValue, rightType, position, setting)
+  if (left === MISFIT || right === MISFIT) {
+    const message = describeMisfit(condition, left === MISFIT, right === MISFIT, options, position, setting.itemIndex)
+    throw new NodeOperationError(message, {
+      parameter: 'conditions',
+      description: 'Change the type of the comparison, or let the node convert types where required.',
+    })
+  }
   if (operation === 'exists' || operation === 'notExists') return isPresent(left) === (operation === 'exists')
 
   if (type === 'string') [left, right] = [left ?? '', right ?? '']
@@ -70,28 +75,39 @@ const MISFIT = Symbol('misfit')
 function readOperand(value: unknown, type: OperandType, options: Options, {timezone}: Setting): unknown {
   if (value === null || value === undefined || type === 'any') return value
   if (type === 'dateTime') return parseDate(value, timezone) ?? MISFIT
-  if (typeOf(value) === type) return value
+  if ((Array.isArray(value) ? 'array' : typeof value) === type) return value
+  if (type === 'number' && options.version >= 3 && isBlank(value)) return null
   if (options.typeValidation === 'strict') return MISFIT
   if (type === 'boolean') return (options.version >= 2 ? CONVERT.boolean(value) : undefined) ?? Boolean(value)
-  const isEmpty = value === '' || (Array.isArray(value) && value.length === 0)
-  if (type === 'number' && options.version >= 3 && isEmpty) return null
-  return CONVERT[type](value) ?? MISFIT
+  const converted = CONVERT[type](value)
+  return converted === undefined ? MISFIT : converted
 }
 
-function wrongType(value: unknown, type: OperandType, position: number, {itemIndex}: Setting): NodeOperationError {
-  const found = `'${String(value)}' is ${withArticle(typeOf(value))}`
-  return new NodeOperationError(
-    `Wrong type: ${found} but was expecting ${withArticle(type)} [condition ${position}, item ${itemIndex}]`,
-    {
-      itemIndex,
-      parameter: 'conditions',
-      description: 'Change the type of the comparison, or let the node convert types where required.',
-    },
-  )
+function isBlank(value: unknown): boolean {
+  return typeof value === 'string' ? value.trim() === '' : Array.isArray(value) && value.length === 0
 }
 
-function typeOf(value: unknown): string {
-  return Array.isArray(value) ? 'array' : typeof value
+/** Worded as in n8n, because a Switch that continues on failure puts the message into an item. */
+function describeMisfit(
+  {leftValue, rightValue, operator}: Condition,
+  isLeft: boolean,
+  isRight: boolean,
+  {typeValidation}: Options,
+  position: number,
+  itemIndex: number,
+): string {
+  const [value, type] = isLeft ? [leftValue, operator.type] : [rightValue, operator.rightType ?? operator.type]
+  if (isLeft && isRight && typeof leftValue === typeof rightValue) {
+    return `Comparison type expects ${withArticle(type)} but both fields are ${withArticle(typeof value)}`
+  }
+  const place = `[condition ${position}, item ${itemIndex}]`
+  return typeValidation === 'strict'
+    ? `Wrong type: '${value}' is ${withArticle(typeof value)} but was expecting ${withArticle(type)} ${place}`
+    : `Conversion error: the ${typeof value} '${value}' can't be converted to ${withArticle(type)} ${place}`
+}
+
+function withArticle(type: string): string {
+  return `${/^[aeiou]/.test(type) ? 'an' : 'a'} ${type}`
 }
 
 function lowerCase(value: unknown): unknown {

@@ -63,6 +63,9 @@ export function compare(type: DataType, {value1, operation, value2}: Comparison,
   if (ordering) return ordering(left || 0, right || 0, patterns)
   const onText = findOperator('string', operation)
   if (!onText) throw new NodeOperationError(`There is no operation '${operation}'`, {parameter: 'operation'})
+  if (/With$/.test(operation) && typeof left !== 'string') {
+    throw new NodeOperationError(`The operation '${operation}' needs text, but the value is ${JSON.stringify(left)}`)
+  }
   return onText(String(left || ''), String(right || ''), patterns)
 }
 

@@ -12,10 +12,7 @@ import {flag, missing, names} from '../shared/parameters.js'
 const FILES = '$binary'
 
 export const splitOutParameters = z.object({
-  fieldToSplitOut: z
-    .string()
-    .transform((list) => list.split(',').map((name) => name.trim().replace(/^\$json\./, '')))
-    .prefault(''),
+  fieldToSplitOut: names().transform((fields) => fields.map((field) => field.replace(/^\$json\./, ''))),
   include: z.enum(['noOtherFields', 'allOtherFields', 'selectedOtherFields']).default('noOtherFields'),
   fieldsToInclude: names(),
   options: z
@@ -40,6 +37,8 @@ export function splitItems(context: NodeContext<Parameters>): NodeResult {
 
 function splitItem(item: Item, parameters: Parameters): Item[] {
   const {fieldToSplitOut: fields, include, options} = parameters
+  if (fields.length === 0)
+    throw new NodeOperationError('No field to split out is named', {parameter: 'fieldToSplitOut'})
   const destinations = options.destinationFieldName
   if (destinations.length > 0 && destinations.length !== fields.length) {
     throw new NodeOperationError('There must be as many destination fields as fields to split out', {

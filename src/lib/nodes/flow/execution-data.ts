@@ -16,7 +16,7 @@ export const executionData = defineNode({
   run(context) {
     const saved = mapItems(context, (item, index) => {
       for (const {key, value} of context.parameters.forItem(index).dataToSave.values) {
-        save(context.scope.customData, key, value ? String(value) : '')
+        save(context.scope.customData, key, context.node.typeVersion > 1 ? (value ?? '') : value)
       }
       return item
     })
@@ -24,10 +24,15 @@ export const executionData = defineNode({
   },
 })
 
-function save(customData: Record<string, string>, key: string, value: string): void {
-  if (!/^\w+$/.test(key)) throw new NodeOperationError(`The key '${key}' may hold only letters, digits and _`)
+function save(customData: Record<string, string>, key: string, value: unknown): void {
+  if (typeof value !== 'string' && typeof value !== 'number') {
+    throw new NodeOperationError(`Custom data values must be a string (key "${key}")`)
+  }
+  if (/\W/.test(key)) {
+    throw new NodeOperationError(`Custom data key can only contain letters, numbers, and underscores (key "${key}")`)
+  }
   const name = key.slice(0, MAX_KEY_LENGTH)
   if (Object.hasOwn(customData, name) || Object.keys(customData).length < MAX_ENTRIES) {
-    setOwn(customData, name, value.slice(0, MAX_VALUE_LENGTH))
+    setOwn(customData, name, String(value).slice(0, MAX_VALUE_LENGTH))
   }
 }

@@ -2,7 +2,6 @@ import {z} from 'zod'
 import {NodeOperationError} from '../../engine/errors.js'
 import {isJsonObject} from '../../support/json.js'
 import {defineNode} from '../define-node.js'
-import {parseJson} from '../shared/convert.js'
 import {anything, missing} from '../shared/parameters.js'
 
 export const stopAndError = defineNode({
@@ -24,8 +23,7 @@ export const stopAndError = defineNode({
 })
 
 function errorFromObject(given: unknown): NodeOperationError {
-  const parsed = typeof given === 'string' ? parseJson(given) : given
-  if (parsed === undefined) return new NodeOperationError('The error object is not JSON', {parameter: 'errorObject'})
+  const parsed = typeof given === 'string' ? JSON.parse(given) : given
   const fields = isJsonObject(parsed) ? parsed : {}
   const [message, description, error] = [fields.message, fields.description, fields.error].map((field) =>
     typeof field === 'string' && field ? field : undefined,

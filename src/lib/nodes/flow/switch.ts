@@ -115,7 +115,7 @@ function withDefaultsOfDataType({parameters}: WorkflowNode): JsonObject {
 }
 
 function existingOutput(value: unknown, outputs: number): number {
-  const output = Number(value)
+  const output = value === null || value === '' ? Number.NaN : Number(value)
   if (Number.isInteger(output) && output >= 0 && output < outputs) return output
   throw new NodeOperationError(`There is no output ${String(value)}: it must be between 0 and ${outputs - 1}`, {
     parameter: 'output',

@@ -1,30 +1,33 @@
 import {NodeOperationError} from '../../engine/errors.js'
 import type {Item} from '../../workflow/items.js'
 import {getField} from '../shared/fields.js'
-import {combine, withSuffix} from './combine.js'
+import {combine, withSuffix, withSuffixes} from './combine.js'
 import {type Matches, matchItems} from './match.js'
 import type {MergeParameters} from './parameters.js'
 
 type Items = readonly Item[]
 
 /** Joins two inputs on fields that match. */
-export function mergeByFields(first: Items, second: Items, parameters: MergeParameters, version: number): Items {
-  const {joinMode, outputDataFrom, options} = parameters
+export function mergeByFields(first: Items, second: Items, parameters: MergeParameters, version: number): Items[] {
   const [leftFields, rightFields] = fieldsToMatch(parameters)
-  const dotNotation = !options.disableDotNotation
+  const dotNotation = !parameters.options.disableDotNotation
   if (version === 2) {
     requireFields(first, leftFields, dotNotation, 1)
     requireFields(second, rightFields, dotNotation, 2)
   }
-  if (version > 2 && (first.length === 0 || second.length === 0)) return withoutPartner(first, second, parameters)
+  if (first.length === 0 || second.length === 0) {
+    const items = withoutPartner(first, second, parameters)
+    // From version 3, a join that can have no result records no output, not an empty one.
+    return version >= 3 && items.length === 0 && parameters.joinMode !== 'keepNonMatches' ? [] : [items]
+  }
+  const isFuzzy = parameters.options.fuzzyCompare
+  const firstOnly = takesFirstMatchOnly(parameters)
+  return [join(matchItems(first, second, {leftFields, rightFields, dotNotation, isFuzzy, firstOnly}), parameters)]
+}
 
-  const rules = {dotNotation, isFuzzy: options.fuzzyCompare, firstOnly: takesFirstMatchOnly(parameters)}
-  const matches =
-    joinMode === 'enrichInput2'
-      ? matchItems(second, first, {...rules, leftFields: rightFields, rightFields: leftFields})
-      : matchItems(first, second, {...rules, leftFields, rightFields})
+function join(matches: Matches, parameters: MergeParameters): Items {
   const {pairs, unmatchedLeft, matchedRight, unmatchedRight} = matches
-
+  const {joinMode, outputDataFrom} = parameters
   if (joinMode === 'keepMatches') {
     if (outputDataFrom === 'both') return joinPairs(matches, parameters)
     return outputDataFrom === 'input1' ? pairs.map(({left}) => left) : matchedRight
@@ -33,13 +36,12 @@ export function mergeByFields(first: Items, second: Items, parameters: MergePara
     if (outputDataFrom !== 'both') return outputDataFrom === 'input1' ? unmatchedLeft : unmatchedRight
     return [...withSource(unmatchedLeft, 'input1'), ...withSource(unmatchedRight, 'input2')]
   }
-  if (joinMode === 'keepEverything') return [...joinPairs(matches, parameters), ...unmatchedLeft, ...unmatchedRight]
-  const addsSuffix = options.clashHandling.values.resolveClash === 'addSuffix'
-  const input = joinMode === 'enrichInput1' ? 0 : 1
-  return [
-    ...joinPairs(matches, parameters),
-    ...unmatchedLeft.map((item) => (addsSuffix ? withSuffix(item, input) : item)),
+  const addsSuffix = parameters.options.clashHandling.values.resolveClash === 'addSuffix'
+  const unmatched = [
+    joinMode === 'enrichInput2' ? [] : unmatchedLeft,
+    joinMode === 'enrichInput1' ? [] : unmatchedRight,
   ]
+  return [...joinPairs(matches, parameters), ...(addsSuffix ? unmatched.map(withSuffixes) : unmatched).flat()]
 }
 
 function fieldsToMatch({advanced, fieldsToMatchString, mergeByFields}: MergeParameters): [string[], string[]] {
@@ -53,7 +55,6 @@ function fieldsToMatch({advanced, fieldsToMatchString, mergeByFields}: MergePara
 }
 
 function requireFields(items: Items, fields: readonly string[], dotNotation: boolean, input: number): void {
-  if (items.length === 0 || (items.length === 1 && Object.keys(items[0]?.json ?? {}).length === 0)) return
   const absent = fields.find((field) => items.every(({json}) => getField(json, field, dotNotation) === undefined))
   if (absent !== undefined) throw new NodeOperationError(`No item of input ${input} has the field '${absent}'`)
 }
@@ -73,14 +74,13 @@ function withoutPartner(first: Items, second: Items, {joinMode, outputDataFrom}:
 
 function joinPairs({pairs}: Matches, {joinMode, options}: MergeParameters): Item[] {
   const clash = options.clashHandling.values
-  const leftInput = joinMode === 'enrichInput2' ? 1 : 0
-  const leftWins =
-    clash.resolveClash === `preferInput${leftInput + 1}` || (leftInput === 1 && clash.resolveClash === 'preferLast')
-  const join = (left: Item, right: Item): Item => {
-    if (clash.resolveClash === 'addSuffix') return combine([withSuffix(left, 0), withSuffix(right, 1)], clash)
-    return combine(leftWins ? [right, left] : [left, right], clash)
-  }
-  return pairs.flatMap(({left, rights}) => rights.map((right) => join(left, right)))
+  const leftWins = clash.resolveClash ? clash.resolveClash === 'preferInput1' : joinMode === 'enrichInput2'
+  return pairs.flatMap(({left, rights}) =>
+    rights.map((right) => {
+      if (clash.resolveClash === 'addSuffix') return combine([withSuffix(left, 0), withSuffix(right, 1)], clash)
+      return combine(leftWins ? [right, left] : [left, right], clash)
+    }),
+  )
 }
 
 function withSource(items: Items, source: string): Item[] {

@@ -18,10 +18,11 @@ export const clashHandling = z
   .prefault({})
 
 export type Clash = z.output<typeof clashHandling>['values']
+type Blend = Pick<Clash, 'mergeMode' | 'overrideEmpty'>
 type Value = Json | undefined
 
 /** One item out of several, of which the later ones win. */
-export function combine(items: readonly Item[], clash: Pick<Clash, 'mergeMode' | 'overrideEmpty'>): Item {
+export function combine(items: readonly Item[], clash: Blend): Item {
   const json: JsonObject = {}
   let binary: Item['binary']
   for (const item of items) {
@@ -38,14 +39,18 @@ export function withSuffix(item: Item, input: number): Item {
   return {...item, json: Object.fromEntries(entries)}
 }
 
+export function withSuffixes(items: readonly Item[], input: number): readonly Item[] {
+  return items.map((item) => withSuffix(item, input))
+}
+
 /** Changes `target` only at its top level, since what lies below is shared with other items. */
-function overlay(target: JsonObject, source: JsonObject, clash: Pick<Clash, 'mergeMode' | 'overrideEmpty'>): void {
+function overlay(target: JsonObject, source: JsonObject, clash: Blend): void {
   for (const key of Object.keys(source)) {
     setOwn(target, key, Object.hasOwn(target, key) ? resolve(target[key], source[key], clash) : source[key])
   }
 }
 
-function resolve(earlier: Value, later: Value, clash: Pick<Clash, 'mergeMode' | 'overrideEmpty'>): Value {
+function resolve(earlier: Value, later: Value, clash: Blend): Value {
   if (clash.overrideEmpty && earlier !== undefined && (later === undefined || later === null || later === '')) {
     return earlier
   }

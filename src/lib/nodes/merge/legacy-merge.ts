@@ -44,7 +44,7 @@ function mergeTwo(first: Items, second: Items, current: Parameters): Items {
     case 'wait':
       return [{json: {}, pairedItem: pairWithAll([first])}]
     case 'multiplex':
-      return first.flatMap((left) => second.map((right) => combine([left, right], SHALLOW)))
+      return first.flatMap((left) => second.map((right) => ({...combine([left, right], SHALLOW), binary: undefined})))
     case 'mergeByIndex':
       return byIndex(first, second, current.join)
     default:
@@ -68,9 +68,11 @@ function byKey(first: Items, second: Items, {mode, propertyName1, propertyName2,
   const partners = new Map(second.map((item) => [keyOf(getField(item.json, propertyName2)), item]))
   partners.delete(undefined)
   return first.flatMap((item) => {
-    const partner = partners.get(keyOf(getField(item.json, propertyName1)))
-    if (mode === 'mergeByKey') return partner ? enrich(item, partner, overwrite) : item
-    return Boolean(partner) === (mode === 'keepKeyMatches') ? item : []
+    const value = getField(item.json, propertyName1)
+    const partner = partners.get(keyOf(value))
+    if (mode !== 'mergeByKey') return Boolean(partner) === (mode === 'keepKeyMatches') ? item : []
+    if (value !== null && keyOf(value) === undefined) return []
+    return partner ? enrich(item, partner, propertyName2, overwrite) : item
   })
 }
 
@@ -79,12 +81,12 @@ function keyOf(value: Json | undefined): string | undefined {
   return typeof value === 'string' || typeof value === 'number' ? String(value) : undefined
 }
 
-function enrich(item: Item, partner: Item, overwrite: Parameters['overwrite']): Item {
+function enrich(item: Item, partner: Item, keyField: string, overwrite: Parameters['overwrite']): Item {
   const json = {...item.json}
   for (const [name, value] of Object.entries(partner.json)) {
     const isBlank = (getField(json, name, false) ?? '') === ''
     const mayWrite = overwrite === 'always' || (overwrite === 'blank' ? isBlank : !Object.hasOwn(json, name))
-    if (mayWrite) setOwn(json, name, value)
+    if (mayWrite && name !== keyField) setOwn(json, name, value)
   }
   return {...item, json}
 }

@@ -64,31 +64,25 @@ function bucketOf(value: Value): string {
 }
 
 function fuzzyBucketOf(value: Value): string {
-  const parsed = typeof value === 'string' ? parseJson(value) : value
-  if (typeof parsed === 'object' && parsed !== null) return bucketOf(parsed)
-  const text = String(parsed ?? value).toLowerCase()
-  return BLURRED.get(text) ?? text
+  const parsed = typeof value === 'string' ? (parseJson(value) ?? value) : value
+  if (isBlank(parsed)) return ''
+  const text = typeof parsed === 'object' ? bucketOf(parsed) : String(parsed).toLowerCase()
+  return text === 'true' ? '1' : text === 'false' ? '0' : text
 }
-
-const BLURRED = new Map([
-  ['true', '1'],
-  ['false', '0'],
-  ['null', '0'],
-  ['undefined', '0'],
-  ['', '0'],
-])
 
 /** n8n's "fuzzy compare". Values of one type are still compared strictly. */
 export function isFuzzyEqual(a: Value, b: Value): boolean {
   if (a !== null && b !== null && typeof a === typeof b) return isEqual(a, b)
-  return resembles(a, b) || resembles(b, a)
+  return (isBlank(a) && isBlank(b)) || resembles(a, b) || resembles(b, a)
+}
+
+function isBlank(value: Value): boolean {
+  return (value ?? '') === '' || (Array.isArray(value) && value.length === 0)
 }
 
 function resembles(value: Value, other: Value): boolean {
-  if (value === null) return other === null || other === undefined || other === 0 || other === '0'
-  if (value === undefined) return other === '' || (Array.isArray(other) && other.length === 0)
   if (typeof value === 'number') return other === String(value)
-  if (typeof value === 'object') return typeof other === 'string' && isEqual(value, parseJson(other))
+  if (typeof value === 'object') return value !== null && typeof other === 'string' && isEqual(value, parseJson(other))
   if (typeof value !== 'boolean') return false
   const spelled = typeof other === 'string' ? other.toLowerCase() : other
   return spelled === String(value) || spelled === Number(value) || spelled === String(Number(value))

@@ -3,7 +3,7 @@ import {pairWithAll} from '../../engine/lineage.js'
 import type {Item} from '../../workflow/items.js'
 import {defineNode, defineVersions} from '../define-node.js'
 import {mergeByFields} from './by-fields.js'
-import {type Clash, combine, withSuffix} from './combine.js'
+import {type Clash, combine, withSuffixes} from './combine.js'
 import {legacyMerge} from './legacy-merge.js'
 import {countInputs, inLatestShape, type MergeParameters, mergeParameters} from './parameters.js'
 
@@ -23,26 +23,27 @@ const currentMerge = defineNode({
   run(context) {
     const inputs: Items[] = []
     for (let input = countInputs(context.node); input > 0; input--) inputs.unshift(context.inputs[input - 1] ?? [])
-    return {outputs: [mergeInputs(inputs, context.parameters.forItem(0), context.node.typeVersion)]}
+    return {outputs: mergeInputs(inputs, context.parameters.forItem(0), context.node.typeVersion)}
   },
 })
 
 export const merge = defineVersions(currentMerge, legacyMerge)
 
-function mergeInputs(inputs: Items[], parameters: MergeParameters, version: number): Items {
-  if (parameters.mode === 'append') return ([] as Item[]).concat(...inputs)
-  if (parameters.mode === 'chooseBranch') return chooseBranch(inputs, parameters)
+function mergeInputs(inputs: Items[], parameters: MergeParameters, version: number): Items[] {
+  if (parameters.mode === 'append') return [([] as Item[]).concat(...inputs)]
+  if (parameters.mode === 'chooseBranch') return [chooseBranch(inputs, parameters)]
   const [first = [], second = []] = inputs
   if (parameters.combineBy === 'combineByFields') return mergeByFields(first, second, parameters, version)
 
-  const clash = parameters.options.clashHandling.values
-  const named = clash.resolveClash === 'addSuffix' ? inputs.map(suffixAll) : inputs
+  const {includeUnpaired, clashHandling} = parameters.options
+  const clash = clashHandling.values
+  const named = clash.resolveClash === 'addSuffix' ? inputs.map(withSuffixes) : inputs
   const ordered = clash.resolveClash === 'preferInput1' ? named.toReversed() : named
-  if (parameters.combineBy === 'combineAll') return everyCombination(ordered, clash)
-  const {includeUnpaired} = parameters.options
-  return version < 3
-    ? byPosition(ordered, includeUnpaired, clash)
-    : byPosition(preferredAgain(named, clash), includeUnpaired, clash)
+  if (parameters.combineBy === 'combineAll') return [everyCombination(ordered, clash)]
+  // From version 3, fields keep the order of the inputs, and the preferred input is laid over them once more.
+  if (version >= 3) return [byPosition([...named, preferredInput(inputs, clash)], includeUnpaired, clash)]
+  if (first.length === 0 || second.length === 0) return [[...first, ...second]]
+  return [byPosition(ordered, includeUnpaired, clash)]
 }
 
 function chooseBranch(inputs: Items[], {output, useDataOfInput}: MergeParameters): Items {
@@ -67,12 +68,7 @@ function byPosition(inputs: Items[], includeUnpaired: boolean, clash: Clash): It
   return combined
 }
 
-/** From version 3, fields keep the order of the inputs, and the preferred input is laid over them once more. */
-function preferredAgain(inputs: Items[], {resolveClash}: Clash): Items[] {
-  const preferred = resolveClash.startsWith('preferInput') ? Number(resolveClash.slice('preferInput'.length)) : 0
-  return [...inputs, inputs.at(preferred - 1) ?? []]
-}
-
-function suffixAll(items: Items, input: number): Items {
-  return items.map((item) => withSuffix(item, input))
+function preferredInput(inputs: Items[], {resolveClash}: Clash): Items {
+  const number = Number(/^preferInput(\d+)$/.exec(resolveClash)?.[1] ?? inputs.length)
+  return inputs[number - 1] ?? []
 }

@@ -2,7 +2,7 @@ import {z} from 'zod'
 import {NodeOperationError} from '../../engine/errors.js'
 import {isExpression} from '../../expressions/template.js'
 import {isJsonObject, type Json, type JsonObject} from '../../support/json.js'
-import {CONVERT, parseLooseJson} from '../shared/convert.js'
+import {CONVERT, parseJson, repairJson} from '../shared/convert.js'
 
 /**
  * JSON text with expressions in it. Unlike other text, it takes objects in as JSON, so each expression is evaluated
@@ -13,21 +13,22 @@ export type JsonTemplate = z.output<typeof jsonTemplate>
 
 const BLOCK = /\{\{[\s\S]*?\}\}/g
 
-export function splitJsonTemplate(parameter: Json | undefined): JsonObject {
-  if (!isExpression(parameter)) return {texts: [CONVERT.string(parameter ?? {})], values: []}
+export function splitJsonTemplate(parameter: Json): JsonObject {
+  if (!isExpression(parameter)) return {texts: [CONVERT.string(parameter)], values: []}
   const text = parameter.slice(1)
   return {texts: text.split(BLOCK), values: (text.match(BLOCK) ?? []).map((block) => `=${block}`)}
 }
 
 export function readJsonObject({texts, values}: JsonTemplate, label: string, itemIndex: number): JsonObject {
   const filled = texts.map((text, index) => (index < values.length ? text + CONVERT.string(values[index]) : text))
-  const parsed = parseLooseJson(filled.join(''))
+  const text = filled.join('')
+  const parsed = parseJson(text) ?? repairJson(text)
   if (isJsonObject(parsed)) return parsed
   const fault = parsed === undefined ? 'contains invalid JSON' : 'does not contain a valid JSON object'
   throw new NodeOperationError(`The '${label}' in item ${itemIndex} ${fault}`, {itemIndex, parameter: label})
 }
 
 export function jsonTemplateIssues(parameter: Json | undefined): string[] {
-  const isFit = !parameter || isExpression(parameter) || CONVERT.object(parameter) !== undefined
+  const isFit = parameter === undefined || isExpression(parameter) || CONVERT.object(parameter) !== undefined
   return isFit ? [] : ["the parameter 'jsonOutput' is not a JSON object"]
 }

@@ -34,5 +34,5 @@ export const legacySet = defineNode({
 })
 
 function asNumber(value: unknown): unknown {
-  return value === undefined || value === null || Number.isNaN(Number(value)) ? value : Number(value)
+  return typeof value === 'string' && !Number.isNaN(Number(value)) ? Number(value) : value
 }

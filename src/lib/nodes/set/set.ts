@@ -5,11 +5,13 @@ import {defineNode, defineVersions} from '../define-node.js'
 import {mapItems} from '../shared/each-item.js'
 import {getField, lastStep, removeField, setField} from '../shared/fields.js'
 import {anything, flag, listOf, names} from '../shared/parameters.js'
-import {assignedValue, fieldsAsAssignments} from './assignments.js'
+import {assignedFile, assignedValue, fieldIssues, fieldsAsAssignments} from './assignments.js'
 import {jsonTemplate, jsonTemplateIssues, readJsonObject, splitJsonTemplate} from './json-template.js'
 import {legacySet} from './legacy-set.js'
 
 const MAX_DUPLICATES = 100_000
+/** The editor's sample, which an export leaves out like any other default. */
+const DEFAULT_JSON = {my_field_1: 'value', my_field_2: 1}
 
 const parameters = z.object({
   mode: z.enum(['manual', 'raw']).default('manual'),
@@ -47,10 +49,13 @@ const editFields = defineNode({
   versions: [3, 3.1, 3.2, 3.3, 3.4, 3.5],
   parameters,
   verbatim: ['jsonOutput.texts', 'assignments.assignments.template.texts'],
-  issues: ({parameters: {mode, jsonOutput}}) => (mode === 'raw' ? jsonTemplateIssues(jsonOutput) : []),
+  issues({typeVersion, parameters: {mode, jsonOutput, fields}}) {
+    if (mode === 'raw') return jsonTemplateIssues(jsonOutput)
+    return typeVersion < 3.3 ? fieldIssues(fields) : []
+  },
   translate({typeVersion, parameters: {fields, assignments, jsonOutput, ...rest}}) {
     const common = {...rest, includeOtherFields: typeVersion < 3.3 || rest.includeOtherFields}
-    if (rest.mode === 'raw') return {...common, jsonOutput: splitJsonTemplate(jsonOutput)}
+    if (rest.mode === 'raw') return {...common, jsonOutput: splitJsonTemplate(jsonOutput ?? DEFAULT_JSON)}
     return {...common, assignments: typeVersion < 3.3 ? fieldsAsAssignments(fields) : assignments}
   },
   run(context) {
@@ -71,18 +76,19 @@ export const set = defineVersions(editFields, legacySet)
 function editItem(item: Item, index: number, current: Parameters, version: number): Item {
   const {dotNotation, ignoreConversionErrors, includeBinary, stripBinary} = current.options
   const json = keptFields(item.json, current)
+  const keepsFiles = version >= 3.4 ? current.includeOtherFields && !stripBinary : includeBinary
+  let binary = keepsFiles ? item.binary : undefined
   if (current.mode === 'raw') {
     const fields = readJsonObject(current.jsonOutput, 'JSON Output', index)
     for (const name of Object.keys(fields)) setField(json, name, fields[name], dotNotation)
   } else {
     for (const assignment of current.assignments.assignments) {
-      const value = assignedValue(assignment, index, version, ignoreConversionErrors)
-      setField(json, String(assignment.name), value, dotNotation)
+      const name = String(assignment.name)
+      if (assignment.type === 'binary') binary = {...binary, [name]: assignedFile(assignment, item, index)}
+      else setField(json, name, assignedValue(assignment, index, version, ignoreConversionErrors), dotNotation)
     }
   }
-  const {binary, pairedItem} = item
-  const keepsBinary = binary && (version >= 3.4 ? current.includeOtherFields && !stripBinary : includeBinary)
-  return keepsBinary ? {json, binary, pairedItem} : {json, pairedItem}
+  return binary ? {json, binary, pairedItem: item.pairedItem} : {json, pairedItem: item.pairedItem}
 }
 
 function keptFields(input: JsonObject, current: Parameters): JsonObject {

@@ -26,7 +26,7 @@ export const CONVERT = {
   },
   object(value: unknown): Json | undefined {
     const parsed = typeof value === 'string' ? parseLooseJson(value) : value
-    return isJsonObject(parsed) ? parsed : undefined
+    return parsed === null || isJsonObject(parsed) ? parsed : undefined
   },
 } as const
 
@@ -41,9 +41,18 @@ export function parseJson(text: string): Json | undefined {
 }
 
 /** Also reads JSON as people type it: with bare keys, single quotes, comments and trailing commas. */
-export function parseLooseJson(text: string): Json | undefined {
+function parseLooseJson(text: string): Json | undefined {
   try {
     return parseJson(text) ?? (require('json5') as typeof import('json5')).parse(text)
+  } catch {
+    return undefined
+  }
+}
+
+/** Makes JSON of nearly anything, such as text with a bare word or a line break where a string should be. */
+export function repairJson(text: string): Json | undefined {
+  try {
+    return JSON.parse((require('jsonrepair') as typeof import('jsonrepair')).jsonrepair(text))
   } catch {
     return undefined
   }
@@ -59,9 +68,4 @@ export function parseDate(value: unknown, zone: string): number | undefined {
     if (date.isValid) return date.toMillis()
   }
   return CONVERT.number(Date.parse(text))
-}
-
-/** "a number", "an array". */
-export function withArticle(type: string): string {
-  return `${/^[aeiou]/.test(type) ? 'an' : 'a'} ${type}`
 }
