@@ -1,3 +1,4 @@
+import cluster from 'node:cluster'
 import {Socket} from 'node:net'
 import type {Duplex} from 'node:stream'
 import {wrongSetting} from '../../config/environment.js'
@@ -21,10 +22,12 @@ export interface IpcBackend extends Backend {
 }
 
 export function socketToPrimary(): Socket {
-  if (!process.channel)
+  if (!cluster.isWorker)
     throw wrongSetting('N8N_HYPERVISOR_MODE is for "baton hypervisor" to set on its children. Unset it.')
   // This channel only serves `node:cluster`, and must not keep a drained child alive.
-  process.channel.unref()
+  process.channel?.unref()
+  // A terminal sends these to the whole process group, but only the primary knows the order in which to act on them.
+  for (const signal of ['SIGINT', 'SIGHUP']) process.on(signal, () => {})
   return new Socket({fd: CHANNEL_FD})
 }
 

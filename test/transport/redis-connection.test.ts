@@ -1,0 +1,93 @@
+import {Redis} from 'ioredis'
+import {expect, onTestFinished, test, vi} from 'vitest'
+import {describeWith, freePort, startProxy, startRedis} from '../support/services.js'
+import {figures} from './contracts/instance-registry.js'
+import {inbox, job, joinWith, redisVariables} from './networks.js'
+
+async function ownRedis(options?: string[]) {
+  const redis = await startRedis(options)
+  onTestFinished(() => redis.remove())
+  return redis
+}
+
+/** A process that uses every subsystem, and the check that all of them work. */
+async function busyProcess(variables: Record<string, string>) {
+  const member = await joinWith(variables)
+  const handle = vi.fn(async () => {})
+  const received = inbox(member)
+  member.queue.consume({concurrency: 2}, handle)
+  member.leader.campaign(() => {})
+  member.registry.announce(() => figures(member.id))
+  const expectToWork = async (round: string) => {
+    await vi.waitFor(() => member.ping(), {timeout: 30_000})
+    await member.queue.enqueue(job(round))
+    member.pubsub.publish({type: round}, member.id)
+    await member.locks.withLock('a', () => member.cache.set('round', round, 60_000))
+    expect(await member.cache.get('round')).toBe(round)
+    await expect.poll(() => handle).toHaveBeenCalledWith(job(round))
+    await expect.poll(() => member.queue.statusOf([job(round)])).toEqual(['absent'])
+    await expect.poll(() => received).toContainEqual({type: round})
+    await expect.poll(() => member.leader.isLeader).toBe(true)
+    await expect.poll(() => member.registry.list()).toHaveLength(1)
+  }
+  const expectToRefuse = async () => {
+    await expect(member.ping()).rejects.toMatchObject({refusal: 'unavailable'})
+    await expect(member.queue.enqueue(job('refused'))).rejects.toThrow('Redis is unavailable')
+    await expect.poll(() => member.leader.isLeader).toBe(false)
+  }
+  return {expectToWork, expectToRefuse}
+}
+
+describeWith('redis-server', 'the connection to Redis', () => {
+  test('boots without Redis, and works on by itself each time Redis comes back empty', async () => {
+    const redis = await ownRedis()
+    await redis.halt()
+    const {expectToWork, expectToRefuse} = await busyProcess(redisVariables(redis.port))
+    for (const round of ['first', 'second']) {
+      await expectToRefuse()
+      await redis.start()
+      await expectToWork(round)
+      await redis.halt()
+    }
+  })
+
+  test('gives up half-open sockets and makes new ones', async () => {
+    const proxy = await startProxy((await ownRedis()).port)
+    onTestFinished(() => proxy.close())
+    const variables = {...redisVariables(proxy.port), QUEUE_BULL_REDIS_TIMEOUT_THRESHOLD: '500'}
+    const {expectToWork, expectToRefuse} = await busyProcess(variables)
+    await expectToWork('before')
+    proxy.freeze()
+    await expectToRefuse()
+    proxy.thaw()
+    await expectToWork('after')
+  })
+
+  test('logs in with a password, and is not ready with a wrong one', async () => {
+    const {port} = await ownRedis(['--requirepass', 'right'])
+    const withPassword = (password: string) =>
+      busyProcess({...redisVariables(port), QUEUE_BULL_REDIS_PASSWORD: password})
+    await (await withPassword('wrong')).expectToRefuse()
+    await (await withPassword('right')).expectToWork('a')
+  })
+
+  test('works with a Redis cluster', async () => {
+    const bus = `${await freePort()}`
+    const {port} = await ownRedis([
+      '--cluster-enabled',
+      'yes',
+      '--cluster-port',
+      bus,
+      '--cluster-announce-ip',
+      '127.0.0.1',
+    ])
+    const admin = new Redis(port, '127.0.0.1')
+    await admin.call('CLUSTER', 'ADDSLOTSRANGE', 0, 16_383)
+    admin.disconnect()
+    const {expectToWork} = await busyProcess({
+      ...redisVariables(port),
+      QUEUE_BULL_REDIS_CLUSTER_NODES: `127.0.0.1:${port}`,
+    })
+    await expectToWork('a')
+  })
+})
