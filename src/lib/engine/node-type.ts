@@ -68,6 +68,8 @@ export interface NodeType<P = unknown> {
   issues?(node: WorkflowNode): string[]
   /** Says, of each option of this node that baton does not support, what it is. Publishing refuses the node. */
   unsupported?(node: WorkflowNode): string[]
+  /** The id of the stored workflow that this node calls, if it is known before a run. It must be published first. */
+  callee?(node: WorkflowNode): string | undefined
   run(context: NodeContext<P>): MaybePromise<NodeResult>
 }
 

@@ -75,9 +75,13 @@ export interface Schedule {
 
 /** What makes a node the start of an execution. */
 export type Trigger =
-  | {readonly kind: 'manual' | 'subWorkflow' | 'error'}
+  | {readonly kind: 'manual' | 'error'}
+  /** A caller gets the items of the last node's last run, unless `returnsAllRuns` says otherwise. */
+  | {readonly kind: 'subWorkflow'; returnsAllRuns(node: WorkflowNode): boolean}
   | {
       readonly kind: 'call'
+      /** What an operator's input becomes when the workflow is started without a call. By default, it stays as it is. */
+      itemFor?(json: JsonObject): Item
       endpoints(node: WorkflowNode, parameters: JsonObject): Endpoint[]
       receive(context: CallContext): Promise<Reception>
     }
@@ -86,6 +90,10 @@ export type Trigger =
 /** What lets a node that paused for a call be resumed by one. */
 export interface Resumable {
   /** Where the node listens; `path` is what follows the execution's id. */
-  endpoints(node: WorkflowNode, parameters: JsonObject): Endpoint[]
+  endpoints(node: WorkflowNode, parameters: JsonObject): ResumeEndpoint[]
   receive(context: CallContext): Promise<Reception>
+  /** What an operator's input becomes when the execution is resumed without a call. */
+  itemFor(node: WorkflowNode, json: JsonObject): Item
 }
+
+export type ResumeEndpoint = Endpoint & {readonly base: 'webhook' | 'form'}

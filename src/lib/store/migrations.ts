@@ -20,7 +20,7 @@ const MIGRATIONS: readonly ((types: Types) => string)[] = [
     INSERT INTO baton_state (revision, paused) VALUES (0, 0);
 
     CREATE TABLE baton_workflow (
-      id TEXT PRIMARY KEY, name TEXT NOT NULL, version_id TEXT NOT NULL, active_version_id TEXT,
+      id TEXT PRIMARY KEY, name TEXT NOT NULL, version_id TEXT NOT NULL, active_version_id TEXT, published_at BIGINT,
       is_archived INTEGER NOT NULL, created_at BIGINT NOT NULL, updated_at BIGINT NOT NULL,
       details TEXT NOT NULL, static_data TEXT
     );

@@ -1,7 +1,7 @@
 import type {Pause} from '../../engine/host.js'
 import type {Queued} from '../execution-row.js'
 import type {Save} from '../run-codec.js'
-import {change, type Query} from '../sql.js'
+import {change, type Query, row} from '../sql.js'
 import {wakeIfChildrenEnded} from './children.js'
 import {noteUses} from './files.js'
 import {type StaticData, saveStaticData} from './workflows.js'
@@ -12,15 +12,19 @@ export interface Claim {
   readonly epoch: number
 }
 
-/** Saves progress, and says whether the claim still holds. `sleepsTill` marks a Wait that sleeps in place. */
-export function* checkpoint({id, epoch}: Claim, save: Save, sleepsTill: number | undefined): Query<boolean> {
-  const isHeld = yield* change(
-    `UPDATE baton_execution SET state = ?, segments = ?, wait_till = ?, wake = NULL
-     WHERE id = ? AND status = 'running' AND epoch = ?`,
+/**
+ * Saves progress, and says whether the claim still holds. `sleepsTill` marks a Wait that sleeps in place. An execution
+ * that somebody else has stopped still gets the node runs that its owner had not saved.
+ */
+export function* checkpoint({id, epoch}: Claim, save: Save, sleepsTill?: number): Query<boolean> {
+  const saved = yield* row<{status: string}>(
+    `UPDATE baton_execution
+     SET state = ?, segments = ?, wait_till = CASE status WHEN 'running' THEN CAST(? AS BIGINT) END, wake = NULL
+     WHERE id = ? AND status IN ('running', 'canceled') AND epoch = ? RETURNING status`,
     ...[save.state, save.segments, sleepsTill ?? null, id, epoch],
   )
-  if (isHeld) yield* saveRest(id, save)
-  return isHeld > 0
+  if (saved) yield* saveRest(id, save)
+  return saved?.status === 'running'
 }
 
 export interface Pausing extends Claim {
@@ -47,15 +51,6 @@ export function* pause(pausing: Pausing): Query<{woken?: Queued} | undefined> {
   if (save) yield* saveRest(id, save)
   if (pausing.staticData) yield* saveStaticData(pausing.staticData)
   return {woken: pause.for === 'children' ? yield* wakeIfChildrenEnded(id) : undefined}
-}
-
-/** An execution that somebody else stopped still keeps the node runs that its owner had not saved. */
-export function* saveStopped({id, epoch}: Claim, save: Save): Query<void> {
-  const isStopped = yield* change(
-    `UPDATE baton_execution SET state = ?, segments = ? WHERE id = ? AND status = 'canceled' AND epoch = ?`,
-    ...[save.state, save.segments, id, epoch],
-  )
-  if (isStopped) yield* saveRest(id, save)
 }
 
 /** What a save holds besides the state in the row. */

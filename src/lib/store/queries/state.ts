@@ -5,7 +5,7 @@ import {allCredentials, type CredentialRow} from './credentials.js'
 export interface SharedState {
   readonly revision: number
   readonly isPaused: boolean
-  readonly published: readonly {readonly workflowId: string; readonly versionId: string}[]
+  readonly published: readonly {readonly workflowId: string; readonly versionId: string; readonly publishedAt: number}[]
   readonly credentials: readonly CredentialRow[]
   readonly variables: readonly {readonly key: string; readonly value: string}[]
 }
@@ -21,7 +21,8 @@ export function* loadState(): Query<SharedState> {
     revision: state?.revision ?? 0,
     isPaused: state?.paused === 1,
     published: yield* rows<SharedState['published'][number]>(
-      'SELECT id AS "workflowId", active_version_id AS "versionId" FROM baton_workflow WHERE active_version_id IS NOT NULL',
+      `SELECT id AS "workflowId", active_version_id AS "versionId", published_at AS "publishedAt" FROM baton_workflow
+       WHERE active_version_id IS NOT NULL`,
     ),
     credentials: yield* allCredentials(),
     variables: yield* rows<SharedState['variables'][number]>('SELECT key, value FROM baton_variable ORDER BY key'),

@@ -6,6 +6,7 @@ export interface WorkflowRow {
   /** The draft. */
   readonly versionId: string
   readonly activeVersionId: string | null
+  readonly publishedAt: number | null
   readonly isArchived: 0 | 1
   readonly createdAt: number
   readonly updatedAt: number
@@ -28,8 +29,8 @@ export interface StaticData {
 }
 
 const SELECT = `SELECT id, name, version_id AS "versionId", active_version_id AS "activeVersionId",
-  is_archived AS "isArchived", created_at AS "createdAt", updated_at AS "updatedAt", details, static_data AS "staticData"
-  FROM baton_workflow`
+  published_at AS "publishedAt", is_archived AS "isArchived", created_at AS "createdAt", updated_at AS "updatedAt",
+  details, static_data AS "staticData" FROM baton_workflow`
 const VERSION_COLUMNS = 'id, workflow_id AS "workflowId", created_at AS "createdAt"'
 
 export function findWorkflow(id: string): Query<WorkflowRow | undefined> {
@@ -61,13 +62,15 @@ export function listWorkflows(filter: WorkflowFilter, limit: number): Query<Work
 
 /** Static data has a query of its own, so that an edit cannot undo what a run has just saved. */
 export function saveWorkflow(workflow: Omit<WorkflowRow, 'staticData'>): Query<number> {
-  const {id, name, versionId, activeVersionId, isArchived, createdAt, updatedAt, details} = workflow
+  const {id, name, versionId, activeVersionId, publishedAt, isArchived, createdAt, updatedAt, details} = workflow
   return change(
-    `INSERT INTO baton_workflow (id, name, version_id, active_version_id, is_archived, created_at, updated_at, details)
-     VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE
+    `INSERT INTO baton_workflow
+       (id, name, version_id, active_version_id, published_at, is_archived, created_at, updated_at, details)
+     VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE
      SET name = excluded.name, version_id = excluded.version_id, active_version_id = excluded.active_version_id,
-       is_archived = excluded.is_archived, updated_at = excluded.updated_at, details = excluded.details`,
-    ...[id, name, versionId, activeVersionId, isArchived, createdAt, updatedAt, details],
+       published_at = excluded.published_at, is_archived = excluded.is_archived, updated_at = excluded.updated_at,
+       details = excluded.details`,
+    ...[id, name, versionId, activeVersionId, publishedAt, isArchived, createdAt, updatedAt, details],
   )
 }
 
