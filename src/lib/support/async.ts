@@ -36,7 +36,11 @@ export interface Repeating {
 }
 
 /** Runs `task` now, and again `everyMs` after each round ends. A round that fails does not end the repetition. */
-export function repeat(everyMs: number, task: () => MaybePromise<void>, onError: (error: unknown) => void): Repeating {
+export function repeat(
+  everyMs: number | (() => number),
+  task: () => MaybePromise<void>,
+  onError: (error: unknown) => void,
+): Repeating {
   let timer: NodeJS.Timeout | undefined
   let stopped = false
   const runRound = async (): Promise<void> => {
@@ -46,9 +50,12 @@ export function repeat(everyMs: number, task: () => MaybePromise<void>, onError:
       onError(error)
     }
     if (stopped) return
-    timer = setTimeout(() => {
-      round = runRound()
-    }, everyMs)
+    timer = setTimeout(
+      () => {
+        round = runRound()
+      },
+      typeof everyMs === 'number' ? everyMs : Math.max(0, everyMs()),
+    )
   }
   let round = runRound()
   return {

@@ -1,0 +1,118 @@
+import type {CallerResponse, Chunk} from '../../engine/host.js'
+import {jsonResponse} from '../../engine/responses.js'
+import type {ReplyPlan} from '../../engine/trigger.js'
+import type {Database} from '../../store/database.js'
+import type {CallerAddress, ExecutionRow} from '../../store/execution-row.js'
+import {findMany, load} from '../../store/queries/executions.js'
+import {parseOrUndefined} from '../../store/sql.js'
+import type {Messages} from '../messages.js'
+import {type Farewell, farewell} from './replies.js'
+
+/** A connection that is waiting for an execution. It gets chunks, if it streams, and then exactly one answer. */
+export interface Listener {
+  chunk(chunk: Chunk): void
+  answer(response: CallerResponse, failure?: Chunk): void
+}
+
+export interface Hold {
+  readonly address: CallerAddress
+  /** Set it once the execution is admitted. */
+  executionId?: string
+  /** For a caller that has hung up, or whose execution was not admitted. */
+  release(): void
+}
+
+interface Held extends Hold {
+  readonly listener: Listener
+  /** How many polls have passed over it; from the first that found its execution gone, how many more to wait. */
+  polls: number
+  patience?: number
+}
+
+/** Rounds in which a reply that is on its way may still overtake the poll. */
+const PATIENCE = 2
+
+/** The callers that this process holds. Their rows are polled too, so a lost reply is a late answer and never a hang. */
+export class HeldCallers {
+  private readonly held = new Map<number, Held>()
+  private lastCallId = 0
+
+  constructor(
+    private readonly processId: string,
+    private readonly database: Database,
+    messages: Messages,
+  ) {
+    messages.on('respond-to-webhook', ({callId, response}) => this.answer(callId, {response}))
+    messages.on('send-chunk', ({callId, chunk}) => this.held.get(callId)?.listener.chunk(chunk))
+    messages.on('job-finished', (message) => this.answer(message.callId, message))
+  }
+
+  get count(): number {
+    return this.held.size
+  }
+
+  hold(reply: ReplyPlan, listener: Listener): Hold {
+    const callId = ++this.lastCallId
+    const address = {processId: this.processId, callId, reply}
+    const held: Held = {
+      address,
+      executionId: undefined,
+      listener,
+      polls: 0,
+      release: () => void this.held.delete(callId),
+    }
+    this.held.set(callId, held)
+    return held
+  }
+
+  async poll(): Promise<void> {
+    const slow = [...this.held.values()].filter((held) => held.executionId && held.polls++ > 0)
+    if (slow.length === 0) return
+    const rows = await this.database.read(() => findMany(slow.map(({executionId}) => executionId as string)))
+    const rowsById = new Map(rows.map((row) => [row.id, row]))
+    for (const held of slow) {
+      if (isAwaitedBy(rowsById.get(held.executionId as string), held.address)) continue
+      held.patience = (held.patience ?? PATIENCE + 1) - 1
+      if (held.patience === 0) this.answer(held.address.callId, await this.lateAnswer(held))
+    }
+  }
+
+  /** For a process that must exit before the executions of its callers have ended. */
+  turnAway(): void {
+    for (const [callId, {executionId, address}] of this.held) {
+      const message = `The server is shutting down before execution ${executionId} has answered`
+      this.answer(callId, failing(address.reply, 503, message))
+    }
+  }
+
+  private async lateAnswer({executionId = '', address: {reply}}: Held): Promise<Farewell> {
+    const loaded = await this.database.read(() => load(executionId))
+    const status = loaded?.row.status
+    const isInRow = status === 'success' || status === 'waiting' ? reply.mode === 'lastNode' : true
+    if (status && status !== 'new' && status !== 'running' && isInRow) {
+      return farewell(reply, {executionId, status, run: loaded.run})
+    }
+    return failing(reply, 500, `The answer of execution ${executionId} was lost on its way`)
+  }
+
+  private answer(callId: number, {response, failure}: Farewell): void {
+    const held = this.held.get(callId)
+    this.held.delete(callId)
+    held?.listener.answer(response, failure)
+  }
+}
+
+function isAwaitedBy(row: ExecutionRow | undefined, {processId, callId}: CallerAddress): boolean {
+  const caller = parseOrUndefined<CallerAddress>(row?.caller)
+  return (
+    (row?.status === 'new' || row?.status === 'running') && caller?.processId === processId && caller.callId === callId
+  )
+}
+
+function failing(reply: ReplyPlan, status: number, message: string): Farewell {
+  const metadata = {nodeName: '', runIndex: 0, itemIndex: 0, timestamp: Date.now()}
+  return {
+    response: jsonResponse(status, {message}),
+    failure: reply.mode === 'streaming' ? {type: 'error', content: message, metadata} : undefined,
+  }
+}

@@ -1,0 +1,68 @@
+import {NodeOperationError} from '../../engine/errors.js'
+import type {Caller, CallerResponse, Chunk, Files} from '../../engine/host.js'
+import {jsonResponse} from '../../engine/responses.js'
+import type {CallerAddress} from '../../store/execution-row.js'
+import {andThen, type MaybePromise} from '../../support/async.js'
+import {messageOf} from '../../support/errors.js'
+import type {Messages} from '../messages.js'
+import {farewell, type Leaving} from './replies.js'
+
+/** Longer bodies go through the file store, since Redis drops a subscriber that falls behind. */
+const MAX_MESSAGE_LENGTH = 512 * 1024
+
+export const NO_CALLER: Caller = {isStreaming: false, respond() {}, sendChunk() {}}
+
+/** An execution's end of the line to its caller, whom this or any other process may be holding. */
+export class Relay implements Caller {
+  private hasResponded = false
+
+  constructor(
+    private readonly address: CallerAddress,
+    private readonly messages: Messages,
+    private readonly files: Files,
+    private readonly maxBytes: number,
+  ) {}
+
+  get isStreaming(): boolean {
+    return this.address.reply.mode === 'streaming'
+  }
+
+  respond(response: CallerResponse): MaybePromise<void> {
+    const {processId, callId, reply} = this.address
+    if (this.hasResponded || reply.mode !== 'responseNode') return
+    return andThen(this.fit(response), (fitted) => {
+      this.hasResponded = true
+      this.messages.send(processId, {type: 'respond-to-webhook', callId, response: fitted})
+    })
+  }
+
+  sendChunk(chunk: Chunk): void {
+    const {processId, callId} = this.address
+    if (this.isStreaming) this.messages.send(processId, {type: 'send-chunk', callId, chunk})
+  }
+
+  /** Call it after the commit that ended or paused the execution. */
+  async finish(leaving: Leaving): Promise<void> {
+    if (this.hasResponded) return
+    const {processId, callId, reply} = this.address
+    let {response, failure} = farewell(reply, leaving)
+    try {
+      response = await this.fit(response)
+    } catch (error) {
+      response = jsonResponse(500, {message: `Execution ${leaving.executionId} cannot answer: ${messageOf(error)}`})
+    }
+    this.messages.send(processId, {type: 'job-finished', callId, response, failure})
+  }
+
+  private fit(response: CallerResponse): MaybePromise<CallerResponse> {
+    const {body} = response
+    const text = typeof body === 'string' ? body : (body?.data ?? '')
+    if (text.length <= MAX_MESSAGE_LENGTH) return response
+    if (Buffer.byteLength(text) > this.maxBytes) {
+      throw new NodeOperationError('The response is larger than N8N_WEBHOOK_RESPONSE_RELAY_SIZE_MAX allows')
+    }
+    if (this.messages.isSelf(this.address.processId)) return response
+    const content = Buffer.from(text, typeof body === 'string' ? 'utf8' : 'base64')
+    return this.files.write(content, {}).then((file) => ({...response, body: file}))
+  }
+}

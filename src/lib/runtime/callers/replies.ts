@@ -1,0 +1,64 @@
+import get from 'lodash-es/get.js'
+import type {CallerResponse, Chunk} from '../../engine/host.js'
+import {JSON_TYPE, jsonResponse, textResponse} from '../../engine/responses.js'
+import type {RunExecutionData} from '../../engine/run-object.js'
+import {lastOutput} from '../../engine/run-state.js'
+import type {ReplyPlan} from '../../engine/trigger.js'
+import type {FinalStatus} from '../../store/execution-row.js'
+import type {Item} from '../../workflow/items.js'
+
+/** How an execution left the loop, as far as its caller is concerned. */
+export interface Leaving {
+  readonly executionId: string
+  readonly status: FinalStatus | 'waiting'
+  readonly run?: RunExecutionData
+}
+
+export interface Farewell {
+  readonly response: CallerResponse
+  readonly failure?: Chunk
+}
+
+/** What a caller that is still waiting gets when its execution ends or pauses. An error's details stay private. */
+export function farewell(reply: ReplyPlan, {executionId, status, run}: Leaving): Farewell {
+  if (status === 'success' || status === 'waiting') {
+    if (reply.mode === 'lastNode' && run) return {response: lastNodeResponse(reply, lastOutput(run))}
+    return {response: {status: 200, headers: {'content-type': JSON_TYPE}}}
+  }
+  const message = status === 'error' ? 'Error in workflow' : `Execution ${executionId} has ended as ${status}`
+  const {error, lastNodeExecuted = ''} = run?.resultData ?? {}
+  const metadata = {
+    nodeId: error?.node?.id,
+    nodeName: lastNodeExecuted,
+    runIndex: 0,
+    itemIndex: 0,
+    timestamp: Date.now(),
+  }
+  return {
+    response: jsonResponse(500, {message}),
+    failure: reply.mode === 'streaming' ? {type: 'error', content: error?.message ?? message, metadata} : undefined,
+  }
+}
+
+function lastNodeResponse(reply: ReplyPlan & {mode: 'lastNode'}, items: readonly Item[]): CallerResponse {
+  const {status, headers, data, property} = reply
+  const refusal = (message: string): CallerResponse => jsonResponse(500, {code: 0, message})
+  if (data === 'noData') return {status, headers: {'content-type': JSON_TYPE, ...headers}}
+  if (data === 'allEntries')
+    return jsonResponse(
+      status,
+      items.map(({json}) => json),
+      headers,
+    )
+  const [first] = items
+  if (!first) return refusal(data === 'firstEntryJson' ? 'No item to return was found' : 'No item was found to return')
+  if (data === 'firstEntryBinary') {
+    if (!first.binary) return refusal('No binary data was found to return')
+    const binary = property !== undefined && Object.hasOwn(first.binary, property) ? first.binary[property] : undefined
+    if (!binary) return refusal(`The binary property '${property}' which should be returned does not exist`)
+    return {status, headers: {...headers, 'content-type': binary.mimeType}, body: binary}
+  }
+  const value = property === undefined ? first.json : get(first.json, property)
+  const typed = reply.contentType ? {...headers, 'content-type': reply.contentType} : headers
+  return typeof value === 'string' ? textResponse(status, value, typed) : jsonResponse(status, value, typed)
+}

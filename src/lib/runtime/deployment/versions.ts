@@ -1,0 +1,97 @@
+import {createHash} from 'node:crypto'
+import type {NodeCatalogue} from '../../engine/node-type.js'
+import {type PlannedNode, planWorkflow, type WorkflowPlan} from '../../engine/plan.js'
+import type {Trigger} from '../../engine/trigger.js'
+import type {Database} from '../../store/database.js'
+import {findVersion, type VersionRow} from '../../store/queries/workflows.js'
+import {BatonError} from '../../support/errors.js'
+import {checkWorkflow} from '../../workflow/check.js'
+import type {Problem, WorkflowDefinition} from '../../workflow/definition.js'
+
+const MAX_CACHED = 2000
+
+export type TriggerNode<Kind extends Trigger['kind'] = Trigger['kind']> = {
+  readonly planned: PlannedNode
+  readonly trigger: Trigger & {kind: Kind}
+}
+
+/** One immutable version of a workflow, compiled. */
+export class Version {
+  readonly definition: WorkflowDefinition
+  /** The enabled triggers, in the order of the file. */
+  readonly triggers: readonly TriggerNode[]
+
+  constructor(
+    readonly id: string,
+    readonly workflowId: string,
+    readonly plan: WorkflowPlan,
+    readonly problems: readonly Problem[],
+  ) {
+    this.definition = plan.definition
+    this.triggers = [...plan.nodes.values()].flatMap((planned) =>
+      planned.type?.trigger && !planned.node.disabled ? [{planned, trigger: planned.type.trigger}] : [],
+    )
+  }
+
+  triggersOf<Kind extends Trigger['kind']>(kind: Kind): TriggerNode<Kind>[] {
+    return this.triggers.filter((each): each is TriggerNode<Kind> => each.trigger.kind === kind)
+  }
+
+  /** A workflow that cannot run is refused whole, never half run. */
+  assertRunnable(): void {
+    const [first, ...others] = this.problems
+    if (!first) return
+    const more = others.length ? ` (and ${others.length} more)` : ''
+    throw new BatonError(
+      'invalid',
+      first.code,
+      `Workflow "${this.definition.name}" cannot run: ${first.message}${more}`,
+    )
+  }
+}
+
+/** A version is named by its content, so saving the same workflow again makes no new one. */
+export function versionRowOf(workflowId: string, workflow: WorkflowDefinition): VersionRow {
+  const definition = JSON.stringify(workflow)
+  const digest = createHash('sha256').update(`${workflowId}\n${definition}`).digest('hex')
+  const id = digest.replace(/^(.{8})(.{4}).(.{3}).(.{3})(.{12}).*/, '$1-$2-8$3-8$4-$5')
+  return {id, workflowId, createdAt: Date.now(), definition}
+}
+
+/** Compiles each version once. */
+export class Versions {
+  private readonly cache = new Map<string, Promise<Version>>()
+
+  constructor(
+    private readonly database: Database,
+    private readonly catalogue: NodeCatalogue,
+  ) {}
+
+  get(id: string): Promise<Version> {
+    return this.cache.get(id) ?? this.remember(id, this.load(id))
+  }
+
+  /** For a version that is at hand, and perhaps not stored yet. */
+  of(row: VersionRow): Promise<Version> {
+    return this.cache.get(row.id) ?? this.remember(row.id, this.compile(row))
+  }
+
+  private remember(id: string, version: Promise<Version>): Promise<Version> {
+    if (this.cache.size >= MAX_CACHED) this.cache.delete(this.cache.keys().next().value as string)
+    this.cache.set(id, version)
+    version.catch(() => this.cache.delete(id))
+    return version
+  }
+
+  private async load(id: string): Promise<Version> {
+    const row = await this.database.read(() => findVersion(id))
+    if (!row) throw new BatonError('notFound', 'no-version', `There is no workflow version ${id}.`)
+    return this.compile(row)
+  }
+
+  private async compile({id, workflowId, definition: json}: VersionRow): Promise<Version> {
+    const definition = JSON.parse(json) as WorkflowDefinition
+    const problems = await checkWorkflow(definition, this.catalogue)
+    return new Version(id, workflowId, await planWorkflow(definition, this.catalogue), problems)
+  }
+}

@@ -1,0 +1,225 @@
+import {setMaxListeners} from 'node:events'
+import {setTimeout as sleep} from 'node:timers/promises'
+import type {NodeSettings} from '../../config/nodes.js'
+import type {
+  Caller,
+  ChildRequest,
+  ChildResult,
+  Credentials,
+  ExecutionHost,
+  Files,
+  History,
+  RunOutcome,
+  Wake,
+} from '../../engine/host.js'
+import {runWorkflow} from '../../engine/loop.js'
+import type {RunExecutionData} from '../../engine/run-object.js'
+import type {Sandbox} from '../../expressions/sandbox.js'
+import type {CallerAddress, Origin, Relation} from '../../store/execution-row.js'
+import {type Claim, checkpoint} from '../../store/queries/progress.js'
+import {loadStaticData, type StaticData} from '../../store/queries/workflows.js'
+import type {RunEncoder} from '../../store/run-codec.js'
+import type {MaybePromise} from '../../support/async.js'
+import type {JsonObject} from '../../support/json.js'
+import type {Logger} from '../../support/log.js'
+import type {ExecutionMode} from '../../workflow/items.js'
+import {BinaryFiles} from '../binary-data.js'
+import {NO_CALLER, Relay} from '../callers/relay.js'
+import type {Version} from '../deployment/versions.js'
+import {patiently} from '../patience.js'
+import {savesProgress, timeoutSeconds} from '../policy.js'
+import type {Services} from '../services.js'
+import {Facts} from './facts.js'
+import {historyOf} from './history.js'
+
+/** Node fires a longer timer at once. */
+const MAX_TIMER_MS = 2 ** 31 - 1
+
+/** A running row that this process owns, with its run object. */
+export interface Assignment extends Claim {
+  readonly mode: ExecutionMode
+  readonly version: Version
+  readonly run: RunExecutionData
+  readonly encoder: RunEncoder
+  readonly spentMs: number
+  readonly origin?: Origin
+  readonly caller?: CallerAddress
+  readonly parent?: {readonly id: string; readonly relation: Relation}
+  readonly wake?: Wake
+  /** The parent, when it is running in this process and awaits this call. */
+  readonly awaitedBy?: {readonly parent: ActiveExecution; readonly isOneOfMany: boolean}
+}
+
+/**
+ * - `timeout`: it has run too long, and its owner ends it.
+ * - `withdrawn`: the row is no longer this process's, because it was stopped or taken for lost.
+ * - `abandoned`: the process is shutting down, and the last checkpoint stands.
+ */
+export type StopReason = 'timeout' | 'withdrawn' | 'abandoned'
+
+/** One execution while this process holds it: the engine's host. */
+export class ActiveExecution implements ExecutionHost {
+  readonly execution: Facts
+  readonly relay: Relay | undefined
+  readonly startedAt = Date.now()
+  stopReason: StopReason | undefined
+  /** Whether an awaited child may be alive elsewhere, or have left a result, when this execution ends. */
+  mayHaveChildren: boolean
+  /** The results that children left while this execution waited for them. */
+  childResults: Map<string, ChildResult> | undefined
+  private child: ActiveExecution | undefined
+  private leaveLoop: ((outcome: RunOutcome) => void) | undefined
+  private controller: AbortController | undefined
+  private loadedStaticData: {readonly json: string; readonly value: JsonObject} | undefined
+  private hasUnsavedProgress = false
+  private savesAfterNode = false
+
+  constructor(
+    readonly assignment: Assignment,
+    private readonly services: Services,
+    private readonly startChild: (parent: ActiveExecution, request: ChildRequest) => Promise<ChildResult>,
+  ) {
+    const {id, mode, version, caller, awaitedBy, wake} = assignment
+    const {messages, files, settings} = services
+    this.execution = new Facts(id, mode, version, services)
+    this.relay = caller && new Relay(caller, messages, files, settings.http.maxResponseBytes)
+    this.mayHaveChildren = wake !== undefined
+    if (awaitedBy) {
+      awaitedBy.parent.child = this
+      if (awaitedBy.parent.stopReason) this.stopWith(awaitedBy.parent.stopReason)
+    }
+  }
+
+  /** Runs the loop until it ends or the execution is stopped; a node that ignores the stop is not waited for. */
+  async run(): Promise<RunOutcome> {
+    const {version, run, wake, spentMs} = this.assignment
+    if (this.isStopped) return {status: 'canceled'}
+    const seconds = timeoutSeconds(version.definition.settings, this.services.settings.executions)
+    const timer = seconds && setTimeout(() => this.stop('timeout'), Math.min(seconds * 1000 - spentMs, MAX_TIMER_MS))
+    try {
+      return await new Promise((resolve, reject) => {
+        this.leaveLoop = resolve
+        runWorkflow(version.plan, run, this, wake).then(resolve, reject)
+      })
+    } finally {
+      this.leaveLoop = undefined
+      clearTimeout(timer)
+    }
+  }
+
+  stop(reason: StopReason): void {
+    if (this.stopReason) return
+    this.stopReason = reason
+    this.leaveLoop?.({status: 'canceled'})
+    this.child?.stopWith(reason)
+    this.controller?.abort(stopped())
+  }
+
+  private stopWith(parentsReason: StopReason): void {
+    this.stop(parentsReason === 'timeout' ? 'withdrawn' : parentsReason)
+  }
+
+  get isStopped(): boolean {
+    return this.stopReason !== undefined
+  }
+
+  get signal(): AbortSignal {
+    if (!this.controller) {
+      this.controller = new AbortController()
+      setMaxListeners(0, this.controller.signal)
+      if (this.isStopped) this.controller.abort(stopped())
+    }
+    return this.controller.signal
+  }
+
+  get settings(): NodeSettings {
+    return this.services.settings.nodes
+  }
+
+  get sandbox(): Sandbox {
+    return this.services.sandbox
+  }
+
+  get credentials(): Credentials {
+    return this.services.credentials
+  }
+
+  get caller(): Caller {
+    return this.relay ?? NO_CALLER
+  }
+
+  get log(): Logger {
+    return this.services.log
+  }
+
+  /** A child's files belong to its parent, which may be handed them after the child's row is gone. */
+  get files(): Files {
+    return this.assignment.awaitedBy?.parent.files ?? new BinaryFiles(this.services.fileStore, this.assignment.id)
+  }
+
+  get history(): History {
+    return historyOf(this.execution.workflowId, this.services.database, () => this.checkpoint())
+  }
+
+  checkpoint(): Promise<void> {
+    return this.saveBeforeEffect(undefined)
+  }
+
+  nodeFinished(): MaybePromise<void> {
+    this.hasUnsavedProgress = true
+    const {version, run} = this.assignment
+    const isDue = this.savesAfterNode || savesProgress(version.definition.settings, this.services.settings.executions)
+    this.savesAfterNode = false
+    // After the last node, the save that ends the execution follows anyway.
+    if (isDue && run.executionData.nodeExecutionStack.length > 0) return this.save(undefined)
+  }
+
+  async sleepUntil(time: number): Promise<void> {
+    await this.saveBeforeEffect(Math.ceil(time))
+    // A timer may fire a moment early by the wall clock.
+    while (Date.now() < time) await sleep(time - Date.now(), undefined, {signal: this.signal})
+  }
+
+  async staticData(): Promise<JsonObject> {
+    if (!this.loadedStaticData) {
+      const json =
+        (await patiently(() => this.services.database.read(() => loadStaticData(this.execution.workflowId)))) ?? '{}'
+      this.loadedStaticData ??= {json, value: JSON.parse(json)}
+    }
+    return this.loadedStaticData.value
+  }
+
+  /** The static data, if this is a production run that has changed it. */
+  changedStaticData(): StaticData | undefined {
+    if (!this.loadedStaticData || this.assignment.origin?.isTrial) return undefined
+    const json = JSON.stringify(this.loadedStaticData.value)
+    return json === this.loadedStaticData.json ? undefined : {workflowId: this.execution.workflowId, json}
+  }
+
+  runChild(request: ChildRequest): Promise<ChildResult> {
+    return this.startChild(this, request)
+  }
+
+  /** The ancestors that await this execution are saved with it, so that after a crash they all show where they stood. */
+  private async saveBeforeEffect(sleepsTill: number | undefined): Promise<void> {
+    const saves: Promise<void>[] = []
+    for (let each: ActiveExecution | undefined = this; each; each = each.assignment.awaitedBy?.parent) {
+      each.savesAfterNode = true
+      if (each === this || each.hasUnsavedProgress) saves.push(each.save(each === this ? sleepsTill : undefined))
+    }
+    await Promise.all(saves)
+    if (this.isStopped) throw stopped()
+  }
+
+  private async save(sleepsTill: number | undefined): Promise<void> {
+    if (this.isStopped) return
+    const save = this.assignment.encoder.append()
+    this.hasUnsavedProgress = false
+    const isHeld = await this.services.database.writePatiently(() => checkpoint(this.assignment, save, sleepsTill))
+    if (!isHeld) this.stop('withdrawn')
+  }
+}
+
+function stopped(): Error {
+  return new Error('The execution was stopped')
+}

@@ -1,0 +1,44 @@
+import {createRunExecutionData, type RunExecutionData, type RunStart} from '../engine/run-object.js'
+import type {Queued} from '../store/execution-row.js'
+import type {NewExecution} from '../store/queries/admission.js'
+import {RunEncoder} from '../store/run-codec.js'
+import type {Version} from './deployment/versions.js'
+import {laneOf} from './dispatcher.js'
+import {PRIORITY} from './policy.js'
+
+/** An execution that is about to be admitted. */
+export interface Launch extends Pick<NewExecution, 'mode' | 'origin' | 'caller' | 'parent' | 'revision' | 'key'> {
+  readonly version: Version
+  readonly run: RunExecutionData
+  readonly priority?: number
+}
+
+export function rowFor(launch: Launch, owner?: NewExecution['owner']): NewExecution {
+  const {version, mode} = launch
+  return {
+    workflowId: version.workflowId,
+    versionId: version.id,
+    mode,
+    priority: launch.priority ?? (laneOf(mode) === 'unlimited' ? PRIORITY.top : PRIORITY.normal),
+    at: Date.now(),
+    save: new RunEncoder(launch.run).inline(),
+    origin: launch.origin,
+    caller: launch.caller,
+    parent: launch.parent,
+    owner,
+    hasFailed: launch.run.resultData.error && true,
+    revision: launch.revision,
+    key: launch.key,
+  }
+}
+
+export function queuedAs(executionId: string, {workflowId, mode, priority}: NewExecution): Queued {
+  return {executionId, workflowId, mode, priority, epoch: 0}
+}
+
+/** A run that has failed before its first node, kept so that the refusal shows among the workflow's executions. */
+export function refusedRun(start: RunStart, message: string): RunExecutionData {
+  const run = createRunExecutionData(start)
+  run.resultData.error = {name: 'WorkflowOperationError', message, timestamp: Date.now()}
+  return run
+}

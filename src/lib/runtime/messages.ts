@@ -1,0 +1,48 @@
+import type {CallerResponse, Chunk} from '../engine/host.js'
+import type {Message, PubSub} from '../transport/pubsub.js'
+import type {Tally} from './tally.js'
+
+/** What processes tell each other. Each is only a hint: whatever is lost is found again in the database. */
+export type RuntimeMessage =
+  | {type: 'revision-changed'}
+  | {type: 'respond-to-webhook'; callId: number; response: CallerResponse}
+  | {type: 'send-chunk'; callId: number; chunk: Chunk}
+  /** `response` is for a caller that has had none; `failure` is what a stream is told. */
+  | {type: 'job-finished'; callId: number; response: CallerResponse; failure?: Chunk}
+  | {type: 'abort-job'; executionId: string}
+  | {type: 'tally'; tally: Tally}
+
+type Of<Type> = Extract<RuntimeMessage, {type: Type}>
+
+/** The job messages, written once on top of pub/sub. */
+export class Messages {
+  private readonly listeners = new Map<string, ((message: never) => void)[]>()
+
+  constructor(
+    private readonly pubsub: PubSub,
+    private readonly processId: string,
+  ) {
+    pubsub.subscribe((message) => this.deliver(message))
+  }
+
+  on<Type extends RuntimeMessage['type']>(type: Type, listener: (message: Of<Type>) => void): void {
+    this.listeners.set(type, [...(this.listeners.get(type) ?? []), listener])
+  }
+
+  broadcast(message: RuntimeMessage): void {
+    this.pubsub.publish(message)
+  }
+
+  send(processId: string, message: RuntimeMessage): void {
+    if (this.isSelf(processId)) this.deliver(message)
+    else this.pubsub.publish(message, processId)
+  }
+
+  isSelf(processId: string): boolean {
+    return processId === this.processId
+  }
+
+  private deliver(message: Message): void {
+    for (const listener of this.listeners.get(message.type) ?? []) listener(message as never)
+  }
+}
