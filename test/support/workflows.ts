@@ -10,7 +10,7 @@ import {planWorkflow} from '../../src/lib/engine/plan.js'
 import {createRunExecutionData, type RunExecutionData} from '../../src/lib/engine/run-object.js'
 import {createCatalogue} from '../../src/lib/nodes/catalogue.js'
 import {createSandbox} from '../../src/lib/sandbox/pool.js'
-import type {JsonObject} from '../../src/lib/support/json.js'
+import type {Json, JsonObject} from '../../src/lib/support/json.js'
 import {createLogger} from '../../src/lib/support/log.js'
 import type {Connection, WorkflowNode} from '../../src/lib/workflow/definition.js'
 import type {Item} from '../../src/lib/workflow/items.js'
@@ -83,7 +83,7 @@ export async function execute(definition: ReturnType<typeof workflow>, options: 
 /** Runs one node on these items, and gives the data of each output. Throws the node's error. */
 export async function runNode(type: string, parameters: JsonObject, input: JsonObject[], rest?: Partial<WorkflowNode>) {
   const definition = workflow([node('Node', type, parameters, rest)], ['Start > Node'])
-  const {runData, error} = await execute(definition, {items: input.map((json) => ({json}))})
+  const {runData, error} = await execute(definition, {items: itemsOf(...input)})
   if (error) throw Object.assign(new Error(), error)
   return (runData.Node?.[0]?.data?.main ?? []).map((items) => (items ?? []).map((item) => item.json))
 }
@@ -130,3 +130,27 @@ function createHost(timezone = 'UTC', overrides: Partial<ExecutionHost> = {}): E
   // Copying descriptors keeps a getter, such as `isStopped`, live.
   return Object.defineProperties(host, Object.getOwnPropertyDescriptors(overrides))
 }
+
+/** The parameters of a Set node. A field's type is that of its value, unless it is given as `[type, value]`. */
+export function assign(fields: Record<string, Json>, rest: JsonObject = {}) {
+  const assignments = Object.entries(fields).map(([name, given]) => {
+    const [type, value] = Array.isArray(given) ? given : [typeof given, given]
+    return {name, type, value}
+  })
+  return {assignments: {assignments}, ...rest}
+}
+
+/** The `conditions` of an If, Filter or Switch rule, with an operator such as `number.gt`. */
+export function condition(leftValue: Json, operator: string, rightValue?: Json, options: JsonObject = {}) {
+  const [type, operation = ''] = operator.split('.')
+  const rightType = type === 'array' ? (operation.startsWith('length') ? 'number' : 'any') : undefined
+  return {
+    options: {caseSensitive: true, typeValidation: 'strict', version: 2, ...options},
+    combinator: 'and',
+    conditions: [
+      {leftValue, rightValue, operator: {type, operation, rightType, singleValue: rightValue === undefined}},
+    ],
+  }
+}
+
+export const itemsOf = (...data: JsonObject[]): Item[] => data.map((json) => ({json}))

@@ -58,17 +58,22 @@ async function parseJson(text: string, path: string): Promise<unknown> {
   try {
     return JSON.parse(text)
   } catch (cause) {
-    throw new BatonError('invalid', 'invalid_json', `${path}${await describeFault(text)}`, {cause})
+    throw new BatonError('invalid', 'invalid_json', path + (await describeFault(text)), {cause})
   }
 }
 
 /** `JSON.parse` often leaves out where it stopped, so a parser that says so reads the text again. */
 async function describeFault(text: string): Promise<string> {
+  if (!text.trim()) return ': the file holds no JSON'
   const {parse, printParseErrorCode} = await import('jsonc-parser')
   const faults: Parameters<typeof parse>[1] = []
-  parse(text, faults, {disallowComments: true})
+  try {
+    parse(text, faults, {disallowComments: true})
+  } catch {
+    // Unlike `JSON.parse`, it overflows the stack on deep nesting. The fault then goes without its line.
+  }
   const [fault] = faults
-  if (!fault || !text.trim()) return ': the file holds no JSON'
+  if (!fault) return ': not valid JSON'
   const line = text.slice(0, fault.offset).split('\n').length
   const cause = printParseErrorCode(fault.error).replace(/\B[A-Z]/g, ' $&')
   return `, line ${line}: not valid JSON (${cause.toLowerCase()})`

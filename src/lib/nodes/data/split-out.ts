@@ -37,8 +37,6 @@ export function splitItems(context: NodeContext<Parameters>): NodeResult {
 
 function splitItem(item: Item, parameters: Parameters): Item[] {
   const {fieldToSplitOut: fields, include, options} = parameters
-  if (fields.length === 0)
-    throw new NodeOperationError('No field to split out is named', {parameter: 'fieldToSplitOut'})
   const destinations = options.destinationFieldName
   if (destinations.length > 0 && destinations.length !== fields.length) {
     throw new NodeOperationError('There must be as many destination fields as fields to split out', {

@@ -19,13 +19,19 @@ export function splitJsonTemplate(parameter: Json): JsonObject {
   return {texts: text.split(BLOCK), values: (text.match(BLOCK) ?? []).map((block) => `=${block}`)}
 }
 
-export function readJsonObject({texts, values}: JsonTemplate, label: string, itemIndex: number): JsonObject {
-  const filled = texts.map((text, index) => (index < values.length ? text + CONVERT.string(values[index]) : text))
-  const text = filled.join('')
+/** The object that the text spells, or null when it spells that. `label` names the parameter in an error. */
+export function readJsonObject({texts, values}: JsonTemplate, label: string, itemIndex: number): JsonObject | null {
+  const text = texts
+    .map((part, index) => (index < values.length ? part + CONVERT.string(values[index]) : part))
+    .join('')
   const parsed = parseJson(text) ?? repairJson(text)
-  if (isJsonObject(parsed)) return parsed
-  const fault = parsed === undefined ? 'contains invalid JSON' : 'does not contain a valid JSON object'
-  throw new NodeOperationError(`The '${label}' in item ${itemIndex} ${fault}`, {itemIndex, parameter: label})
+  if (parsed === null || isJsonObject(parsed)) return parsed
+  throw notAnObject(label, itemIndex, parsed !== undefined)
+}
+
+export function notAnObject(label: string, itemIndex: number, isJson: boolean): NodeOperationError {
+  const fault = isJson ? 'does not contain a valid JSON object' : 'contains invalid JSON'
+  return new NodeOperationError(`The '${label}' in item ${itemIndex} ${fault}`, {itemIndex, parameter: label})
 }
 
 export function jsonTemplateIssues(parameter: Json | undefined): string[] {

@@ -6,7 +6,7 @@ import {mapItems} from '../shared/each-item.js'
 import {getField, lastStep, removeField, setField} from '../shared/fields.js'
 import {anything, flag, listOf, names} from '../shared/parameters.js'
 import {assignedFile, assignedValue, fieldIssues, fieldsAsAssignments} from './assignments.js'
-import {jsonTemplate, jsonTemplateIssues, readJsonObject, splitJsonTemplate} from './json-template.js'
+import {jsonTemplate, jsonTemplateIssues, notAnObject, readJsonObject, splitJsonTemplate} from './json-template.js'
 import {legacySet} from './legacy-set.js'
 
 const MAX_DUPLICATES = 100_000
@@ -80,6 +80,7 @@ function editItem(item: Item, index: number, current: Parameters, version: numbe
   let binary = keepsFiles ? item.binary : undefined
   if (current.mode === 'raw') {
     const fields = readJsonObject(current.jsonOutput, 'JSON Output', index)
+    if (!fields) throw notAnObject('JSON Output', index, true)
     for (const name of Object.keys(fields)) setField(json, name, fields[name], dotNotation)
   } else {
     for (const assignment of current.assignments.assignments) {

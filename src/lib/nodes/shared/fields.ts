@@ -50,8 +50,8 @@ function setAt(json: JsonObject, steps: readonly string[], value: Value): void {
   for (const [depth, step] of steps.entries()) {
     // n8n writes nothing along a path that leads into an object's prototype.
     if (step === '__proto__' || step === 'constructor' || step === 'prototype') return
-    if (Array.isArray(parent) && Number(step) > parent.length + MAX_LIST_GAP) {
-      throw new RangeError(`The position ${step} is too far past the end of its list`)
+    if (Array.isArray(parent) && Number(step === 'length' ? value : step) > parent.length + MAX_LIST_GAP) {
+      throw new RangeError(`The field '${steps.join('.')}' lies too far past the end of its list`)
     }
     const next = steps[depth + 1]
     if (next === undefined) parent[step] = value
