@@ -47,11 +47,11 @@ class ParameterCompiler {
     if (Array.isArray(value)) return this.list(value, undefined, path, true)
     if (isJsonObject(value)) return this.object(value, undefined, path, true)
     const templateIndex = this.templates.push(compileTemplate(value as string)) - 1
-    const isNested = path.length > 1
+    const isNested = path.length > 1 && typeof path.at(-1) === 'string'
     return (evaluated, itemIndex) => {
       try {
         const result = evaluated.get(templateIndex, itemIndex)
-        // As in n8n, only a parameter at the top level can be a date object.
+        // As in n8n, a date becomes text when it is a field of another parameter.
         return isNested && isDateTime(result) ? result.toString() : result
       } catch (error) {
         throw locate(error, {itemIndex, parameter: path.join('.')})

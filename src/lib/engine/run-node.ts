@@ -34,7 +34,7 @@ function tryNode(
   const inputs = node.executeOnce ? scope.inputs.map((items) => items?.slice(0, 1) ?? null) : scope.inputs
   const items = inputs[0] ?? []
   const count = type.readsParametersOnce ? 1 : Math.max(items.length, 1)
-  return andThen(resolveParameters(planned, scope, host, count), (parameters) =>
+  return andThen(resolveParameters(planned, withItemsFirst(scope), host, count), (parameters) =>
     type.run({
       node,
       items,
@@ -52,6 +52,12 @@ function tryNode(
       evaluate: (expression, itemIndex, extras) => evaluateLate(expression, scope, host, itemIndex, extras),
     }),
   )
+}
+
+/** When a node's first input is empty, `$json` reads the first input that is not. */
+function withItemsFirst(scope: Scope): Scope {
+  const filled = scope.inputs[0]?.length ? undefined : scope.inputs.find((items) => items?.length)
+  return filled ? {...scope, inputs: [filled, ...scope.inputs.slice(1)]} : scope
 }
 
 async function withRetries(
