@@ -76,4 +76,11 @@ describe('a node with several inputs', () => {
     const {order} = await execute(workflow([always(false), merge], ['Start > If > Merge', 'If:1 > 1:Merge'], LEGACY))
     expect(order).toEqual(['Start', 'If'])
   })
+
+  test('in the legacy order, runs with an empty first input when a loop through it feeds the other', async () => {
+    const links = ['Start > Loop:1 > If > Merge > Loop', 'If:1 > 1:Merge']
+    const definition = workflow([node('Loop', 'splitInBatches@3'), always(false), merge], links, LEGACY)
+    const {json} = await execute(definition, {items: itemsOf({n: 1}, {n: 2})})
+    expect(json('Loop')).toEqual([{n: 1}, {n: 2}])
+  })
 })

@@ -1,7 +1,15 @@
+import type {Scope} from '../expressions/scope.js'
 import type {Edge, Graph} from '../workflow/graph.js'
 import type {Item} from '../workflow/items.js'
 import {itemsAt} from './lineage.js'
 import type {RunExecutionData} from './run-object.js'
+
+/** The legacy order skips a node whose first input is empty, unless items came to another by way of a loop through it. */
+export function isSkippedInLegacyOrder(graph: Graph, {node, inputs, source}: Scope): boolean {
+  if (inputs.length < 2 || inputs[0]?.length) return false
+  const isLoopedBack = (from: string): boolean => from === node.name || graph.ancestorsOf(from).has(node.name)
+  return !source.some((origin, input) => origin && inputs[input]?.length && isLoopedBack(origin.previousNode))
+}
 
 /**
  * In the legacy order, the first arrival at a node with several inputs starts the branches that lead to its other

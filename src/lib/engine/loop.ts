@@ -5,6 +5,7 @@ import type {WorkflowNode} from '../workflow/definition.js'
 import type {Item, NodeRun, RunError} from '../workflow/items.js'
 import {NodeOperationError, toRunError} from './errors.js'
 import type {ExecutionHost, Pause, RunOutcome, Wake} from './host.js'
+import {isSkippedInLegacyOrder} from './legacy-order.js'
 import {pairWithSelf} from './lineage.js'
 import type {NodeResult} from './node-type.js'
 import {finishOutputs, routeErrors} from './outputs.js'
@@ -125,8 +126,7 @@ class Execution {
     if (wake?.kind === 'passThrough' || planned.node.disabled) return {outputs: [scope.inputs[0] ?? []]}
     const pinned = this.pinnedItems(planned.node)
     if (pinned) return {outputs: [pinned]}
-    // The legacy order skips a node whose first input is empty, whatever the others hold.
-    if (this.plan.isLegacyOrder && scope.source.length > 1 && !scope.inputs[0]?.length) return SKIPPED
+    if (this.plan.isLegacyOrder && isSkippedInLegacyOrder(this.plan.graph, scope)) return SKIPPED
     return runNode(planned, scope, this.run, this.host)
   }
 
