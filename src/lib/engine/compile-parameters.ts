@@ -8,6 +8,11 @@ import {locate, NodeOperationError} from './errors.js'
 type Reader = (evaluated: Evaluated, itemIndex: number) => unknown
 type Path = readonly (string | number)[]
 
+interface Field {
+  readonly key: string
+  readonly read: Reader
+}
+
 /** A node's parameters, taken apart once so that each item pays only for the parts that hold expressions. */
 export interface CompiledParameters {
   readonly templates: readonly Template[]
@@ -69,27 +74,19 @@ class ParameterCompiler {
     const shape: Record<string, ZodType> = schema?.shape ?? {}
     const keepsOtherKeys = !schema || schema.def.catchall !== undefined
     const constants: Record<string, unknown> = {}
-    const varying: {key: string; read: Reader}[] = []
+    const varying: Field[] = []
+    const faulty: Field[] = []
     for (const key of new Set([...Object.keys(shape), ...(keepsOtherKeys ? Object.keys(values) : [])])) {
       const value = Object.hasOwn(values, key) ? values[key] : undefined
       const fieldSchema = Object.hasOwn(shape, key) ? shape[key] : (schema?.def.catchall as ZodType | undefined)
       const read = this.compile(value, fieldSchema, [...path, key])
-      const constant = this.holdsExpression(value, [...path, key]) ? undefined : attempt(read)
-      if (!constant) varying.push({key, read})
+      const varies = this.holdsExpression(value, [...path, key])
+      const constant = varies ? undefined : attempt(read)
+      if (!constant) (varies ? varying : faulty).push({key, read})
       if (!constant || constant.value !== undefined) setOwn(constants, key, constant?.value)
     }
 
-    const read: Reader = (evaluated, itemIndex) => {
-      const result = {...constants}
-      for (const field of varying) {
-        try {
-          result[field.key] = field.read(evaluated, itemIndex)
-        } catch (error) {
-          raiseOnRead(result, field.key, error)
-        }
-      }
-      return result
-    }
+    const read = objectReader(constants, varying, faulty)
     return isDynamic ? read : once(read)
   }
 
@@ -104,6 +101,26 @@ class ParameterCompiler {
 /** Stands in for the values of parameters that have no expressions. */
 export const NOTHING_EVALUATED: Evaluated = {get: () => undefined}
 
+/** Exports keep the values of hidden parameters, so a fault in a field is raised only when the node reads it. */
+function objectReader(constants: Record<string, unknown>, varying: readonly Field[], faulty: readonly Field[]): Reader {
+  return (evaluated, itemIndex) => {
+    const result = {...constants}
+    for (const field of varying) {
+      try {
+        result[field.key] = field.read(evaluated, itemIndex)
+      } catch {
+        readLater(result, field, evaluated, itemIndex)
+      }
+    }
+    for (const field of faulty) readLater(result, field, evaluated, itemIndex)
+    return result
+  }
+}
+
+function readLater(parameters: object, {key, read}: Field, evaluated: Evaluated, itemIndex: number): void {
+  Object.defineProperty(parameters, key, {enumerable: true, get: () => read(evaluated, itemIndex)})
+}
+
 function once(read: Reader): Reader {
   const constant = attempt(read)
   return constant ? () => constant.value : read
@@ -116,16 +133,6 @@ function attempt(read: Reader): {value: unknown} | undefined {
     // The reader is kept, and raises the error again if the node ever asks.
     return undefined
   }
-}
-
-/** Exports keep the values of hidden parameters, and a fault in one that the node never reads must do no harm. */
-function raiseOnRead(parameters: object, key: string, error: unknown): void {
-  Object.defineProperty(parameters, key, {
-    enumerable: true,
-    get(): never {
-      throw error
-    },
-  })
 }
 
 function validate(value: unknown, schema: ZodType | undefined, path: Path, itemIndex?: number): unknown {

@@ -25,7 +25,7 @@ const parameters = z.object({
       }),
     })
     .prefault({}),
-  jsonOutput: jsonTemplate,
+  jsonOutput: jsonTemplate.prefault({texts: [], values: []}),
   includeOtherFields: flag(false),
   include: z.enum(['all', 'none', 'selected', 'except']).default('all'),
   includeFields: names(),
