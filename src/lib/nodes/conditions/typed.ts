@@ -14,7 +14,7 @@ export const typedConditions = z
       .object({
         caseSensitive: flag(true),
         typeValidation: z.string().default('strict'),
-        version: z.number().default(1),
+        version: z.coerce.number().default(1),
       })
       .prefault({}),
     combinator: z.string().default('and'),
