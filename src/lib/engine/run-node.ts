@@ -71,7 +71,7 @@ async function withRetries(
     try {
       const result = await attempt()
       // A node that continues on failure reports it in an item. As in n8n, only the first item is looked at.
-      if (result.pause || result.outputs[0]?.[0]?.json.error === undefined) return result
+      if (result.pause || !result.outputs[0]?.[0]?.json.error) return result
     } catch (error) {
       if (host.isStopped) throw error
     }
