@@ -106,6 +106,7 @@ class Execution {
       runData,
       contextData: this.run.executionData.contextData,
       customData: metadata,
+      parametersOf: this.plan.parametersOf,
     }
   }
 

@@ -1,3 +1,5 @@
+import type {ZodType} from 'zod'
+import type {JsonObject} from '../support/json.js'
 import type {WorkflowDefinition, WorkflowNode} from '../workflow/definition.js'
 import {type Edge, Graph} from '../workflow/graph.js'
 import {type CompiledParameters, compileParameters} from './compile-parameters.js'
@@ -10,6 +12,7 @@ export class PlannedNode {
   readonly connectedInputs: number
   private checked?: CompiledParameters
   private unchecked?: CompiledParameters
+  private written?: JsonObject
 
   constructor(
     readonly node: WorkflowNode,
@@ -33,6 +36,16 @@ export class PlannedNode {
     return this.checked
   }
 
+  /** As the author wrote them, with the defaults of the top level. This is what `$('X').params` shows. */
+  get writtenParameters(): JsonObject {
+    const {node, type} = this
+    if (this.written) return this.written
+    const {shape = {}} = (type?.schema?.(node.typeVersion) ?? {}) as {shape?: Record<string, ZodType>}
+    const defaults = Object.entries(shape).map(([key, field]) => [key, field.safeParse(undefined).data])
+    this.written = {...Object.fromEntries(defaults.filter(([, value]) => value !== undefined)), ...node.parameters}
+    return this.written as JsonObject
+  }
+
   get rawParameters(): CompiledParameters {
     this.unchecked ??= compileParameters(this.node.parameters, this.type?.verbatim)
     return this.unchecked
@@ -53,6 +66,7 @@ export interface WorkflowPlan {
   readonly isLegacyOrder: boolean
   /** What the author left unfinished in the nodes that an execution can reach from `start`. */
   issuesFrom(start: string): readonly Issue[]
+  readonly parametersOf: (node: WorkflowNode) => JsonObject
 }
 
 export async function planWorkflow(definition: WorkflowDefinition, catalogue: NodeCatalogue): Promise<WorkflowPlan> {
@@ -81,5 +95,6 @@ export async function planWorkflow(definition: WorkflowDefinition, catalogue: No
     const reachable = graph.reachableFrom(start)
     return issues.filter(({node}) => reachable.has(node.name))
   }
-  return {definition, nodes, graph, isLegacyOrder, issuesFrom}
+  const parametersOf = (node: WorkflowNode): JsonObject => nodes.get(node.name)?.writtenParameters ?? node.parameters
+  return {definition, nodes, graph, isLegacyOrder, issuesFrom, parametersOf}
 }

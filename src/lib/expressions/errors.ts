@@ -9,3 +9,7 @@ export class ExpressionError extends Error {
     super(message)
   }
 }
+
+export function notExecuted(name: string): ExpressionError {
+  return new ExpressionError(`Node '${name}' hasn't been executed`)
+}

@@ -34,4 +34,6 @@ export interface Scope {
   readonly contextData: Readonly<Record<string, JsonObject>>
   /** `$execution.customData`; what workflow code sets is written here. */
   readonly customData: Record<string, string>
+  /** A node's parameters as they were written, with the defaults that its export omits. */
+  readonly parametersOf?: (node: WorkflowNode) => JsonObject
 }

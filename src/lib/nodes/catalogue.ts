@@ -4,8 +4,11 @@ import type {NodeCatalogue, NodeType} from '../engine/node-type.js'
 /** Each type is imported when a workflow first uses it, so that a process holds only the nodes that it runs. */
 const NATIVE_TYPES: Readonly<Record<string, () => Promise<NodeType>>> = {
   'n8n-nodes-base.aggregate': async () => (await import('./data/aggregate.js')).aggregate,
+  'n8n-nodes-base.code': async () => (await import('./code/code.js')).code,
   'n8n-nodes-base.executionData': async () => (await import('./flow/execution-data.js')).executionData,
   'n8n-nodes-base.filter': async () => (await import('./flow/filter.js')).filter,
+  'n8n-nodes-base.function': async () => (await import('./code/function.js')).functionNode,
+  'n8n-nodes-base.functionItem': async () => (await import('./code/function.js')).functionItem,
   'n8n-nodes-base.if': async () => (await import('./flow/if.js')).ifNode,
   'n8n-nodes-base.manualTrigger': async () => (await import('./flow/manual-trigger.js')).manualTrigger,
   'n8n-nodes-base.merge': async () => (await import('./merge/merge.js')).merge,

@@ -1,0 +1,80 @@
+import type {Item, PairedItem, RunData, Source} from '../workflow/items.js'
+import {ExpressionError, notExecuted} from './errors.js'
+import type {Scope} from './scope.js'
+
+/** An item of a node's output. */
+interface Step {
+  readonly source: Source | null | undefined
+  readonly index: number
+}
+
+type Match = Item | ExpressionError
+
+/** What an item with many parents leads to, by node. Without it, splitting an aggregate again would be quadratic. */
+const matchesOfMany = new WeakMap<readonly PairedItem[], Map<string, Match>>()
+
+/** The item of the node `name` from which the input item at `itemIndex` descends: `$('name').item`. */
+export function matchingItem(scope: Scope, name: string, itemIndex: number): Match {
+  if (!scope.runData[name]?.length) return notExecuted(name)
+  if (!scope.inputs[0]?.[itemIndex]) return new ExpressionError(`The input has no item ${itemIndex}`)
+  return follow(scope.runData, name, scope.source[0], itemIndex)
+}
+
+function follow(runData: RunData, name: string, start: Step['source'], startIndex: number): Match {
+  let source = start
+  let index = startIndex
+  // A lineage is no longer than the execution, unless workflow code has forged a circle.
+  for (let steps = 0; source && steps < 1e6; steps++) {
+    const from = source.previousNode
+    const run = runData[from]?.[source.previousNodeRun ?? 0]
+    const item = run?.data?.main?.[source.previousNodeOutput ?? 0]?.[index]
+    if (!run || !item) return invalidLink(name, from)
+    if (from === name) return item
+    let paired = item.pairedItem
+    if (Array.isArray(paired) && paired.length > 1) return followMany(runData, name, paired, run.source)
+    if (Array.isArray(paired)) paired = paired[0]
+    if (paired == null) return missingLink(name, from)
+    source = typeof paired === 'number' ? run.source[0] : (paired.sourceOverwrite ?? run.source[paired.input ?? 0])
+    index = typeof paired === 'number' ? paired : paired.item
+  }
+  return new ExpressionError(`No path back to the node '${name}'`, 'The current item does not descend from that node.')
+}
+
+/** Of several parents, those that lead to the node must all lead to one item. */
+function followMany(runData: RunData, name: string, parents: PairedItem[], sources: readonly (Source | null)[]): Match {
+  const known = matchesOfMany.get(parents) ?? new Map<string, Match>()
+  matchesOfMany.set(parents, known)
+  const key = `${name}\n${JSON.stringify(sources)}`
+  let match = known.get(key)
+  if (match) return match
+  known.set(key, invalidLink(name, name))
+  for (const parent of parents as (PairedItem | number)[]) {
+    const {item, input = 0, sourceOverwrite}: PairedItem = typeof parent === 'number' ? {item: parent} : parent
+    const found = follow(runData, name, sourceOverwrite ?? sources[input], item)
+    if (found instanceof ExpressionError) match ??= found
+    else if (!match || match instanceof ExpressionError) match = found
+    else if (match !== found) {
+      match = new ExpressionError(
+        'Multiple matches found',
+        `The current item descends from several items of '${name}'. Use .first(), .last() or .all()[index].`,
+      )
+      break
+    }
+  }
+  known.set(key, match as Match)
+  return match as Match
+}
+
+function missingLink(name: string, from: string): ExpressionError {
+  return new ExpressionError(
+    `Paired item data for item from node '${from}' is unavailable. Ensure '${from}' is providing the required output.`,
+    `$('${name}').item needs each item of '${from}' to name its input item in "pairedItem".`,
+  )
+}
+
+function invalidLink(name: string, from: string): ExpressionError {
+  return new ExpressionError(
+    `Can't get data for expression`,
+    `The way back to '${name}' names an item that '${from}' lacks.`,
+  )
+}

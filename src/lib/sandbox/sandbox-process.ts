@@ -1,0 +1,200 @@
+import type {ChildProcessWithoutNullStreams} from 'node:child_process'
+import type {Socket} from 'node:net'
+import type {SandboxSettings} from '../config/nodes.js'
+import type {Program, SandboxRequest} from '../expressions/sandbox.js'
+import {messageOf} from '../support/errors.js'
+import type {Json} from '../support/json.js'
+import {launch} from './launch.js'
+import {type Command, commandLine, readLines} from './protocol.js'
+
+/** A request on its way through the pool. */
+export interface Job {
+  readonly request: SandboxRequest
+  resolve(answer: Json): void
+  reject(error: Error): void
+  /** When it was last handed to a process. */
+  since: number
+  hasBegun: boolean
+  /** How many processes died with it on board. */
+  losses: number
+}
+
+export class SandboxError extends Error {
+  override readonly name: string = 'SandboxError'
+}
+
+export interface ProcessEvents {
+  /** These jobs have had no effect, and this process will not answer them. */
+  onReturned(jobs: Job[]): void
+  onFree(): void
+  onExit(reason: string | undefined): void
+}
+
+/** A child forgets all programs when it holds this many, which bounds its memory as workflows come and go. */
+const MAX_PROGRAMS = 2000
+
+/** The parent's end of one sandbox process. */
+export class SandboxProcess {
+  readonly jobs = new Map<number, Job>()
+  readonly exited: Promise<void>
+  lastUsed = Date.now()
+  private readonly child: ChildProcessWithoutNullStreams
+  private readonly programIds = new Map<Program, number>()
+  private lastId = 0
+  private outgoing = ''
+  private heldBy: number | undefined
+  private isEnding = false
+  private stderr = ''
+
+  constructor(
+    private readonly settings: SandboxSettings,
+    private readonly events: ProcessEvents,
+  ) {
+    this.child = launch(settings)
+    const {stdin, stdout, stderr} = this.child
+    const fail = (error: Error): void => {
+      this.stderr += error.message
+      this.kill()
+    }
+    for (const emitter of [this.child, stdout]) emitter.on('error', fail)
+    // A broken pipe means that the child has died, and `close` tells of that.
+    stdin.on('error', () => {})
+    stderr.on('data', (chunk) => {
+      this.stderr = (this.stderr + chunk).slice(-8192)
+    })
+    readLines(stdout, (lines) => {
+      try {
+        for (const line of lines) this.receive(line)
+      } catch (error) {
+        fail(new Error(`It sent a malformed reply: ${messageOf(error)}`))
+      }
+    })
+    this.exited = new Promise((resolve) => this.child.once('close', () => resolve(this.settleAfterExit())))
+    // An idle sandbox keeps no process alive. While there are jobs, the pool's clock does.
+    for (const handle of [this.child, stdin, stdout, stderr]) (handle as Socket).unref()
+  }
+
+  get isAvailable(): boolean {
+    return this.heldBy === undefined && !this.isEnding
+  }
+
+  take(job: Job): void {
+    const {kind, programs, input} = job.request
+    if (this.programIds.size > MAX_PROGRAMS) {
+      this.programIds.clear()
+      this.send(['forget'])
+    }
+    const programIds = programs.map((program) => this.programIds.get(program) ?? this.define(program))
+    this.lastId = (this.lastId % 0x7fffffff) + 1
+    this.jobs.set(this.lastId, job)
+    job.since = this.lastUsed = Date.now()
+    // After a death that nobody could be blamed for, each job says when it starts, so the next death has a culprit.
+    this.send(['run', this.lastId, kind, programIds, job.losses > 0], input)
+  }
+
+  cancel(id: number, error: Error): void {
+    const job = this.jobs.get(id)
+    this.jobs.delete(id)
+    job?.reject(error)
+    // A built-in module can call back into the code at any time, and only the end of the process stops that.
+    const usesModules =
+      this.settings.allowedBuiltins.length > 0 && job?.request.programs.some(({names}) => names.includes('require'))
+    if (this.heldBy === id || usesModules) this.kill()
+    else this.send(['drop', id])
+  }
+
+  kill(): void {
+    this.isEnding = true
+    for (const handle of [this.child, this.child.stdout, this.child.stderr]) (handle as Socket).ref()
+    this.child.kill('SIGKILL')
+  }
+
+  private define(program: Program): number {
+    const id = this.programIds.size
+    this.programIds.set(program, id)
+    this.send(['define', id, program])
+    return id
+  }
+
+  /** All that is sent in one turn of the event loop shares one write. */
+  private send(command: Command, payload?: string): void {
+    if (!this.outgoing) setImmediate(() => this.flush())
+    this.outgoing += commandLine(command, payload)
+    if (this.outgoing.length > 1_000_000) this.flush()
+  }
+
+  private flush(): void {
+    if (this.outgoing) this.child.stdin.write(this.outgoing)
+    this.outgoing = ''
+  }
+
+  private receive(line: string): void {
+    const typeEnd = line.indexOf('\t')
+    const idEnd = line.indexOf('\t', typeEnd + 1)
+    const type = line.slice(0, typeEnd)
+    const id = Number(line.slice(typeEnd + 1, idEnd))
+    const payload = line.slice(idEnd + 1)
+    const job = this.jobs.get(id)
+    if (type === 'busy') this.hold(id)
+    else if (type === 'free') this.release()
+    else if (!job) return
+    else if (type === 'begun') job.hasBegun = true
+    else if (type === 'call') void this.answer(id, job, JSON.parse(payload))
+    else {
+      if (type === 'done') job.resolve(JSON.parse(payload))
+      else job.reject(new SandboxError(String(JSON.parse(payload))))
+      this.jobs.delete(id)
+    }
+  }
+
+  private hold(id: number): void {
+    this.heldBy = id
+    // Nobody waits for a request that has been canceled.
+    if (!this.jobs.has(id)) this.kill()
+    const waiting = [...this.jobs].filter(([other, job]) => other !== id && !job.hasBegun)
+    for (const [other] of waiting) this.jobs.delete(other)
+    this.events.onReturned(waiting.map(([, job]) => job))
+  }
+
+  private release(): void {
+    this.heldBy = undefined
+    this.send(['resume'])
+    this.events.onFree()
+  }
+
+  private async answer(id: number, {request}: Job, message: {call: number; name: string; args: Json[]}): Promise<void> {
+    let outcome: string
+    try {
+      if (!request.onCall) throw new Error(`${message.name} is not available here`)
+      outcome = JSON.stringify({value: await request.onCall(message.name, message.args)})
+    } catch (error) {
+      // Own fields, such as an HTTP status, go along.
+      outcome = JSON.stringify({error: {...plainFields(error), message: messageOf(error)}})
+    }
+    if (this.jobs.has(id)) this.send(['answer', id, message.call], outcome)
+  }
+
+  private settleAfterExit(): void {
+    const wasEnded = this.isEnding && !this.stderr
+    this.isEnding = true
+    const reason = /out of memory|invalid (size|table size)/i.test(this.stderr)
+      ? 'The sandbox ran out of memory. N8N_RUNNERS_MAX_OLD_SPACE_SIZE sets its limit.'
+      : wasEnded
+        ? 'The sandbox was ended while this code was waiting, to stop another execution that had run away in it'
+        : `The sandbox ended unexpectedly (${this.child.signalCode ?? this.child.exitCode}). ${this.stderr.slice(-400)}`.trim()
+    const returned: Job[] = []
+    for (const [id, job] of this.jobs) {
+      if (job.hasBegun || id === this.heldBy || ++job.losses > 3) job.reject(new SandboxError(reason))
+      else returned.push(job)
+    }
+    this.jobs.clear()
+    this.events.onExit(wasEnded ? undefined : reason)
+    this.events.onReturned(returned)
+  }
+}
+
+function plainFields(error: unknown): Record<string, unknown> {
+  return Object.fromEntries(
+    Object.entries(error ?? {}).filter(([, value]) => /^(string|number|boolean)$/.test(typeof value)),
+  )
+}
