@@ -47,6 +47,8 @@ export interface CallerResponse {
   /** With lower-case names. */
   readonly headers: Readonly<Record<string, string | string[]>>
   readonly body?: string | BinaryData
+  /** Set on a page that baton itself composed, which needs no sandbox around it. */
+  readonly isOwnPage?: boolean
 }
 
 export interface Chunk {
@@ -67,7 +69,10 @@ export interface ChildRequest {
   readonly workflow: {readonly id: string} | {readonly definition: WorkflowDefinition}
   readonly items: readonly Item[]
   readonly awaited: boolean
-  /** Names this call within the execution. A node that runs again after a wake gets the call's stored result by it. */
+  /**
+   * Names this call within the execution, starting with the node's name and a colon. A node that runs again after a
+   * wake gets the call's stored result by it.
+   */
   readonly key: string
   /** Whether the node makes further calls, so that this result must outlive a pause of the parent. */
   readonly isOneOfMany: boolean
@@ -76,7 +81,7 @@ export interface ChildRequest {
 export type ChildResult = {readonly link: ExecutionLink} & (
   | {readonly status: 'started' | 'waiting'}
   /** Each item's `pairedItem` points into `ChildRequest.items`. */
-  | {readonly status: 'success'; readonly items: Item[]}
+  | {readonly status: 'success'; readonly outputs: Item[][]}
   | {readonly status: 'error'; readonly error: RunError}
 )
 

@@ -16,6 +16,10 @@ export function textResponse(status: number, body: string, headers: Headers = {}
   return {status, headers: withType(headers, HTML_TYPE), body}
 }
 
+export function valueResponse(status: number, value: unknown, headers?: Headers): CallerResponse {
+  return typeof value === 'string' ? textResponse(status, value, headers) : jsonResponse(status, value, headers)
+}
+
 /** Text leaves as UTF-8, so a type that the author chose is made to say so. */
 function withType(headers: Headers, fallback: string): Headers {
   const chosen = headers['content-type']

@@ -2,9 +2,10 @@ import type {IncomingHttpHeaders} from 'node:http'
 import type {HttpSettings} from '../config/http.js'
 import type {MaybePromise} from '../support/async.js'
 import type {Json, JsonObject} from '../support/json.js'
-import type {WorkflowDefinition, WorkflowNode} from '../workflow/definition.js'
+import type {WorkflowNode} from '../workflow/definition.js'
 import type {BinaryData, Item} from '../workflow/items.js'
 import type {CallerResponse, Credentials, Files} from './host.js'
+import type {WorkflowPlan} from './plan.js'
 
 /** An address at which a node takes calls. */
 export interface Endpoint {
@@ -17,7 +18,8 @@ export interface Endpoint {
 }
 
 export interface RequestBody {
-  readonly json: Json
+  /** Left out when there is no body, or it is of no type that is parsed. */
+  readonly json?: Json
   /** The parts of a multipart body that are files, in order. */
   readonly files: readonly {readonly field: string; readonly binary: BinaryData}[]
   /** The body as a file: when it was asked for, or when it is of no type that is parsed. */
@@ -32,20 +34,25 @@ export interface Call {
   readonly params: Record<string, string>
   readonly query: JsonObject
   readonly ip: string
-  /** Reads the body, once. Authenticate first: a refused caller should cost no memory or disk. */
-  body(options?: {readonly raw?: boolean}): Promise<RequestBody>
+  /**
+   * Reads the body, once. Authenticate first: a refused caller should cost no memory or disk. With `raw: 'also'` a
+   * parsed body is given as a file too, and with `raw: 'only'` it is not parsed.
+   */
+  body(options?: {readonly raw?: 'also' | 'only'}): Promise<RequestBody>
 }
 
 export interface CallContext {
   readonly call: Call
   readonly node: WorkflowNode
-  readonly workflow: WorkflowDefinition
+  readonly plan: WorkflowPlan
   readonly timezone: string
   readonly settings: HttpSettings
   readonly credentials: Credentials
   readonly files: Files
   /** The node's parameters with their expressions evaluated, `$json` being `json`. They are not yet validated. */
   parameters(json?: JsonObject): MaybePromise<JsonObject>
+  /** Evaluates a parameter that the node keeps verbatim. */
+  evaluate(expression: string, json: JsonObject): Promise<unknown>
 }
 
 /** How the caller of a workflow gets its answer. */

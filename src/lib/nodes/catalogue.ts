@@ -5,6 +5,11 @@ import type {NodeCatalogue, NodeType} from '../engine/node-type.js'
 const NATIVE_TYPES: Readonly<Record<string, () => Promise<NodeType>>> = {
   'n8n-nodes-base.aggregate': async () => (await import('./data/aggregate.js')).aggregate,
   'n8n-nodes-base.code': async () => (await import('./code/code.js')).code,
+  'n8n-nodes-base.cron': async () => (await import('./triggers/cron.js')).cron,
+  'n8n-nodes-base.errorTrigger': async () => (await import('./triggers/error-trigger.js')).errorTrigger,
+  'n8n-nodes-base.executeWorkflow': async () => (await import('./sub-workflows/execute-workflow.js')).executeWorkflow,
+  'n8n-nodes-base.executeWorkflowTrigger': async () =>
+    (await import('./sub-workflows/execute-workflow-trigger.js')).executeWorkflowTrigger,
   'n8n-nodes-base.executionData': async () => (await import('./flow/execution-data.js')).executionData,
   'n8n-nodes-base.filter': async () => (await import('./flow/filter.js')).filter,
   'n8n-nodes-base.function': async () => (await import('./code/function.js')).functionNode,
@@ -13,11 +18,15 @@ const NATIVE_TYPES: Readonly<Record<string, () => Promise<NodeType>>> = {
   'n8n-nodes-base.manualTrigger': async () => (await import('./flow/manual-trigger.js')).manualTrigger,
   'n8n-nodes-base.merge': async () => (await import('./merge/merge.js')).merge,
   'n8n-nodes-base.noOp': async () => (await import('./flow/no-op.js')).noOp,
+  'n8n-nodes-base.respondToWebhook': async () => (await import('./webhook/respond-to-webhook.js')).respondToWebhook,
+  'n8n-nodes-base.scheduleTrigger': async () => (await import('./triggers/schedule-trigger.js')).scheduleTrigger,
   'n8n-nodes-base.set': async () => (await import('./set/set.js')).set,
   'n8n-nodes-base.splitInBatches': async () => (await import('./flow/loop-over-items.js')).loopOverItems,
   'n8n-nodes-base.splitOut': async () => (await import('./data/split-out.js')).splitOut,
   'n8n-nodes-base.stopAndError': async () => (await import('./flow/stop-and-error.js')).stopAndError,
   'n8n-nodes-base.switch': async () => (await import('./flow/switch.js')).switchNode,
+  'n8n-nodes-base.wait': async () => (await import('./flow/wait.js')).wait,
+  'n8n-nodes-base.webhook': async () => (await import('./webhook/webhook.js')).webhook,
 }
 
 export function createCatalogue({excluded, included}: Pick<NodeSettings, 'excluded' | 'included'>): NodeCatalogue {

@@ -7,7 +7,8 @@ import {laneOf} from './dispatcher.js'
 import {PRIORITY} from './policy.js'
 
 /** An execution that is about to be admitted. */
-export interface Launch extends Pick<NewExecution, 'mode' | 'origin' | 'caller' | 'parent' | 'revision' | 'key'> {
+export interface Launch
+  extends Pick<NewExecution, 'mode' | 'origin' | 'caller' | 'parent' | 'wake' | 'revision' | 'key'> {
   readonly version: Version
   readonly run: RunExecutionData
   readonly priority?: number
@@ -25,6 +26,7 @@ export function rowFor(launch: Launch, owner?: NewExecution['owner']): NewExecut
     origin: launch.origin,
     caller: launch.caller,
     parent: launch.parent,
+    wake: launch.wake,
     owner,
     hasFailed: launch.run.resultData.error && true,
     revision: launch.revision,

@@ -37,7 +37,19 @@ export class Runner {
     const {id} = admission
     if (executor) {
       const encoder = new RunEncoder(run)
-      void executor.execute({id, epoch: 0, mode, version, run, encoder, spentMs: 0, origin, caller, parent})
+      void executor.execute({
+        id,
+        epoch: 0,
+        mode,
+        version,
+        run,
+        encoder,
+        spentMs: 0,
+        origin,
+        caller,
+        parent,
+        wake: launch.wake,
+      })
     } else dispatcher.dispatch(queuedAs(id, row))
     return admission
   }

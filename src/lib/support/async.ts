@@ -1,3 +1,5 @@
+import {once} from 'node:events'
+
 /** Lets a hot path skip the microtask when it has nothing to wait for. */
 export type MaybePromise<T> = T | Promise<T>
 
@@ -70,4 +72,9 @@ export function repeat(
 /** Like `then`, but at once when the value is no promise. */
 export function andThen<T, U>(value: MaybePromise<T>, next: (value: T) => MaybePromise<U>): MaybePromise<U> {
   return value instanceof Promise ? value.then(next) : next(value)
+}
+
+/** Waits for `work`, but no longer than until `signal` aborts. The work itself goes on. */
+export function untilAborted(signal: AbortSignal, work: Promise<unknown> | undefined): Promise<unknown> {
+  return Promise.race([work, signal.aborted ? undefined : once(signal, 'abort')])
 }

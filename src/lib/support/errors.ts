@@ -23,3 +23,8 @@ export function messageOf(error: unknown): string {
 export function codeOf(error: unknown): string | undefined {
   return error instanceof Error && 'code' in error && typeof error.code === 'string' ? error.code : undefined
 }
+
+/** 2 for wrong usage or settings, and 1 for work that failed. */
+export function exitCodeOf(error: unknown): 1 | 2 {
+  return error instanceof BatonError && error.refusal === 'usage' ? 2 : 1
+}

@@ -14,3 +14,11 @@ export function setOwn<T>(object: Record<string, T>, key: string, value: T): voi
   if (key !== '__proto__') object[key] = value
   else Object.defineProperty(object, key, {value, enumerable: true, writable: true, configurable: true})
 }
+
+/** Goes no deeper than `limit`, so any value is safe to ask about. */
+export function isDeeperThan(value: Json | undefined, limit: number): boolean {
+  if (typeof value !== 'object' || value === null) return false
+  return (
+    limit === 0 || (Array.isArray(value) ? value : Object.values(value)).some((each) => isDeeperThan(each, limit - 1))
+  )
+}

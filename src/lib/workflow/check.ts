@@ -15,11 +15,16 @@ interface Catalogue {
 /** The reasons why a workflow cannot run here. A workflow without any can be published. */
 export async function checkWorkflow(definition: WorkflowDefinition, catalogue: Catalogue): Promise<Problem[]> {
   const nodes = definition.nodes.filter(({type}) => type !== STICKY_NOTE)
-  const problems = [...duplicateNames(nodes), ...looseConnections(definition)]
+  const problems = structuralProblems(definition)
   for (const node of nodes) {
     if (!node.disabled) problems.push(...unsupportedParts(node, await catalogue.load(node.type)))
   }
   return problems
+}
+
+/** What is wrong with the graph itself, whichever node types there are. */
+export function structuralProblems(definition: WorkflowDefinition): Problem[] {
+  return [...duplicateNames(definition.nodes.filter(({type}) => type !== STICKY_NOTE)), ...looseConnections(definition)]
 }
 
 function duplicateNames(nodes: readonly WorkflowNode[]): Problem[] {

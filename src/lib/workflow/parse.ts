@@ -1,5 +1,5 @@
 import {BatonError} from '../support/errors.js'
-import {isJsonObject, type Json, type JsonObject} from '../support/json.js'
+import {isDeeperThan, isJsonObject, type Json, type JsonObject} from '../support/json.js'
 import type {Connection, Connections, WorkflowDefinition, WorkflowNode} from './definition.js'
 import type {Item} from './items.js'
 
@@ -106,11 +106,6 @@ function isBlank(value: Json | undefined): boolean {
 function listOf(value: Json | undefined): Json[] {
   if (value === undefined || value === null) return []
   return Array.isArray(value) ? value : [value]
-}
-
-function isDeeperThan(value: Json | undefined, levels: number): boolean {
-  if (typeof value !== 'object' || value === null) return false
-  return levels === 0 || Object.values(value).some((inner) => isDeeperThan(inner, levels - 1))
 }
 
 function mapValues<T>(object: JsonObject, map: (value: Json | undefined, key: string) => T): Record<string, T> {

@@ -1,11 +1,9 @@
 import get from 'lodash-es/get.js'
 import type {CallerResponse, Chunk} from '../../engine/host.js'
-import {JSON_TYPE, jsonResponse, textResponse} from '../../engine/responses.js'
+import {jsonResponse, valueResponse} from '../../engine/responses.js'
 import type {RunExecutionData} from '../../engine/run-object.js'
-import {lastOutput} from '../../engine/run-state.js'
 import type {ReplyPlan} from '../../engine/trigger.js'
 import type {FinalStatus} from '../../store/execution-row.js'
-import type {Item} from '../../workflow/items.js'
 
 /** How an execution left the loop, as far as its caller is concerned. */
 export interface Leaving {
@@ -22,8 +20,8 @@ export interface Farewell {
 /** What a caller that is still waiting gets when its execution ends or pauses. An error's details stay private. */
 export function farewell(reply: ReplyPlan, {executionId, status, run}: Leaving): Farewell {
   if (status === 'success' || status === 'waiting') {
-    if (reply.mode === 'lastNode' && run) return {response: lastNodeResponse(reply, lastOutput(run))}
-    return {response: {status: 200, headers: {'content-type': JSON_TYPE}}}
+    if (reply.mode === 'lastNode' && run) return {response: lastNodeResponse(reply, run)}
+    return {response: jsonResponse(200, undefined)}
   }
   const message = status === 'error' ? 'Error in workflow' : `Execution ${executionId} has ended as ${status}`
   const {error, lastNodeExecuted = ''} = run?.resultData ?? {}
@@ -40,10 +38,12 @@ export function farewell(reply: ReplyPlan, {executionId, status, run}: Leaving):
   }
 }
 
-function lastNodeResponse(reply: ReplyPlan & {mode: 'lastNode'}, items: readonly Item[]): CallerResponse {
+function lastNodeResponse(reply: ReplyPlan & {mode: 'lastNode'}, {resultData}: RunExecutionData): CallerResponse {
+  // As in n8n, only the first output counts: items that an If sent the other way are no answer.
+  const items = resultData.runData[resultData.lastNodeExecuted ?? '']?.at(-1)?.data?.main?.[0] ?? []
   const {status, headers, data, property} = reply
   const refusal = (message: string): CallerResponse => jsonResponse(500, {code: 0, message})
-  if (data === 'noData') return {status, headers: {'content-type': JSON_TYPE, ...headers}}
+  if (data === 'noData') return jsonResponse(status, undefined, headers)
   if (data === 'allEntries')
     return jsonResponse(
       status,
@@ -60,5 +60,5 @@ function lastNodeResponse(reply: ReplyPlan & {mode: 'lastNode'}, items: readonly
   }
   const value = property === undefined ? first.json : get(first.json, property)
   const typed = reply.contentType ? {...headers, 'content-type': reply.contentType} : headers
-  return typeof value === 'string' ? textResponse(status, value, typed) : jsonResponse(status, value, typed)
+  return valueResponse(status, value, typed)
 }

@@ -3,10 +3,9 @@ import type {Schedule} from '../../engine/trigger.js'
 import {messageOf} from '../../support/errors.js'
 import type {Snapshot} from '../deployment/deployment.js'
 import type {Version} from '../deployment/versions.js'
-import {Facts} from '../execution/facts.js'
+import {IdleNode} from '../idle-node.js'
 import type {Runner} from '../runner.js'
 import type {Services} from '../services.js'
-import {triggerParameters} from '../trigger-parameters.js'
 
 /** The latest tick that was missed within this time is still run; older ones are skipped. */
 const CATCH_UP_MS = 60_000
@@ -21,11 +20,17 @@ interface Entry {
 
 /** Compiles the schedules of a version, which throws if one is malformed. */
 export async function schedulesOf(version: Version, services: Services): Promise<{node: string; schedule: Schedule}[]> {
-  const {timezone} = new Facts('', 'trigger', version, services)
   return Promise.all(
     version.triggersOf('schedule').map(async ({planned, trigger}) => {
-      const parameters = await triggerParameters(planned, version, 'trigger', {}, services)
-      return {node: planned.node.name, schedule: trigger.schedule(planned.node, parameters, timezone)}
+      const idle = new IdleNode(planned, version, services)
+      try {
+        return {
+          node: planned.node.name,
+          schedule: trigger.schedule(planned.node, await idle.parameters(), idle.timezone),
+        }
+      } catch (cause) {
+        throw new Error(`the schedule of node "${planned.node.name}" is wrong: ${messageOf(cause)}`, {cause})
+      }
     }),
   )
 }

@@ -3,19 +3,23 @@ import type {Item, NodeRun, PairedItem, RunData} from '../../workflow/items.js'
 import type {Version} from '../deployment/versions.js'
 
 /** What crosses back to a parent: the last node's items, each paired with the items that went into the child. */
-export function childOutput({resultData}: RunExecutionData, version: Version): Item[] {
+export function childOutput({resultData}: RunExecutionData, version: Version): Item[][] {
   const {runData, lastNodeExecuted = ''} = resultData
   const [start] = version.triggersOf('subWorkflow')
   const runs = runData[lastNodeExecuted] ?? []
   const origins = new Origins(runData)
-  const output: Item[] = []
+  const outputs: Item[][] = [[]]
   for (const run of start?.trigger.returnsAllRuns(start.planned.node) ? runs : runs.slice(-1)) {
-    for (const item of run.data?.main?.[0] ?? []) {
-      const indexes = origins.of({item, run})
-      output.push({...item, pairedItem: indexes.length > 1 ? indexes.map((item) => ({item})) : {item: indexes[0] ?? 0}})
+    for (const [branch, items] of (run.data?.main ?? []).entries()) {
+      outputs[branch] ??= []
+      for (const item of items ?? []) outputs[branch].push({...item, pairedItem: pairWith(origins.of({item, run}))})
     }
   }
-  return output
+  return outputs
+}
+
+function pairWith(indexes: readonly number[]): Item['pairedItem'] {
+  return indexes.length > 1 ? indexes.map((item) => ({item})) : {item: indexes[0] ?? 0}
 }
 
 /** An item in the output of a node run. Items are shared between runs, so it takes both to name one. */

@@ -85,8 +85,8 @@ export class Executor {
     const {id, epoch, mode, version, run, origin, parent, awaitedBy} = execution.assignment
     const {status} = outcome
     const error = outcome.status === 'error' ? outcome.error : status === 'canceled' ? TIMED_OUT : undefined
-    const items = !error && parent?.relation === 'awaited' ? childOutput(run, version) : []
-    const result: ChildResult = error ? failed(execution, error) : {status: 'success', link: linkOf(execution), items}
+    const outputs = !error && parent?.relation === 'awaited' ? childOutput(run, version) : []
+    const result: ChildResult = error ? failed(execution, error) : {status: 'success', link: linkOf(execution), outputs}
     const retryOf = parent?.relation === 'retry' ? parent.id : undefined
     const key = !awaitedBy || awaitedBy.isOneOfMany ? origin?.childKey : undefined
     const {lastNodeExecuted} = run.resultData

@@ -24,6 +24,7 @@ export interface NewExecution {
   readonly origin?: Origin
   readonly caller?: CallerAddress
   readonly parent?: {readonly id: string; readonly relation: Relation}
+  readonly wake?: Wake
   /** Given, the row starts out `running` under this owner. */
   readonly owner?: Owner
   /** Set on one that is recorded only to show why it could not start. */
@@ -54,8 +55,8 @@ function insertRow(execution: NewExecution): Query<number | undefined> {
   const {owner, parent, at, hasFailed} = execution
   return insert(
     `INSERT INTO baton_execution (workflow_id, version_id, mode, status, epoch, owner, priority, created_at, started_at,
-       stopped_at, parent_id, relation, holders, origin, caller, state)
-     SELECT ?, ?, ?, ?, 0, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ? FROM baton_state WHERE revision = coalesce(?, revision)`,
+       stopped_at, parent_id, relation, holders, origin, caller, wake, state)
+     SELECT ?, ?, ?, ?, 0, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ? FROM baton_state WHERE revision = coalesce(?, revision)`,
     execution.workflowId,
     execution.versionId,
     execution.mode,
@@ -70,6 +71,7 @@ function insertRow(execution: NewExecution): Query<number | undefined> {
     owner?.label ?? '',
     stringifyOrNull(execution.origin),
     stringifyOrNull(execution.caller),
+    stringifyOrNull(execution.wake),
     execution.save.state,
     execution.revision ?? null,
   )

@@ -38,11 +38,21 @@ const PARENT_ENDED: RunError = {name: 'ExecutionCancelledError', message: 'The e
 /** All that follows from an execution's end, in one transaction. Gives nothing when the row has moved on. */
 export function* end(ending: Ending): Query<Aftermath | undefined> {
   const {id, at, save, errorRun, toParent} = ending
+  // A wake's payload that no save has taken in yet stays, for a retry.
   const hasEnded = yield* change(
     `UPDATE baton_execution SET status = ?, stopped_at = ?, wait_for = NULL, wait_till = NULL, caller = NULL, error = ?,
-       wake = NULL, state = coalesce(?, state)
+       wake = CASE ? WHEN 0 THEN wake END, state = coalesce(?, state)
      WHERE id = ? AND status = ? AND epoch = ?`,
-    ...[ending.status, at, stringifyOrNull(ending.error), save?.state ?? null, id, ending.from, ending.epoch],
+    ...[
+      ending.status,
+      at,
+      stringifyOrNull(ending.error),
+      save ? 1 : 0,
+      save?.state ?? null,
+      id,
+      ending.from,
+      ending.epoch,
+    ],
   )
   if (!hasEnded) return undefined
   const queued: Queued[] = []

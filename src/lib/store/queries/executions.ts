@@ -1,3 +1,4 @@
+import type {Wake} from '../../engine/host.js'
 import type {RunExecutionData} from '../../engine/run-object.js'
 import type {RunError} from '../../workflow/items.js'
 import {
@@ -27,20 +28,22 @@ export function findMany(ids: readonly string[]): Query<ExecutionRow[]> {
 export interface Loaded {
   readonly row: ExecutionRow
   readonly run: RunExecutionData
+  /** The payload of a wake that the saved run object does not show yet. */
+  readonly wake?: Wake
 }
 
 /** An execution with its run object as last saved. */
 export function* load(id: string): Query<Loaded | undefined> {
   if (!isExecutionId(id)) return undefined
-  const found = yield* row<ExecutionRow & {state: string; segments: number; error: string | null}>(
-    `SELECT ${EXECUTION_COLUMNS}, state, segments, error FROM baton_execution WHERE id = ?`,
+  const found = yield* row<ExecutionRow & {state: string; segments: number} & Record<'error' | 'wake', string | null>>(
+    `SELECT ${EXECUTION_COLUMNS}, state, segments, error, wake FROM baton_execution WHERE id = ?`,
     id,
   )
   if (!found) return undefined
-  const {state, segments, error, ...rest} = found
+  const {state, segments, error, wake, ...rest} = found
   const {run} = RunEncoder.decode(state, segments ? yield* segmentsOf(id, segments) : [])
   if (error) run.resultData.error = parseOrUndefined<RunError>(error)
-  return {row: rest, run}
+  return {row: rest, run, wake: parseOrUndefined(wake)}
 }
 
 /** Bounded by `count`, as a running execution may have appended more since its state was read. */

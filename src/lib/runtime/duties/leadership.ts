@@ -1,8 +1,8 @@
-import {type Repeating, repeat} from '../../support/async.js'
-import {messageOf} from '../../support/errors.js'
-import {isUnavailable} from '../patience.js'
+import type {Repeating} from '../../support/async.js'
+import type {Transports} from '../../transport/transports.js'
 import type {Runner} from '../runner.js'
 import type {Services} from '../services.js'
+import {duty} from './duty.js'
 import type {OwnerWatch} from './owner-watch.js'
 import {Pruner} from './pruner.js'
 import {BacklogSweep, settleLost} from './recovery.js'
@@ -14,20 +14,36 @@ const PRUNE_MS = 5000
 /** The longest that the scheduler sleeps, and so how soon it sees a newly published schedule. */
 const SCHEDULER_MS = 250
 
-/** Repeats a background task. An outage has been reported once already, by the part that noticed it. */
-export function duty(
-  name: string,
-  everyMs: number | (() => number),
-  task: () => Promise<void>,
-  {log}: Services,
-): Repeating {
-  return repeat(everyMs, task, (error) => {
-    log[isUnavailable(error) ? 'debug' : 'warn'](`${name} failed, and will be tried again: ${messageOf(error)}`)
-  })
+/** A main's part in leading: it stands for election, and runs the leader's duties for as long as it leads. */
+export class Leadership {
+  private duties: Repeating | undefined
+  private stopping: Promise<unknown> | undefined
+
+  constructor(
+    services: Services,
+    private readonly transports: Pick<Transports, 'leader' | 'registry'>,
+    runner: Runner,
+    owners: OwnerWatch,
+  ) {
+    transports.leader.campaign((isLeader) => {
+      this.stopping = Promise.all([this.stopping, this.duties?.stop()]).then(() => {})
+      this.duties = isLeader ? startDuties(services, runner, owners) : undefined
+      services.log.info(isLeader ? 'This main is now the leader' : 'This main is no longer the leader')
+    })
+    // Every main acts on a death, since the leader may be the one that died. If all fail, the heartbeats tell later.
+    transports.registry.onExit(({id, pid, cause}) => {
+      settleLost(id, `its process (pid ${pid}) ${cause}`, services).catch(() => {})
+    })
+  }
+
+  /** Safe to call twice. */
+  async resign(): Promise<void> {
+    await Promise.all([this.stopping, this.duties?.stop(), this.transports.leader.close()])
+  }
 }
 
-/** Starts all that only the leader does. Each duty has its own clock, so that one that fails or is slow holds up no other. */
-export function startLeaderDuties(services: Services, runner: Runner, owners: OwnerWatch): Repeating {
+/** Each duty has its own clock, so that one that fails or is slow holds up no other. */
+function startDuties(services: Services, runner: Runner, owners: OwnerWatch): Repeating {
   const stepDown = new AbortController()
   const {signal} = stepDown
   const scheduler = new Scheduler(services, runner)

@@ -1,0 +1,106 @@
+import {createHash, timingSafeEqual} from 'node:crypto'
+import Fastify, {type FastifyError, type FastifyInstance, type FastifyReply, type FastifyRequest} from 'fastify'
+import {BatonError, messageOf} from '../../support/errors.js'
+import {isDeeperThan, type Json} from '../../support/json.js'
+import {MAX_BODY_DEPTH} from '../calls/body.js'
+import {HttpError, RETRY_AFTER, statusOf} from '../refusals.js'
+import {clusterInfo, clusterRoutes} from './cluster.js'
+import {credentialRoutes} from './credentials.js'
+import {executionRoutes} from './executions.js'
+import {openApiDocument} from './openapi.js'
+import {type Backend, type Route, validate} from './route.js'
+import {tagRoutes} from './tags.js'
+import {variableRoutes} from './variables.js'
+import {workflowRoutes} from './workflows.js'
+
+export const ROUTES: readonly Route[] = [
+  ...workflowRoutes,
+  ...executionRoutes,
+  ...credentialRoutes,
+  ...variableRoutes,
+  ...tagRoutes,
+  ...clusterRoutes,
+]
+
+/** The public API. It does not listen: a server hands it requests, and so does a command that has no server to call. */
+export async function createApi(backend: Backend, apiKey: string): Promise<FastifyInstance> {
+  const {http} = backend.settings
+  const prefix = `/${http.paths.api}/v1`
+  const app = Fastify({
+    bodyLimit: Math.ceil(http.maxBodyBytes),
+    routerOptions: {ignoreTrailingSlash: true, maxParamLength: 1000},
+  })
+  app.removeAllContentTypeParsers()
+  app.addContentTypeParser('*', {parseAs: 'buffer'}, async (_request: FastifyRequest, bytes: Buffer) =>
+    parseBody(bytes),
+  )
+  app.setNotFoundHandler((_request, reply) => reply.code(404).send({message: 'not found'}))
+  app.setErrorHandler((error: FastifyError, _request, reply) => sendError(error, reply, backend))
+
+  const onRequest = keyCheck(apiKey)
+  for (const route of http.apiEnabled ? ROUTES : []) {
+    const url = prefix + route.path.replace(/\{(\w+)}/g, ':$1')
+    app.route({
+      method: route.method,
+      url,
+      onRequest,
+      handler: (request, reply) => handle(route, request, reply, backend),
+    })
+  }
+  if (http.apiEnabled) app.get(`${prefix}/openapi.json`, async () => openApiDocument(ROUTES, prefix))
+  app.get('/cluster-info', {onRequest}, () => clusterInfo(backend))
+  return app.ready().then(() => app)
+}
+
+async function handle(
+  route: Route,
+  request: FastifyRequest,
+  reply: FastifyReply,
+  backend: Backend,
+): Promise<FastifyReply> {
+  const result = await route.handle(
+    {
+      params: request.params,
+      query: route.query && validate(route.query, request.query, 'request/query'),
+      body: route.body && validate(route.body, request.body ?? {}, 'request/body'),
+      get signal(): AbortSignal {
+        const hangUp = new AbortController()
+        reply.raw.once('close', () => hangUp.abort())
+        return hangUp.signal
+      },
+    },
+    backend,
+  )
+  return reply.code(route.status ?? 200).send(result)
+}
+
+function parseBody(bytes: Buffer): Json | undefined {
+  let body: Json | undefined
+  try {
+    body = bytes.length > 0 ? JSON.parse(new TextDecoder().decode(bytes)) : undefined
+  } catch (error) {
+    throw new HttpError(400, `The body is not JSON: ${messageOf(error)}`)
+  }
+  if (isDeeperThan(body, MAX_BODY_DEPTH))
+    throw new HttpError(400, `The body is nested more than ${MAX_BODY_DEPTH} levels deep.`)
+  return body
+}
+
+function keyCheck(apiKey: string): (request: FastifyRequest) => Promise<void> {
+  const digest = (key: string): Buffer => createHash('sha256').update(key).digest()
+  const expected = digest(apiKey)
+  return async ({headers: {'x-n8n-api-key': given}}) => {
+    if (typeof given !== 'string') throw new HttpError(401, "'X-N8N-API-KEY' header required")
+    if (!timingSafeEqual(digest(given), expected)) throw new HttpError(401, 'unauthorized')
+  }
+}
+
+function sendError(error: FastifyError, reply: FastifyReply, {log}: Backend): FastifyReply {
+  const status = statusOf(error) ?? (error.statusCode && error.statusCode < 500 ? error.statusCode : undefined)
+  if (!status) {
+    if (error.name !== 'AbortError') log.error(`An API call failed: ${error.message}`, {stack: error.stack})
+    return reply.code(500).send({message: 'Internal server error'})
+  }
+  if (status === 503) reply.headers(RETRY_AFTER)
+  return reply.code(status).send({message: error.message, code: error instanceof BatonError ? error.code : undefined})
+}

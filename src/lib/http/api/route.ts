@@ -1,0 +1,123 @@
+import {z} from 'zod'
+import type {ExecutionControl} from '../../runtime/admin/execution-control.js'
+import type {WorkflowLibrary} from '../../runtime/admin/workflow-library.js'
+import type {Services} from '../../runtime/services.js'
+import {BatonError} from '../../support/errors.js'
+import {isJsonObject, type JsonObject} from '../../support/json.js'
+import type {Transports} from '../../transport/transports.js'
+
+/** What the API works on. */
+export interface Backend extends Services {
+  readonly workflows: WorkflowLibrary
+  readonly executions: ExecutionControl
+  readonly transports: Transports
+}
+
+type ParamsOf<Path> = Path extends `${string}{${infer Name}}${infer Rest}`
+  ? Record<Name, string> & ParamsOf<Rest>
+  : unknown
+
+export interface ApiRequest<Params, Query, Body> {
+  readonly params: Params
+  readonly query: Query
+  readonly body: Body
+  /** Aborts when the client hangs up. */
+  readonly signal: AbortSignal
+}
+
+/** One operation. Its schemas both validate its requests and describe it in the OpenAPI document. */
+export interface Route<Path extends string = string, Query = unknown, Body = unknown, Result = unknown> {
+  readonly method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE'
+  readonly path: Path
+  readonly summary: string
+  readonly query?: z.ZodType<Query>
+  readonly body?: z.ZodType<Body>
+  /** What it answers with. The compiler holds the handler to it. */
+  readonly result?: z.ZodType<Result>
+  readonly status?: 200 | 201 | 204
+  handle(request: ApiRequest<ParamsOf<Path>, Query, Body>, backend: Backend): Promise<NoInfer<Result>>
+}
+
+export function route<const Path extends string, Query, Body, Result>(
+  definition: Route<Path, Query, Body, Result>,
+): Route {
+  return definition as unknown as Route
+}
+
+const MAX_PAGE = 250
+
+/** Passed on as it is: copying it key by key would lose a key called `__proto__`. */
+export const jsonObject = z.custom<JsonObject>(isJsonObject, 'must be an object').meta({type: 'object'})
+
+/** An object is one item, and an array is several. */
+export const inputItems = z
+  .union([jsonObject.transform((json) => [json]), z.array(jsonObject)], 'must be an object or a list of objects')
+  .optional()
+
+export const flagQuery = z.stringbool().optional()
+
+/** A cursor is the id of the last record of the page before. */
+export const paging = {
+  limit: z.coerce
+    .number()
+    .int()
+    .default(100)
+    .transform((limit) => Math.max(1, Math.min(limit, MAX_PAGE))),
+  cursor: z
+    .string()
+    .transform((cursor) => Buffer.from(cursor, 'base64url').toString())
+    .pipe(z.string().startsWith('after:', 'is not a cursor'))
+    .transform((cursor) => cursor.slice('after:'.length))
+    .optional(),
+}
+
+export interface Page<T> {
+  data: T[]
+  nextCursor: string | null
+}
+
+export function pageOf<T>(record: z.ZodType<T>): z.ZodType<Page<T>> {
+  return z.object({data: z.array(record), nextCursor: z.string().nullable()})
+}
+
+/** `found` holds one record more than `limit` when there is another page. */
+export function page<T extends {id: string}>(found: readonly T[], limit: number): Page<T> {
+  const data = found.slice(0, limit)
+  return {data, nextCursor: found.length > limit ? Buffer.from(`after:${data.at(-1)?.id}`).toString('base64url') : null}
+}
+
+/** For a table that is small enough to be read whole. */
+export function pageOfAll<T extends {id: string}>(
+  all: readonly T[],
+  {limit, cursor}: {limit: number; cursor?: string},
+): Page<T> {
+  const sorted = all.toSorted((a, b) => (a.id < b.id ? -1 : 1))
+  return page(
+    sorted.filter(({id}) => cursor === undefined || id > cursor),
+    limit,
+  )
+}
+
+export function found<T>(record: T | undefined, what: string, id: string): T {
+  if (record === undefined) throw new BatonError('notFound', `no-${what}`, `There is no ${what} ${id}.`)
+  return record
+}
+
+export const isoDate = (time: number): string => new Date(time).toISOString()
+
+export const dates = {createdAt: z.string(), updatedAt: z.string()}
+
+export function datesOf({createdAt, updatedAt}: {createdAt: number; updatedAt: number}): {
+  createdAt: string
+  updatedAt: string
+} {
+  return {createdAt: isoDate(createdAt), updatedAt: isoDate(updatedAt)}
+}
+
+/** Refuses a value with one line that names each wrong field. */
+export function validate<T>(schema: z.ZodType<T>, value: unknown, place: string): T {
+  const {success, data, error} = schema.safeParse(value)
+  if (success) return data
+  const faults = error.issues.slice(0, 5).map(({path, message}) => `${[place, ...path].join('/')}: ${message}`)
+  throw new BatonError('invalid', 'invalid-request', faults.join('; '))
+}

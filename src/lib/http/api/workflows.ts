@@ -1,0 +1,235 @@
+import {z} from 'zod'
+import type {Draft, Publishing} from '../../runtime/admin/workflow-library.js'
+import {allTags, setTags, tagsOf} from '../../store/queries/tags.js'
+import {
+  findVersion,
+  listWorkflows,
+  type VersionRow,
+  versionsOf,
+  type WorkflowRow,
+} from '../../store/queries/workflows.js'
+import {parseOrUndefined} from '../../store/sql.js'
+import {BatonError} from '../../support/errors.js'
+import {newId} from '../../support/ids.js'
+import type {JsonObject} from '../../support/json.js'
+import {structuralProblems} from '../../workflow/check.js'
+import type {WorkflowDefinition} from '../../workflow/definition.js'
+import {parseWorkflow} from '../../workflow/parse.js'
+import {type Backend, datesOf, flagQuery, found, inputItems, page, pageOf, paging, type Route, route} from './route.js'
+import {showTag, tagRecord} from './tags.js'
+import {versionRecord, versionSummary, workflowBody, workflowRecord} from './workflow-schemas.js'
+
+type WorkflowRecord = z.output<typeof workflowRecord>
+
+function summarize({id, workflowId, createdAt}: Omit<VersionRow, 'definition'>): z.output<typeof versionSummary> {
+  return {versionId: id, workflowId, ...datesOf({createdAt, updatedAt: createdAt})}
+}
+
+async function readVersion(
+  id: string,
+  {database}: Backend,
+): Promise<z.output<typeof versionRecord> & WorkflowDefinition> {
+  const row = found(await database.read(() => findVersion(id)), 'version', id)
+  return {...summarize(row), ...(JSON.parse(row.definition) as WorkflowDefinition)}
+}
+
+async function show(row: WorkflowRow, backend: Backend): Promise<WorkflowRecord> {
+  const {id, name, versionId, activeVersionId} = row
+  const {nodes, connections, settings, pinData} = await readVersion(versionId, backend)
+  const {description = null, meta = null, nodeGroups = []} = JSON.parse(row.details) as JsonObject
+  const published = activeVersionId === null ? undefined : await backend.versions.get(activeVersionId)
+  const {pinData: _pinned, ...activeVersion} =
+    activeVersionId === null ? {pinData} : await readVersion(activeVersionId, backend)
+  return {
+    ...{id, name, description, active: activeVersionId !== null, isArchived: row.isArchived === 1},
+    ...{versionId, activeVersionId, ...datesOf(row), nodes, connections, nodeGroups, settings, meta},
+    triggerCount:
+      published?.triggers.filter(({trigger}) => trigger.kind === 'call' || trigger.kind === 'schedule').length ?? 0,
+    staticData: parseOrUndefined(row.staticData) ?? null,
+    pinData: pinData ?? null,
+    tags: (await backend.database.read(() => tagsOf([id]))).map(showTag),
+    activeVersion: 'versionId' in activeVersion ? activeVersion : null,
+  }
+}
+
+const showById = async (id: string, backend: Backend): Promise<WorkflowRecord> =>
+  show(await backend.workflows.find(id), backend)
+
+/** A draft may use nodes that cannot run here yet, but its graph must hold together. */
+function draftFrom(id: string, body: z.output<typeof workflowBody>, publishing: Publishing): Draft {
+  const {description, meta, nodeGroups, staticData} = body
+  const definition = parseWorkflow(body)
+  const [problem] = structuralProblems(definition)
+  if (problem) throw new BatonError('invalid', problem.code, problem.message)
+  return {id, definition, publishing, staticData, details: {description, meta, nodeGroups}}
+}
+
+function action(
+  name: string,
+  summary: string,
+  act: (id: string, backend: Backend, versionId?: string) => Promise<void>,
+): Route {
+  return route({
+    method: 'POST',
+    path: `/workflows/{id}/${name}` as '/workflows/{id}',
+    summary,
+    body: z.object({versionId: z.string().optional()}),
+    result: workflowRecord,
+    async handle({params: {id}, body}, backend) {
+      await act(id, backend, body.versionId)
+      return showById(id, backend)
+    },
+  })
+}
+
+const versionRoute = (path: '/workflows/{id}/{versionId}' | '/workflows/{id}/versions/{versionId}'): Route =>
+  route({
+    method: 'GET',
+    path,
+    summary: 'Read one version of a workflow',
+    result: versionRecord,
+    async handle({params: {id, versionId}}, backend) {
+      const version = await readVersion(versionId, backend)
+      return found(version.workflowId === id ? version : undefined, 'version', versionId)
+    },
+  })
+
+export const workflowRoutes: Route[] = [
+  route({
+    method: 'GET',
+    path: '/workflows',
+    summary: 'List workflows',
+    query: z.object({
+      ...paging,
+      active: flagQuery,
+      name: z.string().optional(),
+      tags: z.string().optional(),
+      excludePinnedData: flagQuery,
+    }),
+    result: pageOf(workflowRecord),
+    async handle({query: {limit, cursor, active, name, tags, excludePinnedData}}, backend) {
+      const filter = {active, name, after: cursor, tags: tags?.split(',').map((tag) => tag.trim())}
+      const {data, nextCursor} = page(await backend.database.read(() => listWorkflows(filter, limit + 1)), limit)
+      const shown = await Promise.all(data.map((row) => show(row, backend)))
+      return {data: excludePinnedData ? shown.map((each) => ({...each, pinData: undefined})) : shown, nextCursor}
+    },
+  }),
+  route({
+    method: 'POST',
+    path: '/workflows',
+    summary: 'Create a workflow, as a draft',
+    body: workflowBody,
+    result: workflowRecord,
+    async handle({body}, backend) {
+      const id = newId()
+      await backend.workflows.save([draftFrom(id, body, 'keep')])
+      return showById(id, backend)
+    },
+  }),
+  route({
+    method: 'GET',
+    path: '/workflows/{id}',
+    summary: 'Read a workflow',
+    query: z.object({excludePinnedData: flagQuery}),
+    result: workflowRecord,
+    async handle({params: {id}, query}, backend) {
+      const shown = await showById(id, backend)
+      return query.excludePinnedData ? {...shown, pinData: undefined} : shown
+    },
+  }),
+  route({
+    method: 'PUT',
+    path: '/workflows/{id}',
+    summary: 'Save a new draft, and publish it if the workflow is published',
+    query: z.object({publishIfActive: flagQuery}),
+    body: workflowBody,
+    result: workflowRecord,
+    async handle({params: {id}, query, body}, backend) {
+      if ((await backend.workflows.find(id)).isArchived) {
+        throw new BatonError('invalid', 'archived', `Workflow ${id} is archived; unarchive it first.`)
+      }
+      await backend.workflows.save([draftFrom(id, body, query.publishIfActive === false ? 'keep' : 'follow')])
+      return showById(id, backend)
+    },
+  }),
+  route({
+    method: 'DELETE',
+    path: '/workflows/{id}',
+    summary: 'Delete an unpublished workflow with its executions',
+    result: workflowRecord,
+    async handle({params: {id}}, backend) {
+      const shown = await showById(id, backend)
+      await backend.workflows.delete(id)
+      return shown
+    },
+  }),
+  ...['publish', 'activate'].map((name) =>
+    action(name, 'Publish the draft, or the version given', (id, {workflows}, versionId) =>
+      workflows.publish(id, versionId),
+    ),
+  ),
+  ...['unpublish', 'deactivate'].map((name) =>
+    action(name, 'Unpublish a workflow', (id, {workflows}) => workflows.unpublish(id)),
+  ),
+  action('archive', 'Unpublish and archive a workflow', (id, {workflows}) => workflows.archive(id)),
+  action('unarchive', 'Take a workflow out of the archive', (id, {workflows}) => workflows.unarchive(id)),
+  route({
+    method: 'POST',
+    path: '/workflows/{id}/run',
+    summary: 'Start an execution',
+    body: z.strictObject({
+      mode: z.enum(['production', 'manual', 'evaluation']).default('production'),
+      input: inputItems,
+      priority: z.int().min(1).max(1000).optional(),
+      key: z.string().min(1).max(500).optional(),
+      keep: z.boolean().optional(),
+    }),
+    result: z.object({executionId: z.string(), isRepeat: z.boolean()}),
+    async handle({params, body}, {executions}) {
+      const {id, isRepeat} = await executions.run(params.id, body)
+      return {executionId: id, isRepeat}
+    },
+  }),
+  route({
+    method: 'GET',
+    path: '/workflows/{id}/history',
+    summary: "List a workflow's versions, newest first",
+    result: pageOf(versionSummary),
+    async handle({params: {id}}, {workflows, database}) {
+      await workflows.find(id)
+      return {data: (await database.read(() => versionsOf(id))).map(summarize), nextCursor: null}
+    },
+  }),
+  versionRoute('/workflows/{id}/{versionId}'),
+  versionRoute('/workflows/{id}/versions/{versionId}'),
+  route({
+    method: 'GET',
+    path: '/workflows/{id}/tags',
+    summary: "List a workflow's tags",
+    result: z.array(tagRecord),
+    handle: async ({params: {id}}, backend) => (await showById(id, backend)).tags,
+  }),
+  route({
+    method: 'PUT',
+    path: '/workflows/{id}/tags',
+    summary: "Replace a workflow's tags",
+    body: z.array(z.object({id: z.string()})),
+    result: z.array(tagRecord),
+    async handle({params: {id}, body}, backend) {
+      await backend.deployment.edit(async () => {
+        await backend.workflows.find(id)
+        const known = await backend.database.read(allTags)
+        const ids = body.map(
+          (wanted) =>
+            found(
+              known.find((tag) => tag.id === wanted.id),
+              'tag',
+              wanted.id,
+            ).id,
+        )
+        return () => setTags(id, ids)
+      })
+      return (await showById(id, backend)).tags
+    },
+  }),
+]

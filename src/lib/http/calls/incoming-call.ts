@@ -1,0 +1,72 @@
+import type {IncomingHttpHeaders, IncomingMessage} from 'node:http'
+import {createRequire} from 'node:module'
+import type {Credentials, Files} from '../../engine/host.js'
+import type {PlannedNode, WorkflowPlan} from '../../engine/plan.js'
+import type {Call, CallContext, RequestBody} from '../../engine/trigger.js'
+import type {Version} from '../../runtime/deployment/versions.js'
+import {type Earlier, IdleNode} from '../../runtime/idle-node.js'
+import type {Services} from '../../runtime/services.js'
+import type {JsonObject} from '../../support/json.js'
+import type {WorkflowNode} from '../../workflow/definition.js'
+import {readBody} from './body.js'
+
+const require = createRequire(import.meta.url)
+
+/** A request as nodes see it. It may be routed more than once, so it keeps the body that it has read. */
+export class IncomingCall implements Call {
+  readonly method: string
+  readonly headers: IncomingHttpHeaders
+  readonly query: JsonObject
+  url = ''
+  params: Record<string, string> = {}
+  private reading: Promise<RequestBody> | undefined
+
+  constructor(
+    private readonly request: IncomingMessage,
+    search: string,
+    private readonly services: Services,
+  ) {
+    this.method = request.method ?? 'GET'
+    this.headers = request.headers
+    this.query = search
+      ? ((require('qs') as typeof import('qs')).parse(search, {allowPrototypes: true, arrayLimit: 1000}) as JsonObject)
+      : {}
+  }
+
+  /** Each trusted proxy has added the address that it was called from; what lies before those is the caller's word. */
+  get ip(): string {
+    const forwarded = `${this.headers['x-forwarded-for'] ?? ''}`.split(',').filter(Boolean)
+    const chain = [...forwarded, this.request.socket.remoteAddress ?? '']
+    const ip = chain[Math.max(0, chain.length - 1 - this.services.settings.http.proxyHops)] ?? ''
+    return ip.trim().replace(/^::ffff:(?=\d+\.)/, '')
+  }
+
+  body({raw}: {readonly raw?: 'also' | 'only'} = {}): Promise<RequestBody> {
+    this.reading ??= readBody(this.request, raw, this.services.settings.http, this.services.files)
+    return this.reading
+  }
+}
+
+/** What a node is given to make sense of a call. */
+export class NodeCall extends IdleNode implements CallContext {
+  readonly node: WorkflowNode
+  readonly plan: WorkflowPlan
+  readonly settings: CallContext['settings']
+  readonly credentials: Credentials
+  readonly files: Files
+
+  constructor(
+    readonly call: Call,
+    planned: PlannedNode,
+    version: Version,
+    services: Services,
+    earlier?: Earlier,
+  ) {
+    super(planned, version, services, earlier)
+    this.node = planned.node
+    this.plan = version.plan
+    this.settings = services.settings.http
+    this.credentials = services.credentials
+    this.files = services.files
+  }
+}

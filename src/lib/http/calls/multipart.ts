@@ -1,0 +1,51 @@
+import type {IncomingMessage} from 'node:http'
+import {pipeline} from 'node:stream/promises'
+import {Busboy, type BusboyHeaders} from '@fastify/busboy'
+import type {HttpSettings} from '../../config/http.js'
+import type {Files} from '../../engine/host.js'
+import type {RequestBody} from '../../engine/trigger.js'
+import {HttpError} from '../refusals.js'
+import {isNotMalformed, limited, tooLarge, unparsable} from './body.js'
+
+const MAX_PARTS = 10_000
+
+/** Fields are held in memory, within the limit for a body; files are streamed to the file store. */
+export async function readMultipart(
+  request: IncomingMessage,
+  settings: HttpSettings,
+  files: Files,
+): Promise<RequestBody> {
+  const {maxBodyBytes, maxFileBytes} = settings
+  const fields = new Map<string, string[]>()
+  const uploads: Promise<RequestBody['files'][number] | undefined>[] = []
+  const content = limited(request, maxFileBytes + maxBodyBytes)
+  const refuse = (error: Error): void => void content.destroy(error)
+  let fieldBytes = 0
+  try {
+    const limits = {parts: MAX_PARTS, fieldSize: maxBodyBytes, fileSize: maxFileBytes + 1}
+    const parser = new Busboy({headers: request.headers as BusboyHeaders, limits})
+    parser.on('partsLimit', () => refuse(new HttpError(413, `The request has more than ${MAX_PARTS} parts`)))
+    parser.on('field', (name, value, _isNameCut, isValueCut) => {
+      fieldBytes += value.length
+      if (isValueCut || fieldBytes > maxBodyBytes) refuse(tooLarge(maxBodyBytes))
+      fields.set(name, fields.get(name) ?? [])
+      fields.get(name)?.push(value)
+    })
+    parser.on('file', (field, stream, fileName, _encoding, mimeType) => {
+      const abandon = (error: Error): void => void stream.destroy(error)
+      content.setMaxListeners(0).once('error', abandon)
+      stream.on('limit', () => refuse(tooLarge(maxFileBytes))).once('end', () => content.off('error', abandon))
+      const upload = files.write(stream, {fileName, mimeType})
+      upload.catch(refuse)
+      // A browser sends an empty part for a file field that was left blank.
+      uploads.push(upload.then((binary) => (fileName || binary.bytes ? {field, binary} : undefined)))
+      uploads.at(-1)?.catch(() => {})
+    })
+    await pipeline(content, parser)
+    const json = Object.fromEntries([...fields].map(([name, values]) => [name, values.length > 1 ? values : values[0]]))
+    return {json, files: (await Promise.all(uploads)).filter((upload) => upload !== undefined)}
+  } catch (error) {
+    refuse(error as Error)
+    throw isNotMalformed(error) ? error : unparsable(error)
+  }
+}

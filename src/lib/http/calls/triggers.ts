@@ -1,0 +1,108 @@
+import type {IncomingMessage, ServerResponse} from 'node:http'
+import {createRunExecutionData} from '../../engine/run-object.js'
+import type {Endpoint} from '../../engine/trigger.js'
+import type {HeldCallers} from '../../runtime/callers/held-callers.js'
+import type {Snapshot} from '../../runtime/deployment/deployment.js'
+import type {Match, Route} from '../../runtime/deployment/routes.js'
+import type {Runner} from '../../runtime/runner.js'
+import type {Services} from '../../runtime/services.js'
+import {HttpError} from '../refusals.js'
+import {admitAndAnswer} from './answering.js'
+import {allowCrossOrigin} from './cors.js'
+import {IncomingCall, NodeCall} from './incoming-call.js'
+import {Outgoing} from './outgoing.js'
+
+/** A request below one of the paths at which nodes listen. */
+export interface Exchange {
+  readonly request: IncomingMessage
+  readonly response: ServerResponse
+  readonly base: Endpoint['base']
+  /** What follows the base, without slashes around it, and still percent-encoded. */
+  readonly path: string
+  readonly search: string
+}
+
+/** Turns calls of published endpoints into executions. */
+export class TriggerCalls {
+  constructor(
+    private readonly services: Services,
+    private readonly runner: Runner,
+    private readonly callers: HeldCallers,
+  ) {}
+
+  async serve(exchange: Exchange): Promise<void> {
+    const outgoing = new Outgoing(exchange.response, this.services)
+    try {
+      const call = new IncomingCall(exchange.request, exchange.search, this.services)
+      await this.services.deployment.attempt((snapshot) => this.route(exchange, call, outgoing, snapshot))
+    } catch (error) {
+      outgoing.refuse(error)
+    }
+  }
+
+  /** Whatever starts no execution has no transaction to check its revision, so it asks before it answers. */
+  private async route(
+    exchange: Exchange,
+    call: IncomingCall,
+    outgoing: Outgoing,
+    snapshot: Snapshot,
+  ): Promise<'stale' | undefined> {
+    const {request, response, base, path} = exchange
+    const {deployment, settings} = this.services
+    const matches = (await snapshot.routes()).at(base, path)
+    const match = matches.find(({route}) => route.endpoint.method === call.method)
+    if (!match && (await deployment.isStale(snapshot))) return 'stale'
+    if (matches.length > 0 && call.headers.origin !== undefined) {
+      allowCrossOrigin(
+        request,
+        response,
+        matches.map(({route}) => route.endpoint),
+      )
+    }
+    if (!match && call.method === 'OPTIONS' && matches.length > 0) return void response.writeHead(204).end()
+    if (!match) throw notRegistered(call.method, path, matches)
+
+    const {version, planned, trigger, endpoint} = match.route
+    if (settings.metrics.webhooks) this.measure(match.route, response)
+    call.params = match.params
+    call.url = `${settings.http.publicUrl}/${settings.http.paths[base]}/${endpoint.path}`
+    const reception = await trigger.receive(new NodeCall(call, planned, version, this.services))
+    if (reception.kind === 'answer') {
+      return (await deployment.isStale(snapshot)) ? 'stale' : void outgoing.answer(reception.response)
+    }
+    const run = createRunExecutionData({node: planned.node.name, items: reception.items})
+    const isAdmitted = await admitAndAnswer(reception.reply, outgoing, this.callers, async (caller) => {
+      const admission = await this.runner.start({version, run, caller, mode: 'webhook', revision: snapshot.revision})
+      return admission === 'stale' ? undefined : admission.id
+    })
+    return isAdmitted ? undefined : 'stale'
+  }
+
+  private readonly measured = new WeakSet<ServerResponse>()
+
+  private measure({endpoint: {method, path}, version: {workflowId}}: Route, response: ServerResponse): void {
+    if (this.measured.has(response)) return
+    this.measured.add(response)
+    const startedAt = performance.now()
+    response.once('close', () => {
+      const seconds = (performance.now() - startedAt) / 1000
+      this.services.tallies.current?.calls.push({method, path, workflowId, seconds, status: response.statusCode})
+    })
+  }
+}
+
+function notRegistered(method: string, path: string, others: readonly Match[]): HttpError {
+  const methods = others.map(({route}) => route.endpoint.method)
+  if (methods.length === 0) {
+    return new HttpError(
+      404,
+      `The requested webhook "${method} ${path}" is not registered.`,
+      'Its workflow must be published.',
+    )
+  }
+  const choices = [methods.slice(0, -1).join(', '), methods.at(-1)].filter(Boolean).join(' or ')
+  return new HttpError(
+    404,
+    `This webhook is not registered for ${method} requests. Did you mean to make a ${choices} request?`,
+  )
+}

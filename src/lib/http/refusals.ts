@@ -1,0 +1,30 @@
+import {BatonError, type Refusal} from '../support/errors.js'
+
+/** A request that is refused with this very status. */
+export class HttpError extends Error {
+  constructor(
+    readonly status: number,
+    message: string,
+    readonly hint?: string,
+  ) {
+    super(message)
+  }
+}
+
+const STATUSES: Record<Refusal, number> = {
+  usage: 400,
+  invalid: 400,
+  notFound: 404,
+  conflict: 409,
+  unavailable: 503,
+  failed: 500,
+}
+
+/** Sent with every 503. */
+export const RETRY_AFTER = {'retry-after': '5'}
+
+/** The status for an error that is meant for the caller. Any other is a fault, and its details stay in the log. */
+export function statusOf(error: unknown): number | undefined {
+  if (error instanceof HttpError) return error.status
+  return error instanceof BatonError ? STATUSES[error.refusal] : undefined
+}

@@ -1,0 +1,51 @@
+import {z} from 'zod'
+import {defineNode} from '../define-node.js'
+import {listOf, text} from '../shared/parameters.js'
+import {type Rule, ticksOf} from './ticks.js'
+
+const schema = z.object({
+  triggerTimes: z
+    .object({
+      item: listOf({
+        mode: z
+          .enum(['everyMinute', 'everyHour', 'everyDay', 'everyWeek', 'everyMonth', 'everyX', 'custom'])
+          .default('everyDay'),
+        hour: text('14'),
+        minute: text('0'),
+        dayOfMonth: text('1'),
+        weekday: text('1'),
+        cronExpression: text('* * * * * *'),
+        value: z.coerce.number().int().min(1).default(2),
+        unit: z.enum(['minutes', 'hours']).default('hours'),
+      }),
+    })
+    .prefault({}),
+})
+
+function ruleOf(time: z.output<typeof schema>['triggerTimes']['item'][number]): Rule {
+  const {hour, minute, value} = time
+  const crons = {
+    everyMinute: '* * * * *',
+    everyHour: `${minute} * * * *`,
+    everyDay: `${minute} ${hour} * * *`,
+    everyWeek: `${minute} ${hour} * * ${time.weekday}`,
+    everyMonth: `${minute} ${hour} ${time.dayOfMonth} * *`,
+    everyX: time.unit === 'minutes' ? `*/${Math.min(value, 60)} * * * *` : `0 */${Math.min(value, 24)} * * *`,
+    custom: time.cronExpression,
+  }
+  return {cron: crons[time.mode]}
+}
+
+export const cron = defineNode({
+  type: 'n8n-nodes-base.cron',
+  versions: [1],
+  trigger: {
+    kind: 'schedule',
+    schedule: (_node, parameters, timezone) => ({
+      next: ticksOf(schema.parse(parameters).triggerTimes.item.map(ruleOf), timezone),
+      item: () => ({json: {}}),
+    }),
+  },
+  ports: () => ({inputs: 0}),
+  run: ({items}) => ({outputs: [items]}),
+})

@@ -1,0 +1,104 @@
+import {ensureKey, localUrl} from '../config/home.js'
+import type {Backend} from '../http/api/route.js'
+import {ResumeCalls} from '../http/calls/resumes.js'
+import {TriggerCalls} from '../http/calls/triggers.js'
+import {frontDoor, sendJson} from '../http/front-door.js'
+import {type Handler, HttpServer} from '../http/server.js'
+import {ExecutionControl} from '../runtime/admin/execution-control.js'
+import {WorkflowLibrary} from '../runtime/admin/workflow-library.js'
+import {HeldCallers} from '../runtime/callers/held-callers.js'
+import type {Lane} from '../runtime/dispatcher.js'
+import {duty} from '../runtime/duties/duty.js'
+import {Leadership} from '../runtime/duties/leadership.js'
+import {OwnerWatch} from '../runtime/duties/owner-watch.js'
+import {MAX_IN_PROCESS, Runner} from '../runtime/runner.js'
+import type {Services} from '../runtime/services.js'
+import {untilAborted, within} from '../support/async.js'
+import {messageOf} from '../support/errors.js'
+import type {Assembly} from './assembly.js'
+import {leave} from './leaving.js'
+import {EVERY_SECOND, isReady, keepPresent} from './presence.js'
+import type {ServeOptions, Serving} from './serve.js'
+
+/** Time for the last answers to leave once the grace period is over. */
+const FLUSH_MS = 500
+
+/** A main serves the API and webhooks, and stands for leader. A webhook process is a main with only the webhooks. */
+export async function startMain(role: 'main' | 'webhook', assembly: Assembly, options: ServeOptions): Promise<Serving> {
+  const {services, transports} = assembly
+  const {settings, database, messages, owner, log} = services
+  const isMain = role === 'main'
+  const workforce =
+    settings.executions.mode === 'regular'
+      ? new (await import('../runtime/workforce.js')).Workforce(services)
+      : undefined
+  const limits = limitsOf(services)
+  const unlimited = new Set(limits.flatMap(([lane, limit]) => (limit ? [] : lane)))
+  const runner = new Runner(services, workforce && {executor: workforce.executor, lanes: unlimited})
+  const executions = new ExecutionControl(services, runner)
+  const backend: Backend = {...services, transports, executions, workflows: new WorkflowLibrary(services, executions)}
+  const callers = new HeldCallers(owner.id, database, messages)
+
+  const deployed = options.workflows && (await import('./boot-workflows.js')).deployAtBoot(options.workflows, backend)
+  const examples = await deployed
+  await services.deployment.snapshot.routes()
+  const servesCalls = !isMain || settings.http.mainServesWebhooks
+  const server = new HttpServer(
+    frontDoor(settings.http, {
+      triggers: servesCalls ? new TriggerCalls(services, runner, callers) : undefined,
+      resumes: servesCalls ? new ResumeCalls(services, runner, callers) : undefined,
+      api: isMain ? apiOnFirstUse(backend) : undefined,
+      metrics: settings.metrics.enabled
+        ? (await import('../http/metrics.js')).serveMetrics(services, transports)
+        : undefined,
+      isReady: () => isReady(assembly),
+    }),
+  )
+  await server.listen(settings.http.port, settings.http.address, 'N8N_PORT')
+
+  const owners = isMain ? new OwnerWatch(services) : undefined
+  const presence = [
+    ...keepPresent(assembly, role, workforce, owners),
+    duty('Polling for held callers', EVERY_SECOND, () => callers.poll(), services),
+    duty('Counting the backlog', EVERY_SECOND, () => runner.countBacklog().catch(() => {}), services),
+  ]
+  for (const [lane, limit] of limits) await workforce?.consume(services.dispatcher.lanes[lane], limit ?? MAX_IN_PROCESS)
+  const leadership = owners && new Leadership(services, transports, runner, owners)
+  log.info(`Listening on ${localUrl(settings)}`, {mode: settings.executions.mode, database: database.dialect})
+  for (const example of examples || []) log.info(`Try: ${example}`)
+
+  return {
+    async drain(deadline) {
+      const closed = server.close()
+      await untilAborted(deadline, leadership?.resign())
+      // Jobs are still taken meanwhile, as a caller may be waiting for one.
+      await untilAborted(deadline, closed)
+      runner.stopRunningInProcess()
+      await leave(services, presence, workforce, deadline)
+      callers.turnAway()
+      await within(FLUSH_MS, closed)
+      server.destroy()
+    },
+  }
+}
+
+function limitsOf({settings: {executions}}: Services): [Lane, number | undefined][] {
+  return [
+    ['production', executions.productionLimit],
+    ['evaluation', executions.evaluationLimit],
+    ['unlimited', undefined],
+  ]
+}
+
+/** A process that only serves webhooks never pays for the API's framework. */
+function apiOnFirstUse(backend: Backend): Handler {
+  const apiKey = ensureKey(backend.settings, 'apiKey')
+  let loading: Promise<{routing: Handler}> | undefined
+  return (request, response) => {
+    loading ??= import('../http/api/app.js').then(({createApi}) => createApi(backend, apiKey))
+    loading.then(
+      (api) => api.routing(request, response),
+      (error) => sendJson(response, 500, {message: `The API cannot be loaded: ${messageOf(error)}`}),
+    )
+  }
+}

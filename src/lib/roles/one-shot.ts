@@ -1,0 +1,103 @@
+import {randomUUID} from 'node:crypto'
+import {mkdtemp, rm} from 'node:fs/promises'
+import {tmpdir} from 'node:os'
+import {join} from 'node:path'
+import {setImmediate as nextTurn} from 'node:timers/promises'
+import {ensureKey} from '../config/home.js'
+import type {Settings} from '../config/settings.js'
+import {type ExecutionRecord, showWithData} from '../http/api/executions.js'
+import {ExecutionControl} from '../runtime/admin/execution-control.js'
+import {draftOf} from '../runtime/admin/workflow-folder.js'
+import {WorkflowLibrary} from '../runtime/admin/workflow-library.js'
+import {MAX_IN_PROCESS, Runner} from '../runtime/runner.js'
+import {Workforce} from '../runtime/workforce.js'
+import {IN_MEMORY} from '../store/open.js'
+import {BatonError} from '../support/errors.js'
+import type {JsonObject} from '../support/json.js'
+import {createLogger} from '../support/log.js'
+import {readWorkflowFile} from '../workflow/files.js'
+import {assemble} from './assembly.js'
+import {leave} from './leaving.js'
+import {keepPresent} from './presence.js'
+
+export type Subject = {readonly file: string} | {readonly id: string}
+
+/**
+ * Runs one workflow in this process, with no server or port. A file runs in a store of its own that is thrown away;
+ * of several workflows in it the first is run, and may call the others.
+ */
+export async function executeOnce(
+  subject: Subject,
+  input: readonly JsonObject[] | undefined,
+  given: Settings,
+  interrupted: AbortSignal,
+): Promise<ExecutionRecord> {
+  if ('id' in subject) return runAlone(alone(given), input, interrupted, async () => subject.id)
+  const drafts = (await readWorkflowFile(subject.file)).map((workflow) => draftOf(workflow, 'keep'))
+  const [first] = drafts
+  if (!first) throw new BatonError('invalid', 'no-workflow', `${subject.file}: it holds no workflow.`)
+  const home = await mkdtemp(join(tmpdir(), 'baton-'))
+  const database = {type: 'sqlite', file: IN_MEMORY, tablePrefix: '', synchronous: 'NORMAL'} as const
+  try {
+    const settings = {...alone(given), home, database, encryptionKey: randomUUID()}
+    return await runAlone(settings, input, interrupted, (library) => library.save(drafts).then(() => first.id))
+  } catch (error) {
+    if (!(error instanceof BatonError)) throw error
+    throw new BatonError(error.refusal, error.code, `${subject.file}: ${error.message}`, {cause: error})
+  } finally {
+    await rm(home, {recursive: true, force: true})
+  }
+}
+
+/** The settings of a process that talks to no other, whatever the instance's mode is. */
+export function alone(settings: Settings): Settings {
+  return {
+    ...settings,
+    executions: {...settings.executions, mode: 'regular'},
+    transports: {...settings.transports, explicit: {}},
+    hypervisor: {},
+  }
+}
+
+async function runAlone(
+  settings: Settings,
+  input: readonly JsonObject[] | undefined,
+  interrupted: AbortSignal,
+  prepare: (library: WorkflowLibrary) => Promise<string>,
+): Promise<ExecutionRecord> {
+  const assembly = await assemble(settings, {
+    role: 'worker',
+    label: 'execute',
+    // The command reports a failed run itself.
+    log: createLogger({...settings.log, level: settings.log.level === 'info' ? 'error' : settings.log.level}),
+    encryptionKey: () => ensureKey(settings, 'encryptionKey'),
+    database: {create: settings.database.type === 'sqlite' && settings.database.file === IN_MEMORY, upgrade: false},
+  })
+  const {services} = assembly
+  const workforce = new Workforce(services)
+  const presence = keepPresent(assembly, 'worker', workforce)
+  try {
+    if (services.deployment.snapshot.isPaused) {
+      throw new BatonError(
+        'conflict',
+        'paused',
+        'The instance is paused; "baton queue:continue" lets work start again.',
+      )
+    }
+    const runner = new Runner(services, {executor: workforce.executor, lanes: new Set(['unlimited'])})
+    const executions = new ExecutionControl(services, runner)
+    for (const queue of Object.values(services.dispatcher.lanes)) await workforce.consume(queue, MAX_IN_PROCESS)
+    const workflowId = await prepare(new WorkflowLibrary(services, executions))
+    const {id} = await executions.run(workflowId, {mode: 'cli', input, keep: true})
+    // Detached children are finished too; one may have been given its job, and not have started yet.
+    do {
+      await workforce.untilIdle(interrupted)
+      await nextTurn()
+    } while (!workforce.isIdle && !interrupted.aborted)
+    if (interrupted.aborted) await executions.stop(id).catch(() => {})
+    return await showWithData(await executions.load(id), services)
+  } finally {
+    await leave(services, presence, workforce, AbortSignal.timeout(1000))
+    await assembly.close()
+  }
+}

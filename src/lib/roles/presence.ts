@@ -1,0 +1,64 @@
+import {hostname} from 'node:os'
+import type {Role} from '../config/settings.js'
+import {duty} from '../runtime/duties/duty.js'
+import type {OwnerWatch} from '../runtime/duties/owner-watch.js'
+import type {Workforce} from '../runtime/workforce.js'
+import {beat} from '../store/queries/owners.js'
+import {revision} from '../store/queries/state.js'
+import {type Repeating, within} from '../support/async.js'
+import type {Assembly} from './assembly.js'
+
+export const EVERY_SECOND = 1000
+const READINESS_MS = 3000
+
+/** What every server does each second: beat, catch up with the revision, check its claims and report its figures. */
+export function keepPresent(
+  {services, transports}: Assembly,
+  role: Role,
+  workforce?: Workforce,
+  owners?: OwnerWatch,
+): Repeating[] {
+  const {database, deployment, messages, owner, tallies} = services
+  const startedAt = Date.now()
+  transports.registry.announce(() => {
+    const {rss, heapUsed} = process.memoryUsage()
+    const executions = [...(workforce?.executor.active.keys() ?? [])]
+    return {
+      id: owner.id,
+      role,
+      host: hostname(),
+      pid: process.pid,
+      startedAt,
+      leader: transports.leader.isLeader,
+      rss,
+      heapUsed,
+      executions,
+    }
+  })
+  const heartbeat = async (): Promise<void> => {
+    try {
+      await database.write(() => beat(owner.id))
+      await owners?.look()
+    } catch (error) {
+      owners?.reset()
+      throw error
+    }
+  }
+  const catchUp = async (): Promise<void> => {
+    const tally = tallies.take()
+    if (tally) messages.broadcast({type: 'tally', tally})
+    await deployment.refresh()
+    await workforce?.reconciler.reconcile()
+  }
+  return [
+    duty('The heartbeat', EVERY_SECOND, heartbeat, services),
+    duty('Catching up', EVERY_SECOND, catchUp, services),
+  ]
+}
+
+/** By real round trips, so that a half-open socket shows. */
+export async function isReady({services: {database}, transports}: Assembly): Promise<boolean> {
+  if (transports.supervision?.clusterIsUp === false || !database.isWritable) return false
+  const answers = Promise.all([database.read(revision), transports.ping()])
+  return Boolean(await within(READINESS_MS, answers).catch(() => false))
+}

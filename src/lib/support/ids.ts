@@ -1,0 +1,9 @@
+import {randomBytes} from 'node:crypto'
+
+/** Sixteen letters and digits, like n8n's ids. Given bytes of a digest, the id is the same each time. */
+export function newId(bytes: Buffer = randomBytes(32)): string {
+  return bytes
+    .toString('base64')
+    .replace(/[^a-z\d]/gi, '')
+    .slice(0, 16)
+}
