@@ -89,7 +89,7 @@ export class Outgoing implements Listener {
 
 /** An author's own policy applies as well as ours, never instead of it. */
 function sandboxed({headers, isOwnPage}: CallerResponse): string {
-  return [isOwnPage ? [] : SANDBOX_POLICY, headers['content-security-policy'] ??? []].flat().join(', ')
+  return [isOwnPage ? [] : SANDBOX_POLICY, headers['content-security-policy'] ?? []].flat().join(', ')
 }
 
 /** Without the query, which may hold a signature. */
