@@ -97,7 +97,7 @@ const inlineFiles: Files = {
   stream: ({data}) => Readable.from([Buffer.from(data, 'base64')]),
 }
 
-function createHost(timezone = 'UTC', overrides: Partial<ExecutionHost> = {}): ExecutionHost {
+export function createHost(timezone = 'UTC', overrides: Partial<ExecutionHost> = {}): ExecutionHost {
   const absent = () => Promise.reject(new Error('This test must supply that part of the host'))
   const staticData = {}
   const host: ExecutionHost = {

@@ -7,6 +7,7 @@ import {type Job, SandboxError, SandboxProcess} from './sandbox-process.js'
 /** One process does all the work. The others start only while it is held up. */
 const MAX_PROCESSES = 4
 const SPARE_IDLE_MS = 10_000
+const START_MS = 30_000
 /** How often deadlines and stops are looked at. */
 const TICK_MS = 50
 
@@ -80,7 +81,7 @@ class Pool implements Sandbox {
     let jobCount = this.backlog.length
     for (const sandbox of this.processes) {
       for (const [id, job] of sandbox.jobs) {
-        const error = this.reasonToCancel(job, now)
+        const error = this.reasonToCancel(job, now, sandbox.hasStarted ? 0 : START_MS)
         if (error) sandbox.cancel(id, error)
       }
       jobCount += sandbox.jobs.size
@@ -93,11 +94,11 @@ class Pool implements Sandbox {
     this.clock = undefined
   }
 
-  private reasonToCancel({request, since}: Job, now: number): Error | undefined {
+  private reasonToCancel({request, since}: Job, now: number, graceMs = 0): Error | undefined {
     if (now - since < TICK_MS) return undefined
     if (request.stop?.signal.aborted) return new SandboxError('The execution was stopped')
     const {timeoutMs} = this.settings
-    if (now - since < timeoutMs) return undefined
+    if (now - since < timeoutMs + graceMs) return undefined
     return new SandboxError(
       `The code ran for more than ${timeoutMs / 1000} s. N8N_RUNNERS_TASK_TIMEOUT sets the limit.`,
     )

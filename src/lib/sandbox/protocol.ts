@@ -13,11 +13,12 @@ export type Command =
 /**
  * From the child. A line is a type, a request's id and a payload, with tabs between them.
  *
+ * - `ready`: the child has started.
  * - `begun`: the request may have effects from here on, so it must not be run again.
  * - `busy`: the request is holding the child up. The parent takes back every request that has not begun, and the
  *   child, once it is `free`, discards requests until it is told to `resume`.
  */
-export type Report = 'done' | 'failed' | 'call' | 'begun' | 'busy' | 'free'
+export type Report = 'ready' | 'done' | 'failed' | 'call' | 'begun' | 'busy' | 'free'
 
 export interface ChildOptions {
   readonly parentPid: number

@@ -38,6 +38,7 @@ export class SandboxProcess {
   readonly jobs = new Map<number, Job>()
   readonly exited: Promise<void>
   lastUsed = Date.now()
+  hasStarted = false
   private readonly child: ChildProcessWithoutNullStreams
   private readonly programIds = new Map<Program, number>()
   private lastId = 0
@@ -135,7 +136,8 @@ export class SandboxProcess {
     const id = Number(line.slice(typeEnd + 1, idEnd))
     const payload = line.slice(idEnd + 1)
     const job = this.jobs.get(id)
-    if (type === 'busy') this.hold(id)
+    if (type === 'ready') this.startClocks()
+    else if (type === 'busy') this.hold(id)
     else if (type === 'free') this.release()
     else if (!job) return
     else if (type === 'begun') job.hasBegun = true
@@ -145,6 +147,12 @@ export class SandboxProcess {
       else job.reject(new SandboxError(String(JSON.parse(payload))))
       this.jobs.delete(id)
     }
+  }
+
+  /** The time that the process took to start is not the code's. */
+  private startClocks(): void {
+    this.hasStarted = true
+    for (const job of this.jobs.values()) job.since = Date.now()
   }
 
   private hold(id: number): void {

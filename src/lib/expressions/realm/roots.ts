@@ -1,9 +1,9 @@
 import type {JsonObject} from '../../support/json.js'
 import type {Item} from '../../workflow/items.js'
+import {customDataApi} from '../custom-data.js'
 import {ExpressionError} from '../errors.js'
 import type {Snapshot} from '../snapshot.js'
 import {parseJson, stringify} from './bridge.js'
-import {customDataApi} from './custom-data.js'
 import {jmespath, luxon, useTimezone} from './libraries.js'
 import {type Copy, describeBinary, OtherNodes, opaque} from './other-nodes.js'
 

@@ -29,6 +29,7 @@ export class Server {
   ) {
     this.frozen = createRealm({}, [])
     this.frozen.entry.freeze()
+    write(reportLine('ready', 0))
   }
 
   receive(lines: readonly string[]): void {

@@ -9,6 +9,9 @@ export const webGlobals = library<typeof import('./web.js')>('../../sandbox/real
 const MAX_LOG_LINES = 1000
 const MAX_LOG_LINE_LENGTH = 10_000
 
+const PRINTING = 'log info warn error debug trace dir table'.split(' ')
+const SILENT = 'assert clear count countReset group groupCollapsed groupEnd time timeEnd timeLog'.split(' ')
+
 export function createConsole(lines: string[]): object {
   const show = (value: unknown): string => {
     try {
@@ -21,11 +24,7 @@ export function createConsole(lines: string[]): object {
     if (lines.length < MAX_LOG_LINES) lines.push(values.map(show).join(' ').slice(0, MAX_LOG_LINE_LENGTH))
   }
   const ignore = (): void => {}
-  const [printing, silent] = [
-    'log info warn error debug trace dir table'.split(' '),
-    'assert clear count countReset group groupCollapsed groupEnd time timeEnd timeLog'.split(' '),
-  ]
-  return Object.fromEntries([...printing.map((name) => [name, log]), ...silent.map((name) => [name, ignore])])
+  return Object.fromEntries([...PRINTING.map((name) => [name, log]), ...SILENT.map((name) => [name, ignore])])
 }
 
 export function requireBuiltin(name: string): unknown {
@@ -46,7 +45,9 @@ export function staticDataReader(staticData: JsonObject, nodeName: string): (typ
     if (type !== 'global' && type !== 'node') {
       throw new ExpressionError('Unknown context type. Only `global` and `node` are supported.')
     }
-    return (staticData[type === 'global' ? type : `node:${nodeName}`] ??= {})
+    const key = type === 'global' ? type : `node:${nodeName}`
+    staticData[key] ??= {}
+    return staticData[key]
   }
 }
 

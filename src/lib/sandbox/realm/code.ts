@@ -27,7 +27,6 @@ export class CodeRun {
   /** Rejects the call in progress. */
   interrupt: (error: unknown) => void = same
   private timers: Record<string, unknown> | undefined
-  private console: object | undefined
 
   constructor(
     private readonly program: Loaded,
@@ -47,7 +46,6 @@ export class CodeRun {
     return this.program.names.map((name) => {
       const global = GLOBALS.get(name)
       if (global) return global(this, index)
-      if (name === 'console') return (this.console ??= createConsole(this.logs))
       if (!/^(set|clear)(Timeout|Interval|Immediate)$/.test(name)) return this.roots.get(name, index)
       this.timers ??= createTimers((error) => this.interrupt(error))
       return this.timers[name]
@@ -88,6 +86,7 @@ export const GLOBALS: ReadonlyMap<string, Global> = new Map([
   ...Object.entries({
     items: ({input}) => input.snapshot.input,
     item: (run, index) => (run.input.dialect === 'functionItem' ? itemAt(run, index).json : itemAt(run, index)),
+    console: ({logs}) => createConsole(logs),
     Buffer: bufferClass,
     require: () => requireBuiltin,
     module: () => ({exports: {}}),
