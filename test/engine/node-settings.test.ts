@@ -113,3 +113,14 @@ describe('items that a node leaves unpaired', () => {
   test('pair by position when as many', async () => expect(await pairing(2, 2)).toEqual([{item: 0}, {item: 1}]))
   test('have no lineage otherwise', async () => expect(await pairing(3, 2)).toEqual([undefined, undefined]))
 })
+
+test('an expression can read the pinned data of a node that has yet to run', async () => {
+  const reader = node('Node', 'set@3.4', assign({seen: ['number', "={{ $('After').first().json.n }}"]}))
+  const {json} = await run(reader, {items: itemsOf({})}, {pinData: {After: [{n: 7}]}})
+  expect(json('Node')).toEqual([{seen: 7}])
+})
+
+test('Code that fails for all items at once puts the error alone on its error output', async () => {
+  const {json} = await run(node('Node', 'code@2', {jsCode: "throw new Error('no')"}, {onError: 'continueErrorOutput'}))
+  expect(json('Node', 1)).toEqual([{error: 'no [line 1]'}])
+})

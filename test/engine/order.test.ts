@@ -47,6 +47,13 @@ describe('a node with several inputs', () => {
     expect(json('Merge', 0, 1)).toEqual([{by: 'B'}, {by: 'D'}])
   })
 
+  test('gives items whose lineage leads to one side only', async () => {
+    const back = node('Back', 'set@3.4', assign({a: "={{ $('A').item.json.by }}"}))
+    const links = ['Start > A > Merge > Back', 'Start > B > 1:Merge']
+    const {json} = await execute(workflow([tag('A'), tag('B'), merge, back], links))
+    expect(json('Back')).toEqual([{a: 'A'}, {a: null}])
+  })
+
   test('runs with what it has once every other branch has ended', async () => {
     const nodes = [always(true), tag('Yes'), tag('No'), merge, ...noOps('Other')]
     const {order, runData} = await execute(workflow(nodes, [...starved, 'Start > Other']))

@@ -1,5 +1,6 @@
 import type {Item, PairedItem, RunData, Source} from '../workflow/items.js'
 import {ExpressionError, notExecuted} from './errors.js'
+import {isUpstream} from './neighbours.js'
 import type {Scope} from './scope.js'
 
 /** An item of a node's output. */
@@ -8,7 +9,8 @@ interface Step {
   readonly index: number
 }
 
-type Match = Item | ExpressionError
+/** Null when the item came by another way. */
+type Match = Item | ExpressionError | null
 
 /** What an item with many parents leads to, by node. Without it, splitting an aggregate again would be quadratic. */
 const matchesOfMany = new WeakMap<readonly PairedItem[], Map<string, Match>>()
@@ -17,7 +19,9 @@ const matchesOfMany = new WeakMap<readonly PairedItem[], Map<string, Match>>()
 export function matchingItem(scope: Scope, name: string, itemIndex: number): Match {
   if (!scope.runData[name]?.length) return notExecuted(name)
   if (!scope.inputs[0]?.[itemIndex]) return new ExpressionError(`The input has no item ${itemIndex}`)
-  return follow(scope.runData, name, scope.source[0], itemIndex)
+  const match = follow(scope.runData, name, scope.source[0], itemIndex)
+  if (match || isUpstream(scope, name)) return match
+  return new ExpressionError(`No path back to the node '${name}'`, 'The current item does not descend from that node.')
 }
 
 function follow(runData: RunData, name: string, start: Step['source'], startIndex: number): Match {
@@ -37,7 +41,7 @@ function follow(runData: RunData, name: string, start: Step['source'], startInde
     source = typeof paired === 'number' ? run.source[0] : (paired.sourceOverwrite ?? run.source[paired.input ?? 0])
     index = typeof paired === 'number' ? paired : paired.item
   }
-  return new ExpressionError(`No path back to the node '${name}'`, 'The current item does not descend from that node.')
+  return null
 }
 
 /** Of several parents, those that lead to the node must all lead to one item. */
@@ -46,12 +50,12 @@ function followMany(runData: RunData, name: string, parents: PairedItem[], sourc
   matchesOfMany.set(parents, known)
   const key = `${name}\n${JSON.stringify(sources)}`
   let match = known.get(key)
-  if (match) return match
+  if (match !== undefined) return match
   known.set(key, invalidLink(name, name))
   for (const parent of parents as (PairedItem | number)[]) {
     const {item, input = 0, sourceOverwrite}: PairedItem = typeof parent === 'number' ? {item: parent} : parent
     const found = follow(runData, name, sourceOverwrite ?? sources[input], item)
-    if (found instanceof ExpressionError) match ??= found
+    if (!found || found instanceof ExpressionError) match ??= found
     else if (!match || match instanceof ExpressionError) match = found
     else if (match !== found) {
       match = new ExpressionError(

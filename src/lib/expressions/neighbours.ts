@@ -30,7 +30,15 @@ export function nodeNamed({workflow}: Scope, name: string): WorkflowNode | undef
 }
 
 /** The output of `name` that is nearest upstream of the current node, which `$('name').all()` reads by default. */
-export function connectedOutput({workflow, node}: Scope, name: string): number {
+export function connectedOutput(scope: Scope, name: string): number {
+  return upstreamOutputs(scope).get(name) ?? 0
+}
+
+export function isUpstream(scope: Scope, name: string): boolean {
+  return upstreamOutputs(scope).has(name)
+}
+
+function upstreamOutputs({workflow, node}: Scope): ReadonlyMap<string, number> {
   const {parents, branches} = indexOf(workflow)
   let outputs = branches.get(node.name)
   if (!outputs) {
@@ -46,5 +54,5 @@ export function connectedOutput({workflow, node}: Scope, name: string): number {
     outputs = found
     branches.set(node.name, found)
   }
-  return outputs.get(name) ?? 0
+  return outputs
 }

@@ -19,7 +19,9 @@ export interface NodeSnapshot {
   runs?: Record<number, (readonly Item[] | null)[]>
   /** For each input item from `Snapshot.offset` on, the place in `matched` of its ancestor or of why it has none. */
   matches?: number[]
-  matched?: (Item | {failure: Failure})[]
+  matched?: (Item | {failure: Failure} | null)[]
+  /** In a manual run, the pinned items of a node that has not run. */
+  pinned?: readonly Item[]
   params?: JsonObject
   context?: JsonObject
 }
@@ -142,6 +144,7 @@ function snapshotNodes(scope: Scope, needs: Needs, offset: number, end: number):
     const node = nodeNamed(scope, name)
     if (!node) continue
     const snapshot: NodeSnapshot = {runCount: scope.runData[name]?.length ?? 0, branch: connectedOutput(scope, name)}
+    if (snapshot.runCount === 0) snapshot.pinned = pinnedItems(scope, name)
     snapshot.runs = snapshotRuns(scope, name, members)
     if (hasAny(members, 'item', 'itemMatching', 'pairedItem')) Object.assign(snapshot, match(scope, name, offset, end))
     if (hasAny(members, 'params', '$node.parameter')) snapshot.params = parametersOf(scope, node)
@@ -149,6 +152,10 @@ function snapshotNodes(scope: Scope, needs: Needs, offset: number, end: number):
     nodes[name] = snapshot
   }
   return nodes
+}
+
+function pinnedItems({execution, workflow: {pinData = {}}}: Scope, name: string): Item[] | undefined {
+  return execution.mode === 'manual' && Object.hasOwn(pinData, name) ? pinData[name] : undefined
 }
 
 function snapshotRuns(scope: Scope, name: string, members: ReadonlySet<string>): NodeSnapshot['runs'] {
@@ -169,7 +176,7 @@ function visibleContext(scope: Scope, name: string): JsonObject {
 }
 
 function match(scope: Scope, name: string, offset: number, end: number): Pick<NodeSnapshot, 'matches' | 'matched'> {
-  const places = new Map<Item | string, number>()
+  const places = new Map<Item | string | null, number>()
   const matches: number[] = []
   const matched: NodeSnapshot['matched'] = []
   for (let index = offset; index < end; index++) {

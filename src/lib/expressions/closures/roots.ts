@@ -102,6 +102,6 @@ function ofOtherNode(node: AnyNode): Read | undefined {
   return ({scope, index}) => {
     const match = matchingItem(scope, name, index)
     if (match instanceof ExpressionError) throw nodeNamed(scope, name) ? match : INEXACT
-    return match
+    return present(match)
   }
 }

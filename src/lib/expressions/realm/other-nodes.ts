@@ -30,6 +30,7 @@ export class OtherNodes {
 
   output(name: string, branch?: number, run?: number): readonly Item[] {
     const node = this.named(name)
+    if (node.pinned) return node.pinned
     if (node.runCount === 0) throw notExecuted(name)
     const outputs = node.runs?.[run === undefined || run === -1 ? node.runCount - 1 : run]
     if (!outputs) throw new ExpressionError(`Run ${run} of node "${name}" not found`)
@@ -42,9 +43,10 @@ export class OtherNodes {
   byLineage(name: string, itemIndex: number): object {
     const {copy} = this
     const node = this.named(name)
-    const matching = (index: number): Item => {
+    const matching = (index: number): Item | null => {
       if (node.runCount === 0) throw notExecuted(name)
       const match = node.matched?.[node.matches?.[index - this.snapshot.offset] ?? -1]
+      if (match === null) return null
       if (!match) throw new ExpressionError(`The input has no item ${index}`)
       if ('failure' in match) throw new ExpressionError(match.failure.message, match.failure.description)
       return copy(match)

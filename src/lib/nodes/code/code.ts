@@ -25,14 +25,14 @@ export const code = defineNode({
 })
 
 /** As in n8n, what the code throws can become an item, while output of the wrong shape always fails the node. */
-function failedItem({continueOnFail}: CodeContext, error: Error, item: number): Item {
+function failedItem({continueOnFail}: CodeContext, error: Error, item?: number): Item {
   if (!continueOnFail) throw error
-  return {json: {error: error.message}, pairedItem: {item}}
+  return {json: {error: error.message}, pairedItem: item === undefined ? undefined : {item}}
 }
 
 async function forAllItems(context: CodeContext, body: string): Promise<Item[]> {
   const [result = {}] = await runCode(context, body)
-  if (result.failure) return [failedItem(context, codeError(result.failure), 0)]
+  if (result.failure) return [failedItem(context, codeError(result.failure))]
   const value = returnedValue(result)
   if (value === null) return []
   const objects = returnedObjects(value)

@@ -16,10 +16,13 @@ const common = (example: string) => ({
   parameters: z.object({functionCode: z.string().default(example)}),
 })
 
-function outcome(result: CodeResult = {}): Json | undefined {
+function outcome({continueOnFail}: {continueOnFail: boolean}, result: CodeResult = {}): Json | undefined {
   if (!result.failure) return returnedValue(result)
   const {message, description, line} = result.failure
-  throw new NodeOperationError(message, {description: description ?? (line ? `On line ${line}` : undefined)})
+  // An error item holds the bare message, as in n8n. A failed run there does not.
+  throw new NodeOperationError(continueOnFail ? message : `The function failed: ${message}`, {
+    description: description ?? (line ? `On line ${line}` : undefined),
+  })
 }
 
 export const functionNode = defineNode({
@@ -28,7 +31,7 @@ export const functionNode = defineNode({
   async run(context) {
     const [result] = await runCode(context, context.parameters.forItem(0).functionCode, {dialect: 'function'})
     try {
-      return {outputs: [toItems(returnedObjects(outcome(result)))]}
+      return {outputs: [toItems(returnedObjects(outcome(context, result)))]}
     } catch (error) {
       return {outputs: [[{json: {error: tolerate(context, error, 0).message}, pairedItem: {item: 0}}]]}
     }
@@ -42,7 +45,7 @@ export const functionItem = defineNode({
     const {functionCode} = context.parameters.forItem(0)
     const results = await runCode(context, functionCode, {dialect: 'functionItem', perItem: true})
     const output = mapItems(context, (_item, index) => {
-      const json = outcome(results[index])
+      const json = outcome(context, results[index])
       if (!isJsonObject(json))
         throw new NodeOperationError('No data got returned. Always an object has to be returned!')
       const binary = results[index]?.binary
