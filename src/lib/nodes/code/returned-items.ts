@@ -45,7 +45,7 @@ function toItem({json, binary, pairedItem, error, ...rest}: JsonObject, index: n
   if (!isJsonObject(fields)) refuse("A 'json' property isn't an object", 'Every `json` key must hold an object.', index)
   const item: Item = {json: fields}
   if (binary !== undefined) item.binary = checkedBinary(binary, index)
-  if (isLineage(pairedItem)) item.pairedItem = pairedItem
+  if (pairedItem !== undefined && isLineage(pairedItem)) item.pairedItem = pairedItem
   if (error) item.error = {name: 'Error', message: String(isJsonObject(error) ? error.message : error)}
   return item
 }
