@@ -23,6 +23,8 @@ export interface NodeSettings {
   /** baton's data folder, which no node may touch even when it lies inside `fileRoots`. */
   readonly home: string
   readonly ssrfProtection: boolean
+  /** The conventional proxy variables; empty when unset. */
+  readonly proxy: {readonly httpProxy: string; readonly httpsProxy: string; readonly noProxy: string}
   /** The folder whose `node_modules` holds hosted node packages. */
   readonly packages: string
   readonly sandbox: SandboxSettings
@@ -34,6 +36,7 @@ export function readNodeSettings(env: Environment, home: string, variables: Vari
     .map((root) => root.trim())
     .filter(Boolean)
     .map((root) => resolve(root.replace(/^~(?=\/|$)/, homedir())))
+  const anyCase = (name: string): string | undefined => env.text(name.toLowerCase()) ?? env.text(name)
   const {TZ, LANG, LC_ALL} = variables
   return {
     excluded: env.jsonList('NODES_EXCLUDE', ['n8n-nodes-base.executeCommand', 'n8n-nodes-base.localFileTrigger']),
@@ -42,6 +45,11 @@ export function readNodeSettings(env: Environment, home: string, variables: Vari
     fileRoots,
     home,
     ssrfProtection: env.flag('N8N_SSRF_PROTECTION_ENABLED', false),
+    proxy: {
+      httpProxy: anyCase('HTTP_PROXY') ?? anyCase('ALL_PROXY') ?? '',
+      httpsProxy: anyCase('HTTPS_PROXY') ?? anyCase('ALL_PROXY') ?? '',
+      noProxy: anyCase('NO_PROXY') ?? '',
+    },
     packages: resolve(env.text('BATON_PACKAGES') ?? join(home, 'packages')),
     sandbox: {
       heapMb: env.limit('N8N_RUNNERS_MAX_OLD_SPACE_SIZE'),

@@ -14,6 +14,7 @@ const NATIVE_TYPES: Readonly<Record<string, () => Promise<NodeType>>> = {
   'n8n-nodes-base.filter': async () => (await import('./flow/filter.js')).filter,
   'n8n-nodes-base.function': async () => (await import('./code/function.js')).functionNode,
   'n8n-nodes-base.functionItem': async () => (await import('./code/function.js')).functionItem,
+  'n8n-nodes-base.httpRequest': async () => (await import('./http/http-request.js')).httpRequest,
   'n8n-nodes-base.if': async () => (await import('./flow/if.js')).ifNode,
   'n8n-nodes-base.manualTrigger': async () => (await import('./flow/manual-trigger.js')).manualTrigger,
   'n8n-nodes-base.merge': async () => (await import('./merge/merge.js')).merge,

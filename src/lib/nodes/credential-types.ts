@@ -2,6 +2,9 @@ import {z} from 'zod'
 
 const text = z.string().optional()
 
+/** There is no browser to sign in with, so tokens are stored with the credential. */
+const tokens = z.record(z.string(), z.unknown()).optional()
+
 /** Every type that HTTP Request can use may limit the hosts that it is sent to. */
 const domains = {allowedHttpRequestDomains: z.enum(['all', 'domains', 'none']).optional(), allowedDomains: text}
 
@@ -9,13 +12,41 @@ const domains = {allowedHttpRequestDomains: z.enum(['all', 'domains', 'none']).o
 const CREDENTIAL_TYPES: Readonly<Record<string, z.ZodRawShape>> = {
   httpBasicAuth: {user: text, password: text, ...domains},
   httpBearerAuth: {token: text, ...domains},
+  httpCustomAuth: {json: text, ...domains},
+  httpDigestAuth: {user: text, password: text, ...domains},
   httpHeaderAuth: {name: text, value: text, ...domains},
+  httpQueryAuth: {name: text, value: text, ...domains},
+  httpSslAuth: {ca: text, cert: text, key: text, passphrase: text},
   jwtAuth: {
     keyType: z.enum(['passphrase', 'pemKey']).optional(),
     secret: text,
     privateKey: text,
     publicKey: text,
     algorithm: text,
+  },
+  oAuth1Api: {
+    ...{authUrl: text, accessTokenUrl: text, requestTokenUrl: text, consumerKey: text, consumerSecret: text},
+    signatureMethod: z.enum(['HMAC-SHA1', 'HMAC-SHA256', 'HMAC-SHA512']).optional(),
+    oauthTokenData: tokens,
+    ...domains,
+  },
+  oAuth2Api: {
+    grantType: z.enum(['authorizationCode', 'clientCredentials', 'pkce']).optional(),
+    ...{
+      authUrl: text,
+      accessTokenUrl: text,
+      clientId: text,
+      clientSecret: text,
+      scope: text,
+      authQueryParameters: text,
+    },
+    authentication: z.enum(['body', 'header']).optional(),
+    sendAdditionalBodyProperties: z.boolean().optional(),
+    additionalBodyProperties: text,
+    ignoreSSLIssues: z.boolean().optional(),
+    tokenExpiredStatusCode: z.number().optional(),
+    oauthTokenData: tokens,
+    ...domains,
   },
 }
 

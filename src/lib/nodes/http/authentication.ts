@@ -1,0 +1,120 @@
+import {createHash, createHmac, randomBytes} from 'node:crypto'
+import {NodeOperationError} from '../../engine/errors.js'
+import type {ExecutionHost} from '../../engine/host.js'
+import {isJsonObject, type JsonObject} from '../../support/json.js'
+import type {WorkflowNode} from '../../workflow/definition.js'
+import {parseJson} from '../shared/convert.js'
+import {type Additions, type Call, place} from './call.js'
+import {basicAuthorization, type HttpRequest, type HttpResponse} from './client.js'
+import {placeWithOAuth2} from './oauth2.js'
+
+export interface Authenticated {
+  readonly node: WorkflowNode
+  readonly host: ExecutionHost
+  readonly type: string
+  readonly fields: JsonObject
+}
+
+type Scheme = (call: Call, credential: Authenticated) => Promise<HttpResponse>
+
+const adding =
+  (additions: (fields: JsonObject) => Additions): Scheme =>
+  (call, {host, fields}) =>
+    place(call, host, () => additions(fields))
+
+/** n8n's generic credential types. */
+const SCHEMES: Readonly<Record<string, Scheme>> = {
+  httpBasicAuth: adding(({user, password}) => ({headers: {authorization: basicAuthorization(user, password)}})),
+  httpBearerAuth: adding(({token}) => ({headers: {authorization: `Bearer ${token}`}})),
+  httpHeaderAuth: adding(({name, value}) => ({headers: {[`${name}`]: `${value ?? ''}`}})),
+  httpQueryAuth: adding(({name, value}) => ({query: {[`${name}`]: value ?? ''}})),
+  httpCustomAuth: adding(customAdditions),
+  httpDigestAuth: placeWithDigest,
+  oAuth1Api: placeWithOAuth1,
+  oAuth2Api: placeWithOAuth2,
+}
+
+export function isGenericCredential(type: string): boolean {
+  return Object.hasOwn(SCHEMES, type)
+}
+
+/** Sends a call with the node's credential of this type. */
+export async function placeAuthenticated(
+  call: Call,
+  type: string,
+  node: WorkflowNode,
+  host: ExecutionHost,
+): Promise<HttpResponse> {
+  const scheme = isGenericCredential(type) ? SCHEMES[type] : undefined
+  if (!scheme) throw new NodeOperationError(`HTTP Request cannot authenticate with a ${type} credential`)
+  const fields = await host.credentials.get(node, type)
+  assertAllowed(call.url, fields)
+  return scheme(call, {node, host, type, fields})
+}
+
+function assertAllowed({hostname}: URL, {allowedHttpRequestDomains: rule = 'all', allowedDomains}: JsonObject): void {
+  const domains = `${allowedDomains ?? ''}`
+    .toLowerCase()
+    .split(',')
+    .map((domain) => domain.trim())
+  const isListed = domains.some((domain) =>
+    domain.startsWith('*.') ? hostname.endsWith(domain.slice(1)) : hostname === domain,
+  )
+  if (rule === 'all' || (rule === 'domains' && isListed)) return
+  throw new NodeOperationError(`The credential may not be sent to ${hostname}`, {parameter: 'url'})
+}
+
+function customAdditions({json}: JsonObject): Additions {
+  const custom = parseJson(`${json || '{}'}`)
+  if (!isJsonObject(custom)) throw new NodeOperationError('The custom credential is not a JSON object')
+  return {headers: custom.headers, query: custom.qs, body: custom.body} as Additions
+}
+
+async function placeWithDigest(call: Call, {host, fields}: Authenticated): Promise<HttpResponse> {
+  const refusal = await place(call, host)
+  const challenge = [refusal.headers['www-authenticate'] ?? []].flat().find((each) => /^digest /i.test(each))
+  if (refusal.status !== 401 || !challenge) return refusal
+  refusal.body.destroy()
+  return place(call, host, (request) => ({headers: {authorization: answerChallenge(challenge, request, fields)}}))
+}
+
+/** RFC 7616, for the quality of protection `auth` or none. */
+function answerChallenge(challenge: string, {method, url}: HttpRequest, {user, password}: JsonObject): string {
+  const pairs = [...challenge.matchAll(/(\w+)=(?:"([^"]*)"|([^\s,]+))/g)]
+  const {
+    realm,
+    nonce,
+    opaque,
+    qop,
+    algorithm = 'MD5',
+  } = Object.fromEntries(pairs.map(([, name, quoted, bare]) => [name, quoted ?? bare]))
+  const hash = (...parts: unknown[]): string =>
+    createHash(/^SHA-256/i.test(algorithm) ? 'sha256' : 'md5')
+      .update(parts.join(':'))
+      .digest('hex')
+  const [uri, cnonce, count] = [url.pathname + url.search, randomBytes(8).toString('hex'), '00000001']
+  const identity = /-sess$/i.test(algorithm)
+    ? hash(hash(user, realm, password), nonce, cnonce)
+    : hash(user, realm, password)
+  const response = hash(identity, nonce, ...(qop ? [count, cnonce, 'auth'] : []), hash(method, uri))
+  const quoted = Object.entries({username: user, realm, nonce, uri, response, opaque, cnonce: qop && cnonce})
+  const parts = quoted.flatMap(([name, value]) => (value === undefined ? [] : `${name}=${JSON.stringify(value)}`))
+  return `Digest ${[...parts, `algorithm=${algorithm}`, ...(qop ? ['qop=auth', `nc=${count}`] : [])].join(', ')}`
+}
+
+async function placeWithOAuth1(call: Call, {host, fields}: Authenticated): Promise<HttpResponse> {
+  const {default: OAuth} = await import('oauth-1.0a')
+  const {oauthTokenData: tokens, consumerKey, consumerSecret, signatureMethod = 'HMAC-SHA1'} = fields
+  if (!isJsonObject(tokens)) throw new NodeOperationError('The OAuth1 credential has no oauthTokenData')
+  const algorithm = `${signatureMethod}`.replace('HMAC-', '').toLowerCase()
+  const oauth = new OAuth({
+    consumer: {key: `${consumerKey}`, secret: `${consumerSecret}`},
+    signature_method: `${signatureMethod}`,
+    hash_function: (text, key) => createHmac(algorithm, key).update(text).digest('base64'),
+  })
+  const token = {key: `${tokens.oauth_token}`, secret: `${tokens.oauth_token_secret}`}
+  const data = call.body?.kind === 'form' ? call.body.value : undefined
+  return place(call, host, ({url, method}) => ({
+    headers: {...oauth.toHeader(oauth.authorize({url: url.href, method, data}, token))},
+  }))
+}

@@ -1,0 +1,119 @@
+import {setTimeout as sleep} from 'node:timers/promises'
+import {toRunError} from '../../engine/errors.js'
+import type {NodeContext, NodeResult, NodeType} from '../../engine/node-type.js'
+import {isJsonObject, type JsonObject} from '../../support/json.js'
+import type {WorkflowNode} from '../../workflow/definition.js'
+import type {Item} from '../../workflow/items.js'
+import {defineNode, defineVersions} from '../define-node.js'
+import {tolerate} from '../shared/each-item.js'
+import {missing} from '../shared/parameters.js'
+import {isGenericCredential, placeAuthenticated} from './authentication.js'
+import {type Call, place} from './call.js'
+import {readText} from './client.js'
+import type {Tls} from './connections.js'
+import {statusError} from './errors.js'
+import {legacyOrderOf, legacyParameters} from './legacy-parameters.js'
+import {PER_PAGE, paginate} from './pagination.js'
+import {type Order, orderOf, parameters} from './parameters.js'
+import {type Answer, itemsOf, read} from './reading.js'
+
+/** Items are requested side by side, as in n8n, but not so many that sockets run out. */
+const MAX_IN_FLIGHT = 256
+
+const type = 'n8n-nodes-base.httpRequest'
+const issues = (node: WorkflowNode): string[] => missing(node, 'url')
+
+export const httpRequest: NodeType = defineVersions(
+  defineNode({
+    type,
+    versions: [3, 4, 4.1, 4.2, 4.3, 4.4, 4.5],
+    parameters,
+    verbatim: PER_PAGE,
+    issues,
+    unsupported,
+    run: (context) => requestAll(context, (given, item) => orderOf(given, item, context.node.typeVersion)),
+  }),
+  defineNode({
+    type,
+    versions: [1, 2],
+    parameters: legacyParameters,
+    issues,
+    unsupported,
+    run: (context) => requestAll(context, legacyOrderOf),
+  }),
+)
+
+function unsupported({
+  parameters: {authentication, nodeCredentialType, genericAuthType, options},
+}: WorkflowNode): string[] {
+  const isUnknown = authentication === 'genericCredentialType' && !isGenericCredential(`${genericAuthType}`)
+  return [
+    ...(authentication === 'predefinedCredentialType' ? [`the credential type ${nodeCredentialType}`] : []),
+    ...(isUnknown ? [`the credential type ${genericAuthType}`] : []),
+    ...(isJsonObject(options) && options.sendCredentialsOnCrossOriginRedirect
+      ? ['sending credentials on a redirect to another origin']
+      : []),
+  ]
+}
+
+async function requestAll<P>(context: NodeContext<P>, toOrder: (given: P, item: Item) => Order): Promise<NodeResult> {
+  const {items, host, node} = context
+  const failure = (error: unknown, index: number): Item[] => {
+    const {name, message, description, httpCode} = toRunError(tolerate(context, error, index), node)
+    return [{json: {error: {message, name, description, httpCode, status: Number(httpCode) || undefined}}}]
+  }
+  const results: Promise<Item[]>[] = []
+  await host.checkpoint()
+  for (const [index, item] of items.entries()) {
+    if (host.isStopped) break
+    let result: Promise<Item[]>
+    try {
+      const order = toOrder(context.parameters.forItem(index), item)
+      const {batchSize = -1, batchInterval = 0} = order.batch ?? {}
+      if (index > 0 && batchSize >= 0 && batchInterval > 0 && index % (batchSize || 1) === 0) {
+        await sleep(batchInterval, undefined, {signal: host.signal})
+        await host.checkpoint()
+      }
+      if (index >= MAX_IN_FLIGHT) await Promise.allSettled([results[index - MAX_IN_FLIGHT]])
+      if (index > 0 && index % MAX_IN_FLIGHT === 0) await host.checkpoint()
+      result = request(order, item, index, context).catch((error) => failure(error, index))
+    } catch (error) {
+      result = Promise.resolve(failure(error, index))
+    }
+    // A failure is raised below, in the order of the items.
+    result.catch(() => {})
+    results.push(result)
+  }
+  await Promise.allSettled(results)
+  const output: Item[] = []
+  for (const [index, result] of results.entries()) {
+    for (const made of await result) output.push({...made, pairedItem: items[index]?.pairedItem})
+  }
+  return {outputs: [output]}
+}
+
+async function request(order: Order, item: Item, index: number, context: NodeContext<unknown>): Promise<Item[]> {
+  const {node, host} = context
+  const {reading, credentialType, pagination} = order
+  const certificate = order.hasCertificate ? tlsOf(await host.credentials.get(node, 'httpSslAuth')) : undefined
+  const first = certificate ? {...order.call, tls: {...order.call.tls, ...certificate}} : order.call
+  const fetch = async (call: Call, tolerated: readonly number[] = []): Promise<Answer> => {
+    const response = await (credentialType ? placeAuthenticated(call, credentialType, node, host) : place(call, host))
+    const isFailure = response.status >= 300 && !reading.neverError && !tolerated.includes(response.status)
+    if (isFailure) throw statusError(response.status, await readText(response))
+    return read(response, reading, host.files)
+  }
+  if (!pagination || pagination.paginationMode === 'off') return itemsOf(await fetch(first), reading, item)
+  const pages = await paginate(first, pagination, {
+    fetch: (call, tolerated) => host.checkpoint().then(() => fetch(call, tolerated)),
+    evaluate: (expression, extras) => context.evaluate(expression, index, extras),
+    signal: host.signal,
+  })
+  return pages.flatMap((page) => itemsOf(page, reading, item))
+}
+
+function tlsOf(fields: JsonObject): Tls {
+  return Object.fromEntries(
+    ['ca', 'cert', 'key', 'passphrase'].flatMap((name) => (fields[name] ? [[name, fields[name]]] : [])),
+  )
+}

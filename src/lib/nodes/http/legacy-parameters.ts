@@ -1,0 +1,112 @@
+import {z} from 'zod'
+import type {Item} from '../../workflow/items.js'
+import {anything, flag, listOf, text} from '../shared/parameters.js'
+import {parseUrl} from './client.js'
+import {ACCEPT, asHeaders, fieldsOf, fileOf, jsonOf, type Order, pair} from './parameters.js'
+import {asText, type Body} from './payloads.js'
+
+const pairs = z.object({parameter: listOf(pair)}).prefault({})
+
+/** Version 1 names the credential's type in words of its own. */
+export const LEGACY_CREDENTIALS: Readonly<Record<string, string>> = {
+  basicAuth: 'httpBasicAuth',
+  digestAuth: 'httpDigestAuth',
+  headerAuth: 'httpHeaderAuth',
+  queryAuth: 'httpQueryAuth',
+  oAuth1: 'oAuth1Api',
+  oAuth2: 'oAuth2Api',
+}
+
+/** Versions 1 and 2. */
+export const legacyParameters = z.object({
+  authentication: text('none'),
+  genericAuthType: text(),
+  requestMethod: text('GET'),
+  url: text(),
+  allowUnauthorizedCerts: flag(false),
+  responseFormat: z.enum(['file', 'json', 'string']).default('json'),
+  dataPropertyName: text('data'),
+  jsonParameters: flag(false),
+  sendBinaryData: flag(false),
+  binaryPropertyName: text('data'),
+  ...{bodyParametersJson: anything(), headerParametersJson: anything(), queryParametersJson: anything()},
+  ...{bodyParametersUi: pairs, headerParametersUi: pairs, queryParametersUi: pairs},
+  options: z
+    .object({
+      batchInterval: z.coerce.number().default(0),
+      batchSize: z.coerce.number().default(1),
+      bodyContentType: z.enum(['json', 'raw', 'multipart-form-data', 'form-urlencoded']).default('json'),
+      bodyContentCustomMimeType: text(),
+      fullResponse: flag(false),
+      followAllRedirects: flag(false),
+      followRedirect: flag(true),
+      ignoreResponseCode: flag(false),
+      proxy: text(),
+      splitIntoItems: flag(false),
+      timeout: z.coerce.number().default(3_600_000),
+      useQueryString: flag(false),
+    })
+    .prefault({}),
+})
+
+type Parameters = z.output<typeof legacyParameters>
+
+export function legacyOrderOf(given: Parameters, item: Item): Order {
+  const {options, requestMethod: method, authentication} = given
+  const responseFormat = given.responseFormat === 'string' ? 'text' : given.responseFormat
+  const follows = options.followAllRedirects || (options.followRedirect && (method === 'GET' || method === 'HEAD'))
+  const customType = options.bodyContentCustomMimeType && {'content-type': options.bodyContentCustomMimeType}
+  return {
+    call: {
+      method,
+      url: parseUrl(given.url),
+      query: fields(given, 'query'),
+      arrayFormat: options.useQueryString ? 'repeat' : 'indices',
+      headers: {accept: ACCEPT[responseFormat], ...asHeaders(fields(given, 'header')), ...customType},
+      body: ['PATCH', 'POST', 'PUT', 'DELETE'].includes(method) ? bodyOf(given, item) : undefined,
+      maxRedirects: follows ? 21 : 0,
+      timeoutMs: options.timeout,
+      proxy: options.proxy || undefined,
+      tls: given.allowUnauthorizedCerts ? {rejectUnauthorized: false} : undefined,
+    },
+    reading: {
+      responseFormat,
+      fullResponse: options.fullResponse,
+      neverError: options.ignoreResponseCode,
+      outputPropertyName: given.dataPropertyName,
+      splitsArrays: options.splitIntoItems,
+    },
+    credentialType:
+      authentication === 'none' ? undefined : (LEGACY_CREDENTIALS[authentication] ?? given.genericAuthType),
+    batch: {batchSize: options.batchSize, batchInterval: options.batchInterval},
+  }
+}
+
+function fields(given: Parameters, part: 'query' | 'header' | 'body'): ReturnType<typeof fieldsOf> {
+  const style = given.jsonParameters ? 'json' : 'keypair'
+  return fieldsOf(
+    style,
+    () => given[`${part}ParametersUi`].parameter,
+    () => given[`${part}ParametersJson`],
+    `${part}ParametersJson`,
+  )
+}
+
+function bodyOf(given: Parameters, item: Item): Body | undefined {
+  const type = given.options.bodyContentType
+  if (given.jsonParameters && given.sendBinaryData) {
+    if (type !== 'multipart-form-data') return {kind: 'file', file: fileOf(item, given.binaryPropertyName)}
+    // Each entry is "part:field", or a field that is sent as "file".
+    const entries = given.binaryPropertyName.split(',').map((entry) => entry.trim().split(':').reverse())
+    return {kind: 'multipart', parts: entries.map(([field = '', name = 'file']) => ({name, file: fileOf(item, field)}))}
+  }
+  if (given.jsonParameters && type === 'raw') return {kind: 'text', text: asText(given.bodyParametersJson)}
+  if (given.jsonParameters && type === 'json') {
+    const value = jsonOf(given.bodyParametersJson, 'bodyParametersJson')
+    return value === undefined ? undefined : {kind: 'json', value}
+  }
+  const value = fields(given, 'body')
+  if (Object.keys(value).length === 0) return undefined
+  if (type !== 'multipart-form-data') return {kind: type === 'form-urlencoded' ? 'form' : 'json', value}
+  return {kind: 'multipart', parts: Object.entries(value).map(([name, field]) => ({name, text: asText(field)}))}
+}
