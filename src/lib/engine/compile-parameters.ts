@@ -91,7 +91,8 @@ class ParameterCompiler {
   }
 
   private holdsExpression(value: unknown, path: Path): boolean {
-    if (this.verbatim.includes(path.filter((step) => typeof step === 'string').join('.'))) return false
+    const name = `${path.filter((step) => typeof step === 'string').join('.')}.`
+    if (this.verbatim.some((kept) => name.startsWith(`${kept}.`))) return false
     if (Array.isArray(value)) return value.some((entry) => this.holdsExpression(entry, path))
     if (!isJsonObject(value)) return isExpression(value)
     return Object.keys(value).some((key) => this.holdsExpression(value[key], [...path, key]))
