@@ -1,5 +1,7 @@
 import toPath from 'lodash-es/toPath.js'
+import {NodeOperationError} from '../../engine/errors.js'
 import {type Json, type JsonObject, setOwn} from '../../support/json.js'
+import type {Item} from '../../workflow/items.js'
 
 type Value = Json | undefined
 
@@ -17,6 +19,12 @@ function stepsOf(json: JsonObject, name: string, dotNotation: boolean): string[]
 export function getField(json: JsonObject, name: string, dotNotation = true): Value {
   const steps = stepsOf(json, name, dotNotation)
   return steps ? steps.reduce<Value>(childOf, json) : childOf(json, name)
+}
+
+/** Throws unless some item has the field. `parameter` is where its name came from. */
+export function requireField(items: readonly Item[], name: string, dotNotation: boolean, parameter: string): void {
+  if (items.some(({json}) => getField(json, name, dotNotation) !== undefined)) return
+  throw new NodeOperationError(`No item has the field '${name}'`, {parameter})
 }
 
 /** Sets a field of `json`, which must be the caller's own. What lies below it may be shared, and so is copied. */

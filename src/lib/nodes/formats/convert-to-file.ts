@@ -1,0 +1,114 @@
+import mime from 'mime-types'
+import {z} from 'zod'
+import {NodeOperationError} from '../../engine/errors.js'
+import {pairWithAll} from '../../engine/lineage.js'
+import type {NodeContext} from '../../engine/node-type.js'
+import type {Json} from '../../support/json.js'
+import type {Item} from '../../workflow/items.js'
+import {defineNode} from '../define-node.js'
+import {blaming} from '../shared/blame.js'
+import {CONVERT} from '../shared/convert.js'
+import {mapItemsAsync, tolerate} from '../shared/each-item.js'
+import {getField} from '../shared/fields.js'
+import {flag, missing, text} from '../shared/parameters.js'
+import {refusedFormats} from './refused-formats.js'
+import {encodeText} from './text-encoding.js'
+
+const parameters = z.object({
+  operation: z.enum(['csv', 'html', 'ods', 'xls', 'xlsx', 'toJson', 'toText', 'toBinary']).default('csv'),
+  mode: z.enum(['once', 'each']).default('once'),
+  sourceProperty: text(),
+  binaryPropertyName: text('data'),
+  options: z
+    .object({
+      fileName: text(),
+      mimeType: text(),
+      compression: flag(false),
+      delimiter: text(','),
+      headerRow: flag(true),
+      sheetName: text('Sheet'),
+      encoding: z.string().optional(),
+      addBOM: flag(false),
+      dataIsBase64: flag(true),
+      format: flag(false),
+    })
+    .prefault({}),
+})
+
+type Parameters = z.output<typeof parameters>
+type Context = NodeContext<Parameters>
+
+interface NewFile {
+  readonly content: Buffer
+  readonly usualName?: string
+  /** Left out when the file's name or content should decide. */
+  readonly mimeType?: string
+}
+
+export const convertToFile = defineNode({
+  type: 'n8n-nodes-base.convertToFile',
+  versions: [1, 1.1],
+  parameters,
+  unsupported: refusedFormats,
+  issues: (node) => (/^to(Text|Binary)$/.test(`${node.parameters.operation}`) ? missing(node, 'sourceProperty') : []),
+  async run(context) {
+    const {operation, mode} = context.parameters.forItem(0)
+    const isPerItem = operation === 'toText' || operation === 'toBinary' || (operation === 'toJson' && mode === 'each')
+    if (!isPerItem) return {outputs: [[{...(await convertAll(context)), pairedItem: pairWithAll([context.items])}]]}
+    const items = await mapItemsAsync(context, (item, index) => {
+      const given = context.parameters.forItem(index)
+      return store(context, given, fileOfItem(item, given, context.node.typeVersion))
+    })
+    return {outputs: [items]}
+  },
+})
+
+async function convertAll(context: Context): Promise<Item> {
+  const given = context.parameters.forItem(0)
+  const rows = context.items.map(({json}) => json)
+  try {
+    const {operation, options} = given
+    if (operation === 'toJson' || operation === 'toText' || operation === 'toBinary') {
+      return await store(context, given, jsonFile(rows, given))
+    }
+    const {writeSheet} = await import('./spreadsheet.js')
+    const content = blaming('options', () => writeSheet(rows, operation, options))
+    return await store(context, given, {content, usualName: `File.${operation}`})
+  } catch (error) {
+    return {json: {error: tolerate(context, error, 0).message}}
+  }
+}
+
+function jsonFile(value: Json, {options}: Parameters): NewFile {
+  const content = encodeText(JSON.stringify(value, null, options.format ? 2 : 0), options)
+  return {content, usualName: 'file.json', mimeType: 'application/json'}
+}
+
+function fileOfItem({json}: Item, given: Parameters, version: number): NewFile {
+  const {operation, sourceProperty, options} = given
+  if (operation === 'toJson') return jsonFile(json, given)
+  const value = getField(json, sourceProperty)
+  const fail = (problem: string): never => {
+    throw new NodeOperationError(`The value in "${sourceProperty}" ${problem}`, {parameter: 'sourceProperty'})
+  }
+  if (value === undefined) return fail('is not set')
+  const typeOfValue = typeof value === 'object' ? 'application/json' : undefined
+  const asText = (): Buffer => encodeText(CONVERT.string(value), options)
+  if (operation === 'toText') return {content: asText(), usualName: 'file.txt', mimeType: typeOfValue ?? 'text/plain'}
+  if (version === 1 && !options.dataIsBase64) return {content: asText(), mimeType: options.mimeType || typeOfValue}
+  if (typeof value !== 'string') return fail('is not text in base64')
+  return {content: Buffer.from(value, 'base64'), mimeType: options.mimeType}
+}
+
+async function store({host}: Context, given: Parameters, {content, usualName, ...file}: NewFile): Promise<Item> {
+  const chosenName = given.options.fileName || usualName
+  const known = file.mimeType || (chosenName && mime.lookup(chosenName))
+  const sniffed = known ? undefined : await (await import('file-type')).fileTypeFromBuffer(content)
+  const mimeType = known || sniffed?.mime || 'text/plain'
+  const extension = known ? mime.extension(known) || undefined : sniffed?.ext
+  const fileName = chosenName ?? (extension ? `file.${extension}` : 'file')
+  const binary = await host.files.write(content, {fileName, mimeType})
+  // A file of no known type is called text, but is given no extension for that.
+  const fileExtension = fileName.includes('.') ? binary.fileExtension : extension
+  return {json: {}, binary: {[given.binaryPropertyName]: {...binary, fileExtension}}}
+}

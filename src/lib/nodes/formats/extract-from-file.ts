@@ -1,0 +1,109 @@
+import {z} from 'zod'
+import {NodeOperationError} from '../../engine/errors.js'
+import {messageOf} from '../../support/errors.js'
+import type {Json, JsonObject} from '../../support/json.js'
+import type {Item} from '../../workflow/items.js'
+import {defineNode} from '../define-node.js'
+import {blaming} from '../shared/blame.js'
+import {mapItemsAsync} from '../shared/each-item.js'
+import {setField} from '../shared/fields.js'
+import {fileOf} from '../shared/item-file.js'
+import {flag, text} from '../shared/parameters.js'
+import {refusedFormats} from './refused-formats.js'
+import {decodeText} from './text-encoding.js'
+
+const skipping = z.object({enabled: flag(false), maxSkippedRecords: z.coerce.number().default(-1)})
+
+const parameters = z.object({
+  operation: z
+    .enum(['csv', 'html', 'ods', 'xls', 'xlsx', 'pdf', 'fromJson', 'text', 'xml', 'binaryToPropery'])
+    .default('csv'),
+  binaryPropertyName: text('data'),
+  destinationKey: text('data'),
+  options: z
+    .object({
+      encoding: z.string().optional(),
+      stripBOM: flag(true),
+      keepSource: z.enum(['json', 'binary', 'both']).optional(),
+      headerRow: flag(true),
+      includeEmptyCells: flag(false),
+      delimiter: text(','),
+      enableBOM: flag(false),
+      relaxQuotes: flag(false),
+      maxRowCount: z.coerce.number().default(-1),
+      fromLine: z.coerce.number().default(0),
+      skipRecordsWithErrors: z.object({value: skipping.prefault({})}).prefault({}),
+      range: text(),
+      sheetName: text(),
+      rawData: flag(false),
+      readAsString: flag(false),
+      joinPages: flag(true),
+      maxPages: z.coerce.number().default(0),
+      password: text(),
+    })
+    .prefault({}),
+})
+
+type Parameters = z.output<typeof parameters>
+
+export const extractFromFile = defineNode({
+  type: 'n8n-nodes-base.extractFromFile',
+  versions: [1, 1.1],
+  parameters,
+  unsupported: refusedFormats,
+  async run(context) {
+    const items = await mapItemsAsync(context, async (item, index) => {
+      const given = context.parameters.forItem(index)
+      const file = await context.host.files.read(fileOf(item, given.binaryPropertyName))
+      return blaming('binaryPropertyName', () => extract(file, item, given))
+    })
+    return {outputs: [items]}
+  },
+})
+
+async function extract(file: Buffer, item: Item, given: Parameters): Promise<Item | Item[]> {
+  const {operation, options} = given
+  switch (operation) {
+    case 'csv':
+      return (await import('./csv.js')).readCsv(file, options).map((row) => itemOfRow(row, given))
+    case 'html':
+    case 'ods':
+    case 'xls':
+    case 'xlsx': {
+      const shown = operation === 'html' ? {...options, range: '', sheetName: ''} : options
+      return (await import('./spreadsheet.js')).readSheet(file, shown).map((row) => itemOfRow(row, given))
+    }
+    case 'pdf': {
+      const kept = keptOf(item, given)
+      return {...kept, json: {...kept.json, ...(await (await import('./pdf.js')).readPdf(file, options))}}
+    }
+    default: {
+      const kept = keptOf(item, given)
+      setField(kept.json, given.destinationKey, await contentOf(file, given))
+      return kept
+    }
+  }
+}
+
+function itemOfRow(row: JsonObject | Json[], {options}: Parameters): Item {
+  return {json: options.headerRow ? (row as JsonObject) : {row}}
+}
+
+async function contentOf(file: Buffer, {operation, options}: Parameters): Promise<Json> {
+  if (operation === 'binaryToPropery') return file.toString('base64')
+  const content = await decodeText(file, options)
+  if (operation !== 'fromJson') return content
+  try {
+    return content === '' ? {} : JSON.parse(content)
+  } catch (cause) {
+    throw new NodeOperationError(`The file is not JSON: ${messageOf(cause)}`, {cause})
+  }
+}
+
+/** What stays of the input item. Its other files always do. */
+function keptOf({json, binary = {}}: Item, {binaryPropertyName, options: {keepSource}}: Parameters): Item {
+  const keepsFile = keepSource === 'binary' || keepSource === 'both'
+  const files = Object.entries(binary).filter(([name]) => keepsFile || name !== binaryPropertyName)
+  const kept: Item = {json: keepSource === 'json' || keepSource === 'both' ? {...json} : {}}
+  return files.length > 0 ? {...kept, binary: Object.fromEntries(files)} : kept
+}
