@@ -4,8 +4,9 @@ import {Busboy, type BusboyHeaders} from '@fastify/busboy'
 import type {HttpSettings} from '../../config/http.js'
 import type {Files} from '../../engine/host.js'
 import type {RequestBody} from '../../engine/trigger.js'
+import {BatonError, codeOf} from '../../support/errors.js'
 import {HttpError} from '../refusals.js'
-import {isNotMalformed, limited, tooLarge, unparsable} from './body.js'
+import {limited, tooLarge, unparsable} from './request-stream.js'
 
 const MAX_PARTS = 10_000
 
@@ -48,4 +49,9 @@ export async function readMultipart(
     refuse(error as Error)
     throw isNotMalformed(error) ? error : unparsable(error)
   }
+}
+
+/** Whether reading failed through no fault of the body's form. */
+function isNotMalformed(error: unknown): boolean {
+  return error instanceof HttpError || error instanceof BatonError || codeOf(error) !== undefined
 }
