@@ -3,7 +3,7 @@ import {z} from 'zod'
 import {defineNode} from '../define-node.js'
 import {mapItems} from '../shared/each-item.js'
 import {setField} from '../shared/fields.js'
-import {flag, listOf, missing, text} from '../shared/parameters.js'
+import {flag, listOf, missing, names, text} from '../shared/parameters.js'
 
 const SHOWDOWN_SWITCHES = [
   'backslashEscapesHTMLTags',
@@ -54,8 +54,8 @@ const toMarkdownOptions = z.object({
   maxConsecutiveNewlines: z.coerce.number().optional(),
   keepDataImages: flag(false),
   useLinkReferenceDefinitions: flag(false),
-  ignore: text(),
-  blockElements: text(),
+  ignore: names(),
+  blockElements: names(),
   globalEscape: escapeRule,
   lineStartEscape: escapeRule,
   // The editor saves this as an empty list until it has an entry.
@@ -100,18 +100,23 @@ async function toHtml(): Promise<Converter> {
 
 async function toMarkdown(): Promise<Converter> {
   const {NodeHtmlMarkdown} = await import('node-html-markdown')
-  return ({html, options}) => NodeHtmlMarkdown.translate(html, translatorOptions(toMarkdownOptions.parse(options)))
+  const {defaultBlockElements} = await import('node-html-markdown/dist/config.js')
+  return ({html, options}) =>
+    NodeHtmlMarkdown.translate(html, translatorOptions(toMarkdownOptions.parse(options), defaultBlockElements))
 }
 
 /** A pattern is plain text, as in n8n, and so replaces its first occurrence only. */
-function translatorOptions(options: z.output<typeof toMarkdownOptions>): Partial<NodeHtmlMarkdownOptions> {
+function translatorOptions(
+  options: z.output<typeof toMarkdownOptions>,
+  usualBlocks: readonly string[],
+): Partial<NodeHtmlMarkdownOptions> {
   const {ignore, blockElements, globalEscape, lineStartEscape, textReplace} = options
   const pair = (rule?: {pattern: string; replacement: string}): unknown => rule && [rule.pattern, rule.replacement]
-  const tags = (list: string): unknown => (list === '' ? undefined : list.split(',').map((tag) => tag.trim()))
+  const blocks = [...usualBlocks, ...blockElements.map((tag) => tag.toUpperCase())]
   const all = {
     ...options,
-    ignore: tags(ignore),
-    blockElements: tags(blockElements),
+    // In n8n, a block element cannot be ignored.
+    ignore: ignore.filter((tag) => !blocks.includes(tag.toUpperCase())),
     globalEscape: pair(globalEscape.value),
     lineStartEscape: pair(lineStartEscape.value),
     textReplace: textReplace && !Array.isArray(textReplace) && textReplace.values.map(pair),

@@ -9,6 +9,7 @@ import {isFuzzyEqual, type MatchRules, matchItems} from '../merge/match.js'
 import {getField, removeField, requireField} from '../shared/fields.js'
 import {flag, listOf, names, text} from '../shared/parameters.js'
 import {describeDifferences} from './differences.js'
+import {reviseEarlierOutput} from './earlier-output.js'
 
 const common = z.object({
   mergeByFields: z.object({values: listOf({field1: text(), field2: text()})}).prefault({}),
@@ -53,15 +54,18 @@ function compare(context: NodeContext<Parameters>): NodeResult {
 
   const same: Item[] = []
   const different: Item[] = []
+  const mixed = new Map<JsonObject, JsonObject>()
   const compared = ({json}: Item): JsonObject => without(json, parameters.options.skipFields, rules.dotNotation)
   for (const {left, rights} of matches.pairs) {
     let twin: Item | undefined
     for (const right of rights) {
       if (areSame(compared(left), compared(right), rules.isFuzzy)) twin ??= right
+      else if (parameters.resolve === 'mix') different.push(mix(left, right, parameters, mixed))
       else different.push(resolve(left, right, parameters, rules, version))
     }
     if (twin) same.push(rules.isFuzzy && parameters.resolve === 'preferInput2' ? twin : left)
   }
+  reviseEarlierOutput(context.scope.runData, mixed)
   return {outputs: [matches.unmatchedLeft, same, different, matches.unmatchedRight]}
 }
 
@@ -93,14 +97,17 @@ function areSame(left: JsonObject, right: JsonObject, isFuzzy: boolean): boolean
 function resolve(left: Item, right: Item, parameters: Parameters, rules: MatchRules, version: number): Item {
   if (parameters.resolve === 'preferInput1') return left
   if (parameters.resolve === 'preferInput2') return right
-  if (parameters.resolve === 'includeBoth') {
-    const json = describeDifferences(left.json, right.json, {...rules, version, skip: parameters.options.skipFields})
-    return {json, pairedItem: [left.pairedItem, right.pairedItem].flat() as Item['pairedItem']}
-  }
+  const json = describeDifferences(left.json, right.json, {...rules, version, skip: parameters.options.skipFields})
+  return {json, pairedItem: [left.pairedItem, right.pairedItem].flat() as Item['pairedItem']}
+}
+
+/** Notes in `mixed` what became of the preferred item's data. */
+function mix(left: Item, right: Item, parameters: Parameters, mixed: Map<JsonObject, JsonObject>): Item {
   const [preferred, other] = parameters.preferWhenMix === 'input1' ? [left, right] : [right, left]
   const json = {...preferred.json}
   for (const field of parameters.exceptWhenMix) {
-    setOwn(json, field, getField(other.json, field, rules.dotNotation) ?? null)
+    setOwn(json, field, getField(other.json, field, !parameters.options.disableDotNotation) ?? null)
+    mixed.set(preferred.json, json)
   }
   return {...preferred, json}
 }

@@ -1,3 +1,4 @@
+import uniqBy from 'lodash-es/uniqBy.js'
 import {z} from 'zod'
 import {NodeOperationError, toRunError} from '../../engine/errors.js'
 import type {NodeContext, NodeResult} from '../../engine/node-type.js'
@@ -75,15 +76,16 @@ export function removeDuplicateItems(context: NodeContext<Parameters>, tolerance
   const keyed = items.map((item) => ({item, values: fields.map((field) => getField(item.json, field, dotNotation))}))
   for (const [position, field] of fields.entries()) requireAlike(keyed, position, field, tolerance)
 
-  // Like n8n, compare neighbours after sorting. Objects have no order, so equal ones that lie apart both stay.
-  const repeats = new Set<Item>()
-  keyed.sort(compareKeyed).forEach((entry, index) => {
-    const previous = keyed[index - 1]
-    if (previous && compareKeyed(previous, entry) === 0) repeats.add(entry.item)
-  })
-  const kept = items.filter((item) => !repeats.has(item))
+  const kept = tolerance === 'anyType' ? uniqBy(keyed, ({values}) => JSON.stringify(values)) : distinctBySorting(keyed)
   const trims = hasOptions && parameters.options.removeOtherFields
-  return {outputs: [trims ? kept.map((item) => withOnly(item, fields)) : kept]}
+  return {outputs: [kept.map(({item}) => (trims ? withOnly(item, fields) : item))]}
+}
+
+/** Like n8n, compares neighbours after sorting. Objects have no order, so equal ones that lie apart both stay. */
+function distinctBySorting(keyed: readonly Keyed[]): Keyed[] {
+  const sorted = [...keyed].sort(compareKeyed)
+  const repeats = new Set(sorted.slice(1).filter((entry, index) => compareKeyed(sorted[index] as Keyed, entry) === 0))
+  return keyed.filter((entry) => !repeats.has(entry))
 }
 
 function fieldsToCompare(items: readonly Item[], parameters: Parameters, dotNotation: boolean): string[] {
