@@ -100,23 +100,15 @@ async function toHtml(): Promise<Converter> {
 
 async function toMarkdown(): Promise<Converter> {
   const {NodeHtmlMarkdown} = await import('node-html-markdown')
-  const {defaultBlockElements} = await import('node-html-markdown/dist/config.js')
-  return ({html, options}) =>
-    NodeHtmlMarkdown.translate(html, translatorOptions(toMarkdownOptions.parse(options), defaultBlockElements))
+  return ({html, options}) => NodeHtmlMarkdown.translate(html, translatorOptions(toMarkdownOptions.parse(options)))
 }
 
 /** A pattern is plain text, as in n8n, and so replaces its first occurrence only. */
-function translatorOptions(
-  options: z.output<typeof toMarkdownOptions>,
-  usualBlocks: readonly string[],
-): Partial<NodeHtmlMarkdownOptions> {
-  const {ignore, blockElements, globalEscape, lineStartEscape, textReplace} = options
+function translatorOptions(options: z.output<typeof toMarkdownOptions>): Partial<NodeHtmlMarkdownOptions> {
+  const {globalEscape, lineStartEscape, textReplace} = options
   const pair = (rule?: {pattern: string; replacement: string}): unknown => rule && [rule.pattern, rule.replacement]
-  const blocks = [...usualBlocks, ...blockElements.map((tag) => tag.toUpperCase())]
   const all = {
     ...options,
-    // In n8n, a block element cannot be ignored.
-    ignore: ignore.filter((tag) => !blocks.includes(tag.toUpperCase())),
     globalEscape: pair(globalEscape.value),
     lineStartEscape: pair(lineStartEscape.value),
     textReplace: textReplace && !Array.isArray(textReplace) && textReplace.values.map(pair),

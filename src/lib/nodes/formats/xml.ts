@@ -62,7 +62,8 @@ async function fromXml(json: JsonObject, {dataPropertyName: name, options}: Para
   if (typeof source !== 'string') throw new NodeOperationError(`The item has no XML text in the field '${name}'`)
   const parser = new xml2js.Parser({...options, tagNameProcessors: [safeName], attrNameProcessors: [safeName]})
   const parsed: unknown = await parser.parseStringPromise(source)
-  if (isJsonObject(parsed)) return structuredClone(parsed)
+  // The parser can put an inherited function beside an element such as `toString`, so only plain data is kept.
+  if (isJsonObject(parsed)) return JSON.parse(JSON.stringify(parsed))
   throw new NodeOperationError(`The XML in the field '${name}' has no elements to make fields of`)
 }
 
