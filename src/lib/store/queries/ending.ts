@@ -41,7 +41,7 @@ export function* end(ending: Ending): Query<Aftermath | undefined> {
   // A wake's payload that no save has taken in yet stays, for a retry.
   const hasEnded = yield* change(
     `UPDATE baton_execution SET status = ?, stopped_at = ?, wait_for = NULL, wait_till = NULL, caller = NULL, error = ?,
-       wake = CASE ? WHEN 0 THEN wake END, state = coalesce(?, state)
+       wake = CASE CAST(? AS INTEGER) WHEN 0 THEN wake END, state = coalesce(?, state)
      WHERE id = ? AND status = ? AND epoch = ?`,
     ...[
       ending.status,
