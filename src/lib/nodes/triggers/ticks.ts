@@ -44,7 +44,7 @@ function ticksOfRule({cron, every}: Rule, timezone: string): Schedule['next'] {
     for (const offset of new Set(offsets)) {
       // Read on this offset's clock, the first tick that really is later.
       for (let wall = onWallClock(time + offset); wall !== undefined; wall = onWallClock(wall)) {
-        const instant = isDue(wall, every) ? instantsOf(wall).find((each) => each > time) : undefined
+        const instant = instantsOf(wall).find((each) => each > time && isDue(wall, each, every))
         if (instant !== undefined) best = Math.min(best ?? instant, instant)
         if (instant !== undefined) break
       }
@@ -66,13 +66,14 @@ function compile(expression: string): (wall: number) => number | undefined {
 }
 
 /** Intervals count from 1970, so that every process agrees on them without any state. */
-function isDue(wall: number, every: Rule['every']): boolean {
+function isDue(wall: number, instant: number, every: Rule['every']): boolean {
   if (!every) return true
   const {year, month} = DateTime.fromMillis(wall, {zone: 'utc'})
   const days = Math.floor(wall / (24 * HOUR_MS))
   // 1970 began on a Thursday, and a week begins on Sunday.
   const elapsed = {
-    hours: Math.floor(wall / HOUR_MS),
+    // Hours are those that really pass, whatever the clocks do.
+    hours: Math.floor(instant / HOUR_MS),
     days,
     weeks: Math.floor((days + 4) / 7),
     months: (year - 1970) * 12 + month - 1,

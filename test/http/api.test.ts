@@ -1,0 +1,80 @@
+import {readdirSync, readFileSync} from 'node:fs'
+import {join} from 'node:path'
+import {afterAll, beforeAll, expect, test} from 'vitest'
+import {call, chain, Instance, nodes, outputOf, until} from '../support/instance.js'
+
+const {hook, set, fail, node} = nodes
+let instance: Instance
+beforeAll(async () => {
+  instance = await Instance.start(['start'], {N8N_METRICS: 'true', N8N_LOG_FORMAT: 'json'})
+})
+afterAll(() => instance.remove())
+
+test('every route of the OpenAPI document needs the key', async () => {
+  const {body: document} = await call(`${instance.url}/api/v1/openapi.json`, {method: 'GET'})
+  const routes = Object.entries(document.paths).flatMap(([path, methods]) =>
+    Object.keys(methods).map((method) => [method.toUpperCase(), path.replace(/\{\w+}/g, '1')]),
+  )
+  expect(routes).toContainEqual(['POST', '/executions/1/resume'])
+  for (const [method, path] of routes) {
+    const {status} = await call(`${instance.url}/api/v1${path}`, {method, headers: {'x-n8n-api-key': 'guess'}})
+    expect(status, `${method} ${path}`).toBe(401)
+  }
+})
+
+test('a wrong request is told which part is wrong', async () => {
+  const dangling = {...chain([hook()]), connections: {Hook: {main: [[{node: 'Gone', type: 'main', index: 0}]]}}}
+  expect(await instance.api('POST', '/workflows', dangling)).toMatchObject({status: 400, body: {message: /Gone/}})
+  expect(await instance.api('GET', '/executions?status=done')).toMatchObject({status: 400, body: {message: /status/}})
+  expect(await instance.api('GET', '/executions/987654')).toMatchObject({status: 404, body: {message: /987654/}})
+})
+
+test('pages of executions hold each one once, newest first', async () => {
+  const workflow = await instance.deploy([hook(), set('{id: $execution.id}')])
+  const started = []
+  for (let count = 0; count < 5; count++) started.unshift((await workflow.call()).body.id)
+  const listed = []
+  for (let cursor = ''; cursor !== null; ) {
+    const page = await instance.must('GET', `/executions?workflowId=${workflow.id}&limit=2${cursor && `&cursor=${cursor}`}`)
+    listed.push(...page.data.map(({id}) => id))
+    cursor = page.nextCursor
+  }
+  expect(listed).toEqual(started)
+})
+
+test('a change to a variable holds for the next execution', async () => {
+  const {id} = await instance.must('POST', '/variables', {key: 'region', value: 'north'})
+  const workflow = await instance.deploy([hook(), set('{region: $vars.region}')])
+  expect((await workflow.call()).body).toEqual({region: 'north'})
+  await instance.must('PUT', `/variables/${id}`, {key: 'region', value: 'south'})
+  expect((await workflow.call()).body).toEqual({region: 'south'})
+})
+
+test("a credential's fields are neither returned nor readable on disk", async () => {
+  const data = {user: 'shop', password: 'a-rather-secret-word'}
+  const created = await instance.must('POST', '/credentials', {name: 'Shop', type: 'httpBasicAuth', data})
+  const read = [created, await instance.must('GET', '/credentials'), await instance.must('GET', `/credentials/${created.id}`)]
+  const stored = readdirSync(instance.home).filter((name) => name.startsWith('baton.sqlite'))
+  const disk = stored.map((name) => readFileSync(join(instance.home, name), 'latin1')).join('')
+  expect(disk).toContain('httpBasicAuth')
+  expect(disk + JSON.stringify(read)).not.toContain(data.password)
+})
+
+test('a run with a key that was used before finds the first execution', async () => {
+  const workflow = await instance.create([node('Start', 'manualTrigger', 1), set('{n: $json.n + 1}')])
+  const run = () => instance.must('POST', `/workflows/${workflow.id}/run`, {key: 'once', input: {n: 1}})
+  const [first, second] = await Promise.all([run(), run()])
+  expect(second.executionId).toBe(first.executionId)
+  expect((await workflow.reach('success')).map((each) => outputOf(each, 'Set'))).toEqual([[{n: 2}]])
+})
+
+test('a failure is one JSON log line with its execution id, and is counted in the metrics', async () => {
+  const workflow = await instance.deploy([hook(), fail('two\nlines')])
+  await workflow.call()
+  const [{id}] = await workflow.executions()
+  const line = await until(() => instance.log.split('\n').find((each) => each.includes('lines')))
+  expect(JSON.parse(line)).toMatchObject({level: 'warn', executionId: id, message: 'Execution failed: two\nlines'})
+  await expect
+    .poll(async () => (await call(`${instance.url}/metrics`, {method: 'GET'})).body)
+    .toContain('n8n_workflow_execution_duration_seconds_count{status="failed",mode="webhook"} 1')
+})

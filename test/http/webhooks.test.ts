@@ -1,0 +1,113 @@
+import {randomBytes} from 'node:crypto'
+import {afterAll, beforeAll, describe, expect, test} from 'vitest'
+import {call, chain, Instance, nodes, startMock} from '../support/instance.js'
+
+const {hook, set, respond, fail, node} = nodes
+
+describe.each(['start', 'hypervisor'])('webhooks under %s', (command) => {
+  let instance: Instance
+  beforeAll(async () => {
+    instance = await Instance.start([command], {N8N_PAYLOAD_SIZE_MAX: '1'})
+  })
+  afterAll(() => instance.remove())
+
+  /** A connection of its own each time, so that calls spread over the mains. */
+  const callAnew = (url: string) => call(url, {json: {}, headers: {connection: 'close'}})
+
+  test('a call gives the workflow its path parameters, query and body', async () => {
+    const start = {...hook('lastNode', {path: 'orders/:id'}), webhookId: 'shop'}
+    await instance.deploy([start, set('{id: $json.params.id, query: $json.query, body: $json.body}')])
+    const {body} = await call(`${instance.url}/webhook/shop/orders/a%20b?tag[]=x`, {body: new URLSearchParams({n: '1'})})
+    expect(body).toEqual({id: 'a b', query: {tag: ['x']}, body: {n: '1'}})
+  })
+
+  test('publishing, changing and unpublishing hold everywhere once they return', async () => {
+    const start = hook()
+    const {id, url} = await instance.create([start])
+    const answers = async () => {
+      const calls = await Promise.all(Array.from({length: 8}, () => callAnew(url)))
+      return [...new Set(calls.map(({status, body}) => body.round ?? status))]
+    }
+    for (let round = 1; round <= 4; round++) {
+      await instance.must('PUT', `/workflows/${id}`, chain([start, set(`{round: ${round}}`)]))
+      await instance.must('POST', `/workflows/${id}/publish`)
+      expect(await answers()).toEqual([round])
+      await Promise.all([answers(), instance.must('POST', `/workflows/${id}/unpublish`)])
+      expect(await answers()).toEqual([404])
+    }
+  })
+
+  test.each([
+    ['too large', JSON.stringify('x'.repeat(1_100_000)), 413],
+    ['malformed', '{"a":', 422],
+    ['too deeply nested', `${'['.repeat(20_000)}${']'.repeat(20_000)}`, 422],
+  ])('a body that is %s is refused without a stack, and starts nothing', async (_, body, status) => {
+    const workflow = await instance.deploy([hook()])
+    const answer = await call(workflow.url, {body, headers: {'content-type': 'application/json'}})
+    expect(answer.status).toBe(status)
+    expect(answer.bytes.toString()).not.toMatch(/stack|\.js:\d/)
+    expect(await workflow.executions()).toEqual([])
+  })
+
+  test('a preflight is answered for a known path, and is a plain 404 for another', async () => {
+    const {url} = await instance.deploy([hook('lastNode', {options: {allowedOrigins: 'https://shop.example'}})])
+    const preflight = {method: 'OPTIONS', headers: {origin: 'https://shop.example'}}
+    const known = await call(url, preflight)
+    expect([known.status, known.headers.get('access-control-allow-origin')]).toEqual([204, 'https://shop.example'])
+    expect(await call(`${url}-other`, preflight)).toMatchObject({status: 404, body: {message: /not registered/}})
+  })
+
+  test('a call without the right credential starts nothing', async () => {
+    const credential = await instance.credential('httpHeaderAuth', {name: 'x-token', value: 'open sesame'})
+    const workflow = await instance.deploy([{...hook('lastNode', {authentication: 'headerAuth'}), ...credential}])
+    expect((await call(workflow.url, {headers: {'x-token': 'guess'}})).status).toBe(403)
+    expect(await workflow.executions()).toEqual([])
+    expect((await call(workflow.url, {headers: {'x-token': 'open sesame'}})).status).toBe(200)
+  })
+
+  test('a failure before the response is a 500 that keeps its details private', async () => {
+    const workflow = await instance.deploy([hook('responseNode'), fail('private'), respond()])
+    expect(await workflow.call()).toMatchObject({status: 500, body: {message: 'Error in workflow'}})
+  })
+
+  test('a large file and a large text come back intact', async () => {
+    const bytes = randomBytes(3_000_000)
+    const file = await instance.deploy([hook('responseNode'), respond({respondWith: 'binary'})])
+    const echoed = await call(file.url, {body: bytes, headers: {'content-type': 'application/pdf'}})
+    expect(echoed.bytes.equals(bytes)).toBe(true)
+    const text = await instance.deploy([hook(), set(`{text: 'é'.repeat(900000)}`)])
+    expect((await text.call()).body.text === 'é'.repeat(900_000)).toBe(true)
+  })
+
+  test('a stream has a content type even for a call without a body, and its chunks leave as they are made', async () => {
+    const mock = await startMock()
+    const release = mock.hold('later')
+    const say = respond({respondWith: 'text', responseBody: 'first', options: {enableStreaming: true}})
+    const {url} = await instance.deploy([hook('streaming'), say, mock.node('later'), fail('late')])
+    const response = await fetch(url, {method: 'POST'})
+    expect(response.headers.get('content-type')).toContain('application/json')
+    let text = ''
+    for await (const piece of response.body.pipeThrough(new TextDecoderStream())) {
+      text += piece
+      if (text.includes('first')) release()
+    }
+    const chunks = text.trim().split('\n').map(JSON.parse)
+    expect(chunks.map(({type}) => type)).toEqual(['begin', 'item', 'end', 'error'])
+    mock.close()
+  })
+
+  test("a caller's text cannot add a header to the response", async () => {
+    const responseHeaders = {entries: [{name: 'x-name', value: '={{ $json.body.name }}'}]}
+    const workflow = await instance.deploy([hook('responseNode'), respond({options: {responseHeaders}})])
+    expect((await workflow.call({name: 'plain'})).headers.get('x-name')).toBe('plain')
+    const {status, headers} = await workflow.call({name: 'a\r\nset-cookie: b'})
+    expect([status, headers.get('set-cookie')]).toEqual([500, null])
+  })
+
+  test('a workflow that cannot run, or whose path is taken, is refused when it is published', async () => {
+    const start = hook()
+    await instance.deploy([start])
+    await expect(instance.deploy([start])).rejects.toThrow(start.parameters.path)
+    await expect(instance.deploy([hook(), node('Odd', 'set', 99)])).rejects.toThrow(/Odd.*99/)
+  })
+})

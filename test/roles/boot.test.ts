@@ -1,0 +1,67 @@
+import {execSync} from 'node:child_process'
+import {mkdirSync, statSync, writeFileSync} from 'node:fs'
+import {join} from 'node:path'
+import {fileURLToPath} from 'node:url'
+import {expect, onTestFinished, test} from 'vitest'
+import {Instance, nodes, outputOf, startMock, until} from '../support/instance.js'
+
+const {hook, set, sleep, called, sub} = nodes
+const EXAMPLES = fileURLToPath(new URL('../../examples', import.meta.url))
+
+async function create(env = {}) {
+  const instance = await Instance.create(env)
+  onTestFinished(() => instance.remove())
+  return instance
+}
+
+test('the examples boot under the hypervisor with a curl line that works, and a second boot changes nothing', async () => {
+  const instance = await create()
+  await instance.launch(['hypervisor', '--workflows', EXAMPLES])
+  const [, curl] = await until(() => /Try: (curl .*\/quote .*)/.exec(instance.log))
+  expect(JSON.parse(execSync(`${curl} --silent --fail --noproxy '*'`).toString())).toHaveProperty('total')
+  const before = await instance.must('GET', '/workflows')
+  expect(await instance.halt('SIGTERM')).toEqual([0])
+  await instance.launch(['start', '--workflows', EXAMPLES])
+  expect(await instance.must('GET', '/workflows')).toEqual(before)
+})
+
+test('a wrong setting, or a file that is no workflow, stops the boot with one line that names it', async () => {
+  const instance = await create()
+  mkdirSync(join(instance.home, 'flows'))
+  writeFileSync(join(instance.home, 'flows', 'notes.json'), '{"todo": []}')
+  for (const [args, env, named, exitCode] of [
+    [['hypervisor'], {N8N_PORT: 'eighty'}, 'N8N_PORT', 2],
+    [['start'], {N8N_TRANSPORT_QUEUE: 'ipc'}, 'N8N_TRANSPORT_QUEUE', 2],
+    [['start', '--workflows', 'flows'], {}, 'notes.json', 1],
+  ]) {
+    const {code, stdout, stderr} = await instance.command(args, {env})
+    expect([code, stdout, stderr.trim().split('\n')]).toEqual([exitCode, '', [expect.stringContaining(named)]])
+  }
+})
+
+test('a generated encryption key is private, and another key stops the boot', async () => {
+  const instance = await create()
+  await instance.launch()
+  await instance.halt()
+  expect(statSync(join(instance.home, 'encryption-key')).mode & 0o777).toBe(0o600)
+  const {code, stderr} = await instance.command(['start'], {env: {N8N_ENCRYPTION_KEY: 'another'}})
+  expect([code, stderr]).toEqual([2, expect.stringContaining('N8N_ENCRYPTION_KEY')])
+})
+
+test('a drain answers the callers in hand, and keeps a short wait that outlasts it, with its parent', async () => {
+  const [instance, mock] = [await create({N8N_GRACEFUL_SHUTDOWN_TIMEOUT: '1'}), await startMock()]
+  onTestFinished(mock.close)
+  await instance.launch()
+  const child = await instance.deploy([called(), mock.node('once'), sleep(3), set('{slept: true}')])
+  const parent = await instance.deploy([hook('onReceived'), sub(child.id)])
+  const busy = await instance.deploy([hook(), mock.node('busy'), set('{done: true}')])
+  const release = mock.hold('busy')
+  const [answer] = [busy.call(), await parent.call(), await mock.reached('busy'), await mock.reached('once')]
+  const halted = instance.halt('SIGTERM')
+  await until(() => instance.log.includes('Draining'))
+  release()
+  expect([(await answer).body, await halted]).toEqual([{done: true}, [0]])
+  await instance.launch()
+  expect(outputOf((await parent.reach('success'))[0], 'Sub')).toEqual([{slept: true}])
+  expect(mock.hits('once')).toHaveLength(1)
+})

@@ -1,0 +1,84 @@
+import {afterAll, beforeAll, expect, test} from 'vitest'
+import {Instance, nodes, outputOf, startMock, until} from '../support/instance.js'
+
+const {hook, set, split, node, onError} = nodes
+let instance: Instance
+let mock: Awaited<ReturnType<typeof startMock>>
+beforeAll(async () => {
+  const args = ['hypervisor', '--concurrency', '1', '--worker-heap-mb', '64']
+  ;[instance, mock] = await Promise.all([Instance.start(args, {BATON_OWNER_TIMEOUT: '4'}), startMock()])
+})
+afterAll(() => Promise.all([instance.remove(), mock.close()]))
+
+const holderOf = (id: string) =>
+  until(async () => (await instance.children('worker')).find(({executions}) => executions.includes(id)))
+const untilWhole = () => until(async () => (await instance.children()).filter(({ready}) => ready).length === 4)
+
+test('after kill -9 of a busy worker its caller gets 500, the other goes on, and a replacement takes jobs', async () => {
+  const handler = await instance.deploy([onError()])
+  const workflow = await instance.deploy([hook(), mock.node('work'), set('{done: true}')], {errorWorkflow: handler.id})
+  const release = mock.hold('work')
+  const doomed = workflow.call()
+  const [{query}] = await mock.reached('work')
+  const spared = workflow.call()
+  await mock.reached('work', 2)
+  const victim = await holderOf(query.execution)
+  process.kill(victim.pid, 'SIGKILL')
+
+  expect((await doomed).status).toBe(500)
+  const [crashed] = await workflow.reach('crashed')
+  expect([crashed.id, crashed.data.resultData.error.message]).toEqual([query.execution, expect.stringMatching(/SIGKILL/)])
+  expect(outputOf((await handler.reach('success'))[0], 'On error')[0].execution.lastNodeExecuted).toBe('work')
+  // The survivor's one slot is still taken, so this job can only go to the replacement.
+  const later = workflow.call()
+  const third = (await mock.reached('work', 3))[2]
+  expect(await holderOf(third.query.execution)).toMatchObject({respawns: 1, lastExit: {pid: victim.pid}})
+  release()
+  expect([(await spared).body, (await later).body]).toEqual([{done: true}, {done: true}])
+  expect(mock.hits('work')).toHaveLength(3)
+})
+
+test("a worker's own heap runs out at its limit, and so does each replacement's", async () => {
+  const square = {name: 'Square', type: 'n8n-nodes-base.splitOut', typeVersion: 1}
+  const hog = await instance.deploy([
+    hook(),
+    node('Keep', 'splitOut', 1, {fieldToSplitOut: 'body.a', include: 'selectedOtherFields', fieldsToInclude: 'body.b'}),
+    {...square, parameters: {fieldToSplitOut: 'body.b', options: {disableDotNotation: true}}},
+  ])
+  const numbers = Array.from({length: 1500}, (_, n) => n)
+  // With two places, the third to die is a replacement.
+  for (const round of [1, 2, 3]) {
+    await untilWhole()
+    expect((await hog.call({a: numbers, b: numbers})).status).toBe(500)
+    const {error} = (await hog.reach('crashed', round)).at(-1).data.resultData
+    expect(error.message).toContain('ran out of heap memory (limit 64 MB)')
+  }
+  const small = await instance.deploy([hook(), split('body.list')])
+  expect((await small.call({list: [{n: 1}]})).body).toEqual({n: 1})
+})
+
+test('a worker that was frozen and has lost its claim makes no further call', async () => {
+  await untilWhole()
+  const workflow = await instance.deploy([hook(), mock.node('first'), mock.node('second')])
+  const release = mock.hold('first')
+  const answer = workflow.call()
+  const [{query}] = await mock.reached('first')
+  const {pid} = await holderOf(query.execution)
+  process.kill(pid, 'SIGSTOP')
+  release()
+  expect((await answer).status).toBe(500)
+  process.kill(pid, 'SIGCONT')
+  await until(async () => (await instance.children('worker')).every(({executions}) => executions.length === 0))
+  expect([(await workflow.executions())[0].status, mock.hits('second')]).toEqual(['crashed', []])
+})
+
+test('SIGHUP replaces every child with no failed request', async () => {
+  await untilWhole()
+  const workflow = await instance.deploy([hook(), set('{}')])
+  const before = (await instance.children()).map(({pid}) => pid)
+  process.kill(instance.processes[0].pid, 'SIGHUP')
+  const statuses = new Set()
+  await until(async () => statuses.add((await workflow.call().catch((error) => ({status: error}))).status) && instance.log.includes('All children have been replaced'))
+  expect([...statuses]).toEqual([200])
+  expect((await instance.children()).filter(({pid}) => before.includes(pid))).toEqual([])
+})

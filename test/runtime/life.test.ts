@@ -1,0 +1,144 @@
+import {afterAll, beforeAll, describe, expect, test} from 'vitest'
+import {call, chain, Instance, nodes, outputOf, startMock, until} from '../support/instance.js'
+
+const {hook, set, split, code, link, pause, sleep, fail, called, sub, onError, everySecond} = nodes
+const urlOf = (execution) => outputOf(execution, 'Link')[0].url
+
+describe.concurrent.each(['start', 'hypervisor'])("an execution's life under %s", (command) => {
+  let instance: Instance
+  let mock: Awaited<ReturnType<typeof startMock>>
+  beforeAll(async () => {
+    ;[instance, mock] = await Promise.all([Instance.start([command], {BATON_MAX_SUBWORKFLOW_DEPTH: '5'}), startMock()])
+  })
+  afterAll(() => Promise.all([instance.remove(), mock.close()]))
+
+  test('of simultaneous resumes one wins and the rest get 409; no earlier node runs again', async () => {
+    const workflow = await instance.deploy([hook('onReceived'), mock.node('before'), link(), pause(), mock.node('after')])
+    await workflow.call()
+    const url = urlOf((await workflow.reach('waiting'))[0])
+    expect((await call(url.replace(/.{4}$/, 'zzzz'))).status).toBe(401)
+    const answers = await Promise.all(Array.from({length: 20}, () => call(url, {json: {ok: true}})))
+    expect(answers.map(({status}) => status).sort()).toEqual([200, ...Array(19).fill(409)])
+    const [done] = await workflow.reach('success')
+    expect(done.data.resultData.runData.Pause).toHaveLength(1)
+    expect([mock.hits('before').length, mock.hits('after').length]).toEqual([1, 1])
+  })
+
+  test('a resume call that beats the pause is not lost', async () => {
+    const tell = mock.node('early', {url: '={{ $execution.resumeUrl }}'})
+    const workflow = await instance.deploy([hook('onReceived'), tell, sleep(0.3), pause(), set('$json.body')])
+    await workflow.call()
+    const [{query}] = await mock.reached('early')
+    expect((await call(query.url, {json: {n: 1}})).status).toBe(200)
+    expect(outputOf((await workflow.reach('success'))[0], 'Set')).toEqual([{n: 1}])
+  })
+
+  test('a wait for a call goes on by itself when its limit is reached, and not before', async () => {
+    const workflow = await instance.deploy([hook(), pause({limitWaitTime: true, resumeAmount: 1, resumeUnit: 'seconds'})])
+    await workflow.call()
+    const [{startedAt, stoppedAt}] = await workflow.reach('success')
+    expect(Date.parse(stoppedAt) - Date.parse(startedAt)).toBeGreaterThanOrEqual(1000)
+  })
+
+  test("a parent that runs a waiting child for each item gets every child's result, in order", async () => {
+    const child = await instance.deploy([called(), link(), pause(), set(`{n: $('Called').item.json.n * 10}`)])
+    const parent = await instance.deploy([hook('onReceived'), split('body.list'), sub(child.id, {mode: 'each'})])
+    await parent.call({list: [{n: 1}, {n: 2}, {n: 3}]})
+    for (const waiting of (await child.reach('waiting', 3)).reverse()) await call(urlOf(waiting))
+    const [done] = await parent.reach('success')
+    expect(outputOf(done, 'Sub')).toEqual([{n: 10}, {n: 20}, {n: 30}])
+    const links = (await child.executions()).map(({data}) => data.parentExecution.executionId)
+    expect(links).toEqual([done.id, done.id, done.id])
+  })
+
+  test('a child that fails after waiting fails its parent', async () => {
+    const child = await instance.deploy([called(), link(), pause(), fail('no stock')])
+    const parent = await instance.deploy([hook('onReceived'), sub(child.id)])
+    await parent.call()
+    await call(urlOf((await child.reach('waiting'))[0]))
+    expect((await parent.reach('error'))[0].data.resultData.error.message).toBe('no stock')
+  })
+
+  test('stopping a parent cancels its child, and neither makes another call', async () => {
+    const release = mock.hold('held')
+    const child = await instance.deploy([called(), mock.node('held'), mock.node('never')])
+    const parent = await instance.deploy([hook(), sub(child.id), mock.node('never')])
+    const answer = parent.call()
+    await mock.reached('held')
+    await instance.must('POST', `/executions/${(await parent.reach('running'))[0].id}/stop`)
+    expect((await answer).status).toBe(500)
+    release()
+    await Promise.all([parent.reach('canceled'), child.reach('canceled')])
+    expect(mock.hits('never')).toEqual([])
+  })
+
+  test('a caller policy is kept, and endless recursion ends with a clear error', async () => {
+    const closed = await instance.deploy([called()], {callerPolicy: 'none'})
+    const self = await instance.deploy([called(), set('{}')])
+    await instance.must('PUT', `/workflows/${self.id}`, chain([called(), sub(self.id)]))
+    await instance.must('POST', `/workflows/${self.id}/publish`)
+    for (const [{id}, message] of [
+      [closed, 'its caller policy is none'],
+      [self, 'nested more than 5 deep'],
+    ]) {
+      const parent = await instance.deploy([hook(), sub(id)])
+      await parent.call()
+      expect((await parent.reach('error'))[0].data.resultData.error.message).toContain(message)
+    }
+  })
+
+  test('two error workflows that name each other run once each', async () => {
+    const first = await instance.deploy([onError(), fail()])
+    const second = await instance.deploy([onError(), fail()], {errorWorkflow: first.id})
+    await instance.must('PUT', `/workflows/${first.id}`, chain([onError(), fail()], {errorWorkflow: second.id}))
+    await instance.must('POST', `/workflows/${first.id}/publish`)
+    await (await instance.deploy([hook(), fail()], {errorWorkflow: first.id})).call()
+    // An error run is stored by the transaction that ends the failed one, so a third would be there by now.
+    await second.reach('error')
+    expect([(await first.executions()).length, (await second.executions()).length]).toEqual([1, 1])
+  })
+
+  test('a timed-out execution is listed with its node data, and starts its error workflow', async () => {
+    const handler = await instance.deploy([onError()])
+    const settings = {executionTimeout: 1, errorWorkflow: handler.id}
+    const workflow = await instance.deploy([hook(), set('{kept: true}'), sleep(30)], settings)
+    expect((await workflow.call()).status).toBe(500)
+    const {data: listed} = await instance.must('GET', `/executions?workflowId=${workflow.id}&includeData=true`)
+    expect(listed.map((each) => [each.status, outputOf(each, 'Set')])).toEqual([['canceled', [{kept: true}]]])
+    const [report] = outputOf((await handler.reach('success'))[0], 'On error')
+    expect(report.execution).toMatchObject({id: listed[0].id, error: {message: 'The execution timed out'}})
+  })
+
+  test('each execution sees the static data that the last one left', async () => {
+    const count = code(`const data = $getWorkflowStaticData('global'); data.n = (data.n ?? 0) + 1; return {n: data.n}`)
+    const workflow = await instance.deploy([hook(), count])
+    for (const n of [1, 2, 3, 4]) expect((await workflow.call()).body).toEqual({n})
+  })
+
+  test('a retry starts at the node that failed, and is linked to the first attempt', async () => {
+    const [start, before] = [hook(), mock.node('paid')]
+    const workflow = await instance.deploy([start, before, fail()])
+    await workflow.call()
+    const [{id}] = await workflow.reach('error')
+    await instance.must('PUT', `/workflows/${workflow.id}`, chain([start, before, set('{mended: true}', 'Fail')]))
+    const retry = await instance.must('POST', `/executions/${id}/retry`, {loadWorkflow: true})
+    expect([retry.status, retry.retryOf, mock.hits('paid').length]).toEqual(['success', id, 1])
+    expect((await instance.must('GET', `/executions/${id}`)).retrySuccessId).toBe(retry.id)
+  })
+
+  test('a workflow that saves no successes still answers, and leaves no row', async () => {
+    const workflow = await instance.deploy([hook(), set('{n: 1}')], {saveDataSuccessExecution: 'none'})
+    expect((await workflow.call()).body).toEqual({n: 1})
+    expect(await workflow.executions()).toEqual([])
+  })
+
+  test('a schedule runs once a tick, and no more once it is unpublished', async () => {
+    const [workflow, clock] = [await instance.deploy([everySecond()]), await instance.deploy([everySecond()])]
+    await workflow.reach('success', 2)
+    await instance.must('POST', `/workflows/${workflow.id}/unpublish`)
+    const [count, clockCount] = [(await workflow.executions()).length, (await clock.executions()).length]
+    await until(async () => (await clock.executions()).length > clockCount + 1)
+    const ticks = (await workflow.executions()).map((each) => outputOf(each, 'Tick')[0].timestamp)
+    expect([ticks.length, new Set(ticks).size]).toEqual([count, count])
+  })
+})

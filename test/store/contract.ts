@@ -1,0 +1,151 @@
+import {buffer} from 'node:stream/consumers'
+import {afterAll, beforeAll, expect, test} from 'vitest'
+import {readSettings} from '../../src/lib/config/settings.js'
+import type {Database} from '../../src/lib/store/database.js'
+import {FileStore} from '../../src/lib/store/file-store.js'
+import {openDatabase} from '../../src/lib/store/open.js'
+import {admit, claim, wake} from '../../src/lib/store/queries/admission.js'
+import {resultsOf} from '../../src/lib/store/queries/children.js'
+import {end} from '../../src/lib/store/queries/ending.js'
+import {due, find, list} from '../../src/lib/store/queries/executions.js'
+import {checkpoint, pause} from '../../src/lib/store/queries/progress.js'
+import {removeExecutions} from '../../src/lib/store/queries/pruning.js'
+import {bumpRevision, revision} from '../../src/lib/store/queries/state.js'
+import {change, row} from '../../src/lib/store/sql.js'
+import {createLogger} from '../../src/lib/support/log.js'
+
+const log = createLogger({level: 'silent', format: 'text'})
+const owner = {id: 'owner', label: 'worker\n'}
+const saveOf = (state = '{}', fileIds: string[] = []) => ({state, segments: 0, fileIds})
+
+/** The SQLite and PostgreSQL test files each call this with the settings of an empty database. */
+export function storeContract(variables: () => Record<string, string>) {
+  const open = (more = {}) => openDatabase(readSettings({...variables(), ...more}).database, log)
+  // Two connections stand for two processes.
+  let one: Database
+  let other: Database
+  beforeAll(async () => {
+    ;[one, other] = await Promise.all([open(), open()])
+  })
+  afterAll(() => Promise.all([one.close(), other.close()]))
+
+  const execution = (more = {}) => ({
+    ...{workflowId: 'w', versionId: 'v', mode: 'webhook', priority: 100, at: 1000, save: saveOf()},
+    ...more,
+  })
+  const add = async (more = {}, database = one) => (await database.write(() => admit(execution(more)))).id
+  const finish = (id: string, more = {}, database = one) =>
+    database.write(() =>
+      end({id, epoch: 0, from: 'running', status: 'success', at: 2000, mayHaveChildren: true, ...more}),
+    )
+  const wait = (id: string, why: object) => one.write(() => pause({id, epoch: 0, at: 1500, spentMs: 0, pause: why}))
+  const statusOf = async (id: string) => (await other.read(() => find(id)))?.status
+  const race = <T>(attempt: (database: Database) => Promise<T>) =>
+    Promise.all(Array.from({length: 10}, (_, index) => attempt(index % 2 ? one : other)))
+
+  test('writes that share a transaction each get their own row', async () => {
+    const ids = await Promise.all(Array.from({length: 700}, (_, n) => add({workflowId: 'many', priority: n})))
+    const rows = await other.read(() => list({workflowId: 'many'}, 1000))
+    expect(new Map(rows.map(({id, priority}) => [id, priority]))).toEqual(new Map(ids.map((id, n) => [id, n])))
+  })
+
+  test('one bad write fails alone, not its batch', async () => {
+    const outcomes = await Promise.allSettled([add(), add({mode: null}), add()])
+    expect(outcomes.map(({status}) => status)).toEqual(['fulfilled', 'rejected', 'fulfilled'])
+    expect(await statusOf(outcomes[0].value)).toBe('new')
+    expect(await statusOf(outcomes[2].value)).toBe('new')
+  })
+
+  test('the id of a deleted execution is never used again', async () => {
+    const id = await add()
+    await one.write(() => removeExecutions([Number(id)], 0))
+    expect(Number(await add())).toBeGreaterThan(Number(id))
+  })
+
+  test('a key admits one execution, however many try at once', async () => {
+    const ids = await race((database) => add({workflowId: 'keyed', key: {name: 'k', expiresAt: 9e12}}, database))
+    expect(new Set(ids).size).toBe(1)
+    expect(await one.read(() => list({workflowId: 'keyed'}, 10))).toHaveLength(1)
+  })
+
+  test('nothing is admitted or claimed under a revision that has passed', async () => {
+    const [id, before] = [await add(), await one.read(revision)]
+    await other.writeAlone(() => bumpRevision())
+    const admissions = await Promise.all(
+      [before, before + 1, before].map((revision) => one.write(() => admit(execution({revision})))),
+    )
+    expect(admissions).toEqual(['stale', {id: expect.any(String), isRepeat: false}, 'stale'])
+    expect(await one.write(() => claim({executionId: id, epoch: 0}, owner, before, 1))).toBe('stale')
+    expect(await statusOf(id)).toBe('new')
+  })
+
+  test('of many claims one wins, and gets the text that was stored', async () => {
+    const state = JSON.stringify({b: '\0 \ud800 😀 {"x"} \\ NULL', a: 1})
+    const [executionId, now] = [await add({save: saveOf(state)}), await one.read(revision)]
+    const claims = await race((database) => database.write(() => claim({executionId, epoch: 0}, owner, now, 1)))
+    expect(claims.filter(Boolean)).toMatchObject([{state}])
+    expect(await one.read(() => find(executionId))).toMatchObject({epoch: 1, holders: 'worker\n'})
+  })
+
+  test('the first final status stands', async () => {
+    const id = await add({owner})
+    const statuses = ['success', 'canceled', 'error', 'crashed']
+    const endings = await Promise.all(statuses.map((status, n) => finish(id, {status}, n < 3 ? one : other)))
+    expect(endings.filter(Boolean)).toHaveLength(1)
+    expect(await statusOf(id)).toBe(statuses[endings.findIndex(Boolean)])
+    expect(await one.write(() => checkpoint({id, epoch: 0}, saveOf()))).toBe(false)
+  })
+
+  test('a wait is due at its time, and of many wakes one wins', async () => {
+    const id = await add({owner})
+    await wait(id, {for: 'time', till: 5000})
+    expect(await one.read(() => due(4999, undefined, 10))).toEqual([])
+    expect(await one.read(() => due(5000, undefined, 10))).toEqual([{id: Number(id), epoch: 0, waitTill: 5000}])
+    const wakes = await race((database) => database.write(() => wake({id, epoch: 0, wake: {kind: 'passThrough'}})))
+    expect(wakes.filter(Boolean)).toMatchObject([{executionId: id, epoch: 1}])
+  })
+
+  test.each(['before', 'after'])('a parent wakes once when its children end %s it has paused', async (when) => {
+    const id = await add({owner})
+    const children = await race(() => add({owner, parent: {id, relation: 'awaited'}}))
+    if (when === 'after') await wait(id, {for: 'children'})
+    const endings = await Promise.all(
+      children.map((child, n) =>
+        finish(child, {toParent: {id, key: `Sub:${n}`, result: `${n}`, wake: true}}, n % 2 ? one : other),
+      ),
+    )
+    const woken = when === 'after' ? endings.flatMap(({queued}) => queued) : [(await wait(id, {for: 'children'})).woken]
+    expect(woken).toMatchObject([{executionId: id, epoch: 1}])
+    expect((await one.read(() => resultsOf(id, 'Sub:'))).size).toBe(10)
+  })
+
+  test('an ending cancels awaited descendants, spares detached ones, and admits the error run', async () => {
+    const id = await add({owner})
+    const child = await add({owner, parent: {id, relation: 'awaited'}})
+    const grandchild = await add({parent: {id: child, relation: 'awaited'}})
+    const detached = await add({parent: {id, relation: 'detached'}})
+    const {queued} = await finish(id, {status: 'crashed', errorRun: execution({mode: 'error'})})
+    const statuses = await Promise.all([child, grandchild, detached, queued[0].executionId].map(statusOf))
+    expect(statuses).toEqual(['canceled', 'canceled', 'new', 'new'])
+  })
+
+  test.each(['database', 'filesystem'])('a file in the %s lasts as long as an execution uses it', async (place) => {
+    const files = new FileStore(one, `${variables().BATON_HOME}/files`, place)
+    const content = Buffer.alloc(1_200_000, 'é\0ÿ')
+    const fileId = await files.write([content.subarray(0, 7), content.subarray(7)])
+    const id = await add({save: saveOf('{}', [fileId])})
+    await files.prune(9e12, 10)
+    expect((await buffer(files.stream(fileId))).equals(content)).toBe(true)
+    await one.write(() => removeExecutions([Number(id)], 0))
+    await files.prune(9e12, 10)
+    await expect(buffer(files.stream(fileId))).rejects.toThrow()
+  })
+
+  test('a table prefix keeps two instances apart, and a newer schema is refused', async () => {
+    const second = await open({DB_TABLE_PREFIX: 'second_'})
+    expect(await second.read(() => row('SELECT count(*) AS count FROM baton_execution'))).toEqual({count: 0})
+    await second.write(() => change('UPDATE baton_schema SET version = 999'))
+    await second.close()
+    await expect(open({DB_TABLE_PREFIX: 'second_'})).rejects.toThrow('schema 999, from a newer baton')
+  })
+}
