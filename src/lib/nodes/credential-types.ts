@@ -1,6 +1,8 @@
 import {z} from 'zod'
 
 const text = z.string().optional()
+const number = z.number().optional()
+const flag = z.boolean().optional()
 
 /** There is no browser to sign in with, so tokens are stored with the credential. */
 const tokens = z.record(z.string(), z.unknown()).optional()
@@ -10,6 +12,10 @@ const domains = {allowedHttpRequestDomains: z.enum(['all', 'domains', 'none']).o
 
 /** The fields of each type of credential, under n8n's names. */
 const CREDENTIAL_TYPES: Readonly<Record<string, z.ZodRawShape>> = {
+  crypto: {
+    ...{hmacSecret: text, signPrivateKey: text},
+    ...{encryptionPassphrase: text, encryptionPublicKey: text, encryptionPrivateKey: text},
+  },
   httpBasicAuth: {user: text, password: text, ...domains},
   httpBearerAuth: {token: text, ...domains},
   httpCustomAuth: {json: text, ...domains},
@@ -41,13 +47,21 @@ const CREDENTIAL_TYPES: Readonly<Record<string, z.ZodRawShape>> = {
       authQueryParameters: text,
     },
     authentication: z.enum(['body', 'header']).optional(),
-    sendAdditionalBodyProperties: z.boolean().optional(),
+    sendAdditionalBodyProperties: flag,
     additionalBodyProperties: text,
-    ignoreSSLIssues: z.boolean().optional(),
-    tokenExpiredStatusCode: z.number().optional(),
+    ignoreSSLIssues: flag,
+    tokenExpiredStatusCode: number,
     oauthTokenData: tokens,
     ...domains,
   },
+  postgres: {
+    ...{host: text, port: number, database: text, user: text, password: text, maxConnections: number},
+    ssl: z.enum(['allow', 'disable', 'require', 'verify', 'verify-full']).optional(),
+    allowUnauthorizedCerts: flag,
+    ...{sshTunnel: flag, sshAuthenticateWith: text, sshHost: text, sshPort: number, sshUser: text},
+    ...{sshPassword: text, privateKey: text, passphrase: text},
+  },
+  smtp: {host: text, port: number, user: text, password: text, secure: flag, disableStartTls: flag, hostName: text},
 }
 
 export function credentialSchema(type: string): z.ZodObject | undefined {

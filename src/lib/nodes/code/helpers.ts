@@ -38,6 +38,19 @@ async function mapFields(
   )
 }
 
+const requesting =
+  (translation: 'fromOptions' | 'fromLegacyOptions'): Helper =>
+  async ({host}, first: unknown, second?: object) => {
+    const [options, {place}, {resultOf}] = await Promise.all([
+      import('../http/helper-options.js'),
+      import('../http/call.js'),
+      import('../http/helper-results.js'),
+    ])
+    const request = options[translation](first, second)
+    await host.checkpoint()
+    return resultOf(await place(request.call, host), request)
+  }
+
 /**
  * What Code calls as `helpers.<name>(…)`. A new helper is a new entry here and nothing else; one that calls the outside
  * world must first await `context.host.checkpoint()`.
@@ -51,6 +64,8 @@ const HELPERS: Readonly<Record<string, Helper>> = {
   setBinaryDataBuffer: replaceContent,
   binaryToString: (_context, content: unknown, encoding?: string) =>
     new TextDecoder(encoding ?? undefined).decode(bytes(content)),
+  httpRequest: requesting('fromOptions'),
+  request: requesting('fromLegacyOptions'),
 
   // Behind the Function nodes' `getBinaryDataAsync` and `setBinaryDataAsync`.
   readAllBinaryData: ({host}, fields: BinaryFields | null) =>

@@ -7,7 +7,7 @@ import type {BinaryData} from '../../workflow/items.js'
 import type {Payload} from './client.js'
 
 export type Fields = Readonly<Record<string, unknown>>
-export type ArrayFormat = 'repeat' | 'brackets' | 'indices'
+export type ArrayFormat = 'repeat' | 'brackets' | 'indices' | 'comma'
 
 /** A body before it is encoded, so that credentials and pagination can still add fields to it. */
 export type Body =

@@ -1,0 +1,24 @@
+import {STATUS_CODES} from 'node:http'
+import {parseJson} from '../shared/convert.js'
+import {type HttpResponse, readBytes, readText} from './client.js'
+import {statusError} from './errors.js'
+import type {HelperRequest} from './helper-options.js'
+
+/** What a request helper gives its caller. A refusal is thrown with its status under each name that callers look for. */
+export async function resultOf(response: HttpResponse, request: HelperRequest): Promise<unknown> {
+  const {status, headers} = response
+  if (status >= 300 && !request.tolerates(status)) {
+    const text = await readText(response)
+    const data = jsonOrText(text)
+    const details = {status, statusCode: status, error: data, response: {status, headers, data}}
+    throw Object.assign(statusError(status, text), details, {message: `Request failed with status code ${status}`})
+  }
+  const content = request.format === 'bytes' ? await readBytes(response) : await readText(response)
+  const body = request.format === 'json' ? jsonOrText(`${content}`) : content
+  return request.fullResponse ? {body, headers, statusCode: status, statusMessage: STATUS_CODES[status] ?? ''} : body
+}
+
+function jsonOrText(text: string): unknown {
+  const json = parseJson(text)
+  return json === undefined ? text : json
+}
