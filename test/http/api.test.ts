@@ -24,9 +24,18 @@ test('every route of the OpenAPI document needs the key', async () => {
 
 test('a wrong request is told which part is wrong', async () => {
   const dangling = {...chain([hook()]), connections: {Hook: {main: [[{node: 'Gone', type: 'main', index: 0}]]}}}
-  expect(await instance.api('POST', '/workflows', dangling)).toMatchObject({status: 400, body: {message: /Gone/}})
-  expect(await instance.api('GET', '/executions?status=done')).toMatchObject({status: 400, body: {message: /status/}})
-  expect(await instance.api('GET', '/executions/987654')).toMatchObject({status: 404, body: {message: /987654/}})
+  expect(await instance.api('POST', '/workflows', dangling)).toMatchObject({
+    status: 400,
+    body: {message: expect.stringMatching(/Gone/)},
+  })
+  expect(await instance.api('GET', '/executions?status=done')).toMatchObject({
+    status: 400,
+    body: {message: expect.stringMatching(/status/)},
+  })
+  expect(await instance.api('GET', '/executions/987654')).toMatchObject({
+    status: 404,
+    body: {message: expect.stringMatching(/987654/)},
+  })
 })
 
 test('pages of executions hold each one once, newest first', async () => {
@@ -35,7 +44,10 @@ test('pages of executions hold each one once, newest first', async () => {
   for (let count = 0; count < 5; count++) started.unshift((await workflow.call()).body.id)
   const listed = []
   for (let cursor = ''; cursor !== null; ) {
-    const page = await instance.must('GET', `/executions?workflowId=${workflow.id}&limit=2${cursor && `&cursor=${cursor}`}`)
+    const page = await instance.must(
+      'GET',
+      `/executions?workflowId=${workflow.id}&limit=2${cursor && `&cursor=${cursor}`}`,
+    )
     listed.push(...page.data.map(({id}) => id))
     cursor = page.nextCursor
   }
@@ -53,7 +65,11 @@ test('a change to a variable holds for the next execution', async () => {
 test("a credential's fields are neither returned nor readable on disk", async () => {
   const data = {user: 'shop', password: 'a-rather-secret-word'}
   const created = await instance.must('POST', '/credentials', {name: 'Shop', type: 'httpBasicAuth', data})
-  const read = [created, await instance.must('GET', '/credentials'), await instance.must('GET', `/credentials/${created.id}`)]
+  const read = [
+    created,
+    await instance.must('GET', '/credentials'),
+    await instance.must('GET', `/credentials/${created.id}`),
+  ]
   const stored = readdirSync(instance.home).filter((name) => name.startsWith('baton.sqlite'))
   const disk = stored.map((name) => readFileSync(join(instance.home, name), 'latin1')).join('')
   expect(disk).toContain('httpBasicAuth')

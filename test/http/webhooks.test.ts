@@ -17,7 +17,9 @@ describe.each(['start', 'hypervisor'])('webhooks under %s', (command) => {
   test('a call gives the workflow its path parameters, query and body', async () => {
     const start = {...hook('lastNode', {path: 'orders/:id'}), webhookId: 'shop'}
     await instance.deploy([start, set('{id: $json.params.id, query: $json.query, body: $json.body}')])
-    const {body} = await call(`${instance.url}/webhook/shop/orders/a%20b?tag[]=x`, {body: new URLSearchParams({n: '1'})})
+    const {body} = await call(`${instance.url}/webhook/shop/orders/a%20b?tag[]=x`, {
+      body: new URLSearchParams({n: '1'}),
+    })
     expect(body).toEqual({id: 'a b', query: {tag: ['x']}, body: {n: '1'}})
   })
 
@@ -54,7 +56,10 @@ describe.each(['start', 'hypervisor'])('webhooks under %s', (command) => {
     const preflight = {method: 'OPTIONS', headers: {origin: 'https://shop.example'}}
     const known = await call(url, preflight)
     expect([known.status, known.headers.get('access-control-allow-origin')]).toEqual([204, 'https://shop.example'])
-    expect(await call(`${url}-other`, preflight)).toMatchObject({status: 404, body: {message: /not registered/}})
+    expect(await call(`${url}-other`, preflight)).toMatchObject({
+      status: 404,
+      body: {message: expect.stringMatching(/not registered/)},
+    })
   })
 
   test('a call without the right credential starts nothing', async () => {

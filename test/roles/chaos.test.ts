@@ -58,7 +58,8 @@ async function everyExecution(instance: Instance) {
 async function survives(instance: Instance, cluster: Cluster) {
   const mock = await startMock()
   onTestFinished(mock.close)
-  const effect = (label: string, trigger = 'Hook') => mock.node(label, {n: `={{ $('${trigger}').first().json.body.n }}`})
+  const effect = (label: string, trigger = 'Hook') =>
+    mock.node(label, {n: `={{ $('${trigger}').first().json.body.n }}`})
   const briefly = pause({limitWaitTime: true, resumeAmount: 1, resumeUnit: 'seconds'})
   const child = await instance.deploy([called(), effect('child', 'Called'), briefly, effect('woken child', 'Called')])
   const workflows = [

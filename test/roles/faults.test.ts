@@ -27,7 +27,10 @@ test('after kill -9 of a busy worker its caller gets 500, the other goes on, and
 
   expect((await doomed).status).toBe(500)
   const [crashed] = await workflow.reach('crashed')
-  expect([crashed.id, crashed.data.resultData.error.message]).toEqual([query.execution, expect.stringMatching(/SIGKILL/)])
+  expect([crashed.id, crashed.data.resultData.error.message]).toEqual([
+    query.execution,
+    expect.stringMatching(/SIGKILL/),
+  ])
   expect(outputOf((await handler.reach('success'))[0], 'On error')[0].execution.lastNodeExecuted).toBe('work')
   // The survivor's one slot is still taken, so this job can only go to the replacement.
   const later = workflow.call()
@@ -78,7 +81,11 @@ test('SIGHUP replaces every child with no failed request', async () => {
   const before = (await instance.children()).map(({pid}) => pid)
   process.kill(instance.processes[0].pid, 'SIGHUP')
   const statuses = new Set()
-  await until(async () => statuses.add((await workflow.call().catch((error) => ({status: error}))).status) && instance.log.includes('All children have been replaced'))
+  await until(
+    async () =>
+      statuses.add((await workflow.call().catch((error) => ({status: error}))).status) &&
+      instance.log.includes('All children have been replaced'),
+  )
   expect([...statuses]).toEqual([200])
   expect((await instance.children()).filter(({pid}) => before.includes(pid))).toEqual([])
 })

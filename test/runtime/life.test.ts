@@ -13,7 +13,13 @@ describe.concurrent.each(['start', 'hypervisor'])("an execution's life under %s"
   afterAll(() => Promise.all([instance.remove(), mock.close()]))
 
   test('of simultaneous resumes one wins and the rest get 409; no earlier node runs again', async () => {
-    const workflow = await instance.deploy([hook('onReceived'), mock.node('before'), link(), pause(), mock.node('after')])
+    const workflow = await instance.deploy([
+      hook('onReceived'),
+      mock.node('before'),
+      link(),
+      pause(),
+      mock.node('after'),
+    ])
     await workflow.call()
     const url = urlOf((await workflow.reach('waiting'))[0])
     expect((await call(url.replace(/.{4}$/, 'zzzz'))).status).toBe(401)
@@ -34,7 +40,10 @@ describe.concurrent.each(['start', 'hypervisor'])("an execution's life under %s"
   })
 
   test('a wait for a call goes on by itself when its limit is reached, and not before', async () => {
-    const workflow = await instance.deploy([hook(), pause({limitWaitTime: true, resumeAmount: 1, resumeUnit: 'seconds'})])
+    const workflow = await instance.deploy([
+      hook(),
+      pause({limitWaitTime: true, resumeAmount: 1, resumeUnit: 'seconds'}),
+    ])
     await workflow.call()
     const [{startedAt, stoppedAt}] = await workflow.reach('success')
     expect(Date.parse(stoppedAt) - Date.parse(startedAt)).toBeGreaterThanOrEqual(1000)

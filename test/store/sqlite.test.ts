@@ -20,7 +20,10 @@ test('a full database refuses new work, keeps results waiting, and is undamaged'
   // SQLite answers a write past this limit exactly as it does one to a full disk.
   await database.read(() => row('PRAGMA max_page_count = 1'))
   const result = database.writePatiently(store('result'))
-  await expect(database.write(store('refused'))).rejects.toMatchObject({code: 'database-away', message: /full/})
+  await expect(database.write(store('refused'))).rejects.toMatchObject({
+    code: 'database-away',
+    message: expect.stringMatching(/full/),
+  })
   expect(database.isWritable).toBe(false)
   await database.read(() => row('PRAGMA max_page_count = 100000'))
   await result

@@ -28,12 +28,12 @@ export class Process {
   readonly exited: Promise<number | null>
   log = ''
 
-  constructor(args: string[], env: Env, cwd: string) {
+  constructor([program, ...args]: string[], env: Env, cwd: string) {
     // A group of its own, so that whatever it forks can be ended with it.
-    this.child = spawn(process.execPath, [BIN, ...args], {env, cwd, detached: true, stdio: ['ignore', 'pipe', 'pipe']})
+    this.child = spawn(program, args, {env, cwd, detached: true, stdio: ['ignore', 'pipe', 'pipe']})
     for (const stream of [this.child.stdout, this.child.stderr]) {
       stream?.on('data', (text) => {
-        this.log = this.log.slice(-1_000_000) + text
+        this.log = (this.log.length > 4_000_000 ? this.log.slice(-1_000_000) : this.log) + text
       })
     }
     this.exited = once(this.child, 'close').then(([code]) => code)
@@ -57,6 +57,9 @@ export class Process {
 /** A data folder and a port, with the processes that serve them. */
 export class Instance {
   readonly processes: Process[] = []
+  /** The benchmark also runs n8n this way. */
+  program = [process.execPath, BIN]
+  apiKey = API_KEY
 
   private constructor(
     readonly home: string,
@@ -91,10 +94,10 @@ export class Instance {
       QUEUE_HEALTH_CHECK_PORT: `${await freePort()}`,
     }
     const env = {...this.env, ...health, ...more}
-    const started = new Process(args, env, this.home)
+    const started = new Process([...this.program, ...args], env, this.home)
     this.processes.push(started)
     const readiness = `http://127.0.0.1:${env.QUEUE_HEALTH_CHECK_PORT ?? env.N8N_PORT}/healthz/readiness`
-    await until(async () => !started.isAlive || (await fetch(readiness)).ok)
+    await until(async () => !started.isAlive || (await fetch(readiness)).ok, 120_000)
     if (!started.isAlive) throw new Error(`baton ${args[0]} exited with ${await started.exited}:\n${started.log}`)
     return started
   }
@@ -125,7 +128,7 @@ export class Instance {
   }
 
   api(method: string, path: string, json?: unknown) {
-    return call(`${this.url}/api/v1${path}`, {method, json, headers: {'x-n8n-api-key': API_KEY}})
+    return call(`${this.url}/api/v1${path}`, {method, json, headers: {'x-n8n-api-key': this.apiKey}})
   }
 
   /** Like `api`, but gives the body, and throws on a refusal. */

@@ -1,0 +1,52 @@
+import {readdirSync, readFileSync, statSync, writeFileSync} from 'node:fs'
+import {globSync} from 'tinyglobby'
+import type {Instance} from '../test/support/instance.js'
+
+const MB = 2 ** 20
+
+/** A process may end while it is being read. */
+function read(pid: number, file: string): string {
+  try {
+    return readFileSync(`/proc/${pid}/${file}`, 'latin1')
+  } catch {
+    return ''
+  }
+}
+
+const field = (pid: number, file: string, name: string): number =>
+  Number(new RegExp(`^${name}:\\s+(\\d+)`, 'm').exec(read(pid, file))?.[1] ?? 0)
+const sum = (numbers: number[]): number => numbers.reduce((total, each) => total + each, 0)
+
+/** The instance's processes and all that they have started. */
+function pidsOf({processes}: Instance): number[] {
+  const all = readdirSync('/proc').map(Number).filter(Boolean)
+  const parents = new Map(all.map((pid) => [pid, field(pid, 'status', 'PPid')]))
+  const tree = processes.filter(({isAlive}) => isAlive).map(({pid}) => pid)
+  for (const parent of tree) tree.push(...all.filter((pid) => parents.get(pid) === parent))
+  return tree
+}
+
+/** Proportional set size, which counts a shared page once. */
+export function memoryMb(instance: Instance): number {
+  return sum(pidsOf(instance).map((pid) => field(pid, 'smaps_rollup', 'Pss'))) / 1024
+}
+
+/** To files and sockets alike. */
+export function writtenMb(instance: Instance): number {
+  return sum(pidsOf(instance).map((pid) => field(pid, 'io', 'wchar'))) / MB
+}
+
+export function sqliteMb({home}: Instance): number {
+  return sum(globSync('baton.sqlite*', {cwd: home, absolute: true}).map((file) => statSync(file).size)) / MB
+}
+
+/** The most that any one process's resident memory rises during `work`. */
+export async function greatestRiseMb(instance: Instance, work: () => Promise<void>): Promise<number> {
+  const before = pidsOf(instance).map((pid) => {
+    // Resets the high-water mark.
+    writeFileSync(`/proc/${pid}/clear_refs`, '5')
+    return {pid, kb: field(pid, 'status', 'VmRSS')}
+  })
+  await work()
+  return Math.max(...before.map(({pid, kb}) => field(pid, 'status', 'VmHWM') - kb)) / 1024
+}
