@@ -72,7 +72,13 @@ export type ReplyPlan =
 /** What a node makes of a call: an answer with no run, such as a refusal or a page, or the items that start one. */
 export type Reception =
   | {readonly kind: 'answer'; readonly response: CallerResponse}
-  | {readonly kind: 'run'; readonly items: Item[][]; readonly reply: ReplyPlan}
+  | {
+      readonly kind: 'run'
+      readonly items: Item[][]
+      readonly reply: ReplyPlan
+      /** Has the last word on whatever the caller is answered from here on, in the process that holds it. */
+      readonly present?: (response: CallerResponse) => CallerResponse
+    }
 
 export interface Schedule {
   /** The first tick after `time`, in epoch milliseconds, or `undefined` when there are no more. */

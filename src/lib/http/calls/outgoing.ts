@@ -22,6 +22,9 @@ const MAX_UNREAD_BYTES = 64 * 2 ** 20
 
 /** Writes what a workflow or a node says to its caller. */
 export class Outgoing implements Listener {
+  /** The node's say in how an execution's answer is shown. */
+  present: ((response: CallerResponse) => CallerResponse) | undefined
+
   constructor(
     private readonly response: ServerResponse,
     private readonly services: Services,
@@ -38,8 +41,9 @@ export class Outgoing implements Listener {
     else this.response.write(`${JSON.stringify(chunk)}\n`)
   }
 
-  answer(answer: CallerResponse, failure?: Chunk): void {
+  answer(given: CallerResponse, failure?: Chunk): void {
     const {response} = this
+    const answer = this.present?.(given) ?? given
     if (failure) this.chunk(failure)
     if (response.headersSent) return void response.end()
     const {status, body = ''} = answer

@@ -39,7 +39,11 @@ export class ResumeCalls {
       await this.untilPaused(row)
       await this.resume(id, [...rest, ...appended].join('/'), exchange, call, outgoing)
     } catch (error) {
-      outgoing.refuse(error)
+      if (exchange.base !== 'form' || !(error instanceof HttpError)) return outgoing.refuse(error)
+      const {notice} = await import('../../nodes/forms/page.js')
+      // Opening a form again is no mistake, unlike posting it again.
+      const status = error.status === 409 && exchange.request.method === 'GET' ? 200 : error.status
+      outgoing.answer(notice(status, 'This form cannot take answers', error.message))
     }
   }
 
@@ -90,6 +94,7 @@ export class ResumeCalls {
       .join('/')
     const reception = await resumable.receive(context)
     if (reception.kind === 'answer') return outgoing.answer(reception.response)
+    outgoing.present = reception.present
     const wake = {kind: 'items', items: reception.items[0] ?? []} as const
     const isWoken = await admitAndAnswer(reception.reply, outgoing, this.callers, async (caller) =>
       (await this.runner.wake({id, epoch: row.epoch, wake, caller})) ? id : undefined,

@@ -70,6 +70,7 @@ export class TriggerCalls {
     if (reception.kind === 'answer') {
       return (await deployment.isStale(snapshot)) ? 'stale' : void outgoing.answer(reception.response)
     }
+    outgoing.present = reception.present
     const run = createRunExecutionData({node: planned.node.name, items: reception.items})
     const isAdmitted = await admitAndAnswer(reception.reply, outgoing, this.callers, async (caller) => {
       const admission = await this.runner.start({version, run, caller, mode: 'webhook', revision: snapshot.revision})

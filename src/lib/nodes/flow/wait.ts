@@ -17,7 +17,8 @@ const UNIT_MS = {seconds: 1000, minutes: 60_000, hours: 3_600_000, days: 86_400_
 const unit = z.enum(['seconds', 'minutes', 'hours', 'days'])
 const amount = z.coerce.number().min(0)
 
-const waitsForCall = ({parameters: {resume}}: WorkflowNode): boolean => resume === 'webhook' || resume === 'form'
+const waitsForForm = ({parameters}: WorkflowNode): boolean => parameters.resume === 'form'
+const waitsForCall = (node: WorkflowNode): boolean => node.parameters.resume === 'webhook' || waitsForForm(node)
 
 export const wait = defineNode({
   type: 'n8n-nodes-base.wait',
@@ -37,18 +38,19 @@ export const wait = defineNode({
   verbatim: ['options.onlyRunIf'],
   readsParametersOnce: true,
   resumable: {
-    endpoints(_node, {httpMethod = 'GET', options}) {
+    endpoints(_node, {resume, httpMethod = 'GET', options}) {
       const path = trimSlashes((options as {webhookSuffix?: string} | undefined)?.webhookSuffix)
+      if (resume === 'form') return ['GET', 'POST'].map((method) => ({base: 'form', method, path}))
       return [{base: 'webhook', method: `${httpMethod}`, path}]
     },
-    receive: (context) => receiveCall(context),
-    itemFor: (_node, json) => asCall(json),
+    receive: async (context) =>
+      waitsForForm(context.node) ? (await import('../forms/receive.js')).receiveForm(context) : receiveCall(context),
+    itemFor: (node, json) => (waitsForForm(node) ? {json} : asCall(json)),
   },
   issues: (node) => [
     ...(node.parameters.resume === 'specificTime' ? missing(node, 'dateTime') : []),
     ...(waitsForCall(node) ? missingCredential(node, node.parameters.incomingAuthentication) : []),
   ],
-  unsupported: ({parameters}) => (parameters.resume === 'form' ? ['resuming by form'] : []),
   async run({items, parameters, host}) {
     const given = parameters.forItem(0)
     const after = (count: number, of: keyof typeof UNIT_MS): number =>

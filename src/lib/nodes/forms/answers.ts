@@ -1,0 +1,120 @@
+import {z} from 'zod'
+import type {RequestBody} from '../../engine/trigger.js'
+import {isJsonObject, type Json, type JsonObject, setOwn} from '../../support/json.js'
+import type {BinaryData, Item} from '../../workflow/items.js'
+import {parseJson} from '../shared/convert.js'
+import type {Field} from './form.js'
+import {cleanMarkup} from './markup.js'
+
+/** What was sent for one field. */
+export interface Answer {
+  readonly field: Field
+  /** Whether the post named the field at all. */
+  readonly isSent: boolean
+  /** Without blanks. */
+  readonly values: readonly string[]
+  readonly files: readonly BinaryData[]
+}
+
+const DECIMAL = /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i
+const isoDate = z.iso.date()
+
+export function answersIn({json, files}: RequestBody, fields: readonly Field[]): Answer[] {
+  return fields.map((field) => {
+    const sent = isJsonObject(json) ? json[field.id] : undefined
+    const texts = [sent ?? []].flat().map(String)
+    return {
+      field,
+      isSent: sent !== undefined,
+      values: texts.flatMap((text) => unpack(text, field)).filter(Boolean),
+      files: field.type === 'file' ? files.flatMap((file) => (file.field === field.id ? file.binary : [])) : [],
+    }
+  })
+}
+
+/** Scripts written for n8n's page send the ticked choices as one JSON list. */
+function unpack(text: string, {type, choices}: Field): string[] {
+  if (type === 'text' || type === 'number') return [text.trim()]
+  const list = (type === 'checkbox' || type === 'radio') && !choices.includes(text) && parseJson(text)
+  return Array.isArray(list) ? list.map(String) : [text]
+}
+
+/** What is wrong with an answer, in words for whoever gave it. */
+export function problemWith({field, values, files}: Answer): string | undefined {
+  if (field.type === 'html') return undefined
+  if (field.type === 'file') return problemWithFiles(field, files)
+  if (field.isRequired && !values.some((value) => value.trim())) return 'This field is required.'
+  if (field.type === 'checkbox') return problemWithTicks(field, values)
+  const [value] = values
+  if (value === undefined) return undefined
+  if (values.length > 1) return 'Give only one answer.'
+  switch (field.type) {
+    case 'number':
+      return DECIMAL.test(value) && Number.isFinite(Number(value)) ? undefined : 'Enter a number.'
+    case 'email':
+      return z.regexes.html5Email.test(value.trim()) ? undefined : 'Enter an email address.'
+    case 'date':
+      return isoDate.safeParse(value).success ? undefined : 'Enter a date as year-month-day, such as 2030-12-31.'
+    case 'dropdown':
+    case 'radio':
+      return field.choices.includes(value) ? undefined : 'Choose one of the listed options.'
+    default:
+      return undefined
+  }
+}
+
+function problemWithTicks(field: Field, values: readonly string[]): string | undefined {
+  const {choices, selections} = field
+  if (values.some((value) => !choices.includes(value))) return 'Choose only among the listed options.'
+  const count = new Set(values).size
+  return count > 0 && (count < selections.min || count > selections.max) ? selectionRule(field) : undefined
+}
+
+export function selectionRule({selections: {min, max}}: Field): string | undefined {
+  if (max === Number.POSITIVE_INFINITY) return undefined
+  return `Choose ${min === max ? `exactly ${max}` : min > 0 ? `from ${min} to ${max}` : `at most ${max}`}.`
+}
+
+function problemWithFiles({isRequired, takesManyFiles, accepts}: Field, files: Answer['files']): string | undefined {
+  if (isRequired && files.length === 0) return 'Choose a file.'
+  if (!takesManyFiles && files.length > 1) return 'Choose only one file.'
+  const isAccepted = ({fileName = '', mimeType}: BinaryData): boolean =>
+    accepts.some((kind) => {
+      if (kind.startsWith('.')) return fileName.toLowerCase().endsWith(kind)
+      return kind.endsWith('/*') ? mimeType.startsWith(kind.slice(0, -1)) : mimeType === kind
+    })
+  return accepts.length === 0 || files.every(isAccepted) ? undefined : `Choose a file of type ${accepts.join(', ')}.`
+}
+
+/** For answers that have no problems. */
+export function itemOf(answers: readonly Answer[]): Item {
+  const json: JsonObject = {}
+  const binary: Record<string, BinaryData> = {}
+  for (const answer of answers) {
+    const {field, files} = answer
+    if (field.type !== 'html' || field.key) setOwn(json, field.key, jsonOf(answer))
+    for (const [index, file] of files.entries()) {
+      let name = `${field.key.replace(/\W/g, '_')}${files.length > 1 ? `_${index}` : ''}`
+      // Labels without Latin letters all come out as underscores, and no file may replace another.
+      while (name in binary) name += '_'
+      binary[name] = file
+    }
+  }
+  return Object.keys(binary).length > 0 ? {json, binary} : {json}
+}
+
+function jsonOf({field, isSent, values, files}: Answer): Json {
+  if (field.type === 'html') return cleanMarkup(field.preset)
+  if (field.type === 'file') {
+    const described = files.map(({fileName, mimeType, bytes}) => ({
+      filename: fileName,
+      mimetype: mimeType,
+      size: bytes,
+    }))
+    return field.takesManyFiles && files.length > 0 ? described : (described[0] ?? null)
+  }
+  if (!isSent) return null
+  if (field.type === 'checkbox') return [...new Set(values)]
+  if (field.type === 'number') return values.length > 0 ? Number(values[0]) : null
+  return values[0] ?? ''
+}
