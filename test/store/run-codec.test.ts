@@ -6,10 +6,10 @@ import {assign, execute, node, workflow} from '../support/workflows.js'
 const loop = workflow(
   [
     node('Loop', 'splitInBatches@3'),
-    node('__proto__', 'set@3.4', assign({twice: ['number', '={{ $json.n * 2 }}']})),
+    node('constructor', 'set@3.4', assign({twice: ['number', '={{ $json.n * 2 }}']})),
     node('Join', 'merge@3'),
   ],
-  ['Start > Loop', 'Loop:1 > __proto__ > Loop', 'Loop > Join', 'Start > 1:Join'],
+  ['Start > Loop', 'Loop:1 > constructor > Loop', 'Loop > Join', 'Start > 1:Join'],
 )
 
 /** Runs the loop with a save after every node. Gives each save, with all that was stored by then. */
@@ -19,6 +19,7 @@ async function savesOf(rounds: number) {
   const saves = []
   const nodeFinished = () => void saves.push({...encoder.append(), whole: rounds < 10 && JSON.stringify(run)})
   const result = await execute(loop, {run, host: {nodeFinished}})
+  expect(result.status).toBe('success')
   const decode = (index: number) =>
     RunEncoder.decode(
       saves[index].state,
