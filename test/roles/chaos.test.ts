@@ -61,7 +61,7 @@ async function survives(instance: Instance, cluster: Cluster) {
   const effect = (label: string, trigger = 'Hook') =>
     mock.node(label, {n: `={{ $('${trigger}').first().json.body.n }}`})
   const briefly = pause({limitWaitTime: true, resumeAmount: 1, resumeUnit: 'seconds'})
-  const child = await instance.deploy([called(), effect('child', 'Called'), briefly, effect('woken child', 'Called')])
+  const child = await instance.deploy([called(), effect('child', 'Called'), briefly, effect('woken', 'Called')])
   const workflows = [
     await instance.deploy([hook(), effect('first'), effect('last')]),
     await instance.deploy([hook('onReceived'), effect('first'), sleep(0.4), effect('last')]),
@@ -96,7 +96,7 @@ async function survives(instance: Instance, cluster: Cluster) {
   expect(acknowledged.length).toBeGreaterThan(KILLS)
   expect(acknowledged.filter((n) => !stored.has(n))).toEqual([])
   expect(stored.size).toBe(requests.length)
-  for (const label of ['first', 'last', 'child', 'woken child', 'tick']) {
+  for (const label of ['first', 'last', 'child', 'woken', 'tick']) {
     const effects = mock.hits(label).map(({query}) => query.n)
     expect(effects.length, label).toBeGreaterThan(0)
     expect(new Set(effects).size, label).toBe(effects.length)
