@@ -10,7 +10,9 @@ const NATIVE_TYPES: Readonly<Record<string, () => Promise<NodeType>>> = {
   'n8n-nodes-base.cron': async () => (await import('./triggers/cron.js')).cron,
   'n8n-nodes-base.crypto': async () => (await import('./transform/crypto.js')).crypto,
   'n8n-nodes-base.dateTime': async () => (await import('./transform/date-time.js')).dateTime,
+  'n8n-nodes-base.emailSend': async () => (await import('./email/email-send.js')).emailSend,
   'n8n-nodes-base.errorTrigger': async () => (await import('./triggers/error-trigger.js')).errorTrigger,
+  'n8n-nodes-base.executeCommand': async () => (await import('./system/execute-command.js')).executeCommand,
   'n8n-nodes-base.executeWorkflow': async () => (await import('./sub-workflows/execute-workflow.js')).executeWorkflow,
   'n8n-nodes-base.executeWorkflowTrigger': async () =>
     (await import('./sub-workflows/execute-workflow-trigger.js')).executeWorkflowTrigger,
@@ -30,6 +32,9 @@ const NATIVE_TYPES: Readonly<Record<string, () => Promise<NodeType>>> = {
   'n8n-nodes-base.markdown': async () => (await import('./formats/markdown.js')).markdown,
   'n8n-nodes-base.merge': async () => (await import('./merge/merge.js')).merge,
   'n8n-nodes-base.noOp': async () => (await import('./flow/no-op.js')).noOp,
+  'n8n-nodes-base.readBinaryFile': async () => (await import('./system/read-write-file.js')).readBinaryFile,
+  'n8n-nodes-base.readBinaryFiles': async () => (await import('./system/read-write-file.js')).readBinaryFiles,
+  'n8n-nodes-base.readWriteFile': async () => (await import('./system/read-write-file.js')).readWriteFile,
   'n8n-nodes-base.removeDuplicates': async () => (await import('./transform/remove-duplicates.js')).removeDuplicates,
   'n8n-nodes-base.renameKeys': async () => (await import('./transform/rename-keys.js')).renameKeys,
   'n8n-nodes-base.respondToWebhook': async () => (await import('./webhook/respond-to-webhook.js')).respondToWebhook,
@@ -43,6 +48,7 @@ const NATIVE_TYPES: Readonly<Record<string, () => Promise<NodeType>>> = {
   'n8n-nodes-base.switch': async () => (await import('./flow/switch.js')).switchNode,
   'n8n-nodes-base.wait': async () => (await import('./flow/wait.js')).wait,
   'n8n-nodes-base.webhook': async () => (await import('./webhook/webhook.js')).webhook,
+  'n8n-nodes-base.writeBinaryFile': async () => (await import('./system/read-write-file.js')).writeBinaryFile,
   'n8n-nodes-base.xml': async () => (await import('./formats/xml.js')).xml,
 }
 

@@ -22,7 +22,8 @@ import type {RunEncoder} from '../../store/run-codec.js'
 import type {MaybePromise} from '../../support/async.js'
 import type {JsonObject} from '../../support/json.js'
 import type {Logger} from '../../support/log.js'
-import type {ExecutionMode} from '../../workflow/items.js'
+import type {WorkflowNode} from '../../workflow/definition.js'
+import type {ExecutionMode, NodeRun} from '../../workflow/items.js'
 import {BinaryFiles} from '../binary-data.js'
 import {NO_CALLER, Relay} from '../callers/relay.js'
 import type {Version} from '../deployment/versions.js'
@@ -31,6 +32,7 @@ import {savesProgress, timeoutSeconds} from '../policy.js'
 import type {Services} from '../services.js'
 import {Facts} from './facts.js'
 import {historyOf} from './history.js'
+import {WatchedCredentials} from './secrets.js'
 
 /** Node fires a longer timer at once. */
 const MAX_TIMER_MS = 2 ** 31 - 1
@@ -71,6 +73,7 @@ export class ActiveExecution implements ExecutionHost {
   private leaveLoop: ((outcome: RunOutcome) => void) | undefined
   private controller: AbortController | undefined
   private loadedStaticData: {readonly json: string; readonly value: JsonObject} | undefined
+  private watchedCredentials: WatchedCredentials | undefined
   private hasUnsavedProgress = false
   private savesAfterNode = false
 
@@ -141,7 +144,8 @@ export class ActiveExecution implements ExecutionHost {
   }
 
   get credentials(): Credentials {
-    return this.services.credentials
+    this.watchedCredentials ??= new WatchedCredentials(this.services.credentials)
+    return this.watchedCredentials
   }
 
   get caller(): Caller {
@@ -165,7 +169,8 @@ export class ActiveExecution implements ExecutionHost {
     return this.saveBeforeEffect(undefined)
   }
 
-  nodeFinished(): MaybePromise<void> {
+  nodeFinished(_node: WorkflowNode, nodeRun: NodeRun): MaybePromise<void> {
+    this.watchedCredentials?.redact(nodeRun)
     this.hasUnsavedProgress = true
     const {version, run} = this.assignment
     const isDue = this.savesAfterNode || savesProgress(version.definition.settings, this.services.settings.executions)

@@ -1,0 +1,94 @@
+import type {SendMailOptions, Transporter} from 'nodemailer'
+import {z} from 'zod'
+import {NodeOperationError} from '../../engine/errors.js'
+import type {Files} from '../../engine/host.js'
+import {messageOf} from '../../support/errors.js'
+import type {JsonObject} from '../../support/json.js'
+import type {Item} from '../../workflow/items.js'
+import {defineNode} from '../define-node.js'
+import {mapItemsAsync} from '../shared/each-item.js'
+import {fileOf} from '../shared/item-file.js'
+import {anything, flag, missing, names} from '../shared/parameters.js'
+
+/** An expression may give a list of addresses, or an object, which must never be read as nodemailer's `{path}`. */
+const text = anything().transform((value) =>
+  typeof value === 'object' && !Array.isArray(value) && value !== null ? JSON.stringify(value) : `${value ?? ''}`,
+)
+
+const parametersOf = (version: number) =>
+  z.object({
+    ...{fromEmail: text, toEmail: text, subject: text, text, html: text},
+    emailFormat: z.enum(['text', 'html', 'both']).default(version === 1 ? 'both' : version === 2 ? 'text' : 'html'),
+    options: z
+      .object({
+        ...{ccEmail: text, bccEmail: text, replyTo: text},
+        ...{attachments: names(), fileAttachments: names(), allowUnauthorizedCerts: flag(false)},
+      })
+      .prefault({}),
+  })
+
+type Parameters = z.output<ReturnType<typeof parametersOf>>
+
+const credentialSchema = z.object({
+  ...{host: z.string().min(1), port: z.coerce.number().default(465), hostName: z.string().optional()},
+  ...{user: z.string().default(''), password: z.string().default('')},
+  ...{secure: z.boolean().default(true), disableStartTls: z.boolean().default(false)},
+})
+
+export const emailSend = defineNode({
+  type: 'n8n-nodes-base.emailSend',
+  versions: [1, 2, 2.1],
+  parameters: parametersOf,
+  translate({typeVersion, parameters}) {
+    const {ccEmail, bccEmail, attachments: fileAttachments, options} = parameters
+    if (typeVersion > 1) return parameters
+    return {...parameters, options: {...(options as JsonObject), ccEmail, bccEmail, fileAttachments}}
+  },
+  issues: (node) => missing(node, 'fromEmail', 'toEmail'),
+  unsupported: ({parameters}) => (parameters.operation === 'sendAndWait' ? ['sending and waiting for a response'] : []),
+  async run(context) {
+    const {node, host} = context
+    const output = await mapItemsAsync(context, async (item, index) => {
+      const given = context.parameters.forItem(index)
+      const transport = await transportFor(await host.credentials.get(node, 'smtp'), given)
+      const message = await mailOf(given, item, host.files)
+      await host.checkpoint()
+      const receipt = await transport.sendMail(message).catch((cause) => {
+        throw new NodeOperationError(`The email was not sent: ${messageOf(cause)}`, {cause})
+      })
+      return {json: JSON.parse(JSON.stringify(receipt))}
+    })
+    return {outputs: [output]}
+  },
+})
+
+async function transportFor(credential: JsonObject, {options}: Parameters): Promise<Transporter> {
+  const {data, error} = credentialSchema.safeParse(credential)
+  if (!data) throw new NodeOperationError(`The SMTP credential is not complete: ${z.prettifyError(error)}`)
+  const {host, port, hostName, user, password, secure, disableStartTls} = data
+  return (await import('nodemailer')).createTransport({
+    ...{host, port, secure, name: hostName || undefined, ignoreTLS: !secure && disableStartTls},
+    auth: user || password ? {user, pass: password} : undefined,
+    tls: {rejectUnauthorized: !options.allowUnauthorizedCerts},
+    ...{disableFileAccess: true, disableUrlAccess: true},
+  })
+}
+
+async function mailOf(given: Parameters, item: Item, files: Files): Promise<SendMailOptions> {
+  const {emailFormat, options} = given
+  const attach = async (name: string, cid?: string): Promise<NonNullable<SendMailOptions['attachments']>[number]> => {
+    const file = fileOf(item, name, 'options.attachments')
+    return {filename: file.fileName || 'unknown', contentType: file.mimeType, content: await files.read(file), cid}
+  }
+  // As in n8n, an item without any file is sent without attachments.
+  const attachments = item.binary
+    ? [...options.attachments.map((name) => attach(name, name)), ...options.fileAttachments.map((name) => attach(name))]
+    : []
+  return {
+    ...{from: given.fromEmail, to: given.toEmail, cc: options.ccEmail, bcc: options.bccEmail, replyTo: options.replyTo},
+    subject: given.subject,
+    text: emailFormat === 'html' ? undefined : given.text,
+    html: emailFormat === 'text' ? undefined : given.html,
+    attachments: await Promise.all(attachments),
+  }
+}
