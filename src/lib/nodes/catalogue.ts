@@ -32,6 +32,7 @@ const NATIVE_TYPES: Readonly<Record<string, () => Promise<NodeType>>> = {
   'n8n-nodes-base.markdown': async () => (await import('./formats/markdown.js')).markdown,
   'n8n-nodes-base.merge': async () => (await import('./merge/merge.js')).merge,
   'n8n-nodes-base.noOp': async () => (await import('./flow/no-op.js')).noOp,
+  'n8n-nodes-base.postgres': async () => (await import('./postgres/postgres.js')).postgres,
   'n8n-nodes-base.readBinaryFile': async () => (await import('./system/read-write-file.js')).readBinaryFile,
   'n8n-nodes-base.readBinaryFiles': async () => (await import('./system/read-write-file.js')).readBinaryFiles,
   'n8n-nodes-base.readWriteFile': async () => (await import('./system/read-write-file.js')).readWriteFile,

@@ -1,4 +1,5 @@
 import {NodeOperationError} from '../../engine/errors.js'
+import type {Query, Result} from './connection.js'
 import {identifier, joined, type Sql, sql, verbatim} from './sql.js'
 
 /** Quoted text and comments are matched so that what they hold is not taken for a placeholder or a statement's end. */
@@ -14,11 +15,24 @@ const TOKEN = new RegExp(
   'gs',
 )
 
-/**
- * An author's query with its `$1`, `$2` … bound. PostgreSQL takes parameters for one statement at a time, so a query
- * that has them is split into its statements.
- */
-export function statementsOf(query: string, values: readonly unknown[]): Sql[] {
+/** The highest `$n` in a query. */
+export function countPlaceholders(text: string): number {
+  return [...text.matchAll(TOKEN)].reduce((most, {groups}) => Math.max(most, Number(groups?.position ?? 0)), 0)
+}
+
+/** Runs an author's query with its `$1`, `$2` … bound. Its statements succeed or fail together. */
+export async function runAuthorQuery(text: string, values: readonly unknown[], query: Query): Promise<Result[]> {
+  const statements = statementsOf(text, values)
+  const run = async (): Promise<Result[]> => {
+    const results: Result[] = []
+    for (const statement of statements) results.push(...(await query(statement)))
+    return results
+  }
+  return statements.length > 1 ? query.atomically(run) : run()
+}
+
+/** PostgreSQL takes parameters for one statement at a time, so a query that has them is split. */
+function statementsOf(query: string, values: readonly unknown[]): Sql[] {
   if (values.length === 0) return [verbatim(query)]
   const statements: Sql[][] = [[]]
   for (const {0: token, groups: {position, filter} = {}} of query.matchAll(TOKEN)) {

@@ -5,7 +5,7 @@ import {NodeOperationError} from '../../engine/errors.js'
 import type {NodeContext} from '../../engine/node-type.js'
 import {codeOf, messageOf} from '../../support/errors.js'
 import type {JsonObject} from '../../support/json.js'
-import type {Sql} from './sql.js'
+import {type Sql, sql} from './sql.js'
 
 const IDLE_MS = 10_000
 const MAX_POOLS = 100
@@ -34,8 +34,12 @@ export interface Result {
   readonly rows: JsonObject[]
 }
 
-/** Gives a result for each statement in the text. */
-export type Query = (statement: Sql) => Promise<Result[]>
+export interface Query {
+  /** Gives a result for each statement in the text. */
+  (statement: Sql): Promise<Result[]>
+  /** Does the work in a transaction: the one that is open, or else one of its own. */
+  atomically<T>(work: () => Promise<T>): Promise<T>
+}
 
 const pools = new WeakMap<NodeSettings, Map<string, pg.Pool>>()
 
@@ -52,17 +56,35 @@ export async function withConnection<T>(
   const hangUp = (): void => void client.end()
   host.signal.addEventListener('abort', hangUp)
   try {
-    return await work(async (statement) => {
-      host.signal.throwIfAborted()
-      const results = [await client.query(statement.toQuery()).catch(explain)].flat()
-      // Dates and bytes take the form that they will have once they are stored.
-      return results.map(({command, rows}) => ({command, rows: JSON.parse(JSON.stringify(rows))}))
-    })
+    return await work(queryOn(client, host.signal))
   } finally {
     host.signal.removeEventListener('abort', hangUp)
     // A transaction that an author left open must not swallow the next execution's writes.
     client.release(host.isStopped || client.getTransactionStatus() !== 'I')
   }
+}
+
+function queryOn(client: pg.PoolClient, signal: AbortSignal): Query {
+  const query = async (statement: Sql): Promise<Result[]> => {
+    signal.throwIfAborted()
+    const results = [await client.query(statement.toQuery()).catch(explain)].flat()
+    // Dates and bytes take the form that they will have once they are stored.
+    return results.map(({command, rows}) => ({command, rows: JSON.parse(JSON.stringify(rows))}))
+  }
+  const atomically = async <T>(work: () => Promise<T>): Promise<T> => {
+    if (client.getTransactionStatus() !== 'I') return work()
+    await query(sql`BEGIN`)
+    try {
+      const result = await work()
+      await query(sql`COMMIT`)
+      return result
+    } catch (error) {
+      // If this fails too, the connection is closed, to the same effect.
+      await query(sql`ROLLBACK`).catch(() => {})
+      throw error
+    }
+  }
+  return Object.assign(query, {atomically})
 }
 
 function explain(cause: unknown): never {

@@ -60,6 +60,17 @@ export class Table {
   }
 }
 
+/** Describes each table only once. Make one for each node run, since tables change. */
+export function describeOnce(): typeof Table.describe {
+  const known = new Map<string, Table>()
+  return async (name, query) => {
+    const {text} = name.toQuery()
+    const table = known.get(text) ?? (await Table.describe(name, query))
+    known.set(text, table)
+    return table
+  }
+}
+
 function otherColumns(row: Row, keys: readonly string[]): string[] {
   if (keys.length === 0) throw new NodeOperationError('No column to match on is chosen')
   const absent = keys.find((key) => row[key] === undefined)
