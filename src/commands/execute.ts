@@ -1,11 +1,9 @@
 import {Args, Flags} from '@oclif/core'
-import {BaseCommand} from '../lib/cli/base-command.js'
+import type {Execution} from '../lib/cli/api/client.js'
+import {BaseCommand, wrongUsage} from '../lib/cli/base-command.js'
+import {currentNode, failureOf, outputOf} from '../lib/cli/execution/outcome.js'
 import {inputFlag, readInput} from '../lib/cli/input.js'
-import {readSettings} from '../lib/config/settings.js'
-import type {RunExecutionData} from '../lib/engine/run-object.js'
-import {lastOutput} from '../lib/engine/run-state.js'
-import type {ExecutionRecord} from '../lib/http/api/executions.js'
-import {BatonError} from '../lib/support/errors.js'
+import {toJson} from '../lib/cli/terminal/wording.js'
 
 export default class Execute extends BaseCommand {
   static override summary = 'Run one workflow in this process, with no server, and print its output.'
@@ -16,33 +14,28 @@ export default class Execute extends BaseCommand {
   ]
   static override enableJsonFlag = true
   static override args = {file: Args.string({description: 'A workflow exported from n8n', ignoreStdin: true})}
-  static override flags = {id: Flags.string({summary: 'Run the draft of a stored workflow instead.'}), input: inputFlag}
+  static override flags = {
+    id: Flags.string({summary: 'Run the draft of the stored workflow with this id instead.', helpValue: 'ID'}),
+    input: inputFlag,
+    rawOutput: Flags.boolean({summary: "Accepted for n8n's scripts: the output is always only JSON.", hidden: true}),
+  }
 
-  async run(): Promise<ExecutionRecord> {
+  async run(): Promise<Execution> {
     const {
       args: {file},
       flags: {id, input},
     } = await this.parse(Execute)
     const subject = file && !id ? {file} : id && !file ? {id} : undefined
-    if (!subject) throw new BatonError('usage', 'wrong-usage', 'Give either a workflow file or --id.')
-    const settings = readSettings()
-    const interrupt = new AbortController()
-    for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => interrupt.abort())
+    if (!subject) throw wrongUsage('Give either a workflow file or --id.')
+    const items = await readInput(input)
+    const settings = (await import('../lib/config/settings.js')).readSettings()
     const {executeOnce} = await import('../lib/roles/one-shot.js')
-    const execution = await executeOnce(subject, await readInput(input), settings, interrupt.signal)
+    const execution = (await executeOnce(subject, items, settings, this.interruption())) as Execution
 
-    const run = execution.data as RunExecutionData
-    const {error, lastNodeExecuted} = run.resultData
-    if (error) this.refuse(`Node "${error.node?.name ?? lastNodeExecuted}" failed: ${error.message}`, 1)
-    else
-      this.log(
-        JSON.stringify(
-          lastOutput(run).map(({json}) => json),
-          null,
-          2,
-        ),
-      )
-    if (execution.status === 'waiting') this.refuse(`The execution is waiting at node "${lastNodeExecuted}".`, 0)
+    const failure = failureOf(execution)
+    if (failure) this.refuse(failure, 1)
+    else this.print([toJson(outputOf(execution))])
+    if (execution.status === 'waiting') this.note(`The execution is waiting at node "${currentNode(execution)}".`)
     return execution
   }
 }

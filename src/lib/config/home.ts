@@ -23,6 +23,12 @@ export function findKey(settings: Settings, name: KeyName): string | undefined {
   return settings[name] ?? (existsSync(path) ? readFileSync(path, 'utf8').trim() : undefined)
 }
 
+export function existingEncryptionKey(settings: Settings): string {
+  const key = findKey(settings, 'encryptionKey')
+  if (key) return key
+  throw wrongSetting(`${settings.home} holds no encryption key. Set N8N_ENCRYPTION_KEY to the instance's.`)
+}
+
 /** Generates the key if there is none. Of several processes that boot together, the first one's is kept. */
 export function ensureKey(settings: Settings, name: KeyName): string {
   const found = findKey(settings, name)

@@ -76,6 +76,16 @@ export async function assemble(settings: Settings, options: AssemblyOptions): Pr
   }
 }
 
+/** The settings of a process that talks to no other, whatever the instance's mode is. */
+export function alone(settings: Settings): Settings {
+  return {
+    ...settings,
+    executions: {...settings.executions, mode: 'regular'},
+    transports: {...settings.transports, explicit: {}},
+    hypervisor: {},
+  }
+}
+
 function lanesOf({executions}: Settings, {queue}: Transports): Lanes {
   if (executions.mode === 'queue') return {production: queue, evaluation: queue, unlimited: queue}
   return {production: queue, evaluation: new MemoryJobQueue(), unlimited: new MemoryJobQueue()}

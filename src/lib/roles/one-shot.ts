@@ -16,7 +16,7 @@ import {BatonError} from '../support/errors.js'
 import type {JsonObject} from '../support/json.js'
 import {createLogger} from '../support/log.js'
 import {readWorkflowFile} from '../workflow/files.js'
-import {assemble} from './assembly.js'
+import {alone, assemble} from './assembly.js'
 import {leave} from './leaving.js'
 import {keepPresent} from './presence.js'
 
@@ -46,16 +46,6 @@ export async function executeOnce(
     throw new BatonError(error.refusal, error.code, `${subject.file}: ${error.message}`, {cause: error})
   } finally {
     await rm(home, {recursive: true, force: true})
-  }
-}
-
-/** The settings of a process that talks to no other, whatever the instance's mode is. */
-export function alone(settings: Settings): Settings {
-  return {
-    ...settings,
-    executions: {...settings.executions, mode: 'regular'},
-    transports: {...settings.transports, explicit: {}},
-    hypervisor: {},
   }
 }
 

@@ -1,7 +1,8 @@
-import {readdir, readFile, stat} from 'node:fs/promises'
+import {readdir, stat} from 'node:fs/promises'
 import {basename, extname, join} from 'node:path'
-import {BatonError, codeOf, messageOf} from '../support/errors.js'
+import {BatonError, messageOf} from '../support/errors.js'
 import {isJsonObject, type JsonObject} from '../support/json.js'
+import {readJsonFile, refuseUnreadable} from '../support/json-file.js'
 import type {WorkflowDefinition} from './definition.js'
 import {parseWorkflow} from './parse.js'
 
@@ -14,8 +15,7 @@ export interface WorkflowInFile {
 
 /** Reads a file that holds a workflow, a list of workflows, or nodes copied from n8n's editor. */
 export async function readWorkflowFile(path: string): Promise<WorkflowInFile[]> {
-  const bytes = await readFile(path).catch((error: unknown) => refuseUnreadable(path, error))
-  const content = await parseJson(new TextDecoder().decode(bytes), path)
+  const content = await readJsonFile(path)
   const entries: unknown[] = Array.isArray(content) ? content : [content]
   return entries.map((entry, index) => {
     const position = entries.length > 1 ? ` ${index + 1}` : ''
@@ -52,34 +52,4 @@ async function filesBelow(folder: string): Promise<string[]> {
     }),
   )
   return found.flat()
-}
-
-async function parseJson(text: string, path: string): Promise<unknown> {
-  try {
-    return JSON.parse(text)
-  } catch (cause) {
-    throw new BatonError('invalid', 'invalid_json', path + (await describeFault(text)), {cause})
-  }
-}
-
-/** `JSON.parse` often leaves out where it stopped, so a parser that says so reads the text again. */
-async function describeFault(text: string): Promise<string> {
-  if (!text.trim()) return ': the file holds no JSON'
-  const {parse, printParseErrorCode} = await import('jsonc-parser')
-  const faults: Parameters<typeof parse>[1] = []
-  try {
-    parse(text, faults, {disallowComments: true})
-  } catch {
-    // Unlike `JSON.parse`, it overflows the stack on deep nesting. The fault then goes without its line.
-  }
-  const [fault] = faults
-  if (!fault) return ': not valid JSON'
-  const line = text.slice(0, fault.offset).split('\n').length
-  const cause = printParseErrorCode(fault.error).replace(/\B[A-Z]/g, ' $&')
-  return `, line ${line}: not valid JSON (${cause.toLowerCase()})`
-}
-
-function refuseUnreadable(path: string, cause: unknown): never {
-  if (codeOf(cause) === 'ENOENT') throw new BatonError('notFound', 'file_not_found', `${path}: no such file`, {cause})
-  throw new BatonError('invalid', 'unreadable_file', `${path}: cannot be read (${messageOf(cause)})`, {cause})
 }

@@ -7,7 +7,9 @@ import {HttpError, RETRY_AFTER, statusOf} from '../refusals.js'
 import {clusterInfo, clusterRoutes} from './cluster.js'
 import {credentialRoutes} from './credentials.js'
 import {executionRoutes} from './executions.js'
+import {instanceRoutes} from './instance.js'
 import {openApiDocument} from './openapi.js'
+import {operatorRoutes} from './operator.js'
 import {type Backend, type Route, validate} from './route.js'
 import {tagRoutes} from './tags.js'
 import {variableRoutes} from './variables.js'
@@ -20,6 +22,8 @@ export const ROUTES: readonly Route[] = [
   ...variableRoutes,
   ...tagRoutes,
   ...clusterRoutes,
+  ...instanceRoutes,
+  ...operatorRoutes,
 ]
 
 /** The public API. It does not listen: a server hands it requests, and so does a command that has no server to call. */
@@ -44,6 +48,7 @@ export async function createApi(backend: Backend, apiKey: string): Promise<Fasti
       method: route.method,
       url,
       onRequest,
+      bodyLimit: route.maxBodyBytes,
       handler: (request, reply) => handle(route, request, reply, backend),
     })
   }

@@ -35,6 +35,8 @@ export interface Route<Path extends string = string, Query = unknown, Body = unk
   /** What it answers with. The compiler holds the handler to it. */
   readonly result?: z.ZodType<Result>
   readonly status?: 200 | 201 | 204
+  /** Instead of the instance's limit. */
+  readonly maxBodyBytes?: number
   handle(request: ApiRequest<ParamsOf<Path>, Query, Body>, backend: Backend): Promise<NoInfer<Result>>
 }
 

@@ -1,6 +1,6 @@
 import {z} from 'zod'
 import {CALLER_POLICIES} from '../../config/executions.js'
-import {dates, jsonObject} from './route.js'
+import {dates, inputItems, jsonObject} from './route.js'
 import {tagRecord} from './tags.js'
 
 const saving = z.enum(['all', 'none', 'DEFAULT'])
@@ -42,6 +42,14 @@ export const workflowBody = z.strictObject({
   pinData: jsonObject.nullish(),
   meta: jsonObject.nullish(),
   nodeGroups: z.array(jsonObject).optional(),
+})
+
+export const runBody = z.strictObject({
+  mode: z.enum(['production', 'manual', 'evaluation']).default('production'),
+  input: inputItems,
+  priority: z.int().min(1).max(1000).optional(),
+  key: z.string().min(1).max(500).optional(),
+  keep: z.boolean().optional(),
 })
 
 const graph = {nodes: z.array(z.unknown()).readonly(), connections: z.unknown()}

@@ -15,11 +15,11 @@ import type {JsonObject} from '../../support/json.js'
 import {structuralProblems} from '../../workflow/check.js'
 import type {WorkflowDefinition} from '../../workflow/definition.js'
 import {parseWorkflow} from '../../workflow/parse.js'
-import {type Backend, datesOf, flagQuery, found, inputItems, page, pageOf, paging, type Route, route} from './route.js'
+import {type Backend, datesOf, flagQuery, found, page, pageOf, paging, type Route, route} from './route.js'
 import {showTag, tagRecord} from './tags.js'
-import {versionRecord, versionSummary, workflowBody, workflowRecord} from './workflow-schemas.js'
+import {runBody, versionRecord, versionSummary, workflowBody, workflowRecord} from './workflow-schemas.js'
 
-type WorkflowRecord = z.output<typeof workflowRecord>
+export type WorkflowRecord = z.output<typeof workflowRecord>
 
 function summarize({id, workflowId, createdAt}: Omit<VersionRow, 'definition'>): z.output<typeof versionSummary> {
   return {versionId: id, workflowId, ...datesOf({createdAt, updatedAt: createdAt})}
@@ -177,13 +177,7 @@ export const workflowRoutes: Route[] = [
     method: 'POST',
     path: '/workflows/{id}/run',
     summary: 'Start an execution',
-    body: z.strictObject({
-      mode: z.enum(['production', 'manual', 'evaluation']).default('production'),
-      input: inputItems,
-      priority: z.int().min(1).max(1000).optional(),
-      key: z.string().min(1).max(500).optional(),
-      keep: z.boolean().optional(),
-    }),
+    body: runBody,
     result: z.object({executionId: z.string(), isRepeat: z.boolean()}),
     async handle({params, body}, {executions}) {
       const {id, isRepeat} = await executions.run(params.id, body)

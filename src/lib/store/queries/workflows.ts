@@ -60,6 +60,14 @@ export function listWorkflows(filter: WorkflowFilter, limit: number): Query<Work
   return rows(`${SELECT} ${sql} ORDER BY id LIMIT ?`, ...parameters, limit)
 }
 
+export type WorkflowHeading = Pick<WorkflowRow, 'id' | 'name' | 'activeVersionId' | 'isArchived'>
+
+export function workflowHeadings(): Query<WorkflowHeading[]> {
+  return rows(
+    'SELECT id, name, active_version_id AS "activeVersionId", is_archived AS "isArchived" FROM baton_workflow ORDER BY name, id',
+  )
+}
+
 /** Static data has a query of its own, so that an edit cannot undo what a run has just saved. */
 export function saveWorkflow(workflow: Omit<WorkflowRow, 'staticData'>): Query<number> {
   const {id, name, versionId, activeVersionId, publishedAt, isArchived, createdAt, updatedAt, details} = workflow

@@ -1,0 +1,40 @@
+import {Flags} from '@oclif/core'
+import {ApiCommand} from '../lib/cli/api-command.js'
+import {chooseExecution, executionArg, requireUnlessAsking} from '../lib/cli/choosing.js'
+import {follow} from '../lib/cli/execution/follow.js'
+import {itemsOfNode} from '../lib/cli/execution/node-items.js'
+import {reportOf} from '../lib/cli/execution/report.js'
+import {toJson} from '../lib/cli/terminal/wording.js'
+import {STATUSES} from '../lib/store/execution-row.js'
+
+export default class InspectExecution extends ApiCommand {
+  static override summary = 'Show what happened in an execution, where, and what to do next.'
+  static override description =
+    'It works with the server down, too. A running execution shows what it has saved: it saves around each call to the outside world, and after every node if its workflow saves execution progress.'
+  static override examples = [
+    '<%= config.bin %> <%= command.id %> 42 --follow',
+    '<%= config.bin %> <%= command.id %> 42 --node "Fetch order"',
+    '<%= config.bin %> <%= command.id %> 42 --html run.html',
+  ]
+  static override args = {id: executionArg}
+  static override flags = {
+    node: Flags.string({summary: "Print a node's items instead.", helpValue: 'NAME', exclusive: ['state']}),
+    state: Flags.boolean({summary: 'Print the run object instead.'}),
+    follow: Flags.boolean({char: 'f', summary: 'Keep showing it until it has ended.'}),
+  }
+
+  async run(): Promise<unknown> {
+    const {args, flags} = await this.parse(InspectExecution)
+    requireUnlessAsking(args.id, 'the id of an execution')
+    const api = await this.connect(flags)
+    const id = await chooseExecution(api, args.id, STATUSES)
+    if (flags.follow) {
+      if (!api.url) this.note('No server is running, so nothing changes until one starts.')
+      await follow(api, id, this.interruption())
+    }
+    const execution = await api.execution(id)
+    const part = flags.node === undefined ? flags.state && execution.data : await itemsOfNode(execution, flags.node)
+    if (this.jsonEnabled()) return part || execution
+    return this.print(part ? [toJson(part)] : reportOf(execution, await api.surroundings(id)))
+  }
+}

@@ -1,0 +1,114 @@
+import {z} from 'zod'
+import type {ExecutionRow} from '../../store/execution-row.js'
+import {find, list} from '../../store/queries/executions.js'
+import {findWorkflow, workflowHeadings} from '../../store/queries/workflows.js'
+import {BatonError} from '../../support/errors.js'
+import {executionRecord, showExecution} from './executions.js'
+import {type Backend, type Route, route} from './route.js'
+import {runBody} from './workflow-schemas.js'
+
+// What an operator's tools need and n8n's API would take many calls to give.
+
+const MAX_RUNS = 1000
+const MAX_RELATIVES = 50
+
+const workflowSummary = z.object({id: z.string(), name: z.string(), active: z.boolean(), isArchived: z.boolean()})
+const relative = executionRecord.extend({workflowName: z.string().nullable()})
+const surroundings = z.object({
+  family: z.array(relative).describe('Its ancestors, itself and its descendants, each after its parent.'),
+  hasMore: z.boolean().describe('Whether some of the family were left out.'),
+  resumeUrl: z.string().nullable().describe('Set while it waits for a call.'),
+})
+const runOutcome = z.union([
+  z.object({executionId: z.string(), isRepeat: z.boolean()}),
+  z.object({code: z.string(), message: z.string()}),
+])
+
+export type WorkflowSummary = z.output<typeof workflowSummary>
+export type Relative = z.output<typeof relative>
+export type Surroundings = z.output<typeof surroundings>
+export type RunOutcome = z.output<typeof runOutcome>
+
+/** One more than `MAX_RELATIVES` descendants means that there are others. */
+async function familyOf(self: ExecutionRow, {database}: Backend): Promise<[ExecutionRow[], ExecutionRow[]]> {
+  const line = [self]
+  for (let {parentId} = self; parentId && line.length < MAX_RELATIVES; ) {
+    const id = parentId
+    const parent = await database.read(() => find(id))
+    if (parent) line.unshift(parent)
+    parentId = parent?.parentId ?? null
+  }
+  const below = [self]
+  for (const {id: parentId} of below) {
+    const room = MAX_RELATIVES + 2 - below.length
+    if (room > 0) below.push(...(await database.read(() => list({parentId}, room))).reverse())
+  }
+  return [line, below.slice(1)]
+}
+
+/** The stored Wait says whether it is a form, and what follows the execution's id in its address. */
+async function resumeUrlOf({id, status, waitFor}: ExecutionRow, backend: Backend): Promise<string | null> {
+  if (status !== 'waiting' || waitFor !== 'call') return null
+  const {row, run} = await backend.executions.load(id)
+  const {plan} = await backend.versions.get(row.versionId)
+  const node = plan.nodes.get(run.executionData.nodeExecutionStack[0]?.node ?? '')?.node
+  const isForm = node?.parameters.resume === 'form' || node?.type === 'n8n-nodes-base.form'
+  const {webhookSuffix} = (node?.parameters.options ?? {}) as {webhookSuffix?: string}
+  const url = backend.resumeUrls.for(id, isForm ? 'form' : 'webhook')
+  return webhookSuffix ? url.replace('?', () => `/${webhookSuffix}?`) : url
+}
+
+export const operatorRoutes: Route[] = [
+  route({
+    method: 'GET',
+    path: '/workflow-summaries',
+    summary: "List every workflow's id, name and state, by name",
+    result: z.array(workflowSummary),
+    handle: async (_request, {database}) =>
+      (await database.read(workflowHeadings)).map(({id, name, activeVersionId, isArchived}) => ({
+        id,
+        name,
+        active: activeVersionId !== null,
+        isArchived: isArchived === 1,
+      })),
+  }),
+  route({
+    method: 'POST',
+    path: '/workflows/{id}/runs',
+    summary: 'Start many executions. Each is accepted or refused on its own',
+    body: z.array(runBody).max(MAX_RUNS),
+    result: z.array(runOutcome),
+    handle: ({params, body}, {executions}) =>
+      Promise.all(
+        body.map((request) =>
+          executions.run(params.id, request).then(
+            ({id, isRepeat}) => ({executionId: id, isRepeat}),
+            (error: unknown) => {
+              if (error instanceof BatonError) return {code: error.code, message: error.message}
+              throw error
+            },
+          ),
+        ),
+      ),
+  }),
+  route({
+    method: 'GET',
+    path: '/executions/{id}/surroundings',
+    summary: "Read an execution's parents, children, retries and error run, and the URL that resumes it",
+    result: surroundings,
+    async handle({params: {id}}, backend) {
+      const self = await backend.executions.find(id)
+      const [line, descendants] = await familyOf(self, backend)
+      const rows = [...line, ...descendants.slice(0, MAX_RELATIVES)]
+      const names = new Map<string, string | undefined>()
+      for (const workflowId of new Set(rows.map((row) => row.workflowId))) {
+        names.set(workflowId, (await backend.database.read(() => findWorkflow(workflowId)))?.name)
+      }
+      return {
+        family: rows.map((row) => ({...showExecution(row), workflowName: names.get(row.workflowId) ?? null})),
+        hasMore: descendants.length > MAX_RELATIVES,
+        resumeUrl: await resumeUrlOf(self, backend),
+      }
+    },
+  }),
+]

@@ -1,0 +1,52 @@
+import {readFile} from 'node:fs/promises'
+import {BatonError, codeOf, messageOf} from './errors.js'
+
+/** A fault is refused with the file's name, the line and the cause. */
+export async function readJsonFile(path: string): Promise<unknown> {
+  return parseJson(await readTextFile(path), path)
+}
+
+export async function readTextFile(path: string): Promise<string> {
+  return decodeText(await readFile(path).catch((error: unknown) => refuseUnreadable(path, error)), path)
+}
+
+export function decodeText(bytes: Uint8Array, source: string): string {
+  try {
+    return new TextDecoder('utf-8', {fatal: true}).decode(bytes)
+  } catch (cause) {
+    return refuseUnreadable(source, cause)
+  }
+}
+
+/** `firstLine` is the line of `source` on which the text starts. */
+export async function parseJson(text: string, source: string, firstLine = 1): Promise<unknown> {
+  try {
+    return JSON.parse(text)
+  } catch (cause) {
+    throw new BatonError('invalid', 'invalid_json', source + (await describeFault(text, firstLine)), {cause})
+  }
+}
+
+/** `JSON.parse` often leaves out where it stopped, so a parser that says so reads the text again. */
+async function describeFault(text: string, firstLine: number): Promise<string> {
+  if (!text.trim()) return ': the file holds no JSON'
+  const {parse, printParseErrorCode} = await import('jsonc-parser')
+  const faults: Parameters<typeof parse>[1] = []
+  try {
+    parse(text, faults, {disallowComments: true})
+  } catch {
+    // Unlike `JSON.parse`, it overflows the stack on deep nesting. The fault then goes without its line.
+  }
+  const [fault] = faults
+  if (!fault) return ': not valid JSON'
+  const line = firstLine + text.slice(0, fault.offset).split('\n').length - 1
+  const cause = printParseErrorCode(fault.error).replace(/\B[A-Z]/g, ' $&')
+  return `, line ${line}: not valid JSON (${cause.toLowerCase()})`
+}
+
+export function refuseUnreadable(path: string, cause: unknown): never {
+  const code = codeOf(cause)
+  if (code === 'ENOENT') throw new BatonError('notFound', 'file_not_found', `${path}: no such file`, {cause})
+  const why = code === 'ERR_ENCODING_INVALID_ENCODED_DATA' ? 'it is not saved as UTF-8' : messageOf(cause)
+  throw new BatonError('invalid', 'unreadable_file', `${path}: cannot be read (${why})`, {cause})
+}
