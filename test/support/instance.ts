@@ -7,8 +7,8 @@ import type {AddressInfo} from 'node:net'
 import {tmpdir} from 'node:os'
 import {join} from 'node:path'
 import {buffer} from 'node:stream/consumers'
+import {setTimeout as sleep} from 'node:timers/promises'
 import {fileURLToPath} from 'node:url'
-import {vi} from 'vitest'
 import {freePort} from './services.js'
 
 export const BIN = fileURLToPath(new URL('../../bin/run.js', import.meta.url))
@@ -18,8 +18,16 @@ type Env = Record<string, string | undefined>
 
 /** Waits until `probe` gives something truthy, and gives that. A throw counts as "not yet". */
 export async function until<T>(probe: () => T | Promise<T>, timeout = 40_000) {
-  const check = async () => (await probe()) || Promise.reject(new Error(`Still waiting for ${probe}`))
-  return (await vi.waitFor(check, {timeout, interval: 25})) as Exclude<T, false | undefined | null | 0 | ''>
+  let cause: unknown
+  for (const deadline = Date.now() + timeout; Date.now() < deadline; await sleep(25)) {
+    try {
+      const value = await probe()
+      if (value) return value as Exclude<T, false | undefined | null | 0 | ''>
+    } catch (error) {
+      cause = error
+    }
+  }
+  throw new Error(`Still waiting for ${probe}`, {cause})
 }
 
 /** One process of the real binary. */
