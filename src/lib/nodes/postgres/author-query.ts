@@ -1,4 +1,5 @@
 import {NodeOperationError} from '../../engine/errors.js'
+import {asText} from '../http/payloads.js'
 import type {Query, Result} from './connection.js'
 import {identifier, joined, type Sql, sql, verbatim} from './sql.js'
 
@@ -68,6 +69,7 @@ function placed(value: unknown, filter: string | undefined): Sql {
 function typed(value: unknown): Sql {
   if (value === null || value === undefined) return verbatim('NULL')
   if (typeof value === 'boolean') return sql`${value}::boolean`
+  if (typeof value === 'object') return sql`${asText(value)}`
   if (typeof value !== 'number') return sql`${value}`
   if (!Number.isSafeInteger(value)) return sql`${value}::numeric`
   return Math.abs(value) < 2 ** 31 ? sql`${value}::integer` : sql`${value}::bigint`

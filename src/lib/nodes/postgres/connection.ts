@@ -65,9 +65,14 @@ export async function withConnection<T>(
 }
 
 function queryOn(client: pg.PoolClient, signal: AbortSignal): Query {
+  // pg reports an error before it has heard the transaction's status. After an empty query, it has.
+  const settle = async (error: unknown): Promise<never> => {
+    await client.query('').catch(() => {})
+    return explain(error)
+  }
   const query = async (statement: Sql): Promise<Result[]> => {
     signal.throwIfAborted()
-    const results = [await client.query(statement.toQuery()).catch(explain)].flat()
+    const results = [await client.query(statement.toQuery()).catch(settle)].flat()
     // Dates and bytes take the form that they will have once they are stored.
     return results.map(({command, rows}) => ({command, rows: JSON.parse(JSON.stringify(rows))}))
   }

@@ -1,5 +1,4 @@
 import type {NodeContext} from '../../engine/node-type.js'
-import {asText} from '../http/payloads.js'
 import {countPlaceholders, runAuthorQuery} from './author-query.js'
 import type {Work} from './batch.js'
 import {type Parameters, splitAtCommas} from './parameters.js'
@@ -38,10 +37,7 @@ function valuesOf({query, options}: Parameters): unknown[] {
   const values = isShort
     ? whole.flatMap((value) => (typeof value === 'string' ? splitAtCommas(value) : [value]))
     : whole
-  return values.map((value) => {
-    if (value === '' && options.replaceEmptyStrings) return null
-    return typeof value === 'object' && value !== null ? asText(value) : value
-  })
+  return options.replaceEmptyStrings ? values.map((value) => (value === '' ? null : value)) : values
 }
 
 function select(name: Sql, given: Parameters): Sql {

@@ -1,0 +1,173 @@
+import {randomUUID} from 'node:crypto'
+import {afterAll, beforeAll, describe, expect, test} from 'vitest'
+import {call, Instance, nodes, outputOf, until} from '../../support/instance.js'
+import {serve} from '../../support/outside.js'
+import {describeWith, findProgram} from '../../support/services.js'
+
+let instance: Instance
+beforeAll(async () => {
+  instance = await Instance.start()
+})
+afterAll(() => instance.remove())
+
+const field = (fieldLabel: string, fieldType = 'text', more = {}) => ({fieldLabel, fieldType, ...more})
+const sizes = {fieldOptions: {values: [{option: 'S'}, {option: 'M'}, {option: '<L>'}]}}
+const required = {requiredField: true}
+
+async function publish(values: object[], more = {}, later: object[] = [], version = 2.3) {
+  const path = randomUUID()
+  const trigger = nodes.node('Form', 'formTrigger', version, {path, formFields: {values}, ...more})
+  const workflow = await instance.deploy([trigger, ...later])
+  const answers = async () => outputOf((await workflow.reach('success'))[0], 'Form')[0]
+  return {...workflow, path, url: `${instance.url}/form/${path}`, answers}
+}
+
+function post(url: string, ...answers: unknown[]) {
+  const body = new FormData()
+  for (const [index, answer] of answers.entries())
+    for (const one of [answer ?? []].flat()) body.append(`field-${index}`, one)
+  return call(url, {body})
+}
+
+describe('a Form Trigger', () => {
+  test('gives null, not 0, for a number that was left blank', async () => {
+    const form = await publish([field('Blank', 'number'), field('Zero', 'number')])
+    await post(form.url, '', '0')
+    expect(await form.answers()).toMatchObject({Blank: null, Zero: 0})
+  })
+
+  test.for([
+    ['a missing required answer', field('A', 'text', required), undefined, 'is required'],
+    ['spaces for a required answer', field('A', 'textarea', required), ' ', 'is required'],
+    ['an unlisted choice', field('A', 'dropdown', sizes), 'XL', 'listed options'],
+    ['an unlisted tick', field('A', 'checkbox', sizes), '["S","XL"]', 'listed options'],
+    ['too many ticks', field('A', 'checkbox', {...sizes, limitSelection: 'exact'}), ['S', 'M'], 'exactly 1'],
+    ['two answers to one question', field('A', 'radio', sizes), ['S', 'M'], 'only one'],
+    ['a word for a number', field('A', 'number'), '0x10', 'Enter a number'],
+    ['a day that does not exist', field('A', 'date'), '2023-02-29', 'Enter a date'],
+    ['a bad address', field('A', 'email'), 'ada', 'email address'],
+    ['text for a required file', field('A', 'file', required), 'a.pdf', 'Choose a file'],
+    ['a file of the wrong type', field('A', 'file', {acceptFileTypes: 'pdf'}), new File(['x'], 'a.exe'), 'type .pdf'],
+  ])('refuses %s, and starts nothing', async ([, definition, answer, message]) => {
+    const form = await publish([definition])
+    expect(await post(form.url, answer)).toMatchObject({status: 400, body: expect.stringContaining(message)})
+    expect(await form.executions()).toEqual([])
+  })
+
+  test('takes only a multipart post, which may be empty', async () => {
+    const form = await publish([])
+    expect([(await call(form.url, {json: {}})).status, (await post(form.url)).status]).toEqual([415, 200])
+  })
+
+  test('writes answers and query parameters back as text, and a password not at all', async () => {
+    const attack = '"></textarea><script>alert(1)</script>'
+    const form = await publish(
+      [field('A'), field('B', 'textarea'), field('C', 'password'), field('D', 'text', required)],
+      {
+        formDescription: `<b>Bold</b>${attack}`,
+        options: {customCss: `</style>${attack}`},
+      },
+    )
+    const pages = [
+      await call(`${form.url}?A=${encodeURIComponent(attack)}`, {method: 'GET'}),
+      await post(form.url, attack, attack, 'sesame'),
+    ]
+    for (const {body, headers} of pages) {
+      expect(body).toContain('value="&quot;&gt;&lt;/textarea&gt;&lt;script&gt;')
+      expect(body).toContain('<b>Bold</b>')
+      expect(body).not.toMatch(/<script|sesame/)
+      expect(headers.get('content-security-policy')).toMatch(/^default-src 'none'/)
+    }
+  })
+
+  test('names answers by their field name from version 2.4', async () => {
+    const form = await publish([field('Your name', 'text', {fieldName: 'name'})], {}, [], 2.4)
+    await post(`${form.url}?from=mail`, ' Ada ')
+    expect(await form.answers()).toMatchObject({name: 'Ada', formQueryParameters: {from: 'mail'}})
+  })
+
+  test('keeps the files of two fields whose labels have no Latin letters', async () => {
+    const form = await publish([field('写真', 'file'), field('書類', 'file')])
+    await post(form.url, new File(['1'], 'a.txt'), new File(['2'], 'b.txt'))
+    const [{data}] = await form.reach('success')
+    const {binary} = data.resultData.runData.Form[0].data.main[0][0]
+    expect(Object.values(binary).map(({fileName}) => fileName)).toEqual(['a.txt', 'b.txt'])
+  })
+
+  test('tells the sender that the workflow failed, but not why', async () => {
+    const form = await publish([field('A')], {responseMode: 'lastNode'}, [nodes.fail('private')])
+    const {status, body} = await post(form.url, 'a')
+    expect([status, body.includes('Something went wrong'), body.includes('private')]).toEqual([500, true, false])
+  })
+})
+
+describe('a Wait for a form', () => {
+  const ask = (name: string) =>
+    nodes.node(name, 'wait', 1.1, {
+      resume: 'form',
+      responseMode: 'lastNode',
+      formFields: {values: [field(name, 'text', required)]},
+    })
+
+  async function pause(...waits: object[]) {
+    const link = nodes.set('{url: $execution.resumeFormUrl}', 'Link')
+    const workflow = await instance.deploy([nodes.hook('onReceived'), link, ...waits])
+    await workflow.call()
+    return {workflow, url: outputOf((await workflow.reach('waiting'))[0], 'Link')[0].url}
+  }
+
+  test('waits on after a bad post, and refuses a post after the end with 409', async () => {
+    const {url} = await pause(ask('Verdict'))
+    const statuses = [await post(url, ''), await post(url, 'yes'), await post(url, 'no')].map(({status}) => status)
+    expect(statuses).toEqual([400, 200, 409])
+  })
+
+  test('answers the post to the first form while a second one waits', async () => {
+    const {url, workflow} = await pause(ask('First'), ask('Second'))
+    expect((await post(url, 'one')).status).toBe(200)
+    expect((await call(url, {method: 'GET'})).body).toContain('Second')
+    await post(url, 'two')
+    const [execution] = await workflow.reach('success')
+    expect(['First', 'Second'].map((name) => outputOf(execution, name)[0][name])).toEqual(['one', 'two'])
+  })
+})
+
+describeWith('chromium', 'a form in a browser', () => {
+  test('is filled in by its labels, corrected, sent and left for its redirect', async ({onTestFinished}) => {
+    const after = await serve()
+    const form = await publish(
+      [
+        field('Name <b>', 'text', required),
+        field('Age', 'number'),
+        field('Size', 'dropdown', sizes),
+        field('Spares', 'checkbox', {...sizes, limitSelection: 'range', maxSelections: 2}),
+        field('Photo', 'file', {multipleFiles: false}),
+      ],
+      {
+        formTitle: 'Order a shirt',
+        formDescription: 'It takes <b>one minute</b>.',
+        options: {respondWithOptions: {values: {respondWith: 'redirect', redirectUrl: `${after.url}/done`}}},
+      },
+    )
+    const {chromium} = await import('playwright-core')
+    const browser = await chromium.launch({executablePath: findProgram('chromium')})
+    onTestFinished(() => browser.close())
+    const page = await browser.newPage()
+    await page.goto(form.url)
+
+    await page.getByLabel('Name <b>').fill('Zoë')
+    await page.getByLabel('Size').selectOption('<L>')
+    for (const box of await page.getByRole('group', {name: 'Spares'}).getByRole('checkbox').all()) await box.check()
+    await page.getByRole('button', {name: 'Submit'}).click()
+    expect(await page.getByRole('alert').innerText()).toContain('Spares: Choose at most 2.')
+    await page.getByRole('checkbox', {name: 'M', exact: true}).uncheck()
+    await page.getByLabel('Photo').setInputFiles({name: 'Zoë.png', mimeType: 'image/png', buffer: Buffer.from('png')})
+    await page.getByLabel('Age').press('Enter')
+
+    expect(await until(() => after.requests[0])).toMatchObject({method: 'GET', path: '/done'})
+    expect(await form.answers()).toMatchObject({
+      ...{'Name <b>': 'Zoë', Age: null, Size: '<L>', Spares: ['S', '<L>']},
+      Photo: {filename: 'Zoë.png', mimetype: 'image/png', size: 3},
+    })
+  })
+})
