@@ -4,6 +4,7 @@ import {chooseExecution, executionArg, requireUnlessAsking} from '../lib/cli/cho
 import {follow} from '../lib/cli/execution/follow.js'
 import {itemsOfNode} from '../lib/cli/execution/node-items.js'
 import {reportOf} from '../lib/cli/execution/report.js'
+import {writeOutput} from '../lib/cli/output-file.js'
 import {toJson} from '../lib/cli/terminal/wording.js'
 import {STATUSES} from '../lib/store/execution-row.js'
 
@@ -20,6 +21,10 @@ export default class InspectExecution extends ApiCommand {
   static override flags = {
     node: Flags.string({summary: "Print a node's items instead.", helpValue: 'NAME', exclusive: ['state']}),
     state: Flags.boolean({summary: 'Print the run object instead.'}),
+    html: Flags.string({
+      summary: "Also write a page with the workflow's graph, the path taken and each node's items.",
+      helpValue: 'FILE',
+    }),
     follow: Flags.boolean({char: 'f', summary: 'Keep showing it until it has ended.'}),
   }
 
@@ -33,6 +38,10 @@ export default class InspectExecution extends ApiCommand {
       await follow(api, id, this.interruption())
     }
     const execution = await api.execution(id)
+    if (flags.html) {
+      await writeOutput(flags.html, (await import('../lib/cli/execution/page/page.js')).pageOf(execution))
+      this.note(`Wrote ${flags.html}.`)
+    }
     const part = flags.node === undefined ? flags.state && execution.data : await itemsOfNode(execution, flags.node)
     if (this.jsonEnabled()) return part || execution
     return this.print(part ? [toJson(part)] : reportOf(execution, await api.surroundings(id)))

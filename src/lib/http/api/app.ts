@@ -12,6 +12,7 @@ import {openApiDocument} from './openapi.js'
 import {operatorRoutes} from './operator.js'
 import {type Backend, type Route, validate} from './route.js'
 import {tagRoutes} from './tags.js'
+import {transferRoutes} from './transfer.js'
 import {variableRoutes} from './variables.js'
 import {workflowRoutes} from './workflows.js'
 
@@ -24,6 +25,7 @@ export const ROUTES: readonly Route[] = [
   ...clusterRoutes,
   ...instanceRoutes,
   ...operatorRoutes,
+  ...transferRoutes,
 ]
 
 /** The public API. It does not listen: a server hands it requests, and so does a command that has no server to call. */

@@ -1,4 +1,5 @@
 import {createHash} from 'node:crypto'
+import type {Query} from '../../store/sql.js'
 import {BatonError} from '../../support/errors.js'
 import {newId} from '../../support/ids.js'
 import {isJsonObject} from '../../support/json.js'
@@ -6,10 +7,14 @@ import {findWorkflowFiles, readWorkflowFile, type WorkflowInFile} from '../../wo
 import {WorkflowRefused} from './publishing.js'
 import type {Draft, Publishing, WorkflowLibrary} from './workflow-library.js'
 
+export function idFrom(text: string): string {
+  return newId(createHash('sha256').update(text).digest())
+}
+
 /** A workflow without an id gets one from its name, so that importing it again finds the same workflow. */
 export function draftOf({id, definition, raw}: WorkflowInFile, publishing: Publishing): Draft {
   return {
-    id: id ?? newId(createHash('sha256').update(definition.name).digest()),
+    id: id ?? idFrom(definition.name),
     definition,
     publishing,
     details: {description: raw.description, meta: raw.meta, nodeGroups: raw.nodeGroups},
@@ -19,22 +24,40 @@ export function draftOf({id, definition, raw}: WorkflowInFile, publishing: Publi
 
 /** Imports and publishes all the workflows in a folder, or none. Doing it again changes nothing. Gives their ids. */
 export async function deployFolder(folder: string, library: WorkflowLibrary): Promise<string[]> {
-  const drafts: Draft[] = []
-  const files = new Map<string, string>()
+  const arrivals: Arrival[] = []
   for (const file of await findWorkflowFiles([folder])) {
     for (const workflow of await readWorkflowFile(file)) {
-      const draft = draftOf(workflow, 'ifPossible')
-      const twin = files.get(draft.id)
-      const shared = workflow.id ? `the id ${draft.id}` : `the name "${draft.definition.name}", and no id`
-      if (twin)
-        throw new BatonError('invalid', 'duplicate-workflow', `${file}: a workflow in ${twin} also has ${shared}.`)
-      files.set(draft.id, file)
-      drafts.push(draft)
+      arrivals.push({file, hasId: Boolean(workflow.id), draft: draftOf(workflow, 'ifPossible')})
     }
   }
-  await library.save(drafts).catch((error) => {
+  await saveArrivals(arrivals, library)
+  return arrivals.map(({draft}) => draft.id)
+}
+
+/** A draft, and the file to name if it is refused. */
+export interface Arrival {
+  readonly file: string
+  readonly hasId: boolean
+  readonly draft: Draft
+}
+
+/** Saves them all, or none. */
+export async function saveArrivals(
+  arrivals: readonly Arrival[],
+  library: WorkflowLibrary,
+  alongside?: () => Query<unknown>,
+): Promise<void> {
+  const files = new Map<string, string>()
+  for (const {file, hasId, draft} of arrivals) {
+    const twin = files.get(draft.id)
+    const shared = hasId ? `the id ${draft.id}` : `the name "${draft.definition.name}", and no id`
+    if (twin)
+      throw new BatonError('invalid', 'duplicate-workflow', `${file}: a workflow in ${twin} also has ${shared}.`)
+    files.set(draft.id, file)
+  }
+  const drafts = arrivals.map(({draft}) => draft)
+  await library.save(drafts, alongside).catch((error) => {
     if (!(error instanceof WorkflowRefused)) throw error
     throw new BatonError(error.refusal, error.code, `${files.get(error.workflowId)}: ${error.message}`, {cause: error})
   })
-  return [...files.keys()]
 }

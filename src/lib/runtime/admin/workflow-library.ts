@@ -33,6 +33,8 @@ export interface Draft {
   readonly definition: WorkflowDefinition
   readonly publishing: Publishing
   readonly details?: JsonObject
+  /** Left out, it stays as it is. Publishing takes a workflow out of the archive. */
+  readonly isArchived?: boolean
   /** Left out, the stored static data stays. */
   readonly staticData?: Json
   /** Used only if the workflow is new. */
@@ -153,15 +155,16 @@ function changeFor(
   const details = stringifyOrNull(draft.details) ?? stored?.details ?? '{}'
   const staticData = draft.staticData !== undefined || stored ? draft.staticData : draft.initialStaticData
   const isPublishedAlready = stored?.activeVersionId === activeVersionId
-  if (stored?.versionId === version.id && isPublishedAlready && stored.details === details && staticData === undefined)
-    return
+  const isArchived = !activeVersionId && (draft.isArchived ?? stored?.isArchived) ? 1 : 0
+  const isSame = stored?.versionId === version.id && stored.details === details && stored.isArchived === isArchived
+  if (isSame && isPublishedAlready && staticData === undefined) return
   const row: Change['row'] = {
     id: draft.id,
     name: draft.definition.name,
     versionId: version.id,
     activeVersionId,
     publishedAt: isPublishedAlready ? stored.publishedAt : now,
-    isArchived: activeVersionId ? 0 : (stored?.isArchived ?? 0),
+    isArchived,
     createdAt: stored?.createdAt ?? now,
     updatedAt: now,
     details,

@@ -1,0 +1,31 @@
+import {Args, Flags} from '@oclif/core'
+import {BaseCommand} from '../lib/cli/base-command.js'
+import {plain} from '../lib/cli/terminal/style.js'
+import {counted} from '../lib/cli/terminal/wording.js'
+import type {BackupSummary} from '../lib/roles/backup.js'
+
+export default class Backup extends BaseCommand {
+  static override summary = 'Copy a SQLite instance, with its files, into one file. The server can keep running.'
+  static override description =
+    "The copy shows one moment, waiting executions included. Run it on the instance's host. For PostgreSQL, use pg_dump."
+  static override examples = ['<%= config.bin %> <%= command.id %> /backups/baton-monday.sqlite']
+  static override enableJsonFlag = true
+  static override args = {file: Args.string({description: 'The file to write', required: true, ignoreStdin: true})}
+  static override flags = {
+    'include-key': Flags.boolean({
+      summary: 'Put the encryption key in too. Whoever has the file can then read the credentials.',
+    }),
+  }
+
+  async run(): Promise<BackupSummary> {
+    const {args, flags} = await this.parse(Backup)
+    const settings = (await import('../lib/config/settings.js')).readSettings()
+    if (settings.instanceUrl) this.note(`BATON_URL plays no part here: this is a backup of ${settings.home}.`)
+    const summary = await (await import('../lib/roles/backup.js')).backUp(settings, args.file, flags['include-key'])
+    this.print([
+      `Wrote ${plain(summary.file)}: ${counted(summary.bytes, 'byte')}, with ${counted(summary.files, 'binary file')}.`,
+    ])
+    if (!summary.includesKey) this.note('The encryption key is not in it, and a restore needs that too.')
+    return summary
+  }
+}

@@ -1,0 +1,41 @@
+import {Flags} from '@oclif/core'
+import {ApiCommand} from '../../lib/cli/api-command.js'
+import {columns, plain} from '../../lib/cli/terminal/style.js'
+import {counted} from '../../lib/cli/terminal/wording.js'
+import {importFlags} from '../../lib/cli/transfer/flags.js'
+import {readExports} from '../../lib/cli/transfer/workflows.js'
+import type {ImportedWorkflow} from '../../lib/http/api/transfer.js'
+
+export default class ImportWorkflow extends ApiCommand {
+  static override summary = 'Store workflows from files: all of them, or none.'
+  static override description =
+    'A workflow replaces the one that has its id. Without an id it gets one from its name, so importing it again replaces it too. As in n8n, what is imported is left unpublished unless you say otherwise.'
+  static override examples = [
+    '<%= config.bin %> <%= command.id %> --input workflows.json --activeState fromJson',
+    '<%= config.bin %> <%= command.id %> --input ./workflows --publish',
+  ]
+  static override flags = {
+    ...importFlags,
+    activeState: Flags.string({
+      summary: '"fromJson" publishes those that their file calls active.',
+      options: ['false', 'fromJson'],
+    }),
+    publish: Flags.boolean({summary: 'Publish all but those that start only by hand.', exclusive: ['activeState']}),
+  }
+
+  async run(): Promise<ImportedWorkflow[]> {
+    const {flags} = await this.parse(ImportWorkflow)
+    const workflows = await readExports(flags.input)
+    const publish = flags.publish ? 'all' : flags.activeState === 'fromJson' ? 'active' : 'none'
+    const api = await this.connect(flags, {create: true})
+    const imported = await api.post<ImportedWorkflow[]>('/import/workflows', {workflows, publish})
+    const rows = imported.map(({id, name, isNew, active, wasActive}) => [
+      plain(id),
+      plain(name, 60),
+      isNew ? 'new' : 'replaced',
+      active ? 'published' : wasActive ? 'no longer published' : 'draft',
+    ])
+    this.print([...columns(rows), `Imported ${counted(imported.length, 'workflow')}.`])
+    return imported
+  }
+}

@@ -1,0 +1,36 @@
+import {isJsonObject, type JsonObject} from '../../support/json.js'
+import {parseJson, readTextFile} from '../../support/json-file.js'
+import {itemsIn, wrongInput} from '../input.js'
+
+export interface Case {
+  readonly name: string
+  readonly input: JsonObject[]
+  readonly expected: JsonObject[]
+}
+
+/** Reads a list of cases, a single one, or one a line. */
+export async function readCases(file: string): Promise<Case[]> {
+  try {
+    const entries = await entriesIn(await readTextFile(file), file)
+    if (entries.length === 0) throw wrongInput(`${file}: it holds no case`)
+    return entries.map((entry, index) => {
+      const place = `${file}, case ${index + 1}`
+      if (!isJsonObject(entry) || !('input' in entry && 'expected' in entry)) {
+        throw wrongInput(`${place}: it must be an object with "input" and "expected"`)
+      }
+      const [input, expected] = [itemsIn(entry.input, `${place}, input`), itemsIn(entry.expected, `${place}, expected`)]
+      return {name: `${entry.name ?? `Case ${index + 1}`}`, input, expected}
+    })
+  } catch (cause) {
+    throw wrongInput(cause)
+  }
+}
+
+async function entriesIn(text: string, file: string): Promise<unknown[]> {
+  const isLines = /^\s*\{.*\}[ \t\r]*\n\s*\{/.test(text)
+  if (!isLines) return [await parseJson(text, file)].flat()
+  const entries: unknown[] = []
+  for (const [index, line] of text.split('\n').entries())
+    if (line.trim()) entries.push(await parseJson(line, file, index + 1))
+  return entries
+}

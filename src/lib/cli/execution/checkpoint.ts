@@ -1,0 +1,13 @@
+import type {ApiClient} from '../api/client.js'
+import {currentNode} from './outcome.js'
+
+/** What the operator should know before continuing an execution. Nothing for one that the server will refuse anyway. */
+export async function checkpointWarning(api: ApiClient, id: string): Promise<string | undefined> {
+  const execution = await api.execution(id)
+  const node = currentNode(execution)
+  if (node === undefined || !['error', 'crashed', 'canceled'].includes(execution.status)) return undefined
+  const {family} = await api.surroundings(id)
+  const earlier = family.findLast(({parentId, relation}) => parentId === id && relation === 'retry')
+  const repeat = earlier ? ` It has been continued before, as execution ${earlier.id} (${earlier.status}).` : ''
+  return `Execution ${id} continues at node "${node}", which may run twice.${repeat}`
+}

@@ -1,0 +1,100 @@
+import type {WorkflowNode} from '../../../workflow/definition.js'
+import type {Execution} from '../../api/client.js'
+import {plain} from '../../terminal/style.js'
+import {counted} from '../../terminal/wording.js'
+import type {Step} from '../timeline.js'
+import {html, type Markup} from './markup.js'
+
+const [WIDTH, HEIGHT, MARGIN, LOOP_DROP] = [150, 56, 24, 64]
+const [COLUMN, ROW] = [220, 100]
+
+type Point = readonly [x: number, y: number]
+
+interface Link {
+  readonly from: string
+  readonly output: number
+  readonly outputs: number
+  readonly to: string
+}
+
+/** The workflow as the editor laid it out, with the path that the execution took. Each node links to its panel. */
+export function graphOf(execution: Execution, nodes: readonly WorkflowNode[], steps: readonly Step[]): Markup {
+  const links = Object.entries(execution.workflowData.connections).flatMap(([from, kinds]) =>
+    Object.values(kinds).flatMap((ports) =>
+      ports.flatMap((targets, output) =>
+        (targets ?? []).map(({node: to}) => ({from, output, outputs: ports.length, to})),
+      ),
+    ),
+  )
+  const places = placesOf(nodes, links)
+  const [xs, ys] = [[...places.values()].map(([x]) => x), [...places.values()].map(([, y]) => y)]
+  const [left, top] = [Math.min(...xs) - 2 * MARGIN, Math.min(...ys) - MARGIN]
+  const [width, height] = [Math.max(...xs) + WIDTH + 2 * MARGIN - left, Math.max(...ys) + HEIGHT + LOOP_DROP - top]
+  const taken = takenLinks(execution)
+  const lastSteps = new Map(steps.map((step) => [step.node, step]))
+  // A wide graph shrinks to fit, but only so far: beyond that it scrolls.
+  return html`<svg role="group" aria-label="The workflow" viewBox="${left} ${top} ${width} ${height}"
+    style="max-width:${width}px;min-width:${Math.round(0.6 * width)}px">
+    ${links.map((link) => edge(link, places, taken.has(keyOf(link.from, link.output, link.to))))}
+    ${nodes.map((node, index) => box(node, index, places.get(node.name) as Point, lastSteps.get(node.name)))}
+  </svg>`
+}
+
+const keyOf = (from: string, output: number, to: string): string => JSON.stringify([from, output, to])
+
+function takenLinks({data: {resultData, executionData}}: Execution): Set<string> {
+  const arrivals = [
+    ...Object.entries(resultData.runData).flatMap(([node, runs]) => runs.map(({source}) => ({node, source}))),
+    ...executionData.nodeExecutionStack.slice(0, 1).map(({node, source}) => ({node, source: source?.main ?? []})),
+  ]
+  return new Set(
+    arrivals.flatMap(({node, source}) =>
+      source.flatMap((from) => (from ? keyOf(from.previousNode, from.previousNodeOutput ?? 0, node) : [])),
+    ),
+  )
+}
+
+/** The editor's nodes are narrower than these boxes, hence the stretch. A file without positions is laid out in columns. */
+function placesOf(nodes: readonly WorkflowNode[], links: readonly Link[]): Map<string, Point> {
+  if (new Set(nodes.map(({position}) => `${position}`)).size === nodes.length) {
+    return new Map(nodes.map(({name, position: [x, y]}) => [name, [Math.round(1.1 * x), y]]))
+  }
+  const targets = new Set(links.map(({to}) => to))
+  const depths = new Map(nodes.flatMap(({name}) => (targets.has(name) ? [] : [[name, 0] as [string, number]])))
+  for (const [name, depth] of depths)
+    for (const {from, to} of links) if (from === name && !depths.has(to)) depths.set(to, depth + 1)
+  const filled: number[] = []
+  return new Map(
+    nodes.map(({name}) => {
+      const depth = depths.get(name) ?? 0
+      filled[depth] = (filled[depth] ?? -1) + 1
+      return [name, [depth * COLUMN, filled[depth] * ROW]]
+    }),
+  )
+}
+
+function edge(
+  {from, output, outputs, to}: Link,
+  places: ReadonlyMap<string, Point>,
+  isTaken: boolean,
+): Markup | undefined {
+  const [start, end] = [places.get(from), places.get(to)]
+  if (!start || !end) return undefined
+  const [x1, y1] = [start[0] + WIDTH, start[1] + Math.round((HEIGHT * (output + 1)) / (outputs + 1))]
+  const [x2, y2] = [end[0], end[1] + HEIGHT / 2]
+  const low = Math.max(start[1], end[1]) + HEIGHT + LOOP_DROP / 2
+  const course =
+    end[0] > start[0]
+      ? `C${(x1 + x2) / 2} ${y1} ${(x1 + x2) / 2} ${y2} ${x2} ${y2}`
+      : `C${x1 + 40} ${y1} ${x1 + 40} ${low} ${x1} ${low} H${x2} C${x2 - 40} ${low} ${x2 - 40} ${y2} ${x2} ${y2}`
+  return html`<path class="edge${isTaken && ' taken'}" d="M${x1} ${y1} ${course} m-7 -4 l7 4 l-7 4"/>`
+}
+
+function box({name, disabled}: WorkflowNode, index: number, [x, y]: Point, step: Step | undefined): Markup {
+  const outcome =
+    step?.items === undefined ? (step?.status ?? (disabled ? 'disabled' : 'not run')) : counted(step.items, 'item')
+  return html`<a href="#node-${index}" class="node ${step?.status ?? 'idle'}"><title>${name}</title>
+    <rect x="${x}" y="${y}" width="${WIDTH}" height="${HEIGHT}" rx="8"/>
+    <text x="${x + 12}" y="${y + 24}" class="name">${plain(name, 18)}</text>
+    <text x="${x + 12}" y="${y + 43}">${outcome}${step && step.runs > 1 && ` in ${step.runs} runs`}</text></a>`
+}

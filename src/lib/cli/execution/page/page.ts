@@ -1,0 +1,86 @@
+import type {WorkflowNode} from '../../../workflow/definition.js'
+import type {Item, NodeRun} from '../../../workflow/items.js'
+import type {Execution} from '../../api/client.js'
+import {plain} from '../../terminal/style.js'
+import {counted, duration} from '../../terminal/wording.js'
+import {currentNode, failureOf} from '../outcome.js'
+import {itemCount, type Step, stepsOf} from '../timeline.js'
+import {graphOf} from './graph.js'
+import {html, type Markup} from './markup.js'
+import {STYLES} from './styles.js'
+
+// Limits that keep the page quick to open. "inspect-execution --node" gives everything.
+const MAX_RUNS = 20
+const MAX_ITEMS = 100
+const MAX_ITEM_LENGTH = 20_000
+
+/** One page that needs no script and loads nothing. */
+export function pageOf(execution: Execution): string {
+  const {id, status, mode, createdAt, startedAt, holders, workflowData, data} = execution
+  const nodes = workflowData.nodes.filter(({type}) => type !== 'n8n-nodes-base.stickyNote')
+  const steps = stepsOf(execution)
+  const focus = currentNode(execution) ?? data.resultData.lastNodeExecuted
+  const failure = failureOf(execution)
+  const runs = new Map(Object.entries(data.resultData.runData))
+  return html`<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<title>Execution ${id}: ${workflowData.name}</title>
+<style>${STYLES}</style>
+<h1>${workflowData.name} <small>execution ${id}</small> <span class="status ${status}">${status}</span></h1>
+<p class="faint">Mode ${mode}, ${startedAt ? `started ${startedAt}` : `queued ${createdAt}`}${holders.length > 0 && `, held by ${holders.join(', then ')}`}</p>
+${failure && html`<p class="fault ${status}">${failure}</p>`}
+<div class="card">${graphOf(execution, nodes, steps)}</div>
+<div class="halves">
+<div class="card"><h2>Timeline</h2>${timeline(steps, nodes)}</div>
+<div class="card panels">${nodes.map((node, index) => panel(node, index, runs.get(node.name) ?? [], node.name === focus))}</div>
+</div>
+</html>
+`.text
+}
+
+function timeline(steps: readonly Step[], nodes: readonly WorkflowNode[]): Markup {
+  const origin = Math.min(...steps.map(({start}) => start))
+  const span = Math.max(1, ...steps.map(({end}) => end - origin))
+  const percent = (ms: number): string => `${((100 * ms) / span).toFixed(2)}%`
+  const indexes = new Map(nodes.map(({name}, index) => [name, index]))
+  return html`<table>${steps.map(
+    ({node, status, runs, start, end, busyMs, items}) => html`<tr class="${status}">
+      <td><a href="#node-${indexes.get(node)}">${plain(node, 32)}</a>${runs > 1 && ` ×${runs}`}</td>
+      <td class="track"><div class="bar" style="margin-left:${percent(start - origin)};width:${percent(end - start)}"></div></td>
+      <td>${duration(busyMs)}</td><td>${items === undefined ? status : counted(items, 'item')}</td></tr>`,
+  )}</table>`
+}
+
+function panel({name, type}: WorkflowNode, index: number, runs: readonly NodeRun[], isFirst: boolean): Markup {
+  const skipped = Math.max(0, runs.length - MAX_RUNS)
+  return html`<section id="node-${index}" class="panel${isFirst && ' first'}">
+    <h2>${name} <small>${type}</small></h2>
+    ${runs.length === 0 && html`<p class="faint">No run of this node was saved.</p>`}
+    ${skipped > 0 && html`<p class="faint">The first ${counted(skipped, 'run')} are left out.</p>`}
+    ${runs.slice(skipped).map((run, at) => runDetails(run, skipped + at + 1, runs.length))}
+  </section>`
+}
+
+function runDetails(run: NodeRun, number: number, total: number): Markup {
+  const outputs = Object.values(run.data ?? {}).flatMap((ports) => ports ?? [])
+  return html`<details${number === total && ' open'}>
+    <summary>Run ${number}: ${run.executionStatus}, ${counted(itemCount(run) ?? 0, 'item')}, ${duration(run.executionTime)}</summary>
+    ${run.error && html`<p class="fault error">${[run.error.message, run.error.description].filter(Boolean).join('\n')}</p>`}
+    ${outputs.map((items, output) => [
+      outputs.length > 1 && html`<p class="faint">Output ${output}: ${counted(items?.length ?? 0, 'item')}</p>`,
+      items?.slice(0, MAX_ITEMS).map(itemBlock),
+      (items?.length ?? 0) > MAX_ITEMS && html`<p class="faint">Only the first ${MAX_ITEMS} are shown.</p>`,
+    ])}
+  </details>`
+}
+
+function itemBlock({json, binary = {}}: Item): Markup {
+  const text = JSON.stringify(json, null, 2)
+  const files = Object.entries(binary).map(
+    ([key, {fileName, mimeType, fileSize}]) => `\n${key}: ${[fileName, mimeType, fileSize].filter(Boolean).join(', ')}`,
+  )
+  return html`<pre>${text.slice(0, MAX_ITEM_LENGTH)}${text.length > MAX_ITEM_LENGTH && '…'}${files}</pre>`
+}

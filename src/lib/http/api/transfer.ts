@@ -1,0 +1,104 @@
+import {z} from 'zod'
+import {existingEncryptionKey} from '../../config/home.js'
+import {IMPORT_PUBLISHING, importWorkflows} from '../../runtime/admin/importing.js'
+import {idFrom} from '../../runtime/admin/workflow-folder.js'
+import {allCredentials, saveCredential} from '../../store/queries/credentials.js'
+import {type WorkflowHeading, workflowHeadings} from '../../store/queries/workflows.js'
+import {BatonError} from '../../support/errors.js'
+import {decryptFields, encryptFields} from '../../support/n8n-cipher.js'
+import {type Backend, dates, datesOf, jsonObject, type Route, route} from './route.js'
+
+// Moving workflows and credentials in and out, in the formats of n8n's export files.
+
+/** An import is one transaction, and so one request. */
+const MAX_IMPORT_BYTES = 256 * 2 ** 20
+
+const importedWorkflow = z.object({
+  id: z.string(),
+  name: z.string(),
+  active: z.boolean(),
+  wasActive: z.boolean(),
+  isNew: z.boolean(),
+})
+const credentialHeading = z.object({id: z.string(), name: z.string(), type: z.string()})
+const exportedCredential = credentialHeading.extend({data: z.string(), ...dates})
+
+export type ImportedWorkflow = z.output<typeof importedWorkflow>
+export type CredentialHeading = z.output<typeof credentialHeading>
+export type ExportedCredential = z.output<typeof exportedCredential>
+
+async function headingsById({database}: Backend): Promise<Map<string, WorkflowHeading>> {
+  return new Map((await database.read(workflowHeadings)).map((heading) => [heading.id, heading]))
+}
+
+export const transferRoutes: Route[] = [
+  route({
+    method: 'POST',
+    path: '/import/workflows',
+    summary: 'Store exported workflows under their own ids: all of them, or none',
+    maxBodyBytes: MAX_IMPORT_BYTES,
+    body: z.strictObject({
+      workflows: z.array(z.object({file: z.string().describe('What a refusal calls it.'), workflow: jsonObject})),
+      publish: z.enum(IMPORT_PUBLISHING).default('none'),
+    }),
+    result: z.array(importedWorkflow),
+    async handle({body}, backend) {
+      const before = await headingsById(backend)
+      const ids = await importWorkflows(body.workflows, body.publish, backend.workflows)
+      const after = await headingsById(backend)
+      return ids.map((id) => ({
+        id,
+        name: after.get(id)?.name ?? '',
+        active: Boolean(after.get(id)?.activeVersionId),
+        wasActive: Boolean(before.get(id)?.activeVersionId),
+        isNew: !before.has(id),
+      }))
+    },
+  }),
+  route({
+    method: 'POST',
+    path: '/import/credentials',
+    summary: "Store exported credentials, plain or encrypted with this instance's key: all of them, or none",
+    body: z.array(credentialHeading.partial({id: true}).extend({data: z.string().or(jsonObject)})),
+    result: z.array(credentialHeading),
+    async handle({body}, {credentials, deployment, settings}) {
+      const [key, now] = [existingEncryptionKey(settings), Date.now()]
+      const seen = new Set<string>()
+      const rows = body.map(({name, type, data, id = idFrom(`${type}\n${name}`)}) => {
+        if (seen.has(id))
+          throw new BatonError('invalid', 'duplicate-credential', `Credential "${name}" (${id}) is given twice.`)
+        seen.add(id)
+        return {
+          id,
+          name,
+          type,
+          createdAt: now,
+          updatedAt: now,
+          sealed: credentials.seal(id, decryptFields({name, data}, key)),
+        }
+      })
+      await deployment.edit(
+        async () =>
+          function* () {
+            for (const row of rows) yield* saveCredential(row)
+          },
+      )
+      return rows.map(({id, name, type}) => ({id, name, type}))
+    },
+  }),
+  route({
+    method: 'GET',
+    path: '/export/credentials',
+    summary:
+      "Read every credential, with its fields encrypted with this instance's key; the API key does not open them",
+    result: z.array(exportedCredential),
+    async handle(_request, {credentials, database, settings}) {
+      const key = existingEncryptionKey(settings)
+      return (await database.read(allCredentials)).map((row) => ({
+        ...{id: row.id, name: row.name, type: row.type},
+        data: encryptFields(credentials.open(row), key),
+        ...datesOf(row),
+      }))
+    },
+  }),
+]
