@@ -47,7 +47,7 @@ module.exports = {
       'only-the-cli-knows-the-terminal',
       {path: '^src/lib/', pathNot: folders('cli')},
       {
-        path: packages('@oclif/core', 'inquirer', 'chalk', 'cli-table3'),
+        path: packages('@oclif/core', 'inquirer', 'chalk'),
       },
     ),
     rule('no-cycles', {path: '^src/'}, {circular: true, viaOnly: {dependencyTypesNot: ['type-only']}}),
