@@ -48,6 +48,17 @@ test('a generated encryption key is private, and another key stops the boot', as
   expect([code, stderr]).toEqual([2, expect.stringContaining('N8N_ENCRYPTION_KEY')])
 })
 
+test('after a kill and a restart, a Wait that is due does not wait for its owner to be given up', async () => {
+  const instance = await create({BATON_OWNER_TIMEOUT: '3600'})
+  await instance.launch()
+  const workflow = await instance.deploy([hook('onReceived'), sleep(3), set('{slept: true}')])
+  await workflow.call()
+  await until(async () => (await workflow.executions())[0].data.resultData.runData.Hook)
+  await instance.halt()
+  await instance.launch()
+  expect((await workflow.reach('success'))[0].holders).toHaveLength(2)
+})
+
 test('a drain answers the callers in hand, and keeps a short wait that outlasts it, with its parent', async () => {
   const [instance, mock] = [await create({N8N_GRACEFUL_SHUTDOWN_TIMEOUT: '1'}), await startMock()]
   onTestFinished(mock.close)

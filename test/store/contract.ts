@@ -8,7 +8,7 @@ import {admit, claim, wake} from '../../src/lib/store/queries/admission.js'
 import {resultsOf} from '../../src/lib/store/queries/children.js'
 import {end} from '../../src/lib/store/queries/ending.js'
 import {due, find, list} from '../../src/lib/store/queries/executions.js'
-import {checkpoint, pause} from '../../src/lib/store/queries/progress.js'
+import {checkpoint, pause, takeOverSleepers} from '../../src/lib/store/queries/progress.js'
 import {removeExecutions} from '../../src/lib/store/queries/pruning.js'
 import {bumpRevision, revision} from '../../src/lib/store/queries/state.js'
 import {change, row} from '../../src/lib/store/sql.js'
@@ -38,7 +38,8 @@ export function storeContract(variables: () => Record<string, string>) {
     database.write(() =>
       end({id, epoch: 0, from: 'running', status: 'success', at: 2000, mayHaveChildren: true, ...more}),
     )
-  const wait = (id: string, why: object) => one.write(() => pause({id, epoch: 0, at: 1500, spentMs: 0, pause: why}))
+  const wait = (id: string, why: object) =>
+    one.write(() => pause({id, epoch: 0, at: 1500, spentMs: 0, pause: why, save: saveOf()}))
   const statusOf = async (id: string) => (await other.read(() => find(id)))?.status
   const race = <T>(attempt: (database: Database) => Promise<T>) =>
     Promise.all(Array.from({length: 10}, (_, index) => attempt(index % 2 ? one : other)))
@@ -117,6 +118,19 @@ export function storeContract(variables: () => Record<string, string>) {
     const woken = when === 'after' ? endings.flatMap(({queued}) => queued) : [(await wait(id, {for: 'children'})).woken]
     expect(woken).toMatchObject([{executionId: id, epoch: 1}])
     expect((await one.read(() => resultsOf(id, 'Sub:'))).size).toBe(10)
+  })
+
+  test.each([
+    ['is taken over with its parent', 9000, 'waiting'],
+    ['stays with an owner that has woken meanwhile', undefined, 'running'],
+  ])('a row that sleeps in a Wait %s', async (_, sleepsTill, status) => {
+    const parent = await add({owner})
+    const id = await add({owner, parent: {id: parent, relation: 'awaited'}})
+    await one.write(() => checkpoint({id, epoch: 0}, saveOf(), 9000))
+    const chain = [await other.read(() => find(id)), await other.read(() => find(parent))]
+    await one.write(() => checkpoint({id, epoch: 0}, saveOf(), sleepsTill))
+    await other.write(() => takeOverSleepers(chain, 1))
+    expect([await statusOf(id), await statusOf(parent)]).toEqual([status, status])
   })
 
   test('an ending cancels awaited descendants, spares detached ones, and admits the error run', async () => {

@@ -2,14 +2,17 @@ import type {Repeating} from '../../support/async.js'
 import type {Transports} from '../../transport/transports.js'
 import type {Runner} from '../runner.js'
 import type {Services} from '../services.js'
+import {BacklogSweep} from './backlog-sweep.js'
 import {duty} from './duty.js'
 import type {OwnerWatch} from './owner-watch.js'
 import {Pruner} from './pruner.js'
-import {BacklogSweep, settleLost} from './recovery.js'
+import {settleLost, wakeOversleepers} from './recovery.js'
 import {Scheduler} from './scheduler.js'
 import {WaitTracker} from './wait-tracker.js'
 
 const SWEEP_MS = 1000
+/** An owner that has been silent for this long is not waited for by a Wait that is due. */
+const DOUBT_MS = 3000
 const PRUNE_MS = 5000
 /** The longest that the scheduler sleeps, and so how soon it sees a newly published schedule. */
 const SCHEDULER_MS = 250
@@ -56,7 +59,9 @@ function startDuties(services: Services, runner: Runner, owners: OwnerWatch): Re
     nextTickAt = await scheduler.tick()
   }
   const recover = async (): Promise<void> => {
-    for (const id of owners.silent()) await settleLost(id, 'its process stopped sending heartbeats', services)
+    const lost = owners.silentFor(services.settings.executions.ownerTimeoutMs)
+    for (const id of lost) await settleLost(id, 'its process stopped sending heartbeats', services)
+    for (const id of owners.silentFor(DOUBT_MS)) await wakeOversleepers(id, services)
   }
   const duties = [
     duty('Scheduling', () => Math.min(nextTickAt - Date.now(), SCHEDULER_MS), schedule, services),

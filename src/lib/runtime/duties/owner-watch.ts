@@ -31,8 +31,7 @@ export class OwnerWatch {
     this.owners.clear()
   }
 
-  silent(): string[] {
-    const {ownerTimeoutMs} = this.services.settings.executions
-    return [...this.owners].filter(([, {silentMs}]) => silentMs >= ownerTimeoutMs).map(([id]) => id)
+  silentFor(ms: number): string[] {
+    return [...this.owners].filter(([, {silentMs}]) => silentMs >= ms).map(([id]) => id)
   }
 }

@@ -1,5 +1,5 @@
 import type {Pause} from '../../engine/host.js'
-import type {Queued} from '../execution-row.js'
+import type {ExecutionRow, Queued} from '../execution-row.js'
 import type {Save} from '../run-codec.js'
 import {change, type Query, row} from '../sql.js'
 import {wakeIfChildrenEnded} from './children.js'
@@ -31,8 +31,7 @@ export interface Pausing extends Claim {
   readonly pause: Pause
   readonly at: number
   readonly spentMs: number
-  /** Left out when the last checkpoint stands. */
-  readonly save?: Save
+  readonly save: Save
   readonly staticData?: StaticData
 }
 
@@ -42,15 +41,30 @@ export function* pause(pausing: Pausing): Query<{woken?: Queued} | undefined> {
   const isHeld = yield* change(
     `UPDATE baton_execution SET status = 'waiting', owner = NULL, caller = NULL, wake = NULL, wait_for = ?, wait_till = ?,
        has_paused_for_call = coalesce(?, has_paused_for_call), stopped_at = ?, spent_ms = ?,
-       state = coalesce(?, state), segments = coalesce(?, segments)
+       state = ?, segments = ?
      WHERE id = ? AND status = 'running' AND epoch = ?`,
     ...[pause.for, pause.till ?? null, pause.for === 'call' ? 1 : null, pausing.at, pausing.spentMs],
-    ...[save?.state ?? null, save?.segments ?? null, id, epoch],
+    ...[save.state, save.segments, id, epoch],
   )
   if (!isHeld) return undefined
-  if (save) yield* saveRest(id, save)
+  yield* saveRest(id, save)
   if (pausing.staticData) yield* saveStaticData(pausing.staticData)
   return {woken: pause.for === 'children' ? yield* wakeIfChildrenEnded(id) : undefined}
+}
+
+/**
+ * Makes a row that sleeps in a Wait `waiting` as of its last checkpoint, with the ancestors that await it. If its owner
+ * has woken and saved since the row was read, an outside call may be under way, and nothing changes.
+ */
+export function* takeOverSleepers(
+  [sleeper, ...ancestors]: readonly [ExecutionRow, ...ExecutionRow[]],
+  at: number,
+): Query<void> {
+  const sql = `UPDATE baton_execution SET status = 'waiting', owner = NULL, caller = NULL, wait_for = ?, stopped_at = ?
+     WHERE id = ? AND status = 'running' AND epoch = ?`
+  const {id, epoch, waitTill} = sleeper
+  if (!(yield* change(`${sql} AND wait_till = ?`, 'time', at, id, epoch, waitTill))) return
+  for (const ancestor of ancestors) yield* change(sql, 'children', at, ancestor.id, ancestor.epoch)
 }
 
 /** What a save holds besides the state in the row. */
