@@ -122,6 +122,12 @@ describe('a Wait for a form', () => {
     expect(statuses).toEqual([400, 200, 409])
   })
 
+  test('is also reached from the resume URL for webhooks', async () => {
+    const {url} = await pause(ask('Verdict'))
+    const {status, headers} = await call(url.replace('form-waiting', 'webhook-waiting'), {method: 'GET'})
+    expect([status, headers.get('location')]).toEqual([307, url])
+  })
+
   test('answers the post to the first form while a second one waits', async () => {
     const {url, workflow} = await pause(ask('First'), ask('Second'))
     expect((await post(url, 'one')).status).toBe(200)

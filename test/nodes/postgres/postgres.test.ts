@@ -78,6 +78,19 @@ describeWith('postgres', 'the Postgres node', () => {
     expect(await names()).toEqual(['new', 'new'])
   })
 
+  test('updating a row that does not exist fails, and undoes the items before it', async () => {
+    const {error} = await run(
+      {operation: 'update', columns},
+      [1, 9].map((id) => ({id, name: 'new'})),
+    )
+    expect([error?.context.itemIndex, await names()]).toEqual([1, ['one', 'two']])
+  })
+
+  test('version 2.7 gives a date as its text, and a large number as text too', async () => {
+    const {json} = await run({operation: 'executeQuery', query: `SELECT date '2024-01-02' d, 1::int8 n`}, [{}], {}, 2.7)
+    expect(json).toEqual([{d: '2024-01-02', n: '1'}])
+  })
+
   test("an author's own template interpolates", async () => {
     expect((await query('SELECT {{ $json.n }} + 1 AS n', undefined, [{n: 1}, {n: 2}])).json).toEqual([{n: 2}, {n: 3}])
   })

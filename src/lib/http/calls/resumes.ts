@@ -65,6 +65,7 @@ export class ResumeCalls {
   ): Promise<void> {
     const {request, response, base} = exchange
     const {database, deployment, versions, settings} = this.services
+    const {publicUrl, paths} = settings.http
     const {row, run} = (await database.read(() => load(id))) ?? {}
     if (row?.status !== 'waiting' || row.waitFor !== 'call' || !run) throw notWaiting(id, row)
     const [version, entry] = [await versions.get(row.versionId), run.executionData.nodeExecutionStack[0]]
@@ -82,13 +83,17 @@ export class ResumeCalls {
     }
     const context = new NodeCall(call, planned, version, this.services, earlier)
     const all = resumable.endpoints(planned.node, await context.parameters())
+    if (base === 'webhook' && all[0]?.base === 'form') {
+      // Authors also hand out `$execution.resumeUrl` for a form.
+      const location = `${publicUrl}/${paths.formWaiting}/${exchange.path}?${exchange.search}`
+      return outgoing.answer({status: 307, headers: {location}})
+    }
     const endpoints = all.filter((endpoint) => endpoint.base === base && endpoint.path === suffix)
     if (endpoints.length > 0) allowCrossOrigin(request, response, endpoints)
     if (endpoints.length > 0 && call.method === 'OPTIONS') return void response.writeHead(204).end()
     if (!endpoints.some(({method}) => method === call.method)) {
       throw new HttpError(404, `The execution "${id}" is not waiting for a ${call.method} request at this path.`)
     }
-    const {publicUrl, paths} = settings.http
     call.url = [publicUrl, base === 'form' ? paths.formWaiting : paths.webhookWaiting, id, suffix]
       .filter(Boolean)
       .join('/')

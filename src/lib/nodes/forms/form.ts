@@ -67,7 +67,8 @@ export interface Field {
   readonly accepts: readonly string[]
 }
 
-export interface Form extends AccessRules {
+export interface Form extends Omit<AccessRules, 'ignoreBots'> {
+  readonly ignoresBots: boolean
   readonly title: string
   readonly description: string
   readonly fields: readonly Field[]
@@ -91,7 +92,7 @@ export function formOf(node: WorkflowNode, parameters: JsonObject): Form {
   return {
     authentication: (isFormTrigger(node) ? data.authentication : data.incomingAuthentication) ?? 'none',
     ipWhitelist: options.ipWhitelist,
-    ignoreBots: options.ignoreBots,
+    ignoresBots: options.ignoreBots,
     title: data.formTitle,
     description: data.formDescription,
     fields: data.formFields.values.map((field, index) => fieldOf(field, index, node.typeVersion)),

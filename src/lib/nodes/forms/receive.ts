@@ -14,6 +14,9 @@ const answer = (response: CallerResponse): Reception => ({kind: 'answer', respon
 export async function receiveForm(context: CallContext): Promise<Reception> {
   const {call, node} = context
   const form = formOf(node, await context.parameters())
+  if (form.ignoresBots && (await import('isbot')).isbot(call.headers['user-agent'])) {
+    return answer(notice(401, 'This form is for people', 'Open it in a browser.'))
+  }
   const {refusal} = await checkAccess(context, form)
   if (refusal) return answer(refusal)
   if (call.method === 'GET') return answer(blankForm(form, isFormTrigger(node) ? call.query : {}))

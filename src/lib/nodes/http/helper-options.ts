@@ -1,10 +1,13 @@
 import {z} from 'zod'
 import {NodeOperationError} from '../../engine/errors.js'
 import {isJsonObject} from '../../support/json.js'
+import {parseJson} from '../shared/convert.js'
 import type {Call} from './call.js'
 import {basicAuthorization, parseUrl} from './client.js'
 import {asHeaders} from './parameters.js'
 import {asText, type Body, type Fields, FORM_TYPE, type Part} from './payloads.js'
+
+const BYTES_TYPE = 'application/octet-stream'
 
 /** What the options of `helpers.httpRequest` or of the older `helpers.request` ask for. */
 export interface HelperRequest {
@@ -46,7 +49,12 @@ const legacy = common.extend({
 export function fromOptions(options: unknown): HelperRequest {
   const given = checked(current, options)
   const {encoding, ignoreHttpStatusErrors: ignored} = given
-  const call = callOf(given, given.arrayFormat, !given.disableFollowRedirect, !given.skipSslCertificateValidation)
+  const call = callOf(
+    given,
+    given.arrayFormat ?? 'indices',
+    !given.disableFollowRedirect,
+    !given.skipSslCertificateValidation,
+  )
   const isBinary = encoding === 'arraybuffer' || encoding === 'blob' || encoding === 'stream'
   return {
     call,
@@ -61,7 +69,11 @@ export function fromLegacyOptions(first: unknown, second?: object): HelperReques
   const given = checked(legacy, typeof first === 'string' ? {...second, uri: first} : first)
   const arrays = given.useQuerystring ? 'repeat' : (given.qsStringifyOptions?.arrayFormat ?? 'indices')
   const call = callOf(given, arrays, given.followRedirect !== false, given.rejectUnauthorized !== false)
-  const body = given.formData ? multipartOf(given.formData) : given.form ? bodyOf(given.form, FORM_TYPE) : call.body
+  const isJsonText = given.json && call.body?.kind === 'text' && !Object.hasOwn(call.headers, 'content-type')
+  const plain: Body | undefined = isJsonText
+    ? {kind: 'json', value: parseJson(`${given.body}`) ?? given.body}
+    : call.body
+  const body = given.formData ? multipartOf(given.formData) : given.form ? bodyOf(given.form, FORM_TYPE) : plain
   return {
     call: {...call, body},
     format: given.encoding === null || given.useStream ? 'bytes' : given.json ? 'json' : 'text',
@@ -122,8 +134,6 @@ function bodyOf(body: unknown, type: string | undefined): Body | undefined {
   if (type?.startsWith('multipart/form-data')) return multipartOf(body as Fields)
   return type?.startsWith(FORM_TYPE) ? {kind: 'form', value: body as Fields} : {kind: 'json', value: body}
 }
-
-const BYTES_TYPE = 'application/octet-stream'
 
 /** A field is a value, `{value, options: {filename, contentType}}`, or a list of those. */
 function multipartOf(form: Fields): Body {

@@ -27,6 +27,8 @@ export interface ConnectionOptions {
   readonly connectionTimeout?: number
   readonly delayClosingIdleConnection?: number
   readonly largeNumbersOutput?: 'numbers' | 'text'
+  /** Otherwise a `date` is the instant of its midnight in the process's time zone. */
+  readonly keepsDatesAsText?: boolean
 }
 
 export interface Result {
@@ -102,12 +104,18 @@ function explain(cause: unknown): never {
 
 function poolFor(
   credential: z.output<typeof credentialSchema>,
-  {connectionTimeout = 30, delayClosingIdleConnection = 0, largeNumbersOutput}: ConnectionOptions,
+  {connectionTimeout = 30, delayClosingIdleConnection = 0, largeNumbersOutput, keepsDatesAsText}: ConnectionOptions,
   settings: NodeSettings,
 ): pg.Pool {
   const known = pools.get(settings) ?? new Map<string, pg.Pool>()
   pools.set(settings, known)
-  const key = JSON.stringify([credential, connectionTimeout, delayClosingIdleConnection, largeNumbersOutput])
+  const key = JSON.stringify([
+    credential,
+    connectionTimeout,
+    delayClosingIdleConnection,
+    largeNumbersOutput,
+    keepsDatesAsText,
+  ])
   const found = known.get(key)
   if (found) return found
   const {host, port, database, user, password, maxConnections: max, ssl, allowUnauthorizedCerts} = credential
@@ -115,6 +123,7 @@ function poolFor(
   if (largeNumbersOutput === 'numbers') {
     for (const type of [pg.types.builtins.INT8, pg.types.builtins.NUMERIC]) types.setTypeParser(type, Number)
   }
+  if (keepsDatesAsText) types.setTypeParser(pg.types.builtins.DATE, String)
   const pool = new pg.Pool({
     ...{host, port, database, user, max, types},
     // Given an empty string, pg would send this process's own PGPASSWORD.

@@ -1,3 +1,4 @@
+import {NodeOperationError} from '../../engine/errors.js'
 import type {NodeContext} from '../../engine/node-type.js'
 import {countPlaceholders, runAuthorQuery} from './author-query.js'
 import type {Work} from './batch.js'
@@ -23,7 +24,9 @@ export function workOf({node, items, parameters}: NodeContext<Parameters>): Work
       operation === 'insert'
         ? sql`${table.insert(row)}${clause(options.skipOnConflict, ' ON CONFLICT DO NOTHING')}`
         : table[operation](row, keys)
-    return query(sql`${write} RETURNING ${columnList(options.outputColumns)}`)
+    const results = await query(sql`${write} RETURNING ${columnList(options.outputColumns)}`)
+    if (operation !== 'update' || results[0]?.rows.length) return results
+    throw new NodeOperationError(`The table ${given.table} has no row with the item's ${keys.join(' and ')}`)
   }
 }
 

@@ -30,7 +30,7 @@ export const postgres: NodeType = defineVersions(
       const confirms = (results: readonly Result[]): boolean =>
         context.node.typeVersion < 2.3 ? operation !== 'select' : results.some(({command}) => command !== 'SELECT')
       const batch = {queryBatching, largeNumbersOutput, connectionTimeout, delayClosingIdleConnection, confirms}
-      return runBatch(context, batch, workOf(context))
+      return runBatch(context, {...batch, keepsDatesAsText: context.node.typeVersion >= 2.7}, workOf(context))
     },
   }),
   defineNode({

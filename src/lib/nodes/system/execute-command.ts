@@ -47,7 +47,7 @@ async function runInShell(command: string, signal: AbortSignal): Promise<JsonObj
   signal.removeEventListener('abort', stop)
   if (!failed) return {exitCode, stderr: stderr.trim(), stdout: stdout.trim()}
   if (isMaxBuffer) throw new NodeOperationError(`The command wrote more than ${MAX_OUTPUT_LENGTH} characters`)
-  throw new NodeOperationError(`Command failed: ${command}\n${stderr}`, {
+  throw new NodeOperationError(stderr.trim() || 'The command failed', {
     description: `It ended with ${result.signal ?? result.code ?? `exit code ${exitCode}`}.`,
   })
 }
