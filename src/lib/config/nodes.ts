@@ -27,6 +27,8 @@ export interface NodeSettings {
   readonly proxy: {readonly httpProxy: string; readonly httpsProxy: string; readonly noProxy: string}
   /** The folder whose `node_modules` holds hosted node packages. */
   readonly packages: string
+  /** The environment from which a package host's is taken. */
+  readonly hostEnvironment: Variables
   readonly sandbox: SandboxSettings
 }
 
@@ -51,6 +53,7 @@ export function readNodeSettings(env: Environment, home: string, variables: Vari
       noProxy: anyCase('NO_PROXY') ?? '',
     },
     packages: resolve(env.text('BATON_PACKAGES') ?? join(home, 'packages')),
+    hostEnvironment: variables,
     sandbox: {
       heapMb: env.limit('N8N_RUNNERS_MAX_OLD_SPACE_SIZE'),
       timeoutMs: 1000 * env.number('N8N_RUNNERS_TASK_TIMEOUT', 300, {min: 0.001, whole: false}),

@@ -60,6 +60,8 @@ export interface NodeType<P = unknown> {
   readonly readsParametersOnce?: boolean
   /** Rewrites the parameters once, before they are compiled: to put an old version's into a newer one's shape, say. */
   translate?(node: WorkflowNode): JsonObject
+  /** The parameters with their defaults, as `$parameter` shows them, where `schema` does not give those. */
+  written?(node: WorkflowNode): JsonObject
   /** Checks parameters and fills in defaults. Without it, the node gets them as they are. */
   schema?(version: number): ZodType<P> | undefined
   /** One input and one output, unless this says otherwise. */
@@ -67,13 +69,17 @@ export interface NodeType<P = unknown> {
   /** Says what the author left unfinished, such as a required field. An execution that can reach the node fails at once. */
   issues?(node: WorkflowNode): string[]
   /** Says, of each option of this node that baton does not support, what it is. Publishing refuses the node. */
-  unsupported?(node: WorkflowNode): string[]
+  unsupported?(node: WorkflowNode): MaybePromise<string[]>
   /** The id of the stored workflow that this node calls, if it is known before a run. It must be published first. */
   callee?(node: WorkflowNode): string | undefined
+  /** Set by a type that stands for a node as a tool: what a model is told that the node does. */
+  toolDescription?(node: WorkflowNode): string
   run(context: NodeContext<P>): MaybePromise<NodeResult>
 }
 
 /** The node types that this process can run. Each is loaded on first use. */
 export interface NodeCatalogue {
   load(type: string): Promise<NodeType | undefined>
+  /** Why `load` gives nothing for this type, or what would bring it. */
+  explainAbsence?(type: string): Promise<string | undefined>
 }

@@ -39,6 +39,7 @@ export class PlannedNode {
   /** As the author wrote them, with the defaults of the top level. This is what `$('X').params` shows. */
   get writtenParameters(): JsonObject {
     const {node, type} = this
+    this.written ??= type?.written?.(node)
     if (this.written) return this.written
     const {shape = {}} = (type?.schema?.(node.typeVersion) ?? {}) as {shape?: Record<string, ZodType>}
     const defaults = Object.entries(shape).map(([key, field]) => [key, field.safeParse(undefined).data])

@@ -1,9 +1,10 @@
 import type {IncomingHttpHeaders} from 'node:http'
 import type {HttpSettings} from '../config/http.js'
+import type {Scope} from '../expressions/scope.js'
 import type {MaybePromise} from '../support/async.js'
 import type {Json, JsonObject} from '../support/json.js'
 import type {WorkflowNode} from '../workflow/definition.js'
-import type {BinaryData, Item} from '../workflow/items.js'
+import type {BinaryData, Item, RunError} from '../workflow/items.js'
 import type {CallerResponse, Credentials, Files} from './host.js'
 import type {WorkflowPlan} from './plan.js'
 
@@ -41,16 +42,24 @@ export interface Call {
   body(options?: {readonly raw?: 'also' | 'only'}): Promise<RequestBody>
 }
 
-export interface CallContext {
-  readonly call: Call
+/** What a trigger is given outside any execution. */
+export interface TriggerContext {
   readonly node: WorkflowNode
-  readonly plan: WorkflowPlan
   readonly timezone: string
-  readonly settings: HttpSettings
+  readonly scope: Scope
   readonly credentials: Credentials
   readonly files: Files
   /** The node's parameters with their expressions evaluated, `$json` being `json`. They are not yet validated. */
   parameters(json?: JsonObject): MaybePromise<JsonObject>
+  /** The workflow's static data, to be changed in place. The leader saves what a poll, listener or registrar changes. */
+  staticData(): Promise<JsonObject>
+}
+
+export interface CallContext extends TriggerContext {
+  readonly call: Call
+  readonly plan: WorkflowPlan
+  readonly settings: HttpSettings
+  saveStaticData(): Promise<void>
   /** Evaluates a parameter that the node keeps verbatim. */
   evaluate(expression: string, json: JsonObject): Promise<unknown>
 }
@@ -86,6 +95,21 @@ export interface Schedule {
   item(tick: number): Item
 }
 
+/** Tells an outside service where to call, and takes that back. Either may be repeated. */
+export interface Registrar {
+  register(context: TriggerContext, signal: AbortSignal): Promise<void>
+  unregister(context: TriggerContext, signal: AbortSignal): Promise<void>
+}
+
+/** Takes what a listening trigger hears. */
+export interface Listener {
+  ready(): void
+  /** Resolves once the execution is committed; with `awaitsEnd`, once it has ended, and says whether it succeeded. */
+  emit(items: Item[][], options: {readonly key?: string; readonly awaitsEnd: boolean}): Promise<boolean>
+  /** Records a failure after which the trigger goes on. */
+  fail(error: RunError): Promise<void>
+}
+
 /** What makes a node the start of an execution. */
 export type Trigger =
   | {readonly kind: 'manual' | 'error'}
@@ -95,10 +119,19 @@ export type Trigger =
       readonly kind: 'call'
       /** What an operator's input becomes when the workflow is started without a call. By default, it stays as it is. */
       itemFor?(json: JsonObject): Item
-      endpoints(node: WorkflowNode, parameters: JsonObject): Endpoint[]
+      endpoints(node: WorkflowNode, parameters: JsonObject, workflowId: string): Endpoint[]
+      readonly registration?: Registrar
       receive(context: CallContext): Promise<Reception>
     }
   | {readonly kind: 'schedule'; schedule(node: WorkflowNode, parameters: JsonObject, timezone: string): Schedule}
+  | {
+      readonly kind: 'poll'
+      ticks(node: WorkflowNode, parameters: JsonObject, timezone: string): Schedule['next']
+      /** Gives what is new, by output. */
+      poll(context: TriggerContext, signal: AbortSignal): Promise<Item[][] | undefined>
+    }
+  /** Listens until `signal` aborts. If it rejects, it is started again. */
+  | {readonly kind: 'listen'; listen(context: TriggerContext, listener: Listener, signal: AbortSignal): Promise<void>}
 
 /** What lets a node that paused for a call be resumed by one. */
 export interface Resumable {

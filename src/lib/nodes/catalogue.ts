@@ -1,8 +1,11 @@
 import type {NodeSettings} from '../config/nodes.js'
 import type {NodeCatalogue, NodeType} from '../engine/node-type.js'
+import type {Packages} from './packages.js'
+
+type Found = NodeType | {readonly absence?: string}
 
 /** Each type is imported when a workflow first uses it, so that a process holds only the nodes that it runs. */
-const NATIVE_TYPES: Readonly<Record<string, () => Promise<NodeType>>> = {
+const NATIVE_TYPES: Readonly<Record<string, (packages?: Packages) => Promise<NodeType>>> = {
   'n8n-nodes-base.aggregate': async () => (await import('./data/aggregate.js')).aggregate,
   'n8n-nodes-base.code': async () => (await import('./code/code.js')).code,
   'n8n-nodes-base.compareDatasets': async () => (await import('./transform/compare-datasets.js')).compareDatasets,
@@ -22,7 +25,7 @@ const NATIVE_TYPES: Readonly<Record<string, () => Promise<NodeType>>> = {
   'n8n-nodes-base.formTrigger': async () => (await import('./forms/form-trigger.js')).formTrigger,
   'n8n-nodes-base.function': async () => (await import('./code/function.js')).functionNode,
   'n8n-nodes-base.functionItem': async () => (await import('./code/function.js')).functionItem,
-  'n8n-nodes-base.httpRequest': async () => (await import('./http/http-request.js')).httpRequest,
+  'n8n-nodes-base.httpRequest': async (packages) => (await import('./http/http-request.js')).httpRequest(packages),
   'n8n-nodes-base.html': async () => (await import('./formats/html.js')).html,
   'n8n-nodes-base.htmlExtract': async () => (await import('./formats/html-extract.js')).htmlExtract,
   'n8n-nodes-base.if': async () => (await import('./flow/if.js')).ifNode,
@@ -53,14 +56,24 @@ const NATIVE_TYPES: Readonly<Record<string, () => Promise<NodeType>>> = {
   'n8n-nodes-base.xml': async () => (await import('./formats/xml.js')).xml,
 }
 
-export function createCatalogue({excluded, included}: Pick<NodeSettings, 'excluded' | 'included'>): NodeCatalogue {
-  const loaded = new Map<string, Promise<NodeType>>()
+/** A native type wins over a package's type of the same name. */
+export function createCatalogue(
+  {excluded, included}: Pick<NodeSettings, 'excluded' | 'included'>,
+  packages?: Packages,
+): NodeCatalogue {
+  const find = async (type: string): Promise<Found> => {
+    if (excluded.includes(type)) return {absence: 'NODES_EXCLUDE excludes it'}
+    if (included.length > 0 && !included.includes(type)) return {absence: 'NODES_INCLUDE does not list it'}
+    return (Object.hasOwn(NATIVE_TYPES, type) ? NATIVE_TYPES[type]?.(packages) : packages?.node(type)) ?? {}
+  }
+  const found = new Map<string, Promise<Found>>()
+  const findOnce = (type: string): Promise<Found> => {
+    const finding = found.get(type) ?? find(type)
+    found.set(type, finding)
+    return finding
+  }
   return {
-    async load(type) {
-      const isAllowed = !excluded.includes(type) && (included.length === 0 || included.includes(type))
-      const load = isAllowed && Object.hasOwn(NATIVE_TYPES, type) ? NATIVE_TYPES[type] : undefined
-      if (load && !loaded.has(type)) loaded.set(type, load())
-      return loaded.get(type)
-    },
+    load: (type) => findOnce(type).then((one) => ('run' in one ? one : undefined)),
+    explainAbsence: (type) => findOnce(type).then((one) => ('run' in one ? undefined : one.absence)),
   }
 }

@@ -1,4 +1,5 @@
 import {z} from 'zod'
+import type {Packages} from './packages.js'
 
 const text = z.string().optional()
 const number = z.number().optional()
@@ -64,6 +65,14 @@ const CREDENTIAL_TYPES: Readonly<Record<string, z.ZodRawShape>> = {
   smtp: {host: text, port: number, user: text, password: text, secure: flag, disableStartTls: flag, hostName: text},
 }
 
-export function credentialSchema(type: string): z.ZodObject | undefined {
-  return Object.hasOwn(CREDENTIAL_TYPES, type) ? z.strictObject(CREDENTIAL_TYPES[type] ?? {}) : undefined
+const nativeFields = (type: string): z.ZodRawShape | undefined =>
+  Object.hasOwn(CREDENTIAL_TYPES, type) ? CREDENTIAL_TYPES[type] : undefined
+
+export async function credentialSchema(type: string, packages?: Packages): Promise<z.ZodObject | undefined> {
+  const native = nativeFields(type)
+  if (native) return z.strictObject(native)
+  const hosted = await packages?.credential(type)
+  if (!hosted) return undefined
+  const own = Object.fromEntries(hosted.fields.map((name) => [name, z.unknown().optional()]))
+  return z.strictObject(Object.assign({...domains}, ...hosted.lineage.map(nativeFields), own))
 }

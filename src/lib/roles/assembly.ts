@@ -3,6 +3,7 @@ import {hostname} from 'node:os'
 import {filesFolder} from '../config/home.js'
 import type {Role, Settings} from '../config/settings.js'
 import {createCatalogue} from '../nodes/catalogue.js'
+import {packagesOnDemand} from '../packages/on-demand.js'
 import {BinaryFiles} from '../runtime/binary-data.js'
 import {StoredCredentials} from '../runtime/credentials.js'
 import {Deployment} from '../runtime/deployment/deployment.js'
@@ -53,17 +54,18 @@ export async function assemble(settings: Settings, options: AssemblyOptions): Pr
   try {
     const transports = keep(await openTransports(settings, {id: owner.id, role, log}))
     const sandbox = keep(createSandbox(settings.nodes.sandbox, log))
+    const packages = keep(packagesOnDemand(settings, log))
     const database = keep(await openDatabase(settings.database, log, options.database))
     const vault = await Vault.open(database, options.encryptionKey())
     // PostgreSQL is what hosts share, so with it the files go there too.
     const place = settings.executions.fileStore ?? (database.dialect === 'postgres' ? 'database' : 'filesystem')
     const fileStore = new FileStore(database, filesFolder(settings), place)
     const messages = new Messages(transports.pubsub, owner.id)
-    const versions = new Versions(database, createCatalogue(settings.nodes))
+    const versions = new Versions(database, createCatalogue(settings.nodes, packages))
     const deployment = await Deployment.load(database, versions, messages)
     const tallies = new Tallies(settings.metrics.enabled)
     const services: Services = {
-      ...{settings, log, owner, database, fileStore, sandbox, messages, versions, deployment, tallies},
+      ...{settings, log, owner, database, fileStore, sandbox, packages, messages, versions, deployment, tallies},
       files: new BinaryFiles(fileStore),
       dispatcher: new Dispatcher(lanesOf(settings, transports), tallies, log),
       credentials: new StoredCredentials(deployment, vault, transports.locks),

@@ -3,7 +3,9 @@ import type {Settings} from '../config/settings.js'
 import type {NodeCatalogue} from '../engine/node-type.js'
 import {planWorkflow} from '../engine/plan.js'
 import {createCatalogue} from '../nodes/catalogue.js'
+import {packagesOnDemand} from '../packages/on-demand.js'
 import {BatonError} from '../support/errors.js'
+import {createLogger} from '../support/log.js'
 import {checkWorkflow} from '../workflow/check.js'
 import type {Problem, WorkflowDefinition} from '../workflow/definition.js'
 import {findWorkflowFiles, readWorkflowFile} from '../workflow/files.js'
@@ -29,13 +31,14 @@ export async function checkFiles(paths: readonly string[], settings: Settings): 
   const files = await findWorkflowFiles(paths)
   if (files.length === 0)
     throw new BatonError('notFound', 'no-workflow', `${paths.join(', ')}: there is no .json file here.`)
-  const catalogue = createCatalogue(settings.nodes)
+  const packages = packagesOnDemand(settings, createLogger({...settings.log, level: 'silent'}))
+  const catalogue = createCatalogue(settings.nodes, packages)
   const verdicts: Verdict[][] = []
   const due = files.entries()
   const work = async (): Promise<void> => {
     for (const [index, file] of due) verdicts[index] = await checkFile(file, catalogue)
   }
-  await Promise.all(Array.from({length: FILES_AT_ONCE}, work))
+  await Promise.all(Array.from({length: FILES_AT_ONCE}, work)).finally(() => packages.close())
   return verdicts.flat()
 }
 

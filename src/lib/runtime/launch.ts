@@ -8,7 +8,7 @@ import {PRIORITY} from './policy.js'
 
 /** An execution that is about to be admitted. */
 export interface Launch
-  extends Pick<NewExecution, 'mode' | 'origin' | 'caller' | 'parent' | 'wake' | 'revision' | 'key'> {
+  extends Pick<NewExecution, 'mode' | 'origin' | 'caller' | 'parent' | 'wake' | 'revision' | 'key' | 'staticData'> {
   readonly version: Version
   readonly run: RunExecutionData
   readonly priority?: number
@@ -31,6 +31,7 @@ export function rowFor(launch: Launch, owner?: NewExecution['owner']): NewExecut
     hasFailed: launch.run.resultData.error && true,
     revision: launch.revision,
     key: launch.key,
+    staticData: launch.staticData,
   }
 }
 

@@ -1,6 +1,7 @@
 import type {Settings} from '../config/settings.js'
 import type {Files} from '../engine/host.js'
 import type {Sandbox} from '../expressions/sandbox.js'
+import type {Packages} from '../nodes/packages.js'
 import type {Database} from '../store/database.js'
 import type {Owner} from '../store/execution-row.js'
 import type {FileStore} from '../store/file-store.js'
@@ -23,6 +24,7 @@ export interface Services {
   readonly fileStore: FileStore
   readonly files: Files
   readonly sandbox: Sandbox
+  readonly packages: Packages
   readonly messages: Messages
   readonly dispatcher: Dispatcher
   readonly versions: Versions

@@ -75,6 +75,9 @@ const MIGRATIONS: readonly ((types: Types) => string)[] = [
       id ${serial}, workflow_id TEXT NOT NULL, scope TEXT NOT NULL, digest TEXT NOT NULL,
       UNIQUE (workflow_id, scope, digest)
     );
+    CREATE TABLE baton_registration (
+      workflow_id TEXT PRIMARY KEY, version_id TEXT NOT NULL, definition TEXT NOT NULL, static_data TEXT NOT NULL
+    );
     CREATE TABLE baton_mark (workflow_id TEXT NOT NULL, scope TEXT NOT NULL, mark TEXT, PRIMARY KEY (workflow_id, scope))`,
 ]
 

@@ -1,3 +1,4 @@
+import type {MaybePromise} from '../support/async.js'
 import type {Problem, WorkflowDefinition, WorkflowNode} from './definition.js'
 
 const STICKY_NOTE = 'n8n-nodes-base.stickyNote'
@@ -5,11 +6,12 @@ const STICKY_NOTE = 'n8n-nodes-base.stickyNote'
 /** As much of a node type as the checks need. */
 interface CheckedType {
   readonly versions: readonly number[]
-  unsupported?(node: WorkflowNode): string[]
+  unsupported?(node: WorkflowNode): MaybePromise<string[]>
 }
 
 interface Catalogue {
   load(type: string): Promise<CheckedType | undefined>
+  explainAbsence?(type: string): Promise<string | undefined>
 }
 
 /** The reasons why a workflow cannot run here. A workflow without any can be published. */
@@ -17,7 +19,7 @@ export async function checkWorkflow(definition: WorkflowDefinition, catalogue: C
   const nodes = definition.nodes.filter(({type}) => type !== STICKY_NOTE)
   const problems = structuralProblems(definition)
   for (const node of nodes) {
-    if (!node.disabled) problems.push(...unsupportedParts(node, await catalogue.load(node.type)))
+    if (!node.disabled) problems.push(...(await unsupportedParts(node, catalogue)))
   }
   return problems
 }
@@ -48,18 +50,22 @@ function looseConnections({nodes, connections}: WorkflowDefinition): Problem[] {
   })
 }
 
-function unsupportedParts(node: WorkflowNode, type: CheckedType | undefined): Problem[] {
+async function unsupportedParts(node: WorkflowNode, catalogue: Catalogue): Promise<Problem[]> {
+  const type = await catalogue.load(node.type)
   const problem = (code: string, fault: string): Problem => ({
     node: node.name,
     code,
     message: `Node "${node.name}" ${fault}`,
   })
-  if (!type) return [problem('unknown_type', `has the type ${node.type}, which is not available`)]
+  if (!type) {
+    const why = await catalogue.explainAbsence?.(node.type)
+    return [problem('unknown_type', `has the type ${node.type}, which is not available${why ? `: ${why}` : ''}`)]
+  }
   if (!type.versions.includes(node.typeVersion)) {
     const known = type.versions.join(', ')
     return [problem('unknown_version', `is version ${node.typeVersion} of ${node.type}; baton runs ${known}`)]
   }
-  return (type.unsupported?.(node) ?? []).map((option) =>
+  return ((await type.unsupported?.(node)) ?? []).map((option) =>
     problem('unsupported_option', `uses what baton does not support: ${option}`),
   )
 }

@@ -62,5 +62,5 @@ test('Function and Function Item run in their own dialects', async () => {
 
 test('Python is declared as unsupported', async () => {
   const python = {...node('Code', 'code@2', {language: 'pythonNative'}), position: [0, 0] as const}
-  expect((await catalogue.load(python.type))?.unsupported?.(python)).toEqual([expect.stringContaining('Python')])
+  expect(await (await catalogue.load(python.type))?.unsupported?.(python)).toEqual([expect.stringContaining('Python')])
 })

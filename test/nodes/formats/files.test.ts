@@ -122,5 +122,5 @@ test.each([
   ['extractFromFile', 'rtf', 'RTF files'],
 ])('%s declares that it cannot do %s', async (name, operation, what) => {
   const refused = node('Node', name, {operation}) as WorkflowNode
-  expect((await catalogue.load(refused.type))?.unsupported?.(refused)).toEqual([what])
+  expect(await (await catalogue.load(refused.type))?.unsupported?.(refused)).toEqual([what])
 })

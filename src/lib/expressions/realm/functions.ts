@@ -1,3 +1,4 @@
+import {ExpressionError} from '../errors.js'
 import {average} from './extensions/arrays.js'
 import {ExtensionError, isObject} from './extensions/shared.js'
 
@@ -15,6 +16,14 @@ function numberList(first: number, last: number): number[] {
 function zip(keys: string[], values: unknown[]): object {
   if (keys.length !== values.length) throw new ExtensionError('keys and values not of equal length')
   return Object.fromEntries(keys.map((key, at) => [key, values[at]]))
+}
+
+/** The routing rules of hosted nodes put users' values into paths with this. */
+function toPathSegment(value: unknown): string {
+  if (value == null) throw new ExpressionError('Invalid identifier: a value is required')
+  const text = String(value)
+  if (['', '.', '..'].includes(text)) throw new ExpressionError(`Invalid identifier: "${text}" is not allowed`)
+  return encodeURIComponent(text)
 }
 
 const SHORT = {
@@ -41,5 +50,6 @@ export const FUNCTIONS: Readonly<Record<string, unknown>> = {
   process: {env: {}},
   $ifEmpty: ifEmpty,
   numberList,
+  toPathSegment,
   zip,
 }

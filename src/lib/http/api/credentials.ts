@@ -1,5 +1,6 @@
 import {z} from 'zod'
 import {credentialSchema} from '../../nodes/credential-types.js'
+import {CREDENTIAL_HINT} from '../../nodes/packages.js'
 import {
   allCredentials,
   type CredentialRow,
@@ -39,9 +40,14 @@ async function find(id: string, {database}: Backend): Promise<CredentialRow> {
   return found(await database.read(() => findCredential(id)), 'credential', id)
 }
 
-function checked(type: string, data: JsonObject): JsonObject {
-  const schema = credentialSchema(type)
-  if (!schema) throw new BatonError('invalid', 'unknown-credential-type', `There is no credential type ${type}.`)
+async function checked(type: string, data: JsonObject, {packages}: Backend): Promise<JsonObject> {
+  const schema = await credentialSchema(type, packages)
+  if (!schema)
+    throw new BatonError(
+      'invalid',
+      'unknown-credential-type',
+      `There is no credential type ${type}; ${CREDENTIAL_HINT}.`,
+    )
   validate(schema, data, 'request/body/data')
   return data
 }
@@ -61,9 +67,11 @@ export const credentialRoutes: Route[] = [
     summary: 'Store a credential',
     body: credentialBody,
     result: credentialRecord,
-    async handle({body: {name, type, data}}, {credentials, deployment}) {
+    async handle({body: {name, type, data}}, backend) {
+      const {credentials, deployment} = backend
+      const fields = await checked(type, data, backend)
       const [id, now] = [newId(), Date.now()]
-      const row = {id, name, type, createdAt: now, updatedAt: now, sealed: credentials.seal(id, checked(type, data))}
+      const row = {id, name, type, createdAt: now, updatedAt: now, sealed: credentials.seal(id, fields)}
       await deployment.edit(async () => () => saveCredential(row))
       return show(row)
     },
@@ -89,7 +97,7 @@ export const credentialRoutes: Route[] = [
         if (type !== stored.type && !data)
           throw new BatonError('invalid', 'invalid-request', 'A new type needs new data.')
         const kept = isPartialData ? credentials.open(stored) : {}
-        const sealed = data ? credentials.seal(id, {...kept, ...checked(type, data)}) : stored.sealed
+        const sealed = data ? credentials.seal(id, {...kept, ...(await checked(type, data, backend))}) : stored.sealed
         return () => saveCredential({...stored, name, type, sealed, updatedAt: Date.now()})
       })
       return show(await find(id, backend))
@@ -111,7 +119,7 @@ export const credentialRoutes: Route[] = [
     path: '/credentials/schema/{type}',
     summary: 'Describe the fields of a credential type, as JSON Schema',
     result: z.unknown(),
-    handle: async ({params: {type}}) =>
-      z.toJSONSchema(found(credentialSchema(type), 'credential type', type), {unrepresentable: 'any'}),
+    handle: async ({params: {type}}, {packages}) =>
+      z.toJSONSchema(found(await credentialSchema(type, packages), 'credential type', type), {unrepresentable: 'any'}),
   }),
 ]

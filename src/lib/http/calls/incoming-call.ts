@@ -1,13 +1,11 @@
 import type {IncomingHttpHeaders, IncomingMessage} from 'node:http'
 import {createRequire} from 'node:module'
-import type {Credentials, Files} from '../../engine/host.js'
 import type {PlannedNode, WorkflowPlan} from '../../engine/plan.js'
 import type {Call, CallContext, RequestBody} from '../../engine/trigger.js'
 import type {Version} from '../../runtime/deployment/versions.js'
 import {type Earlier, IdleNode} from '../../runtime/idle-node.js'
 import type {Services} from '../../runtime/services.js'
 import type {JsonObject} from '../../support/json.js'
-import type {WorkflowNode} from '../../workflow/definition.js'
 import {readBody} from './body.js'
 
 const require = createRequire(import.meta.url)
@@ -49,11 +47,8 @@ export class IncomingCall implements Call {
 
 /** What a node is given to make sense of a call. */
 export class NodeCall extends IdleNode implements CallContext {
-  readonly node: WorkflowNode
   readonly plan: WorkflowPlan
   readonly settings: CallContext['settings']
-  readonly credentials: Credentials
-  readonly files: Files
 
   constructor(
     readonly call: Call,
@@ -63,10 +58,7 @@ export class NodeCall extends IdleNode implements CallContext {
     earlier?: Earlier,
   ) {
     super(planned, version, services, earlier)
-    this.node = planned.node
     this.plan = version.plan
     this.settings = services.settings.http
-    this.credentials = services.credentials
-    this.files = services.files
   }
 }

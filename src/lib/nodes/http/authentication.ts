@@ -1,8 +1,10 @@
 import {createHash, createHmac, randomBytes} from 'node:crypto'
 import {NodeOperationError} from '../../engine/errors.js'
 import type {ExecutionHost} from '../../engine/host.js'
+import type {NodeContext} from '../../engine/node-type.js'
 import {isJsonObject, type JsonObject} from '../../support/json.js'
 import type {WorkflowNode} from '../../workflow/definition.js'
+import type {Packages} from '../packages.js'
 import {parseJson} from '../shared/convert.js'
 import {type Additions, type Call, place} from './call.js'
 import {basicAuthorization, type HttpRequest, type HttpResponse} from './client.js'
@@ -42,14 +44,17 @@ export function isGenericCredential(type: string): boolean {
 export async function placeAuthenticated(
   call: Call,
   type: string,
-  node: WorkflowNode,
-  host: ExecutionHost,
+  context: NodeContext<unknown>,
+  packages: Packages | undefined,
 ): Promise<HttpResponse> {
+  const {node, host} = context
   const scheme = isGenericCredential(type) ? SCHEMES[type] : undefined
-  if (!scheme) throw new NodeOperationError(`HTTP Request cannot authenticate with a ${type} credential`)
   const fields = await host.credentials.get(node, type)
   assertAllowed(call.url, fields)
-  return scheme(call, {node, host, type, fields})
+  if (scheme) return scheme(call, {node, host, type, fields})
+  const hosted = await packages?.credential(type)
+  if (!hosted) throw new NodeOperationError(`HTTP Request cannot authenticate with a ${type} credential`)
+  return hosted.place(call, context)
 }
 
 function assertAllowed({hostname}: URL, {allowedHttpRequestDomains: rule = 'all', allowedDomains}: JsonObject): void {
@@ -103,6 +108,13 @@ function answerChallenge(challenge: string, {method, url}: HttpRequest, {user, p
 }
 
 async function placeWithOAuth1(call: Call, {host, fields}: Authenticated): Promise<HttpResponse> {
+  const sign = await oAuth1Signer(fields)
+  const data = call.body?.kind === 'form' ? call.body.value : undefined
+  return place(call, host, ({url, method}) => ({headers: {authorization: sign(method, url, data)}}))
+}
+
+/** Gives what makes a request's `Authorization` header. `data` is a form's fields, which are signed too. */
+export async function oAuth1Signer(fields: JsonObject): Promise<(method: string, url: URL, data?: object) => string> {
   const {default: OAuth} = await import('oauth-1.0a')
   const {oauthTokenData: tokens, consumerKey, consumerSecret, signatureMethod = 'HMAC-SHA1'} = fields
   if (!isJsonObject(tokens)) throw new NodeOperationError('The OAuth1 credential has no oauthTokenData')
@@ -113,8 +125,5 @@ async function placeWithOAuth1(call: Call, {host, fields}: Authenticated): Promi
     hash_function: (text, key) => createHmac(algorithm, key).update(text).digest('base64'),
   })
   const token = {key: `${tokens.oauth_token}`, secret: `${tokens.oauth_token_secret}`}
-  const data = call.body?.kind === 'form' ? call.body.value : undefined
-  return place(call, host, ({url, method}) => ({
-    headers: {...oauth.toHeader(oauth.authorize({url: url.href, method, data}, token))},
-  }))
+  return (method, url, data) => oauth.toHeader(oauth.authorize({url: url.href, method, data}, token)).Authorization
 }

@@ -37,7 +37,7 @@ function blocked(host: string): Error {
 }
 
 /** The address that is checked is the one that is connected to, so a name cannot change its answer in between. */
-const lookUpExternal: LookupFunction = (hostname, options, callback) => {
+export const lookUpExternal: LookupFunction = (hostname, options, callback) => {
   lookup(hostname, {...options, all: true}, (error, found) => {
     const first = found?.[0]
     if (error || !first) callback(error, '')
@@ -47,7 +47,7 @@ const lookUpExternal: LookupFunction = (hostname, options, callback) => {
   })
 }
 
-function assertExternal(url: URL): void {
+export function assertExternal(url: URL): void {
   const host = url.hostname.replace(/^\[|]$/g, '')
   if (isIP(host) && INTERNAL.check(host, familyOf(host))) throw blocked(host)
 }

@@ -1,6 +1,8 @@
+import mime from 'mime-types'
 import {z} from 'zod'
 import {NodeOperationError} from '../../engine/errors.js'
 import {isJsonObject} from '../../support/json.js'
+import type {BinaryData} from '../../workflow/items.js'
 import {parseJson} from '../shared/convert.js'
 import type {Call} from './call.js'
 import {basicAuthorization, parseUrl} from './client.js'
@@ -16,6 +18,11 @@ export interface HelperRequest {
   readonly format: 'json' | 'text' | 'bytes'
   readonly fullResponse: boolean
   tolerates(status: number): boolean
+}
+
+/** May stand wherever options take a buffer. It is streamed from the file store, afresh for each try. */
+export class StoredFile {
+  constructor(readonly file: BinaryData) {}
 }
 
 const optional = <T extends z.ZodType>(schema: T): z.ZodType<z.output<T> | undefined> =>
@@ -74,8 +81,10 @@ export function fromLegacyOptions(first: unknown, second?: object): HelperReques
     ? {kind: 'json', value: parseJson(`${given.body}`) ?? given.body}
     : call.body
   const body = given.formData ? multipartOf(given.formData) : given.form ? bodyOf(given.form, FORM_TYPE) : plain
+  // This helper sends even an empty object, unless the method has no use for a body.
+  const isEmpty = !body && isJsonObject(given.body) && !['GET', 'HEAD', 'OPTIONS'].includes(call.method)
   return {
-    call: {...call, body},
+    call: {...call, body: isEmpty ? {kind: 'json', value: {}} : body},
     format: given.encoding === null || given.useStream ? 'bytes' : given.json ? 'json' : 'text',
     fullResponse: given.resolveWithFullResponse === true,
     tolerates: () => given.simple === false,
@@ -127,7 +136,8 @@ function proxyOf(proxy: z.output<typeof common>['proxy']): string | undefined {
 
 function bodyOf(body: unknown, type: string | undefined): Body | undefined {
   if (body === undefined || body === null || body === '') return undefined
-  if (Buffer.isBuffer(body)) return {kind: 'file', file: {data: body.toString('base64'), mimeType: BYTES_TYPE}}
+  if (Buffer.isBuffer(body)) return {kind: 'bytes', bytes: body, type: BYTES_TYPE}
+  if (body instanceof StoredFile) return {kind: 'file', file: body.file}
   if (typeof body === 'string') return {kind: 'text', text: body, type: type ?? FORM_TYPE}
   if (body instanceof URLSearchParams) return {kind: 'text', text: `${body}`, type: FORM_TYPE}
   if (isJsonObject(body) && Object.keys(body).length === 0) return undefined
@@ -143,9 +153,11 @@ function multipartOf(form: Fields): Body {
       value: unknown
       options?: Record<string, string>
     }
+    const mimeType = options?.contentType ?? (mime.lookup(options?.filename ?? '') || BYTES_TYPE)
+    if (value instanceof StoredFile) return {name, file: {...value.file, fileName: options?.filename, mimeType}}
     if (!Buffer.isBuffer(value) && !options?.filename) return {name, text: asText(value)}
     const data = (Buffer.isBuffer(value) ? value : Buffer.from(asText(value))).toString('base64')
-    return {name, file: {data, fileName: options?.filename, mimeType: options?.contentType ?? BYTES_TYPE}}
+    return {name, file: {data, fileName: options?.filename, mimeType}}
   }
   const parts = Object.entries(form).flatMap(([name, field]) => [field ?? []].flat().map((one) => partOf(name, one)))
   return {kind: 'multipart', parts}

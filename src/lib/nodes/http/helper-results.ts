@@ -18,7 +18,7 @@ export async function resultOf(response: HttpResponse, request: HelperRequest): 
   return request.fullResponse ? {body, headers, statusCode: status, statusMessage: STATUS_CODES[status] ?? ''} : body
 }
 
-function jsonOrText(text: string): unknown {
+export function jsonOrText(text: string): unknown {
   const json = parseJson(text)
   return json === undefined ? text : json
 }

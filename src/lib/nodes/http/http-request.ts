@@ -5,6 +5,7 @@ import {isJsonObject, type JsonObject} from '../../support/json.js'
 import type {WorkflowNode} from '../../workflow/definition.js'
 import type {Item} from '../../workflow/items.js'
 import {defineNode, defineVersions} from '../define-node.js'
+import {CREDENTIAL_HINT, type Packages} from '../packages.js'
 import {tolerate} from '../shared/each-item.js'
 import {missing} from '../shared/parameters.js'
 import {isGenericCredential, placeAuthenticated} from './authentication.js'
@@ -14,7 +15,7 @@ import type {Tls} from './connections.js'
 import {statusError} from './errors.js'
 import {legacyOrderOf, legacyParameters} from './legacy-parameters.js'
 import {PER_PAGE, paginate} from './pagination.js'
-import {type Order, orderOf, parameters} from './parameters.js'
+import {credentialTypeOf, type Order, orderOf, parameters} from './parameters.js'
 import {type Answer, itemsOf, read} from './reading.js'
 
 /** Items are requested side by side, as in n8n, but not so many that sockets run out. */
@@ -23,40 +24,50 @@ const MAX_IN_FLIGHT = 256
 const type = 'n8n-nodes-base.httpRequest'
 const issues = (node: WorkflowNode): string[] => missing(node, 'url')
 
-export const httpRequest: NodeType = defineVersions(
-  defineNode({
-    type,
-    versions: [3, 4, 4.1, 4.2, 4.3, 4.4, 4.5],
-    parameters,
-    verbatim: PER_PAGE,
-    issues,
-    unsupported,
-    run: (context) => requestAll(context, (given, item) => orderOf(given, item, context.node.typeVersion)),
-  }),
-  defineNode({
-    type,
-    versions: [1, 2],
-    parameters: legacyParameters,
-    issues,
-    unsupported,
-    run: (context) => requestAll(context, legacyOrderOf),
-  }),
-)
+/** `packages` gives the credential types that are not baton's own. */
+export function httpRequest(packages?: Packages): NodeType {
+  const unsupported = (node: WorkflowNode): Promise<string[]> => unsupportedIn(node, packages)
+  return defineVersions(
+    defineNode({
+      type,
+      versions: [3, 4, 4.1, 4.2, 4.3, 4.4, 4.5],
+      parameters,
+      verbatim: PER_PAGE,
+      issues,
+      unsupported,
+      run: (context) => requestAll(context, (given, item) => orderOf(given, item, context.node.typeVersion), packages),
+    }),
+    defineNode({
+      type,
+      versions: [1, 2],
+      parameters: legacyParameters,
+      issues,
+      unsupported,
+      run: (context) => requestAll(context, legacyOrderOf, packages),
+    }),
+  )
+}
 
-function unsupported({
-  parameters: {authentication, nodeCredentialType, genericAuthType, options},
-}: WorkflowNode): string[] {
-  const isUnknown = authentication === 'genericCredentialType' && !isGenericCredential(`${genericAuthType}`)
+async function unsupportedIn({parameters: given}: WorkflowNode, packages: Packages | undefined): Promise<string[]> {
+  const {authentication, options} = given
+  const named = authentication === 'genericCredentialType' || authentication === 'predefinedCredentialType'
+  const credential = `${credentialTypeOf(given) ?? ''}`
+  const isUnknown = named && !isGenericCredential(credential) && !(await packages?.credential(credential))
   return [
-    ...(authentication === 'predefinedCredentialType' ? [`the credential type ${nodeCredentialType}`] : []),
-    ...(isUnknown ? [`the credential type ${genericAuthType}`] : []),
+    ...(isUnknown
+      ? [credential ? `the credential type ${credential}; ${CREDENTIAL_HINT}` : 'a credential of no type']
+      : []),
     ...(isJsonObject(options) && options.sendCredentialsOnCrossOriginRedirect
       ? ['sending credentials on a redirect to another origin']
       : []),
   ]
 }
 
-async function requestAll<P>(context: NodeContext<P>, toOrder: (given: P, item: Item) => Order): Promise<NodeResult> {
+async function requestAll<P>(
+  context: NodeContext<P>,
+  toOrder: (given: P, item: Item) => Order,
+  packages?: Packages,
+): Promise<NodeResult> {
   const {items, host, node} = context
   const failure = (error: unknown, index: number): Item[] => {
     const {name, message, description, httpCode} = toRunError(tolerate(context, error, index), node)
@@ -76,7 +87,7 @@ async function requestAll<P>(context: NodeContext<P>, toOrder: (given: P, item: 
       }
       if (index >= MAX_IN_FLIGHT) await Promise.allSettled([results[index - MAX_IN_FLIGHT]])
       if (index > 0 && index % MAX_IN_FLIGHT === 0) await host.checkpoint()
-      result = request(order, item, index, context).catch((error) => failure(error, index))
+      result = request(order, item, index, context, packages).catch((error) => failure(error, index))
     } catch (error) {
       result = Promise.resolve(failure(error, index))
     }
@@ -92,13 +103,21 @@ async function requestAll<P>(context: NodeContext<P>, toOrder: (given: P, item: 
   return {outputs: [output]}
 }
 
-async function request(order: Order, item: Item, index: number, context: NodeContext<unknown>): Promise<Item[]> {
+async function request(
+  order: Order,
+  item: Item,
+  index: number,
+  context: NodeContext<unknown>,
+  packages?: Packages,
+): Promise<Item[]> {
   const {node, host} = context
   const {reading, credentialType, pagination} = order
   const certificate = order.hasCertificate ? tlsOf(await host.credentials.get(node, 'httpSslAuth')) : undefined
   const first = certificate ? {...order.call, tls: {...order.call.tls, ...certificate}} : order.call
   const fetch = async (call: Call, tolerated: readonly number[] = []): Promise<Answer> => {
-    const response = await (credentialType ? placeAuthenticated(call, credentialType, node, host) : place(call, host))
+    const response = await (credentialType
+      ? placeAuthenticated(call, credentialType, context, packages)
+      : place(call, host))
     const isFailure = response.status >= 300 && !reading.neverError && !tolerated.includes(response.status)
     if (isFailure) throw statusError(response.status, await readText(response))
     return read(response, reading, host.files)

@@ -2,7 +2,7 @@ import {z} from 'zod'
 import type {Item} from '../../workflow/items.js'
 import {anything, flag, listOf, text} from '../shared/parameters.js'
 import {parseUrl} from './client.js'
-import {ACCEPT, asHeaders, fieldsOf, fileOf, jsonOf, type Order, pair} from './parameters.js'
+import {ACCEPT, asHeaders, credentialTypeOf, fieldsOf, fileOf, jsonOf, type Order, pair} from './parameters.js'
 import {asText, type Body} from './payloads.js'
 
 const pairs = z.object({parameter: listOf(pair)}).prefault({})
@@ -21,6 +21,7 @@ export const LEGACY_CREDENTIALS: Readonly<Record<string, string>> = {
 export const legacyParameters = z.object({
   authentication: text('none'),
   genericAuthType: text(),
+  nodeCredentialType: text(),
   requestMethod: text('GET'),
   url: text(),
   allowUnauthorizedCerts: flag(false),
@@ -77,7 +78,7 @@ export function legacyOrderOf(given: Parameters, item: Item): Order {
       splitsArrays: options.splitIntoItems,
     },
     credentialType:
-      authentication === 'none' ? undefined : (LEGACY_CREDENTIALS[authentication] ?? given.genericAuthType),
+      authentication === 'none' ? undefined : (LEGACY_CREDENTIALS[authentication] ?? credentialTypeOf(given)),
     batch: {batchSize: options.batchSize, batchInterval: options.batchInterval},
   }
 }

@@ -2,13 +2,14 @@ import {NodeOperationError} from '../../engine/errors.js'
 import {isJsonObject, type JsonObject} from '../../support/json.js'
 import {parseJson} from '../shared/convert.js'
 import type {Authenticated} from './authentication.js'
-import {type Call, place} from './call.js'
+import {type Call, type CallHost, place} from './call.js'
 import {basicAuthorization, type HttpResponse, parseUrl, readText} from './client.js'
 import {statusError} from './errors.js'
 
 const TOKEN_TIMEOUT_MS = 30_000
 
-const tokensOf = ({oauthTokenData}: JsonObject): JsonObject => (isJsonObject(oauthTokenData) ? oauthTokenData : {})
+export const tokensOf = ({oauthTokenData}: JsonObject): JsonObject =>
+  isJsonObject(oauthTokenData) ? oauthTokenData : {}
 
 /** Uses the stored token, and gets a new one when there is none or the service says that it has expired. */
 export async function placeWithOAuth2(call: Call, credential: Authenticated): Promise<HttpResponse> {
@@ -27,18 +28,23 @@ export async function placeWithOAuth2(call: Call, credential: Authenticated): Pr
 function renew(expired: JsonObject, {node, type, host}: Authenticated): Promise<JsonObject> {
   return host.credentials.update(node, type, async (stored) => {
     if (tokensOf(stored).access_token !== tokensOf(expired).access_token) return stored
-    // Stopping the execution must not lose a token that the service has already replaced.
-    const response = await place(tokenCall(stored), {
-      settings: host.settings,
-      files: host.files,
-      signal: new AbortController().signal,
-    })
-    const text = await readText(response)
-    const granted = parseJson(text) ?? Object.fromEntries(new URLSearchParams(text))
-    if (response.status >= 300 || !isJsonObject(granted) || !granted.access_token)
-      throw statusError(response.status, text)
-    return {...stored, oauthTokenData: {...tokensOf(stored), ...granted}}
+    return {...stored, oauthTokenData: await requestTokens(stored, host)}
   })
+}
+
+/** Asks the service for new tokens. Those that it does not replace are kept. */
+export async function requestTokens(stored: JsonObject, host: Omit<CallHost, 'signal'>): Promise<JsonObject> {
+  // Stopping the execution must not lose a token that the service has already replaced.
+  const response = await place(tokenCall(stored), {
+    settings: host.settings,
+    files: host.files,
+    signal: new AbortController().signal,
+  })
+  const text = await readText(response)
+  const granted = parseJson(text) ?? Object.fromEntries(new URLSearchParams(text))
+  if (response.status >= 300 || !isJsonObject(granted) || !granted.access_token)
+    throw statusError(response.status, text)
+  return {...tokensOf(stored), ...granted}
 }
 
 function tokenCall(fields: JsonObject): Call {

@@ -29,6 +29,7 @@ export const parameters = z.object({
   url: text(),
   authentication: text('none'),
   genericAuthType: text(),
+  nodeCredentialType: text(),
   provideSslCertificates: flag(false),
   ...{sendQuery: flag(false), specifyQuery: style, queryParameters: pairs, jsonQuery: anything()},
   ...{sendHeaders: flag(false), specifyHeaders: style, headerParameters: pairs, jsonHeaders: anything()},
@@ -124,7 +125,7 @@ export function orderOf(given: Parameters, item: Item, version: number): Order {
       tls: options.allowUnauthorizedCerts ? {rejectUnauthorized: false} : undefined,
     },
     reading: {...response, splitsArrays: true},
-    credentialType: given.authentication === 'none' ? undefined : given.genericAuthType,
+    credentialType: given.authentication === 'none' ? undefined : credentialTypeOf(given),
     hasCertificate: given.provideSslCertificates,
     batch: options.batching.batch,
     pagination: options.pagination.pagination,
@@ -151,6 +152,14 @@ export function jsonOf(value: unknown, parameter: string): unknown {
   if (parsed === undefined && value.trim())
     throw new NodeOperationError('JSON parameter needs to be valid JSON', {parameter})
   return parsed
+}
+
+export function credentialTypeOf<T>(given: {
+  authentication?: T
+  nodeCredentialType?: T
+  genericAuthType?: T
+}): T | undefined {
+  return given.authentication === 'predefinedCredentialType' ? given.nodeCredentialType : given.genericAuthType
 }
 
 export function asHeaders(fields: Fields, inLowerCase = true): Headers {

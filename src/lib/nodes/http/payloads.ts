@@ -15,6 +15,7 @@ export type Body =
   | {readonly kind: 'form'; readonly value: Fields}
   | {readonly kind: 'text'; readonly text: string; readonly type?: string}
   | {readonly kind: 'file'; readonly file: BinaryData}
+  | {readonly kind: 'bytes'; readonly bytes: Buffer; readonly type: string}
   | {readonly kind: 'multipart'; readonly parts: readonly Part[]}
 
 export type Part = {readonly name: string} & ({readonly text: string} | {readonly file: BinaryData})
@@ -55,6 +56,8 @@ export function encode(body: Body | undefined, files: Pick<Files, 'stream'>): Pa
       return whole(qs.stringify(JSON.parse(JSON.stringify(body.value))), FORM_TYPE)
     case 'text':
       return whole(body.text, body.type)
+    case 'bytes':
+      return {open: () => body.bytes, type: body.type, bytes: body.bytes.length}
     case 'file':
       return {open: () => files.stream(body.file), type: body.file.mimeType, bytes: sizeOf(body.file)}
     case 'multipart':

@@ -1,4 +1,5 @@
 import {z} from 'zod'
+import type {Schedule} from '../../engine/trigger.js'
 import {defineNode} from '../define-node.js'
 import {listOf, text} from '../shared/parameters.js'
 import {type Rule, ticksOf} from './ticks.js'
@@ -36,13 +37,18 @@ function ruleOf(time: z.output<typeof schema>['triggerTimes']['item'][number]): 
   return {cron: crons[time.mode]}
 }
 
+/** The ticks of a list of times in this node's form, which polling triggers use too. */
+export function ticksOfTimes(triggerTimes: unknown, timezone: string): Schedule['next'] {
+  return ticksOf(schema.parse({triggerTimes}).triggerTimes.item.map(ruleOf), timezone)
+}
+
 export const cron = defineNode({
   type: 'n8n-nodes-base.cron',
   versions: [1],
   trigger: {
     kind: 'schedule',
     schedule: (_node, parameters, timezone) => ({
-      next: ticksOf(schema.parse(parameters).triggerTimes.item.map(ruleOf), timezone),
+      next: ticksOfTimes(parameters.triggerTimes, timezone),
       item: () => ({json: {}}),
     }),
   },

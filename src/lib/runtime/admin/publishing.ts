@@ -1,8 +1,9 @@
 import {BatonError, messageOf} from '../../support/errors.js'
 import type {Snapshot} from '../deployment/deployment.js'
 import {routesOf, signatureOf} from '../deployment/routes.js'
-import type {Version} from '../deployment/versions.js'
+import type {TriggerNode, Version} from '../deployment/versions.js'
 import {schedulesOf} from '../duties/scheduler.js'
+import {IdleNode} from '../idle-node.js'
 import type {Services} from '../services.js'
 
 export function startsOnlyByHand(version: Version): boolean {
@@ -42,12 +43,16 @@ export async function assertPublishable(
 }
 
 async function assertReady(version: Version, services: Services): Promise<void> {
+  const ticksOf = async ({planned, trigger}: TriggerNode<'poll'>): Promise<unknown> => {
+    const idle = new IdleNode(planned, version, services)
+    return trigger.ticks(planned.node, await idle.parameters(), idle.timezone)
+  }
   const [problem] = version.problems
   if (problem) throw refusal(version, problem.code, problem.message)
   if (startsOnlyByHand(version)) throw refusal(version, 'no-trigger', 'it has no trigger but a manual one')
   const [issue] = version.triggers.flatMap(({planned}) => version.plan.issuesFrom(planned.node.name))
   if (issue) throw refusal(version, 'unfinished-node', `node "${issue.node.name}" is not ready: ${issue.message}`)
-  await schedulesOf(version, services).catch((error) => {
+  await Promise.all([schedulesOf(version, services), ...version.triggersOf('poll').map(ticksOf)]).catch((error) => {
     throw refusal(version, 'wrong-schedule', messageOf(error))
   })
 }

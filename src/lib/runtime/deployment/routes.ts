@@ -14,7 +14,7 @@ export interface Match {
 /** Endpoints are fixed when a workflow is published, so an expression in them is taken as it is written. */
 export function routesOf(version: Version): Route[] {
   return version.triggersOf('call').flatMap(({planned, trigger}) => {
-    const endpoints = trigger.endpoints(planned.node, planned.node.parameters)
+    const endpoints = trigger.endpoints(planned.node, planned.node.parameters, version.workflowId)
     return endpoints.map((endpoint) => ({planned, trigger, version, endpoint}))
   })
 }

@@ -2,6 +2,7 @@ import type {Repeating} from '../../support/async.js'
 import type {Transports} from '../../transport/transports.js'
 import type {Runner} from '../runner.js'
 import type {Services} from '../services.js'
+import {TriggerKeeper} from '../triggers/keeper.js'
 import {BacklogSweep} from './backlog-sweep.js'
 import {duty} from './duty.js'
 import type {OwnerWatch} from './owner-watch.js'
@@ -53,6 +54,7 @@ function startDuties(services: Services, runner: Runner, owners: OwnerWatch): Re
   const waits = new WaitTracker(services, runner)
   const backlog = new BacklogSweep(services)
   const pruner = new Pruner(services)
+  const triggers = new TriggerKeeper(services, runner)
   let nextTickAt = 0
   const schedule = async (): Promise<void> => {
     nextTickAt = Number.POSITIVE_INFINITY
@@ -65,6 +67,7 @@ function startDuties(services: Services, runner: Runner, owners: OwnerWatch): Re
   }
   const duties = [
     duty('Scheduling', () => Math.min(nextTickAt - Date.now(), SCHEDULER_MS), schedule, services),
+    duty('Keeping triggers', SCHEDULER_MS, () => triggers.reconcile(), services),
     duty('Tracking waits', SWEEP_MS, () => waits.poll(signal), services),
     duty('Recovery', SWEEP_MS, recover, services),
     duty('Sweeping the backlog', SWEEP_MS, () => backlog.sweep(signal), services),
@@ -75,6 +78,7 @@ function startDuties(services: Services, runner: Runner, owners: OwnerWatch): Re
       stepDown.abort()
       waits.clear()
       await Promise.all(duties.map((each) => each.stop()))
+      await triggers.stop()
     },
   }
 }

@@ -17,7 +17,7 @@ import type {RunExecutionData} from '../../engine/run-object.js'
 import type {Sandbox} from '../../expressions/sandbox.js'
 import type {CallerAddress, Origin, Relation} from '../../store/execution-row.js'
 import {type Claim, checkpoint} from '../../store/queries/progress.js'
-import {loadStaticData, type StaticData} from '../../store/queries/workflows.js'
+import type {StaticChanges} from '../../store/queries/workflows.js'
 import type {RunEncoder} from '../../store/run-codec.js'
 import type {MaybePromise} from '../../support/async.js'
 import type {JsonObject} from '../../support/json.js'
@@ -27,9 +27,9 @@ import type {ExecutionMode, NodeRun} from '../../workflow/items.js'
 import {BinaryFiles} from '../binary-data.js'
 import {NO_CALLER, Relay} from '../callers/relay.js'
 import type {Version} from '../deployment/versions.js'
-import {patiently} from '../patience.js'
 import {savesProgress, timeoutSeconds} from '../policy.js'
 import type {Services} from '../services.js'
+import {HeldStaticData} from '../static-data.js'
 import {Facts} from './facts.js'
 import {historyOf} from './history.js'
 import {WatchedCredentials} from './secrets.js'
@@ -72,8 +72,8 @@ export class ActiveExecution implements ExecutionHost {
   private child: ActiveExecution | undefined
   private leaveLoop: ((outcome: RunOutcome) => void) | undefined
   private controller: AbortController | undefined
-  private loadedStaticData: {readonly json: string; readonly value: JsonObject} | undefined
   private watchedCredentials: WatchedCredentials | undefined
+  private heldStaticData: HeldStaticData | undefined
   private hasUnsavedProgress = false
   private savesAfterNode = false
 
@@ -185,20 +185,14 @@ export class ActiveExecution implements ExecutionHost {
     while (Date.now() < time) await sleep(time - Date.now(), undefined, {signal: this.signal})
   }
 
-  async staticData(): Promise<JsonObject> {
-    if (!this.loadedStaticData) {
-      const json =
-        (await patiently(() => this.services.database.read(() => loadStaticData(this.execution.workflowId)))) ?? '{}'
-      this.loadedStaticData ??= {json, value: JSON.parse(json)}
-    }
-    return this.loadedStaticData.value
+  staticData(): Promise<JsonObject> {
+    this.heldStaticData ??= new HeldStaticData(this.execution.workflowId, this.services.database)
+    return this.heldStaticData.load()
   }
 
   /** The static data, if this is a production run that has changed it. */
-  changedStaticData(): StaticData | undefined {
-    if (!this.loadedStaticData || this.assignment.origin?.isTrial) return undefined
-    const json = JSON.stringify(this.loadedStaticData.value)
-    return json === this.loadedStaticData.json ? undefined : {workflowId: this.execution.workflowId, json}
+  changedStaticData(): StaticChanges | undefined {
+    return this.assignment.origin?.isTrial ? undefined : this.heldStaticData?.changes()
   }
 
   runChild(request: ChildRequest): Promise<ChildResult> {

@@ -13,6 +13,7 @@ import type {Save} from '../run-codec.js'
 import {change, insert, parseOrUndefined, type Query, row, stringifyOrNull} from '../sql.js'
 import {segmentsOf} from './executions.js'
 import {noteUses} from './files.js'
+import {mergeStaticData, type StaticChanges} from './workflows.js'
 
 export interface NewExecution {
   readonly workflowId: string
@@ -32,6 +33,8 @@ export interface NewExecution {
   /** The revision by which it was routed. Under any other, it is not admitted. */
   readonly revision?: number
   readonly key?: {readonly name: string; readonly expiresAt: number}
+  /** What its trigger noted on finding its items. */
+  readonly staticData?: StaticChanges
 }
 
 export type Admission = {readonly id: string; readonly isRepeat: boolean} | 'stale'
@@ -48,6 +51,7 @@ export function* admit(execution: NewExecution): Query<Admission> {
     return {id: (yield* findByKey(workflowId, key.name)) as string, isRepeat: true}
   }
   if (save.fileIds.length) yield* noteUses(id, save.fileIds)
+  if (execution.staticData) yield* mergeStaticData(execution.staticData)
   return {id, isRepeat: false}
 }
 

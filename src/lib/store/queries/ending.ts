@@ -6,7 +6,7 @@ import {admit, type NewExecution} from './admission.js'
 import {type Canceled, cancelDescendants, storeResult, wakeIfChildrenEnded} from './children.js'
 import {saveRest} from './progress.js'
 import {removeExecutions} from './pruning.js'
-import {type StaticData, saveStaticData} from './workflows.js'
+import {mergeStaticData, type StaticChanges} from './workflows.js'
 
 export interface Ending {
   readonly id: string
@@ -19,7 +19,7 @@ export interface Ending {
   readonly error?: RunError
   /** The save settings say not to keep it. */
   readonly discard: boolean
-  readonly staticData?: StaticData
+  readonly staticData?: StaticChanges
   readonly errorRun?: NewExecution
   /** For an awaited child whose parent cannot simply be handed the result: the JSON of its `ChildResult`. */
   readonly toParent?: {readonly id: string; readonly key: string; readonly result: string; readonly wake: boolean}
@@ -57,7 +57,7 @@ export function* end(ending: Ending): Query<Aftermath | undefined> {
   if (!hasEnded) return undefined
   const queued: Queued[] = []
   if (save?.fileIds.length) yield* saveRest(id, save)
-  if (ending.staticData) yield* saveStaticData(ending.staticData)
+  if (ending.staticData) yield* mergeStaticData(ending.staticData)
   if (ending.retryOf && ending.status === 'success') {
     yield* change('UPDATE baton_execution SET retry_success_id = ? WHERE id = ?', id, ending.retryOf)
   }

@@ -4,7 +4,7 @@ import type {Save} from '../run-codec.js'
 import {change, type Query, row} from '../sql.js'
 import {wakeIfChildrenEnded} from './children.js'
 import {noteUses} from './files.js'
-import {type StaticData, saveStaticData} from './workflows.js'
+import {mergeStaticData, type StaticChanges} from './workflows.js'
 
 /** A running row, as its owner knows it. The claim is lost once the row is in another status or epoch. */
 export interface Claim {
@@ -32,7 +32,7 @@ export interface Pausing extends Claim {
   readonly at: number
   readonly spentMs: number
   readonly save: Save
-  readonly staticData?: StaticData
+  readonly staticData?: StaticChanges
 }
 
 /** Makes a running row `waiting`. If it waits for children that have all ended meanwhile, it is woken again at once. */
@@ -48,7 +48,7 @@ export function* pause(pausing: Pausing): Query<{woken?: Queued} | undefined> {
   )
   if (!isHeld) return undefined
   yield* saveRest(id, save)
-  if (pausing.staticData) yield* saveStaticData(pausing.staticData)
+  if (pausing.staticData) yield* mergeStaticData(pausing.staticData)
   return {woken: pause.for === 'children' ? yield* wakeIfChildrenEnded(id) : undefined}
 }
 

@@ -1,3 +1,4 @@
+import {type Json, setOwn} from '../../support/json.js'
 import {change, type Query, row, rows, where} from '../sql.js'
 
 export interface WorkflowRow {
@@ -26,6 +27,12 @@ export interface VersionRow {
 export interface StaticData {
   readonly workflowId: string
   readonly json: string | null
+}
+
+/** The entries of a workflow's static data that have changed. One without a value is gone. */
+export interface StaticChanges {
+  readonly workflowId: string
+  readonly entries: readonly (readonly [key: string, value: Json | undefined])[]
 }
 
 const SELECT = `SELECT id, name, version_id AS "versionId", active_version_id AS "activeVersionId",
@@ -97,6 +104,14 @@ export function* loadStaticData(workflowId: string): Query<string | undefined> {
 
 export function saveStaticData({workflowId, json}: StaticData): Query<number> {
   return change('UPDATE baton_workflow SET static_data = ? WHERE id = ?', json, workflowId)
+}
+
+export function* mergeStaticData({workflowId, entries}: StaticChanges): Query<void> {
+  // Locks the row, so that no other transaction comes between the read and the write.
+  yield* change('UPDATE baton_workflow SET static_data = static_data WHERE id = ?', workflowId)
+  const data = JSON.parse((yield* loadStaticData(workflowId)) ?? '{}')
+  for (const [key, value] of entries) setOwn(data, key, value)
+  yield* saveStaticData({workflowId, json: JSON.stringify(data)})
 }
 
 /** A version never changes. Adding it again only renews its date, which keeps pruning off it. */

@@ -1,0 +1,79 @@
+import type {NodeContext, NodeResult, NodeType} from '../../engine/node-type.js'
+import type {WorkflowNode} from '../../workflow/definition.js'
+import type {NodeDescription} from '../description.js'
+import {countMain, isPartOfAnAgent} from '../limits.js'
+import {Described} from './described.js'
+import {type Hosting, Session} from './session.js'
+import {triggerOf} from './triggers.js'
+
+/** Operations that pause the execution until someone answers on a page of n8n's. */
+const WAITING_OPERATIONS = ['sendAndWait', 'dispatchAndWait']
+
+export interface HostedType extends Hosting {
+  /** The type of the class that runs. */
+  readonly type: string
+  describe(node: WorkflowNode): Described
+}
+
+/** Presents a package's node as any other. `type` differs from `classType` when it is that node as a tool. */
+export function hostedNode(
+  type: string,
+  classType: string,
+  descriptions: readonly NodeDescription[],
+  hosting: Hosting,
+): NodeType {
+  const versionsOf = ({version}: NodeDescription): number[] => [version].flat()
+  const [first] = descriptions as [NodeDescription]
+  const known = new WeakMap<WorkflowNode, Described>()
+  const describe = (node: WorkflowNode): Described => {
+    const description = descriptions.find((each) => versionsOf(each).includes(node.typeVersion)) ?? first
+    const described = known.get(node) ?? new Described(node, description, type !== classType)
+    known.set(node, described)
+    return described
+  }
+  const hosted: HostedType = {...hosting, type: classType, describe}
+  const trigger = triggerOf(first, hosted)
+  return {
+    type,
+    trigger,
+    versions: descriptions.flatMap(versionsOf).sort((a, b) => a - b),
+    // A trigger's parameters have done their work by the time that it runs.
+    translate: (node) => (trigger ? {} : describe(node).node.parameters),
+    written: (node) => describe(node).node.parameters,
+    issues: (node) => describe(node).issues(),
+    toolDescription: type === classType ? undefined : (node) => describe(node).toolDescription(),
+    ports(node) {
+      const {inputs, outputs} = describe(node).description
+      return {inputs: countMain(inputs), outputs: countMain(outputs)}
+    },
+    unsupported(node) {
+      const {description, node: complete} = describe(node)
+      if (isPartOfAnAgent(description)) return ['being a part of an AI agent']
+      const waits = WAITING_OPERATIONS.includes(`${complete.parameters.operation}`)
+      return waits ? ['an operation that waits for a response'] : []
+    },
+    run: trigger ? ({inputs}) => ({outputs: inputs.map((items) => items ?? [])}) : (context) => run(context, hosted),
+  }
+}
+
+async function run(context: NodeContext<unknown>, hosted: HostedType): Promise<NodeResult> {
+  const {host, scope, inputs, items} = context
+  const checkpoint = (): Promise<void> => host.checkpoint()
+  // A package may reach the outside by any means, so the whole node counts as a call to it.
+  await checkpoint()
+  const {credentials, files} = host
+  const around = {
+    scope,
+    inputs,
+    credentials,
+    files,
+    checkpoint,
+    staticData: await host.staticData(),
+    state: context.state(),
+  }
+  const session = new Session(hosted.describe(context.node).node, around, hosted)
+  const parameters = Array.from({length: Math.max(items.length, 1)}, (_, index) => context.parameters.forItem(index))
+  const briefing = session.brief(hosted.type, parameters)
+  const outputs = session.accept(await hosted.hosts.call('execute', briefing, session.services, host.signal))
+  return outputs ? {outputs} : {outputs: [], leavesNoRun: true}
+}

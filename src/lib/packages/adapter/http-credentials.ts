@@ -1,0 +1,58 @@
+import {isDeepStrictEqual} from 'node:util'
+import type {NodeContext} from '../../engine/node-type.js'
+import {type Additions, type Call, place} from '../../nodes/http/call.js'
+import {basicAuthorization, type HttpResponse, parseUrl} from '../../nodes/http/client.js'
+import {asText, type Body, type Fields, withQuery} from '../../nodes/http/payloads.js'
+import {isJsonObject} from '../../support/json.js'
+import type {PlainRequest} from '../protocol.js'
+import {type Hosting, Session} from './session.js'
+
+/**
+ * Sends a call of the HTTP Request node with a package's credential type. The host only works out what the credential
+ * adds; the request leaves from this process, so its files and its answer never cross to the host.
+ */
+export async function placeWithHostedCredential(
+  call: Call,
+  credentialType: string,
+  {node, scope, host}: NodeContext<unknown>,
+  hosting: Hosting,
+): Promise<HttpResponse> {
+  const around = {scope: {...scope, inputs: []}, credentials: host.credentials, files: host.files, staticData: {}}
+  const session = new Session({...node, parameters: {}}, around, hosting)
+  const request = plainRequestOf(call)
+  let response: HttpResponse | undefined
+  const attempt = async (signed: PlainRequest): Promise<number> => {
+    response?.body.destroy()
+    const tls = signed.skipSslCertificateValidation ? {...call.tls, rejectUnauthorized: false} : call.tls
+    // A type that signs the query moves it into the address.
+    const moved = signed.url === request.url ? {} : {url: parseUrl(signed.url), query: {}}
+    const additions = additionsIn(signed, request)
+    response = await place({...call, ...moved, tls}, host, () => additions)
+    return response.status
+  }
+  const briefing = {...session.brief(node.type, []), credentialType, request}
+  await hosting.hosts.call('authenticate', briefing, {...session.services, attempt}, host.signal)
+  return response as HttpResponse
+}
+
+function plainRequestOf({method, url, headers, query, arrayFormat, body}: Call): PlainRequest {
+  return {method, url: withQuery(url, query, arrayFormat).href, headers, qs: {}, body: contentOf(body)}
+}
+
+function contentOf(body: Body | undefined): unknown {
+  if (body?.kind === 'json' || body?.kind === 'form') return JSON.parse(JSON.stringify(body.value))
+  return body?.kind === 'text' ? body.text : undefined
+}
+
+function additionsIn({headers, qs, body, auth}: PlainRequest, before: PlainRequest): Additions {
+  const added = Object.entries(changed(headers, before.headers)).map(([name, value]) => [name, asText(value)])
+  if (auth) added.push(['authorization', basicAuthorization(auth.username, auth.password)])
+  const fields = changed(body, before.body)
+  return {headers: Object.fromEntries(added), query: qs, body: Object.keys(fields).length > 0 ? fields : undefined}
+}
+
+function changed(after: unknown, before: unknown): Fields {
+  const earlier = isJsonObject(before) ? before : {}
+  const entries = Object.entries(isJsonObject(after) ? after : {})
+  return Object.fromEntries(entries.filter(([name, value]) => !isDeepStrictEqual(value, earlier[name])))
+}

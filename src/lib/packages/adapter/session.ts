@@ -1,0 +1,156 @@
+import {Readable} from 'node:stream'
+import {isDeepStrictEqual} from 'node:util'
+import type {HttpSettings} from '../../config/http.js'
+import {toRunError} from '../../engine/errors.js'
+import type {Credentials, Files} from '../../engine/host.js'
+import {emptyNeeds, mergeNeeds, type Needs} from '../../expressions/needs.js'
+import type {Scope} from '../../expressions/scope.js'
+import {takeSnapshot} from '../../expressions/snapshot.js'
+import {compileTemplate} from '../../expressions/template.js'
+import {type Json, type JsonObject, setOwn} from '../../support/json.js'
+import type {Logger} from '../../support/log.js'
+import type {WorkflowNode} from '../../workflow/definition.js'
+import type {Item} from '../../workflow/items.js'
+import type {Handlers} from '../channel.js'
+import type {HostPool} from '../host-pool.js'
+import type {Briefing, Memory, NodeServices, Report, Special} from '../protocol.js'
+
+export interface Hosting {
+  readonly hosts: HostPool
+  readonly http: HttpSettings
+  readonly log: Logger
+}
+
+/** Where one call of a hosted node takes place: in an execution, or in a trigger. */
+export interface Surroundings {
+  readonly scope: Scope
+  readonly credentials: Credentials
+  readonly files: Files
+  /** Changed in place. */
+  readonly staticData: JsonObject
+  readonly state?: JsonObject
+  readonly inputs?: Briefing['inputs']
+  checkpoint?(): Promise<void>
+}
+
+/** One call of a hosted node: what it is told, what it may ask for, and what it leaves behind. */
+export class Session {
+  private readonly memory: Memory
+  private sent: Memory
+
+  constructor(
+    private readonly node: WorkflowNode,
+    private readonly around: Surroundings,
+    private readonly hosting: Hosting,
+  ) {
+    this.memory = {staticData: around.staticData, customData: around.scope.customData, state: around.state ?? {}}
+    this.sent = structuredClone(this.memory)
+  }
+
+  brief(type: string, parameters: readonly unknown[], webhookUrls: Briefing['webhookUrls'] = {}): Briefing {
+    const {node, around} = this
+    const {scope, inputs = scope.inputs} = around
+    const {execution, workflow, source} = scope
+    const count = Math.max(1, scope.inputs[0]?.length ?? 0)
+    const portables = new WeakMap<object, unknown>()
+    return {
+      ...{node, type, inputs, source, webhookUrls, executionId: execution.id, mode: execution.mode},
+      workflow: {...workflow, pinData: undefined, id: execution.workflowId, active: execution.workflowIsActive},
+      publicUrl: this.hosting.http.publicUrl,
+      parameters: parameters.map((values) => portable(values, portables) as JsonObject),
+      snapshot: takeSnapshot(scope, needsOf(node), {from: 0, count, wholeInput: true}),
+      memory: this.sent,
+    }
+  }
+
+  /** What the node left behind in its last call. */
+  current(): Memory {
+    return this.sent
+  }
+
+  get services(): Handlers<NodeServices> {
+    const {node, around} = this
+    const {credentials, files, scope} = around
+    const fields = {
+      node: node.name,
+      workflowId: scope.execution.workflowId,
+      executionId: scope.execution.id || undefined,
+    }
+    return {
+      checkpoint: () => around.checkpoint?.(),
+      log: ({level, message}) => this.hosting.log[level](message, fields),
+      credential: (type) => credentials.get(node, type),
+      updateCredential: (type, host) =>
+        credentials.update(node, type, async (stored) => (await host.call('change', stored)) ?? stored),
+      writeFile(description, host) {
+        async function* pieces(): AsyncGenerator<Buffer> {
+          for (let piece = await host.call('next', undefined); piece; piece = await host.call('next', undefined)) {
+            yield piece
+          }
+        }
+        return files.write(Readable.from(pieces(), {objectMode: false}), description)
+      },
+      async readFile(binary, host) {
+        for await (const piece of files.stream(binary)) await host.call('piece', piece)
+      },
+    }
+  }
+
+  /** Takes over what the node has changed, and only that, and gives its outputs. */
+  accept({outputs, memory}: Report): Item[][] | undefined {
+    const returned: Memory = JSON.parse(memory)
+    for (const part of ['staticData', 'customData', 'state'] as const) {
+      const [kept, before, after]: [JsonObject, JsonObject, JsonObject] = [
+        this.memory[part],
+        this.sent[part],
+        returned[part],
+      ]
+      for (const key of Object.keys(before)) if (!Object.hasOwn(after, key)) delete kept[key]
+      for (const [key, value] of Object.entries(after))
+        if (!isDeepStrictEqual(value, before[key])) setOwn(kept, key, value)
+    }
+    this.sent = returned
+    return outputs === undefined ? undefined : JSON.parse(outputs)
+  }
+}
+
+/** Evaluated parameters as they can cross to the host. Parts that all items share are converted, and sent, once. */
+function portable(value: unknown, known: WeakMap<object, unknown>): unknown {
+  if (typeof value !== 'object' || value === null) return value
+  if (known.has(value)) return known.get(value)
+  if (isDateTime(value))
+    return new Map([['dateTime', {iso: value.toISO(), zone: value.zoneName}] as const]) satisfies Special
+  const field = (key: string): unknown => {
+    try {
+      return portable(Reflect.get(value, key), known)
+    } catch (error) {
+      return new Map([['failure', toRunError(error)] as const]) satisfies Special
+    }
+  }
+  const copy = Array.isArray(value)
+    ? value.map((each) => portable(each, known))
+    : Object.fromEntries(Object.keys(value).map((key) => [key, field(key)]))
+  known.set(value, copy)
+  return copy
+}
+
+function isDateTime(value: object): value is {toISO(): string; zoneName: string} {
+  return 'toISO' in value && typeof value.toISO === 'function'
+}
+
+const needsByNode = new WeakMap<WorkflowNode, Needs>()
+
+/** A node finds the expressions that it evaluates itself, such as those within SQL, in its parameters' text. */
+function needsOf(node: WorkflowNode): Needs {
+  const within = (value: Json | undefined): Needs[] => {
+    if (typeof value === 'object' && value !== null) return Object.values(value).flatMap(within)
+    if (typeof value !== 'string' || !value.includes('{{')) return []
+    const {sandboxed} = compileTemplate(`=${value}`)
+    return sandboxed ? [sandboxed.needs] : []
+  }
+  // A stored credential may read these.
+  const always = {...emptyNeeds(), roots: new Set(['$vars', '$env', '$workflow'])}
+  const needs = needsByNode.get(node) ?? mergeNeeds([always, ...within(node.parameters)])
+  needsByNode.set(node, needs)
+  return needs
+}

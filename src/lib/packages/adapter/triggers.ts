@@ -1,0 +1,124 @@
+import {jsonResponse, valueResponse} from '../../engine/responses.js'
+import type {CallContext, Reception, ReplyPlan, Trigger, TriggerContext} from '../../engine/trigger.js'
+import {ticksOfTimes} from '../../nodes/triggers/cron.js'
+import type {Json, JsonObject} from '../../support/json.js'
+import type {NodeDescription} from '../description.js'
+import {countMain} from '../limits.js'
+import type {Briefing} from '../protocol.js'
+import type {HostedType} from './hosted-node.js'
+import {Session} from './session.js'
+import {webhooksOf} from './webhooks.js'
+
+const EVERY_MINUTE = {item: [{mode: 'everyMinute'}]}
+
+export function triggerOf(description: NodeDescription, hosted: HostedType): Trigger | undefined {
+  if (description.polling) return polling(hosted)
+  if (description.webhooks?.some(({restartWebhook}) => !restartWebhook)) return called(hosted)
+  return countMain(description.inputs) === 0 && countMain(description.outputs) > 0 ? listening(hosted) : undefined
+}
+
+async function open(context: TriggerContext, hosted: HostedType): Promise<{session: Session; briefing: Briefing}> {
+  const {scope, credentials, files} = context
+  const described = hosted.describe(context.node)
+  const session = new Session(
+    described.node,
+    {scope, credentials, files, staticData: await context.staticData()},
+    hosted,
+  )
+  const {publicUrl, paths} = hosted.http
+  const urls = webhooksOf(described, scope.execution.workflowId).map(({name, path}) => [
+    name,
+    `${publicUrl}/${paths.webhook}/${path.replace(/[ #%?]/g, encodeURIComponent)}`,
+  ])
+  const parameters = described.complete(await context.parameters())
+  return {session, briefing: session.brief(hosted.type, [parameters], Object.fromEntries(urls))}
+}
+
+function polling(hosted: HostedType): Trigger {
+  return {
+    kind: 'poll',
+    ticks: (_node, {pollTimes = EVERY_MINUTE}, timezone) => ticksOfTimes(pollTimes, timezone),
+    async poll(context, signal) {
+      const {session, briefing} = await open(context, hosted)
+      return session.accept(await hosted.hosts.call('poll', briefing, session.services, signal))
+    },
+  }
+}
+
+function listening(hosted: HostedType): Trigger {
+  return {
+    kind: 'listen',
+    async listen(context, listener, signal) {
+      const {session, briefing} = await open(context, hosted)
+      const report = await hosted.hosts.call(
+        'listen',
+        briefing,
+        {
+          ...session.services,
+          listening: () => listener.ready(),
+          emit: ({key, awaitsEnd, ...emitted}) => listener.emit(session.accept(emitted) ?? [], {key, awaitsEnd}),
+          emitFailure: (error) => listener.fail(error),
+        },
+        signal,
+      )
+      session.accept(report)
+    },
+  }
+}
+
+function called(hosted: HostedType): Trigger {
+  const hook = (wish: 'register' | 'unregister') => async (context: TriggerContext, signal: AbortSignal) => {
+    const {session, briefing} = await open(context, hosted)
+    for (const webhook of Object.keys(briefing.webhookUrls)) {
+      const memory = session.current()
+      session.accept(await hosted.hosts.call('hook', {...briefing, memory, webhook, wish}, session.services, signal))
+    }
+  }
+  return {
+    kind: 'call',
+    endpoints: (node, _parameters, workflowId) =>
+      webhooksOf(hosted.describe(node), workflowId).map(({method, path}) => ({base: 'webhook', method, path})),
+    registration: {register: hook('register'), unregister: hook('unregister')},
+    receive: (context) => receive(context, hosted),
+  }
+}
+
+async function receive(context: CallContext, hosted: HostedType): Promise<Reception> {
+  const {method, url, ip, headers, params, query} = context.call
+  const body = await context.call.body({raw: 'also'})
+  const {session, briefing} = await open(context, hosted)
+  const candidates = webhooksOf(hosted.describe(context.node), briefing.workflow.id).filter(
+    (each) => each.method === method,
+  )
+  const {name = '', fields = {}} = candidates.find(({path}) => url.endsWith(`/${path}`)) ?? {}
+  const request = {webhook: name, method, url, ip, headers, params, query, body}
+  const report = await hosted.hosts.call('webhook', {...briefing, request}, session.services)
+  const items = session.accept(report)
+  await context.saveStaticData()
+  const {response, answer} = report
+  if (items) return {kind: 'run', items, reply: response ? {mode: 'onReceived', response} : replyOf(fields, answer)}
+  if (response) return {kind: 'answer', response}
+  return {
+    kind: 'answer',
+    response: valueResponse(200, answer === undefined ? {message: 'Webhook call received'} : answer),
+  }
+}
+
+function replyOf({responseMode, responseCode, responseData}: JsonObject, answer: Json | undefined): ReplyPlan {
+  const status = Number(responseCode) || 200
+  if (responseMode === 'responseNode' || responseMode === 'streaming') return {mode: responseMode}
+  if (responseMode === 'lastNode') {
+    const kinds = ['allEntries', 'firstEntryBinary', 'noData'] as const
+    return {
+      mode: 'lastNode',
+      status,
+      headers: {},
+      data: kinds.find((kind) => kind === responseData) ?? 'firstEntryJson',
+    }
+  }
+  if (responseData === 'noData') return {mode: 'onReceived', response: {status, headers: {}}}
+  const body = responseData || answer
+  const response =
+    body === undefined ? jsonResponse(status, {message: 'Workflow was started'}) : valueResponse(status, body)
+  return {mode: 'onReceived', response}
+}

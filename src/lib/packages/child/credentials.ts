@@ -1,0 +1,56 @@
+import type {JsonObject} from '../../support/json.js'
+import {withDefaults} from '../defaults.js'
+import {type Property, withAncestors} from '../description.js'
+import type {CredentialClass} from './classes.js'
+import type {NodeCall} from './node-call.js'
+
+/** One credential of a node, with its type. */
+export class Credential {
+  readonly definition: CredentialClass | undefined
+  readonly lineage: readonly string[]
+  readonly properties: readonly Property[]
+
+  constructor(
+    private readonly call: NodeCall,
+    readonly type: string,
+  ) {
+    const find = (name: string): CredentialClass | undefined => call.loader.credential(name, call.briefing.type)
+    this.definition = find(type)
+    ;({lineage: this.lineage, properties: this.properties} = withAncestors(type, find))
+  }
+
+  async read(): Promise<JsonObject> {
+    return this.complete(await this.call.parent.call('credential', this.type))
+  }
+
+  /**
+   * Under a lock that all processes share, calls `change` with the fields as they are now, and saves those that it
+   * gives. Gives all the fields after that.
+   */
+  async update(change: (fields: JsonObject) => Promise<JsonObject | undefined>): Promise<JsonObject> {
+    // What crosses to the parent and back loses its class and most of its fields.
+    let failure: unknown
+    const onLocked = async (stored: JsonObject): Promise<JsonObject | undefined> => {
+      const changes = await change(this.complete(stored)).catch((error) => {
+        failure = error
+        return undefined
+      })
+      return changes && {...stored, ...JSON.parse(JSON.stringify(changes))}
+    }
+    const saved = await this.call.parent.call('updateCredential', this.type, {change: onLocked})
+    if (failure) throw failure
+    return this.complete(saved)
+  }
+
+  /** Fills in the type's defaults, which may be expressions over the other fields. */
+  private complete(stored: JsonObject): JsonObject {
+    const undeclared = Object.entries(stored).filter(([key]) => !this.properties.some(({name}) => name === key))
+    const fields = {...Object.fromEntries(undeclared), ...withDefaults(this.properties, stored, {version: 1})}
+    for (const [name, value] of Object.entries(fields)) {
+      // A stored secret may well begin with an equals sign.
+      if (typeof value !== 'string' || (value === stored[name] && !value.includes('{{'))) continue
+      fields[name] = this.call.expressions.ofRule(value, {$self: fields})
+    }
+    return fields
+  }
+}

@@ -1,0 +1,133 @@
+import Module, {createRequire} from 'node:module'
+import {basename, join} from 'node:path'
+import type {NodeSettings} from '../../config/nodes.js'
+import {NodeOperationError} from '../../engine/errors.js'
+import {codeOf} from '../../support/errors.js'
+import type {Descriptions} from '../description.js'
+import {type InstalledPackage, installedPackages, readJson, splitType} from '../installed.js'
+import type {CredentialClass, NodeClass, VersionedClass, WorkflowLibrary} from './classes.js'
+
+type Kind = 'nodes' | 'credentials'
+type Classes = {nodes: NodeClass | VersionedClass; credentials: CredentialClass}
+type Known = Readonly<Record<string, {readonly className: string; readonly sourcePath: string}>>
+
+const require = createRequire(import.meta.url)
+
+const nameOf = (one: Classes[Kind]): string => ('properties' in one ? one : one.description).name
+
+/** Loads the classes of the installed packages, each on first use. */
+export class Loader {
+  private readonly packages: readonly InstalledPackage[]
+  private readonly instances = new Map<string, unknown>()
+  private readonly indexes = new Map<string, Known | undefined>()
+
+  constructor(readonly settings: NodeSettings) {
+    this.packages = installedPackages(settings.packages)
+    standInForCore()
+  }
+
+  describe(packageName: string): Descriptions {
+    const found = this.packageNamed(packageName)
+    const nodes = this.all(found, 'nodes').flatMap((node) => {
+      if (!('nodeVersions' in node)) return node.description
+      return Object.entries(node.nodeVersions).map(([version, {description}]) => ({
+        ...node.description,
+        ...description,
+        version: Number(version),
+      }))
+    })
+    return {nodes, credentials: this.all(found, 'credentials')}
+  }
+
+  node(type: string, version: number): NodeClass {
+    const {packageName, name} = splitType(type)
+    const node = this.find(this.packageNamed(packageName), 'nodes', name)
+    const chosen = node && 'nodeVersions' in node ? node.nodeVersions[version] : node
+    if (!chosen) throw new NodeOperationError(`${packageName} has no version ${version} of the node ${name}`)
+    return chosen
+  }
+
+  /** Looks in the asking node's own package first, so that a broken package harms only its own. */
+  credential(name: string, askedBy: string): CredentialClass | undefined {
+    const own = splitType(askedBy).packageName
+    const rank = (each: InstalledPackage): number => (each.name === own ? 0 : this.indexOf(each, 'credentials') ? 1 : 2)
+    for (const each of this.packages.toSorted((a, b) => rank(a) - rank(b))) {
+      try {
+        const found = this.find(each, 'credentials', name)
+        if (found) return found
+      } catch (error) {
+        if (rank(each) < 2) throw error
+      }
+    }
+    return undefined
+  }
+
+  /** A module as the package of this node type sees it, if it has that. */
+  dependency<T>(type: string, specifier: string): T | undefined {
+    const {root = this.settings.packages} = this.packages.find(({name}) => name === splitType(type).packageName) ?? {}
+    try {
+      return createRequire(join(root, 'package.json'))(specifier)
+    } catch (error) {
+      if (codeOf(error) === 'MODULE_NOT_FOUND') return undefined
+      throw error
+    }
+  }
+
+  library(type: string): WorkflowLibrary | undefined {
+    return this.dependency(type, 'n8n-workflow')
+  }
+
+  private packageNamed(name: string): InstalledPackage {
+    const found = this.packages.find((each) => each.name === name)
+    if (!found) throw new NodeOperationError(`The package ${name} is no longer installed`)
+    return found
+  }
+
+  private find<K extends Kind>(found: InstalledPackage, kind: K, name: string): Classes[K] | undefined {
+    const index = this.indexOf(found, kind)
+    const entry = index && Object.hasOwn(index, name) ? index[name] : undefined
+    if (index) return entry && this.instantiate(join(found.root, entry.sourcePath), entry.className)
+    return this.all(found, kind).find((each) => nameOf(each) === name)
+  }
+
+  /** n8n's own packages say which file holds which class. */
+  private indexOf({root}: InstalledPackage, kind: Kind): Known | undefined {
+    const file = join(root, `dist/known/${kind}.json`)
+    if (!this.indexes.has(file)) this.indexes.set(file, readJson(file))
+    return this.indexes.get(file)
+  }
+
+  /** By convention, `Acme.node.js` exports the class `Acme`. */
+  private all<K extends Kind>(found: InstalledPackage, kind: K): Classes[K][] {
+    return found[kind].map((file) => this.instantiate(join(found.root, file), basename(file).split('.')[0] ?? ''))
+  }
+
+  private instantiate<T>(file: string, className: string): T {
+    if (!this.instances.has(file)) {
+      const Class = require(file)[className]
+      if (typeof Class !== 'function') throw new NodeOperationError(`${file} exports no class ${className}`)
+      this.instances.set(file, new Class())
+    }
+    return this.instances.get(file) as T
+  }
+}
+
+/**
+ * Some nodes import n8n's own runtime, `n8n-core`, without depending on it, for the few paths that sign or show pages
+ * of n8n's. They load with this in its place, and such a path fails with the name of what it wanted.
+ */
+function standInForCore(): void {
+  const lacking = (name: string): unknown =>
+    Object.defineProperty(
+      () => {
+        throw new NodeOperationError(`baton does not provide ${name} of n8n-core`)
+      },
+      'name',
+      {value: name},
+    )
+  const core = new Proxy({}, {get: (_, name) => name === '__esModule' || lacking(String(name))})
+  // Node 20 has no public hook for `require`.
+  const loading = Module as unknown as {_load(specifier: string, ...rest: unknown[]): unknown}
+  const load = loading._load
+  loading._load = (specifier, ...rest) => (specifier === 'n8n-core' ? core : load.call(Module, specifier, ...rest))
+}

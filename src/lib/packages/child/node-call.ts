@@ -1,0 +1,102 @@
+import {type FailureDetails, NodeOperationError, toRunError} from '../../engine/errors.js'
+import type {JsonObject} from '../../support/json.js'
+import type {Item} from '../../workflow/items.js'
+import type {Peer} from '../channel.js'
+import type {Subject} from '../display.js'
+import type {Briefing, NodeServices, Report} from '../protocol.js'
+import type {Functions, NodeClass, Outputs, WorkflowLibrary} from './classes.js'
+import {Expressions} from './expressions.js'
+import type {Loader} from './loader.js'
+import {RemoteFiles} from './remote-files.js'
+
+/** How long one confirmation of the execution's claim serves for its requests. */
+const CHECKPOINT_MS = 1000
+
+/** One call of a hosted node, as the host sees it. */
+export class NodeCall {
+  readonly expressions: Expressions
+  readonly files: RemoteFiles
+  /** What the node wants done when the call is over. */
+  readonly cleanups: (() => unknown)[] = []
+  private readonly storedKeys: ReadonlySet<string>
+  private checkedAt = Date.now()
+
+  constructor(
+    readonly briefing: Briefing,
+    readonly parent: Peer<NodeServices>,
+    readonly loader: Loader,
+  ) {
+    this.expressions = new Expressions(briefing.snapshot)
+    this.files = new RemoteFiles(parent, briefing.inputs)
+    this.storedKeys = new Set(Object.keys(briefing.memory.staticData))
+  }
+
+  get instance(): NodeClass {
+    return this.loader.node(this.briefing.type, this.briefing.node.typeVersion)
+  }
+
+  get library(): WorkflowLibrary | undefined {
+    return this.loader.library(this.briefing.type)
+  }
+
+  get subject(): Subject {
+    const {node, type} = this.briefing
+    return {version: node.typeVersion, isTool: node.type !== type, features: this.instance.description.features}
+  }
+
+  async invoke<T>(method: (this: Functions, context?: Functions) => Promise<T>, functions: Functions): Promise<T> {
+    const {instance} = this
+    return this.library?.isNodeClassInstance?.(instance) ? method.call(instance, functions) : method.call(functions)
+  }
+
+  async checkpoint(): Promise<void> {
+    if (Date.now() - this.checkedAt < CHECKPOINT_MS) return
+    await this.parent.call('checkpoint', undefined)
+    this.checkedAt = Date.now()
+  }
+
+  /** Of the class that the package's own code tests for. */
+  failure(message: string, details: FailureDetails = {}): Error {
+    const {library} = this
+    if (!library) return new NodeOperationError(message, details)
+    return new library.NodeOperationError(this.briefing.node, message, details)
+  }
+
+  /** Stands in for members of n8n's interface that baton lacks. */
+  lacking(...names: string[]): Record<string, () => never> {
+    return Object.fromEntries(names.map((name) => [name, () => this.refuse(name)]))
+  }
+
+  refuse(member: string): never {
+    const {name, type} = this.briefing.node
+    throw this.failure(`Node "${name}" (${type}) uses ${member}, which baton does not provide`)
+  }
+
+  report(outputs?: Outputs): Report {
+    if (outputs && !(Array.isArray(outputs) && outputs.every((items) => !items || Array.isArray(items)))) {
+      throw this.failure(`Node "${this.briefing.node.name}" did not return a list of items for each output`)
+    }
+    const {memory} = this.briefing
+    // Merely asking for static data must not store an empty entry over one that was made meanwhile.
+    const kept = Object.entries(memory.staticData).filter(
+      ([key, value]) => this.storedKeys.has(key) || Object.keys(value as JsonObject).length > 0,
+    )
+    return {
+      outputs: outputs ? serialize(outputs.map((items) => (items ?? []).map((item) => this.plain(item)))) : undefined,
+      memory: serialize({...memory, staticData: Object.fromEntries(kept)}),
+    }
+  }
+
+  private plain({json = {}, binary, pairedItem, error}: Item): Item {
+    return {json, binary, pairedItem, error: error ? toRunError(error, this.briefing.node) : undefined}
+  }
+}
+
+function serialize(value: unknown): string {
+  try {
+    return JSON.stringify(value)
+  } catch {
+    // Database drivers give large integers; a replacer is too slow to use every time.
+    return JSON.stringify(value, (_key, each) => (typeof each === 'bigint' ? `${each}` : each))
+  }
+}

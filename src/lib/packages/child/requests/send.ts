@@ -1,0 +1,112 @@
+import {STATUS_CODES} from 'node:http'
+import type {Readable} from 'node:stream'
+import {buffer} from 'node:stream/consumers'
+import {place} from '../../../nodes/http/call.js'
+import {type HttpResponse, readBytes, readText} from '../../../nodes/http/client.js'
+import {NodeApiError} from '../../../nodes/http/errors.js'
+import {fromLegacyOptions, fromOptions, type HelperRequest, StoredFile} from '../../../nodes/http/helper-options.js'
+import {jsonOrText, resultOf} from '../../../nodes/http/helper-results.js'
+import {messageOf} from '../../../support/errors.js'
+import {isJsonObject} from '../../../support/json.js'
+import type {Loose, RequestOptions} from '../classes.js'
+import type {NodeCall} from '../node-call.js'
+import {asReadable} from '../remote-files.js'
+
+/** `helpers.httpRequest`, or the older `helpers.request`. */
+export type Generation = 'current' | 'legacy'
+
+/** Nodes, and n8n's `NodeApiError`, read a failed request's details by this class's name and fields. */
+export class AxiosError extends Error {
+  override readonly name = 'AxiosError'
+  readonly isAxiosError = true
+  declare readonly response?: {readonly status: number}
+
+  toJSON(): object {
+    const {name, message, code, status} = this as unknown as Loose
+    return {name, message, code, status}
+  }
+}
+
+/** Sends a node's request with baton's one HTTP client. */
+export async function send(call: NodeCall, generation: Generation, given: RequestOptions): Promise<unknown> {
+  const options = await withStreamsSettled(call, given)
+  const request = generation === 'legacy' ? fromLegacyOptions(options) : fromOptions(options)
+  const {signal} = call.parent
+  const stop = given.abortSignal instanceof AbortSignal ? AbortSignal.any([signal, given.abortSignal]) : signal
+  await call.checkpoint()
+  try {
+    const response = await place(request.call, {settings: call.loader.settings, files: call.files, signal: stop})
+    const {status, headers, url} = response
+    if (status >= 300 && !request.tolerates(status)) throw await refusal(response, request, generation)
+    if (!options.useStream && options.encoding !== 'stream') return await resultOf(response, request)
+    const body = Object.assign(response.body, {headers, responseUrl: url.href})
+    return request.fullResponse ? {body, headers, statusCode: status, statusMessage: STATUS_CODES[status]} : body
+  } catch (error) {
+    throw error instanceof NodeApiError
+      ? Object.assign(new AxiosError(messageOf(error)), {code: error.httpCode})
+      : error
+  }
+}
+
+async function refusal(response: HttpResponse, {format}: HelperRequest, generation: Generation): Promise<AxiosError> {
+  const {status, headers} = response
+  const head = {status, statusText: STATUS_CODES[status], headers}
+  const code = status < 500 ? 'ERR_BAD_REQUEST' : 'ERR_BAD_RESPONSE'
+  const content = format === 'bytes' && generation === 'current' ? await readBytes(response) : await readText(response)
+  const data = format === 'json' ? jsonOrText(`${content}`) : content
+  if (generation === 'current') {
+    return Object.assign(new AxiosError(`Request failed with status code ${status}`), {
+      code,
+      status,
+      response: {...head, data},
+    })
+  }
+  const details = {code, status, statusCode: status, error: data, response: head}
+  return Object.assign(new AxiosError(`${status} - ${JSON.stringify(data)}`), details)
+}
+
+const isStream = (value: unknown): value is Readable => typeof (value as Readable | undefined)?.pipe === 'function'
+const drained = new WeakMap<object, Promise<Buffer | StoredFile>>()
+
+/**
+ * A request may be sent again, after a redirect or with a new token, and a stream can be read only once. So a stored
+ * file is named rather than read, and any other stream is read into memory.
+ */
+async function withStreamsSettled(call: NodeCall, options: RequestOptions): Promise<RequestOptions> {
+  const settle = (stream: Readable): Promise<Buffer | StoredFile> => {
+    const file = call.files.sourceOf(stream)
+    const content = drained.get(stream) ?? (file ? Promise.resolve(new StoredFile(file)) : buffer(asReadable(stream)))
+    drained.set(stream, content)
+    return content
+  }
+  const inField = async (field: unknown): Promise<unknown> => {
+    if (isStream(field)) return settle(field)
+    if (Array.isArray(field)) return Promise.all(field.map(inField))
+    return isJsonObject(field) && isStream(field.value) ? {...field, value: await settle(field.value)} : field
+  }
+  const withType = (body: unknown, type: unknown): RequestOptions => {
+    const others = Object.entries(options.headers ?? {}).filter(([name]) => name.toLowerCase() !== 'content-type')
+    return {
+      ...options,
+      body,
+      form: undefined,
+      formData: undefined,
+      headers: {...Object.fromEntries(others), 'content-type': type},
+    }
+  }
+  const content = options.formData ?? options.form ?? options.body
+  if (content instanceof FormData) {
+    const encoded = new Response(content)
+    return withType(Buffer.from(await encoded.arrayBuffer()), encoded.headers.get('content-type'))
+  }
+  if (isStream(content)) {
+    // The `form-data` package's forms are streams that know their boundary.
+    const type = (content as {getHeaders?(): Loose}).getHeaders?.()['content-type']
+    return type ? withType(await settle(content), type) : {...options, body: await settle(content)}
+  }
+  if (!isJsonObject(content) || Object.getPrototypeOf(content) !== Object.prototype || options.form) return options
+  const isMultipart = options.formData || /multipart\/form-data/i.test(JSON.stringify(options.headers ?? {}))
+  if (!isMultipart) return options
+  const fields = await Promise.all(Object.entries(content).map(async ([name, field]) => [name, await inField(field)]))
+  return {...options, [options.formData ? 'formData' : 'body']: Object.fromEntries(fields)}
+}

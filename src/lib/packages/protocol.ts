@@ -1,0 +1,121 @@
+// What a role and its package host say to each other.
+import type {IncomingHttpHeaders} from 'node:http'
+import type {NodeSettings} from '../config/nodes.js'
+import type {CallerResponse, FileDescription} from '../engine/host.js'
+import type {RequestBody} from '../engine/trigger.js'
+import type {Snapshot} from '../expressions/snapshot.js'
+import type {Json, JsonObject} from '../support/json.js'
+import type {LogLevel} from '../support/log.js'
+import type {WorkflowDefinition, WorkflowNode} from '../workflow/definition.js'
+import type {BinaryData, ExecutionMode, Item, RunError, Source} from '../workflow/items.js'
+import type {Method} from './channel.js'
+
+/** Stands for a parameter's value that is no JSON. No JSON holds a `Map`, so no data can pass for one. */
+export type Special = Map<'failure', RunError> | Map<'dateTime', {readonly iso: string; readonly zone: string}>
+
+/** All that a node can ask for without waiting. */
+export interface Briefing {
+  /** Its parameters have their defaults, and their expressions as they were written. */
+  readonly node: WorkflowNode
+  /** The type of its class: the node's own, without `Tool`. */
+  readonly type: string
+  readonly workflow: WorkflowDefinition & {readonly id: string; readonly active: boolean}
+  readonly executionId: string
+  readonly mode: ExecutionMode
+  readonly publicUrl: string
+  readonly inputs: readonly (readonly Item[] | null)[]
+  readonly source: readonly (Source | null)[]
+  /** Evaluated, for each item, with a `Special` for what JSON cannot hold. */
+  readonly parameters: readonly JsonObject[]
+  /** What the expressions that the node evaluates itself can see. */
+  readonly snapshot: Snapshot
+  readonly memory: Memory
+  /** By the name of each of the node's webhooks. */
+  readonly webhookUrls: Readonly<Record<string, string>>
+}
+
+/** What a node changes in place. */
+export interface Memory {
+  readonly staticData: JsonObject
+  readonly customData: Record<string, string>
+  readonly state: JsonObject
+}
+
+/** As JSON text: a node may put out dates and instances of classes, and an item holds only what those serialize to. */
+export interface Report {
+  /** The items of each output, if there are any. */
+  readonly outputs?: string
+  readonly memory: string
+}
+
+type Pieces = {readonly next: Method<void, Buffer | undefined>}
+
+/** What a node can ask of the process that called it. */
+export type NodeServices = {
+  readonly checkpoint: Method<void, void>
+  readonly log: Method<{readonly level: Exclude<LogLevel, 'silent'>; readonly message: string}, void>
+  readonly credential: Method<string, JsonObject>
+  /** `change` is called under the credential's lock, and gives nothing to leave it as it is. */
+  readonly updateCredential: Method<string, JsonObject, {readonly change: Method<JsonObject, JsonObject | undefined>}>
+  readonly writeFile: Method<FileDescription, BinaryData, Pieces>
+  readonly readFile: Method<BinaryData, void, {readonly piece: Method<Buffer, void>}>
+}
+
+export interface IncomingRequest {
+  readonly webhook: string
+  readonly method: string
+  readonly url: string
+  readonly ip: string
+  readonly headers: IncomingHttpHeaders
+  readonly params: Record<string, string>
+  readonly query: JsonObject
+  readonly body: RequestBody
+}
+
+export interface WebhookReport extends Report {
+  /** What the node wrote to the response itself. */
+  readonly response?: CallerResponse
+  /** What it left for baton to answer. */
+  readonly answer?: Json
+}
+
+/** A request of the HTTP Request node, in the shape that a credential type's rules work on. */
+export interface PlainRequest {
+  readonly method: string
+  readonly url: string
+  readonly headers: Readonly<Record<string, unknown>>
+  readonly qs: Readonly<Record<string, unknown>>
+  readonly body?: unknown
+  readonly auth?: {readonly username?: string; readonly password?: string}
+  readonly skipSslCertificateValidation?: boolean
+}
+
+export type ListenerServices = NodeServices & {
+  readonly listening: Method<void, void>
+  /** Resolves once the execution is committed; with `awaitsEnd`, once it has ended, and says whether it succeeded. */
+  readonly emit: Method<Report & {readonly key?: string; readonly awaitsEnd: boolean}, boolean>
+  readonly emitFailure: Method<RunError, void>
+}
+
+export type HostMethods = {
+  readonly configure: Method<NodeSettings, void>
+  readonly ping: Method<void, void>
+  /** As JSON text, which leaves out their functions. */
+  readonly describe: Method<string, string>
+  readonly execute: Method<Briefing, Report, NodeServices>
+  readonly poll: Method<Briefing, Report, NodeServices>
+  /** Lasts until it is aborted, or the node gives up. */
+  readonly listen: Method<Briefing, Report, ListenerServices>
+  readonly hook: Method<
+    Briefing & {readonly webhook: string; readonly wish: 'register' | 'unregister'},
+    Report,
+    NodeServices
+  >
+  readonly webhook: Method<Briefing & {readonly request: IncomingRequest}, WebhookReport, NodeServices>
+  /** `attempt` sends the request and gives its status. It is called again if the credential has been renewed. */
+  readonly authenticate: Method<
+    Briefing & {readonly credentialType: string; readonly request: PlainRequest},
+    void,
+    NodeServices & {readonly attempt: Method<PlainRequest, number>}
+  >
+}

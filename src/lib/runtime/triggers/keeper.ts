@@ -1,0 +1,74 @@
+import {registeredWorkflows} from '../../store/queries/registrations.js'
+import {messageOf} from '../../support/errors.js'
+import type {Snapshot} from '../deployment/deployment.js'
+import type {Version} from '../deployment/versions.js'
+import type {Runner} from '../runner.js'
+import type {Services} from '../services.js'
+
+interface Kept {
+  /** The version and the time of its publishing; nothing for a workflow that is only being taken back. */
+  readonly key: string | undefined
+  readonly stop: AbortController
+  readonly stopped: Promise<void>
+}
+
+function needsKeeping({triggers}: Version): boolean {
+  return triggers.some(
+    ({trigger}) =>
+      trigger.kind === 'poll' || trigger.kind === 'listen' || (trigger.kind === 'call' && trigger.registration),
+  )
+}
+
+/** The leader's care of the triggers that deal with outside services: they poll, listen, or register a webhook. */
+export class TriggerKeeper {
+  private readonly kept = new Map<string, Kept>()
+  private reconciledWith: Snapshot | undefined
+
+  constructor(
+    private readonly services: Services,
+    private readonly runner: Runner,
+  ) {}
+
+  async reconcile(): Promise<void> {
+    const {database, deployment, versions} = this.services
+    const {snapshot} = deployment
+    if (snapshot === this.reconciledWith) return
+    const wanted = new Set<string>()
+    for (const {workflowId, versionId, publishedAt} of snapshot.published.values()) {
+      const version = await versions.get(versionId)
+      // A workflow whose package is missing here keeps its registration until that is back.
+      if (version.problems.length > 0) wanted.add(workflowId)
+      if (version.problems.length > 0 || !needsKeeping(version)) continue
+      wanted.add(workflowId)
+      this.replace(workflowId, `${versionId}:${publishedAt}`, version)
+    }
+    const leftOver = this.reconciledWith ? [] : await database.read(registeredWorkflows)
+    for (const id of [...this.kept.keys(), ...leftOver]) if (!wanted.has(id)) this.replace(id, undefined, undefined)
+    this.reconciledWith = snapshot
+  }
+
+  /** Webhooks stay registered, for the next leader. */
+  async stop(): Promise<void> {
+    const kept = [...this.kept.values()]
+    for (const {stop} of kept) stop.abort()
+    await Promise.all(kept.map(({stopped}) => stopped))
+  }
+
+  /** A workflow's new triggers start only when its old ones have stopped. */
+  private replace(workflowId: string, key: string | undefined, version: Version | undefined): void {
+    const before = this.kept.get(workflowId)
+    if (before && before.key === key) return
+    before?.stop.abort()
+    const stop = new AbortController()
+    const keep = async (): Promise<void> => {
+      await before?.stopped
+      const {keepTriggers} = await import('./kept-workflow.js')
+      if (!stop.signal.aborted) await keepTriggers(workflowId, version, this.services, this.runner, stop.signal)
+      if (!version && this.kept.get(workflowId)?.stop === stop) this.kept.delete(workflowId)
+    }
+    const stopped = keep().catch((error) => {
+      if (!stop.signal.aborted) this.services.log.error(`Triggers have stopped: ${messageOf(error)}`, {workflowId})
+    })
+    this.kept.set(workflowId, {key, stop, stopped})
+  }
+}

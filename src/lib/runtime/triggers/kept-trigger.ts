@@ -1,0 +1,96 @@
+import {randomUUID} from 'node:crypto'
+import {setTimeout as sleep} from 'node:timers/promises'
+import {toRunError} from '../../engine/errors.js'
+import type {PlannedNode} from '../../engine/plan.js'
+import {createRunExecutionData} from '../../engine/run-object.js'
+import {admit} from '../../store/queries/admission.js'
+import type {StaticChanges} from '../../store/queries/workflows.js'
+import {messageOf} from '../../support/errors.js'
+import type {Item} from '../../workflow/items.js'
+import type {Version} from '../deployment/versions.js'
+import {errorRunFor} from '../execution/error-workflows.js'
+import {IdleNode} from '../idle-node.js'
+import {queuedAs, rowFor} from '../launch.js'
+import {patiently} from '../patience.js'
+import type {Runner} from '../runner.js'
+import type {Services} from '../services.js'
+
+const KEY_MS = 3_600_000
+const MAX_BACKOFF_MS = 300_000
+
+export type Keep = (planned: PlannedNode, version: Version) => KeptTrigger
+
+interface Emission {
+  readonly items: Item[][]
+  /** A second emission with the same key finds the first one's execution. */
+  readonly key?: string
+  /** Committed with the execution, so that a trigger never moves on from items that were not stored. */
+  readonly staticData?: StaticChanges
+  readonly revision?: number
+}
+
+/** One trigger node while this process leads, and the means by which it starts executions. */
+export class KeptTrigger {
+  constructor(
+    readonly planned: PlannedNode,
+    readonly version: Version,
+    readonly services: Services,
+    private readonly runner: Runner,
+    /** Aborts when the workflow is unpublished or this process steps down. */
+    readonly signal: AbortSignal,
+  ) {}
+
+  /** Each sees the static data as it is stored then. */
+  context(): IdleNode {
+    return new IdleNode(this.planned, this.version, this.services)
+  }
+
+  /** Gives the execution's id once it is committed. */
+  async start({items, key = randomUUID(), staticData, revision}: Emission): Promise<string | 'stale'> {
+    const node = this.planned.node.name
+    const launch = {version: this.version, mode: 'trigger', staticData, revision} as const
+    // With a key, an insert whose outcome is unknown is safe to repeat.
+    const admission = await patiently(() =>
+      this.runner.start({
+        ...launch,
+        run: createRunExecutionData({node, items}),
+        key: {name: `emit:${node}:${key}`, expiresAt: Date.now() + KEY_MS},
+      }),
+    )
+    return admission === 'stale' ? admission : admission.id
+  }
+
+  /** Shows the failure among the workflow's executions, and runs its error workflow. */
+  async recordFailure(thrown: unknown): Promise<void> {
+    const {version, planned, services} = this
+    const run = createRunExecutionData({node: planned.node.name, items: [[]]})
+    const failure = {error: toRunError(thrown, planned.node), lastNodeExecuted: planned.node.name}
+    Object.assign(run.resultData, failure)
+    this.warn('failed', thrown)
+    try {
+      const failed = await services.database.write(() => admit(rowFor({version, mode: 'trigger', run})))
+      if (failed === 'stale') return
+      const errorRun = await errorRunFor({...failure, id: failed.id, mode: 'trigger', version}, services)
+      const admission = errorRun && (await services.database.write(() => admit(errorRun)))
+      if (admission && admission !== 'stale') services.dispatcher.dispatch(queuedAs(admission.id, errorRun))
+    } catch (error) {
+      this.warn('could not store its failure', error)
+    }
+  }
+
+  warn(what: string, error: unknown): void {
+    const {workflowId} = this.version
+    this.services.log.warn(`The trigger "${this.planned.node.name}" ${what}: ${messageOf(error)}`, {workflowId})
+  }
+
+  /** Says whether the trigger is still wanted afterwards. */
+  async pause(ms: number): Promise<boolean> {
+    await sleep(Math.max(0, Math.min(ms, 2 ** 31 - 1)), undefined, {signal: this.signal}).catch(() => {})
+    return !this.signal.aborted
+  }
+
+  /** Pauses for one second after the first failure, and twice as long after each further one. */
+  backOff(failures: number): Promise<boolean> {
+    return this.pause(Math.min(500 * 2 ** failures, MAX_BACKOFF_MS))
+  }
+}

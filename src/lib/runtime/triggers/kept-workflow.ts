@@ -1,0 +1,27 @@
+import {setMaxListeners} from 'node:events'
+import type {Version} from '../deployment/versions.js'
+import type {Runner} from '../runner.js'
+import type {Services} from '../services.js'
+import {type Keep, KeptTrigger} from './kept-trigger.js'
+import {keepListening} from './listening.js'
+import {keepPolling} from './polling.js'
+import {register, unregisterOthers} from './registration.js'
+
+/** Takes back what an earlier version registered, then keeps this one's triggers going until `signal` aborts. */
+export async function keepTriggers(
+  workflowId: string,
+  version: Version | undefined,
+  services: Services,
+  runner: Runner,
+  signal: AbortSignal,
+): Promise<void> {
+  setMaxListeners(0, signal)
+  const keptOf: Keep = (planned, of) => new KeptTrigger(planned, of, services, runner, signal)
+  await unregisterOthers(workflowId, version, services, keptOf)
+  if (!version || signal.aborted) return
+  await Promise.all([
+    register(version, services, keptOf),
+    ...version.triggersOf('poll').map(({planned, trigger}) => keepPolling(trigger, keptOf(planned, version))),
+    ...version.triggersOf('listen').map(({planned, trigger}) => keepListening(trigger, keptOf(planned, version))),
+  ])
+}
