@@ -86,6 +86,12 @@ describe('a Form Trigger', () => {
     expect(await form.answers()).toMatchObject({name: 'Ada', formQueryParameters: {from: 'mail'}})
   })
 
+  test.for(['dd/mm/yyyy', 'dd/MM/yyyy'])("writes a date in an older export's format %s", async (formatDate) => {
+    const form = await publish([field('Day', 'date', {formatDate})])
+    await post(form.url, '2024-02-29')
+    expect((await form.answers()).Day).toBe('29/02/2024')
+  })
+
   test('keeps the files of two fields whose labels have no Latin letters', async () => {
     const form = await publish([field('写真', 'file'), field('書類', 'file')])
     await post(form.url, new File(['1'], 'a.txt'), new File(['2'], 'b.txt'))

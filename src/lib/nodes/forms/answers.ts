@@ -1,3 +1,4 @@
+import {DateTime} from 'luxon'
 import {z} from 'zod'
 import type {RequestBody} from '../../engine/trigger.js'
 import {isJsonObject, type Json, type JsonObject, setOwn} from '../../support/json.js'
@@ -34,7 +35,7 @@ export function answersIn({json, files}: RequestBody, fields: readonly Field[]):
 
 /** Scripts written for n8n's page send the ticked choices as one JSON list. */
 function unpack(text: string, {type, choices}: Field): string[] {
-  if (type === 'text' || type === 'number') return [text.trim()]
+  if (type === 'text' || type === 'number' || type === 'email') return [text.trim()]
   const list = (type === 'checkbox' || type === 'radio') && !choices.includes(text) && parseJson(text)
   return Array.isArray(list) ? list.map(String) : [text]
 }
@@ -52,7 +53,7 @@ export function problemWith({field, values, files}: Answer): string | undefined 
     case 'number':
       return DECIMAL.test(value) && Number.isFinite(Number(value)) ? undefined : 'Enter a number.'
     case 'email':
-      return z.regexes.html5Email.test(value.trim()) ? undefined : 'Enter an email address.'
+      return z.regexes.html5Email.test(value) ? undefined : 'Enter an email address.'
     case 'date':
       return isoDate.safeParse(value).success ? undefined : 'Enter a date as year-month-day, such as 2030-12-31.'
     case 'dropdown':
@@ -116,5 +117,12 @@ function jsonOf({field, isSent, values, files}: Answer): Json {
   if (!isSent) return null
   if (field.type === 'checkbox') return [...new Set(values)]
   if (field.type === 'number') return values.length > 0 ? Number(values[0]) : null
-  return values[0] ?? ''
+  const [value = ''] = values
+  return value && field.dateFormat ? formatted(value, field.dateFormat) : value
+}
+
+/** In n8n, these formats spell the month `mm`, which is Luxon's minute. */
+function formatted(isoText: string, format: string): string {
+  const date = DateTime.fromISO(isoText, {zone: 'UTC'})
+  return date.set({minute: date.month}).toFormat(format)
 }

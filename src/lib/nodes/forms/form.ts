@@ -22,6 +22,7 @@ const fieldSchema = z.object({
   maxSelections: z.coerce.number().default(1),
   multipleFiles: flag(true),
   acceptFileTypes: text(),
+  formatDate: text(),
 })
 
 const authentication = z.enum(['none', 'basicAuth']).optional()
@@ -62,6 +63,8 @@ export interface Field {
   readonly choices: readonly string[]
   /** How many boxes may be ticked. */
   readonly selections: {readonly min: number; readonly max: number}
+  /** A Luxon format, which only older exports have. */
+  readonly dateFormat: string
   readonly takesManyFiles: boolean
   /** Extensions and media types, as in HTML's `accept`. */
   readonly accepts: readonly string[]
@@ -125,6 +128,7 @@ function fieldOf(given: z.output<typeof fieldSchema>, index: number, version: nu
     preset: fieldType === 'html' ? given.html : fieldType === 'hiddenField' ? given.fieldValue : given.defaultValue,
     choices: given.fieldOptions.values.map(({option}) => option).filter(Boolean),
     selections: limits[fieldType === 'checkbox' ? given.limitSelection : 'unlimited'],
+    dateFormat: fieldType === 'date' ? given.formatDate : '',
     takesManyFiles: given.multipleFiles,
     accepts: given.acceptFileTypes
       .toLowerCase()
