@@ -1,0 +1,14 @@
+import {readdirSync} from 'node:fs'
+import {expect, onTestFinished, test} from 'vitest'
+import {Instance} from '../support/instance.js'
+import {operatorOf} from './operator.js'
+
+test("smoke proves its promises apart from the operator's settings, and leaves nothing behind", {
+  timeout: 120_000,
+}, async () => {
+  const instance = await Instance.create({N8N_TRANSPORT_QUEUE: 'memory'})
+  onTestFinished(() => instance.remove())
+  const output = await operatorOf(instance).ok(['smoke'], {env: {TMPDIR: instance.home}})
+  expect(output).toContain('8 passed, 0 failed')
+  expect(readdirSync(instance.home)).toEqual([])
+})
