@@ -1,6 +1,7 @@
 import {Args, Flags} from '@oclif/core'
 import {ApiCommand} from '../lib/cli/api-command.js'
 import {chooseChild, type KillReport, killChild, killLines, killQuestion, SIGNALS} from '../lib/cli/children.js'
+import {requireUnlessAsking} from '../lib/cli/choosing.js'
 import {confirm, yesFlag} from '../lib/cli/terminal/prompts.js'
 
 export default class KillChild extends ApiCommand {
@@ -27,6 +28,8 @@ export default class KillChild extends ApiCommand {
 
   async run(): Promise<KillReport> {
     const {args, flags} = await this.parse(KillChild)
+    const isChosen = args.pid !== undefined || flags.role || flags.leader || flags.execution
+    requireUnlessAsking(isChosen, 'a pid, --role, --leader or --execution')
     const api = await this.connect(flags)
     const child = await chooseChild(api, {...flags, pid: args.pid})
     await confirm(killQuestion(child, flags.signal), flags.yes)

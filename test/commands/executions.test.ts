@@ -15,7 +15,7 @@ const {ok, json, refuses, file, deployAs, start, reaches} = operatorOf(instance)
 const double = await deployAs('Double it', [called(), set('{twice: 2 * $json.n}')])
 const waits = await deployAs('Waits', [called(), pause(), set('{got: $json.body}')])
 
-describe.concurrent('enqueue', () => {
+describe('enqueue', () => {
   test('takes input from a flag, a file or a pipe, and finds a workflow by id or name', async () => {
     const outputs = await Promise.all([
       ok(['enqueue', double, '--wait', '--input', '[{"n":1},{"n":2}]']),
@@ -78,7 +78,7 @@ describe.concurrent('enqueue', () => {
   })
 })
 
-describe.concurrent('inspect-execution, resume and stop-execution', () => {
+describe('inspect-execution, resume and stop-execution', () => {
   test('a failure shows its node, its family and the command that continues it', async () => {
     const handler = await deployAs('Handler', [onError()])
     const parent = await deployAs('Parent', [called(), sub(double), fail('no stock')], {errorWorkflow: handler})
@@ -111,7 +111,11 @@ describe.concurrent('inspect-execution, resume and stop-execution', () => {
 
   test('--follow lasts through a wait, which resume ends once', async () => {
     const id = await start(waits)
-    const follower = new Process(['inspect-execution', id, '--follow'], instance.env, instance.home)
+    const follower = new Process(
+      [process.execPath, BIN, 'inspect-execution', id, '--follow'],
+      instance.env,
+      instance.home,
+    )
     await until(() => follower.log.includes('Pause: waiting'))
     expect(JSON.parse(await ok(['resume', id, '--input', '{"b":2}', '--wait']))).toEqual([{got: {b: 2}}])
     expect(await follower.exited).toBe(0)
@@ -160,7 +164,7 @@ describe.concurrent('inspect-execution, resume and stop-execution', () => {
   })
 })
 
-describe.concurrent('the instance', () => {
+describe('the instance', () => {
   test('evaluate says where an output differs, and writes JUnit', async () => {
     const checked = await deployAs('Checked', [
       called(),

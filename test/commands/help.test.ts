@@ -16,9 +16,9 @@ test('every command has an example in its help', async () => {
 })
 
 test('a mistyped command gets a suggestion', async () => {
-  const {code, stdout, stderr} = await instance.command(['enqeue'])
+  const {code, stdout, stderr} = await instance.command(['enqeue', 'Quote'])
   expect([code, stdout]).toEqual([127, ''])
-  expect(stderr).toContain('enqueue')
+  expect(stderr).toContain('Did you mean "enqueue"?')
 })
 
 test('loading every command loads no heavy library', async () => {

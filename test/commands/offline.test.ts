@@ -17,13 +17,13 @@ const it = test.extend<{instance: Instance}>({
   },
 })
 
-describe.concurrent('with no server', () => {
+describe('with no server', () => {
   it('commands that read, and wrong usage, create nothing', async ({instance}) => {
     const {refuses} = operatorOf(instance)
     await Promise.all([
       refuses(['status'], 1, 'stored nothing'),
       refuses(['backup', 'copy.sqlite'], 1, 'stored nothing'),
-      refuses(['kill-child', '123'], 1, /stored nothing|123/),
+      refuses(['kill-child'], 2, '--role'),
       refuses(['execute'], 2, 'Give either'),
       refuses(['import:workflow'], 2, 'Missing required flag input'),
       refuses(['export:workflow'], 2, '--all'),

@@ -3,7 +3,6 @@ import type {ProcessRecord} from '../http/api/instance.js'
 import {BatonError} from '../support/errors.js'
 import {type ApiClient, path} from './api/client.js'
 import {patiently, poll} from './api/waiting.js'
-import {wrongUsage} from './base-command.js'
 import {canAsk, pick} from './terminal/prompts.js'
 import {byStatus} from './terminal/style.js'
 import {counted, duration, megabytes, some} from './terminal/wording.js'
@@ -44,7 +43,6 @@ export async function chooseChild(api: ApiClient, choice: ChildChoice): Promise<
   ]
     .filter(Boolean)
     .join(' and ')
-  if (!wanted && !canAsk()) throw wrongUsage('Give a pid, --role, --leader or --execution.')
   const refusal = (why: string): BatonError =>
     new BatonError('notFound', 'no-child', `No child of a hypervisor ${wanted || 'is running'}${why}.`)
   if (!api.url) throw refusal(': no server is running')

@@ -5,6 +5,7 @@ import type {Status} from '../store/execution-row.js'
 import {BatonError} from '../support/errors.js'
 import type {ApiClient} from './api/client.js'
 import {wrongUsage} from './base-command.js'
+import {suggestion} from './suggestion.js'
 import {canAsk, pick} from './terminal/prompts.js'
 import {byStatus, columns, plain} from './terminal/style.js'
 import {relativeTime} from './terminal/wording.js'
@@ -52,17 +53,6 @@ async function findWorkflow(all: readonly WorkflowSummary[], given: string): Pro
     all.flatMap(({id, name}) => [name, id]),
   )
   throw new BatonError('notFound', 'no-workflow', `There is no workflow "${given}".${hint}`)
-}
-
-/** A sentence to append to a refusal, or nothing when no name is close. */
-export async function suggestion(given: string, names: readonly string[]): Promise<string> {
-  const {distance} = await import('fastest-levenshtein')
-  const wanted = given.toLowerCase()
-  const [best] = names
-    .map((name) => ({name, edits: distance(wanted, name.toLowerCase())}))
-    .filter(({name, edits}) => edits <= Math.max(2, wanted.length / 3) || name.toLowerCase().includes(wanted))
-    .sort((a, b) => a.edits - b.edits)
-  return best ? ` Did you mean "${best.name}"?` : ''
 }
 
 /** The id that was given, else one picked from the latest executions with these statuses. */
