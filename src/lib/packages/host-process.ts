@@ -21,6 +21,7 @@ export class HostProcess {
   private openCalls = 0
   /** Counted in pings rather than by the clock, so that a pause of this process is not held against the host. */
   private missedPings = 0
+  private pinging: NodeJS.Timeout | undefined
   private isRetired = false
   private lastWords = ''
 
@@ -44,17 +45,20 @@ export class HostProcess {
         log.debug(`Package host: ${line}`)
       })
     }
-    const pinging = setInterval(() => this.ping(), PING_MS).unref()
     this.ended = new Promise<string>((resolve) => {
       this.child.on('error', ({message}) => resolve(`failed: ${message}`))
       // Its last words may still be on their way.
       this.child.once('exit', (code, signal) => setTimeout(resolve, 20, `ended with ${signal ?? `exit code ${code}`}`))
     }).then((how) => {
-      clearInterval(pinging)
+      clearInterval(this.pinging)
       if (!this.isRetired) log.warn(`The package host ${how}${this.lastWords}`, {pid: this.child.pid})
       this.end(`${how}${this.lastWords}`)
     })
-    this.channel.peer.call('configure', {...settings, env: undefined, hostEnvironment: {}}).catch(() => {})
+    // Until it has started, it runs no package's code.
+    const startPinging = (): void => {
+      this.pinging = setInterval(() => this.ping(), PING_MS).unref()
+    }
+    this.channel.peer.call('configure', {...settings, env: undefined, hostEnvironment: {}}).then(startPinging, () => {})
   }
 
   get takesWork(): boolean {

@@ -17,6 +17,8 @@ export interface HelperRequest {
   /** `json` leaves a body that is not JSON as text. */
   readonly format: 'json' | 'text' | 'bytes'
   readonly fullResponse: boolean
+  /** Whether an empty text is given as `undefined`. */
+  readonly dropsEmptyText?: boolean
   tolerates(status: number): boolean
 }
 
@@ -86,6 +88,7 @@ export function fromLegacyOptions(first: unknown, second?: object): HelperReques
   return {
     call: {...call, body: isEmpty ? {kind: 'json', value: {}} : body},
     format: given.encoding === null || given.useStream ? 'bytes' : given.json ? 'json' : 'text',
+    dropsEmptyText: true,
     fullResponse: given.resolveWithFullResponse === true,
     tolerates: () => given.simple === false,
   }

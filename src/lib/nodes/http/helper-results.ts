@@ -14,7 +14,8 @@ export async function resultOf(response: HttpResponse, request: HelperRequest): 
     throw Object.assign(statusError(status, text), details, {message: `Request failed with status code ${status}`})
   }
   const content = request.format === 'bytes' ? await readBytes(response) : await readText(response)
-  const body = request.format === 'json' ? jsonOrText(`${content}`) : content
+  const parsed = request.format === 'json' ? jsonOrText(`${content}`) : content
+  const body = content === '' && request.dropsEmptyText ? undefined : parsed
   return request.fullResponse ? {body, headers, statusCode: status, statusMessage: STATUS_CODES[status] ?? ''} : body
 }
 

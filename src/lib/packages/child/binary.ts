@@ -12,7 +12,7 @@ import {asReadable} from './remote-files.js'
 type Content = Buffer | Readable
 
 /** The body of a response, as the request helpers hand it out. */
-export type ResponseStream = Readable & {readonly headers?: Loose; readonly responseUrl?: string}
+export type ResponseStream = Readable & {readonly headers?: Loose}
 
 const isStream = (content: unknown): content is Readable =>
   typeof (content as Readable | undefined)?.pipe === 'function'
@@ -63,8 +63,8 @@ async function* inPiecesOf(size: number, stream: Readable): AsyncGenerator<Buffe
 /** The type comes from the node, else the file's name, else the response or the content itself. */
 export async function prepareBinary(call: NodeCall, given: Content, path?: string, type?: string): Promise<BinaryData> {
   const content: Content = isStream(given) || Buffer.isBuffer(given) ? given : Buffer.from(given)
-  const {headers, responseUrl} = (isStream(content) ? content : {}) as Partial<ResponseStream>
-  const fileName = path || (responseUrl && new URL(responseUrl).pathname.slice(1)) || undefined
+  const {headers} = (isStream(content) ? content : {}) as Partial<ResponseStream>
+  const fileName = path || undefined
   const declared = headers?.['content-type']?.toString().split(';')[0]
   let mimeType = type || declared || (fileName && mime.lookup(fileName)) || undefined
   if (!mimeType && !isStream(content)) mimeType = (await (await import('file-type')).fileTypeFromBuffer(content))?.mime

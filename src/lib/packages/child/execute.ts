@@ -37,7 +37,7 @@ function outputsOf(call: NodeCall): Promise<Outputs> {
 /** n8n's `IExecuteFunctions`. What only its editor would show is dropped. */
 function executeFunctions(call: NodeCall): BaseFunctions {
   const {node, type, inputs, source, memory} = call.briefing
-  const {signal} = call.parent
+  const {signal} = call
   const base = baseFunctions(call)
   const ports = (side: NodeDescription['inputs']): unknown[] =>
     call.expressions

@@ -65,12 +65,14 @@ export class Loader {
   /** A module as the package of this node type sees it, if it has that. */
   dependency<T>(type: string, specifier: string): T | undefined {
     const {root = this.settings.packages} = this.packages.find(({name}) => name === splitType(type).packageName) ?? {}
+    const key = `${root} ${specifier}`
     try {
-      return createRequire(join(root, 'package.json'))(specifier)
+      if (!this.instances.has(key)) this.instances.set(key, createRequire(join(root, 'package.json'))(specifier))
     } catch (error) {
-      if (codeOf(error) === 'MODULE_NOT_FOUND') return undefined
-      throw error
+      if (codeOf(error) !== 'MODULE_NOT_FOUND') throw error
+      this.instances.set(key, undefined)
     }
+    return this.instances.get(key) as T | undefined
   }
 
   library(type: string): WorkflowLibrary | undefined {
@@ -117,14 +119,13 @@ export class Loader {
  * of n8n's. They load with this in its place, and such a path fails with the name of what it wanted.
  */
 function standInForCore(): void {
-  const lacking = (name: string): unknown =>
-    Object.defineProperty(
-      () => {
-        throw new NodeOperationError(`baton does not provide ${name} of n8n-core`)
-      },
-      'name',
-      {value: name},
-    )
+  const lacking = (name: string): unknown => {
+    // No arrow, as it may be constructed or extended.
+    function refuse(): never {
+      throw new NodeOperationError(`baton does not provide ${name} of n8n-core`)
+    }
+    return Object.defineProperty(refuse, 'name', {value: name})
+  }
   const core = new Proxy({}, {get: (_, name) => name === '__esModule' || lacking(String(name))})
   // Node 20 has no public hook for `require`.
   const loading = Module as unknown as {_load(specifier: string, ...rest: unknown[]): unknown}

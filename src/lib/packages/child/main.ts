@@ -23,7 +23,8 @@ const channel = new Channel<Record<never, never>, HostMethods>((message) => proc
   describe: (name) => JSON.stringify(loader.describe(name)),
   execute: (briefing, caller) => execute(callOf(briefing, caller)),
   poll: (briefing, caller) => poll(callOf(briefing, caller)),
-  listen: (briefing, caller) => listen(callOf(briefing, caller), caller),
+  // A listener that is told to stop still has to say goodbye to its service.
+  listen: (briefing, caller) => listen(new NodeCall(briefing, caller, loader, new AbortController().signal), caller),
   hook: (briefing, caller) => hook(callOf(briefing, caller), briefing.webhook, briefing.wish),
   webhook: (briefing, caller) => receiveWebhook(callOf(briefing, caller), briefing.request),
   authenticate: (briefing, caller) =>

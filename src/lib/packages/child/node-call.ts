@@ -25,9 +25,14 @@ export class NodeCall {
     readonly briefing: Briefing,
     readonly parent: Peer<NodeServices>,
     readonly loader: Loader,
+    /** Stops the node's requests. */
+    readonly signal: AbortSignal = parent.signal,
   ) {
     this.expressions = new Expressions(briefing.snapshot)
     this.files = new RemoteFiles(parent, briefing.inputs)
+    // Nodes leave it to n8n to set this for their own copy of the library.
+    const luxon = loader.dependency<{Settings: {defaultZone: string}}>(briefing.type, 'luxon')
+    if (luxon) luxon.Settings.defaultZone = briefing.snapshot.timezone
     this.storedKeys = new Set(Object.keys(briefing.memory.staticData))
   }
 
@@ -88,7 +93,9 @@ export class NodeCall {
   }
 
   private plain({json = {}, binary, pairedItem, error}: Item): Item {
-    return {json, binary, pairedItem, error: error ? toRunError(error, this.briefing.node) : undefined}
+    // Many nodes put mere text there, which n8n keeps as it is.
+    const kept = error && typeof error === 'object' ? toRunError(error, this.briefing.node) : error
+    return {json, binary, pairedItem, error: kept || undefined}
   }
 }
 

@@ -86,7 +86,7 @@ async function allPages(
   const pages: unknown[] = []
   const roots = (): Loose => ({$request: first, $response: pages.at(-1) ?? {}, $pageCount: pages.length})
   do {
-    if (pages.length > 0) await sleep(requestInterval, undefined, {signal: call.parent.signal})
+    if (pages.length > 0) await sleep(requestInterval, undefined, {signal: call.signal})
     const {url, ...changes} = call.expressions.ofRule<Loose>(request, roots(), itemIndex)
     pages.push(await fetchPage(merge({}, first, changes, url ? {url, uri: url} : {}, {resolveWithFullResponse: true})))
   } while (pages.length < maxRequests && call.expressions.ofRule(goesOn, roots(), itemIndex))

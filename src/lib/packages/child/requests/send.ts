@@ -31,15 +31,15 @@ export class AxiosError extends Error {
 export async function send(call: NodeCall, generation: Generation, given: RequestOptions): Promise<unknown> {
   const options = await withStreamsSettled(call, given)
   const request = generation === 'legacy' ? fromLegacyOptions(options) : fromOptions(options)
-  const {signal} = call.parent
+  const {signal} = call
   const stop = given.abortSignal instanceof AbortSignal ? AbortSignal.any([signal, given.abortSignal]) : signal
   await call.checkpoint()
   try {
     const response = await place(request.call, {settings: call.loader.settings, files: call.files, signal: stop})
-    const {status, headers, url} = response
+    const {status, headers} = response
     if (status >= 300 && !request.tolerates(status)) throw await refusal(response, request, generation)
     if (!options.useStream && options.encoding !== 'stream') return await resultOf(response, request)
-    const body = Object.assign(response.body, {headers, responseUrl: url.href})
+    const body = Object.assign(response.body, {headers})
     return request.fullResponse ? {body, headers, statusCode: status, statusMessage: STATUS_CODES[status]} : body
   } catch (error) {
     throw error instanceof NodeApiError

@@ -41,7 +41,7 @@ export async function runRouting(call: NodeCall, functions: BaseFunctions): Prom
   const results: Promise<PromiseSettledResult<Item[]>[]>[] = []
   for (const index of (inputs[0] ?? []).keys()) {
     const startsBatch = index > 0 && batchSize >= 0 && index % (batchSize || 1) === 0
-    if (startsBatch) await sleep(batchInterval, undefined, {signal: call.parent.signal})
+    if (startsBatch) await sleep(batchInterval, undefined, {signal: call.signal})
     await results[index - MAX_IN_FLIGHT]
     results.push(Promise.allSettled([requestFor(index)]))
   }

@@ -1,0 +1,74 @@
+import {createHmac, randomUUID} from 'node:crypto'
+import {afterAll, beforeAll, expect, test} from 'vitest'
+import {call, Instance, nodes, outputOf, until} from '../support/instance.js'
+import {acme, packagesFolder} from './installed.js'
+import {startVendor} from './vendor.js'
+
+const folder = packagesFolder()
+let instance: Instance
+
+beforeAll(async () => {
+  instance = await Instance.start(['start'], {BATON_PACKAGES: folder})
+})
+afterAll(() => instance.remove())
+
+const pollTimes = {item: [{mode: 'custom', cronExpression: '* * * * * *'}]}
+const unpublish = ({id}) => instance.must('POST', `/workflows/${id}/unpublish`)
+
+test('a poller emits each entry once, reports a failed poll, and is not set back by its executions', async () => {
+  const answers = [[{n: 1}], 500, [{n: 2}]]
+  const vendor = await startVendor(() => answers.shift() ?? [])
+  // The first execution holds the static data as it was across the next polls, and then saves it.
+  const note = nodes.code("$getWorkflowStaticData('global').last = $json.n; return $input.all()")
+  const sleep = nodes.node('Sleep', 'wait', 1.1, {amount: '={{ $json.n === 1 ? 2.2 : 0 }}'})
+  const handler = await instance.deploy([nodes.onError()])
+  const trigger = acme('acmePoll', {url: vendor.url, pollTimes})
+  const workflow = await instance.deploy([trigger, note, sleep], {errorWorkflow: handler.id})
+  const executions = await workflow.reach('success', 2)
+  await unpublish(workflow)
+  expect(executions.map((execution) => outputOf(execution, 'Acme'))).toEqual([[{n: 1}], [{n: 2}]])
+  expect(vendor.requests.slice(0, 3).map(({query}) => query.after)).toEqual(['0', '1', '1'])
+  expect((await instance.must('GET', `/workflows/${workflow.id}`)).staticData['node:Acme']).toEqual({last: 2})
+  const [handled] = await handler.reach('success')
+  expect(outputOf(handled, 'On error')[0].execution.error.message).toContain('500')
+})
+
+test('a listener hears how its execution ended, is started again with its host, and is closed', async () => {
+  const vendor = await startVendor()
+  const workflow = await instance.deploy([acme('acmeListen', {url: vendor.url})])
+  const [first] = await workflow.reach('success')
+  await until(() => vendor.lines().includes('GET /ack?status=success'))
+  process.kill(outputOf(first, 'Acme')[0].pid, 'SIGKILL')
+  await workflow.reach('success', 2)
+  expect((await workflow.reach('error'))[0].data.resultData.error.message).toContain('SIGKILL')
+  await unpublish(workflow)
+  await until(() => vendor.lines().includes('GET /closed'))
+})
+
+test('a webhook is registered once, checks its calls, and is taken back even after a restart and a deletion', async () => {
+  const vendor = await startVendor(() => ({id: 7, secret: 's3'}))
+  const key = await instance.credential('acmeApi', {url: vendor.url})
+  const webhookId = randomUUID()
+  const workflow = await instance.deploy([acme('acmeHook', {}, {...key, webhookId})])
+  const {url} = JSON.parse(`${(await until(() => vendor.requests[0])).bytes}`)
+  expect(url).toBe(`${instance.url}/webhook/${webhookId}/webhook`)
+  const body = '{ "event":  "é" }'
+  const deliver = (secret: string) =>
+    call(url, {
+      body,
+      headers: {
+        'content-type': 'application/json',
+        'x-signature': createHmac('sha256', secret).update(body).digest('hex'),
+      },
+    })
+  await until(async () => (await deliver('s3')).status === 200)
+  expect(await deliver('wrong')).toMatchObject({status: 401, body: 'Forged'})
+  expect((await workflow.reach('success')).map((execution) => outputOf(execution, 'Acme'))).toEqual([[{event: 'é'}]])
+
+  await instance.halt('SIGTERM')
+  expect((await instance.command(['unpublish:workflow', '--id', workflow.id])).code).toBe(0)
+  await instance.launch()
+  await instance.must('DELETE', `/workflows/${workflow.id}`)
+  await until(() => vendor.requests[1])
+  expect(vendor.lines()).toEqual(['POST /v1/hooks', 'DELETE /v1/hooks/7'])
+})
