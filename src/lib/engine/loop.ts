@@ -14,6 +14,7 @@ import {runNode} from './run-node.js'
 import type {RunExecutionData, StackEntry} from './run-object.js'
 import {dropUnfinishedRun, nextExecutionIndex} from './run-state.js'
 import {Scheduler} from './scheduler.js'
+import {toolOutput} from './tool.js'
 
 export {lastOutput, prepareRetry} from './run-state.js'
 
@@ -149,11 +150,14 @@ class Execution {
     if (attempt.error) {
       nodeRun.executionStatus = 'error'
       nodeRun.error = attempt.error
-      if (survivesFailure(node)) nodeRun.data = {main: [(scope.inputs[0] ?? []) as Item[]]}
+      if (survivesFailure(node) && !planned.type?.tool) nodeRun.data = {main: [(scope.inputs[0] ?? []) as Item[]]}
     } else {
       const routesErrors = node.onError === 'continueErrorOutput' && !this.pinnedItems(node)
       const outputs = routesErrors ? routeErrors(attempt.outputs, planned.ports.outputs, scope.inputs) : attempt.outputs
-      nodeRun.data = {main: finishOutputs(node, outputs, scope.inputs) as Item[][]}
+      const tool = planned.type?.tool
+      nodeRun.data = tool
+        ? toolOutput(tool, node, outputs)
+        : {main: finishOutputs(node, outputs, scope.inputs) as Item[][]}
       if (attempt.pause) nodeRun.executionStatus = 'waiting'
       if (attempt.metadata) nodeRun.metadata = attempt.metadata
     }

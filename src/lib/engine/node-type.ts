@@ -5,6 +5,7 @@ import type {JsonObject} from '../support/json.js'
 import type {WorkflowNode} from '../workflow/definition.js'
 import type {Item, NodeRun} from '../workflow/items.js'
 import type {ExecutionHost, Pause} from './host.js'
+import type {Tool} from './tool.js'
 import type {Resumable, Trigger} from './trigger.js'
 
 export interface NodeParameters<P> {
@@ -50,6 +51,7 @@ export interface NodeType<P = unknown> {
   readonly type: string
   readonly versions: readonly number[]
   readonly trigger?: Trigger
+  readonly tool?: Tool
   readonly resumable?: Resumable
   /**
    * Parameters that reach the node as they were written, even if they look like expressions. Each is a path with dots
@@ -72,8 +74,6 @@ export interface NodeType<P = unknown> {
   unsupported?(node: WorkflowNode): MaybePromise<string[]>
   /** The id of the stored workflow that this node calls, if it is known before a run. It must be published first. */
   callee?(node: WorkflowNode): string | undefined
-  /** Set by a type that stands for a node as a tool: what a model is told that the node does. */
-  toolDescription?(node: WorkflowNode): string
   run(context: NodeContext<P>): MaybePromise<NodeResult>
 }
 

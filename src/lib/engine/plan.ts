@@ -93,7 +93,7 @@ export async function planWorkflow(definition: WorkflowDefinition, catalogue: No
   )
   const issuesFrom = (start: string): readonly Issue[] => {
     if (issues.length === 0) return issues
-    const reachable = graph.reachableFrom(start)
+    const reachable = new Set([...graph.reachableFrom(start), ...graph.toolsOf(start)])
     return issues.filter(({node}) => reachable.has(node.name))
   }
   const parametersOf = (node: WorkflowNode): JsonObject => nodes.get(node.name)?.writtenParameters ?? node.parameters

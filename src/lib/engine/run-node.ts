@@ -41,7 +41,8 @@ function tryNode(
       inputs,
       parameters,
       runIndex: scope.runIndex,
-      continueOnFail: node.onError ? node.onError !== 'stopWorkflow' : node.continueOnFail === true,
+      // A tool's failure is told to its caller, never passed off as a result.
+      continueOnFail: !type.tool && (node.onError ? node.onError !== 'stopWorkflow' : node.continueOnFail === true),
       scope,
       host,
       state() {

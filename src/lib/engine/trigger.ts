@@ -7,6 +7,7 @@ import type {WorkflowNode} from '../workflow/definition.js'
 import type {BinaryData, Item, RunError} from '../workflow/items.js'
 import type {CallerResponse, Credentials, Files} from './host.js'
 import type {WorkflowPlan} from './plan.js'
+import type {ToolOffer} from './tool.js'
 
 /** An address at which a node takes calls. */
 export interface Endpoint {
@@ -67,7 +68,7 @@ export interface CallContext extends TriggerContext {
 /** How the caller of a workflow gets its answer. */
 export type ReplyPlan =
   | {readonly mode: 'onReceived'; readonly response: CallerResponse}
-  | {readonly mode: 'responseNode' | 'streaming'}
+  | {readonly mode: 'responseNode' | 'streaming' | 'tool'}
   | {
       readonly mode: 'lastNode'
       readonly status: number
@@ -121,7 +122,7 @@ export type Trigger =
       itemFor?(json: JsonObject): Item
       endpoints(node: WorkflowNode, parameters: JsonObject, workflowId: string): Endpoint[]
       readonly registration?: Registrar
-      receive(context: CallContext): Promise<Reception>
+      receive(context: CallContext): Promise<Reception | ToolOffer>
     }
   | {readonly kind: 'schedule'; schedule(node: WorkflowNode, parameters: JsonObject, timezone: string): Schedule}
   | {

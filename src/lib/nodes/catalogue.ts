@@ -6,6 +6,9 @@ type Found = NodeType | {readonly absence?: string}
 
 /** Each type is imported when a workflow first uses it, so that a process holds only the nodes that it runs. */
 const NATIVE_TYPES: Readonly<Record<string, (packages?: Packages) => Promise<NodeType>>> = {
+  '@n8n/n8n-nodes-langchain.mcpTrigger': async () => (await import('./mcp/mcp-trigger.js')).mcpTrigger,
+  '@n8n/n8n-nodes-langchain.toolCode': async () => (await import('./tools/code-tool.js')).codeTool,
+  '@n8n/n8n-nodes-langchain.toolWorkflow': async () => (await import('./tools/workflow-tool.js')).workflowTool,
   'n8n-nodes-base.aggregate': async () => (await import('./data/aggregate.js')).aggregate,
   'n8n-nodes-base.code': async () => (await import('./code/code.js')).code,
   'n8n-nodes-base.compareDatasets': async () => (await import('./transform/compare-datasets.js')).compareDatasets,
@@ -26,6 +29,8 @@ const NATIVE_TYPES: Readonly<Record<string, (packages?: Packages) => Promise<Nod
   'n8n-nodes-base.function': async () => (await import('./code/function.js')).functionNode,
   'n8n-nodes-base.functionItem': async () => (await import('./code/function.js')).functionItem,
   'n8n-nodes-base.httpRequest': async (packages) => (await import('./http/http-request.js')).httpRequest(packages),
+  'n8n-nodes-base.httpRequestTool': async (packages) =>
+    (await import('./tools/http-request-tool.js')).httpRequestTool(packages),
   'n8n-nodes-base.html': async () => (await import('./formats/html.js')).html,
   'n8n-nodes-base.htmlExtract': async () => (await import('./formats/html-extract.js')).htmlExtract,
   'n8n-nodes-base.if': async () => (await import('./flow/if.js')).ifNode,

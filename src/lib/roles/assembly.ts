@@ -66,6 +66,7 @@ export async function assemble(settings: Settings, options: AssemblyOptions): Pr
     const tallies = new Tallies(settings.metrics.enabled)
     const services: Services = {
       ...{settings, log, owner, database, fileStore, sandbox, packages, messages, versions, deployment, tallies},
+      cache: transports.cache,
       files: new BinaryFiles(fileStore),
       dispatcher: new Dispatcher(lanesOf(settings, transports), tallies, log),
       credentials: new StoredCredentials(deployment, vault, transports.locks),

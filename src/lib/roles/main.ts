@@ -1,3 +1,4 @@
+import {setMaxListeners} from 'node:events'
 import {ensureKey, localUrl} from '../config/home.js'
 import type {Backend} from '../http/api/route.js'
 import {ResumeCalls} from '../http/calls/resumes.js'
@@ -36,7 +37,10 @@ export async function startMain(role: 'main' | 'webhook', assembly: Assembly, op
   const unlimited = new Set(limits.flatMap(([lane, limit]) => (limit ? [] : lane)))
   const runner = new Runner(services, workforce && {executor: workforce.executor, lanes: unlimited})
   const executions = new ExecutionControl(services, runner)
-  const backend: Backend = {...services, transports, executions, workflows: new WorkflowLibrary(services, executions)}
+  const draining = new AbortController()
+  setMaxListeners(0, draining.signal)
+  const workflows = new WorkflowLibrary(services, executions)
+  const backend: Backend = {...services, transports, executions, workflows, draining: draining.signal}
   const callers = new HeldCallers(owner.id, database, messages)
 
   const deployed = options.workflows && (await import('./boot-workflows.js')).deployAtBoot(options.workflows, backend)
@@ -45,7 +49,7 @@ export async function startMain(role: 'main' | 'webhook', assembly: Assembly, op
   const servesCalls = !isMain || settings.http.mainServesWebhooks
   const server = new HttpServer(
     frontDoor(settings.http, {
-      triggers: servesCalls ? new TriggerCalls(services, runner, callers) : undefined,
+      triggers: servesCalls ? new TriggerCalls(services, runner, callers, draining.signal) : undefined,
       resumes: servesCalls ? new ResumeCalls(services, runner, callers) : undefined,
       api: isMain ? apiOnFirstUse(backend) : undefined,
       metrics: settings.metrics.enabled
@@ -70,6 +74,7 @@ export async function startMain(role: 'main' | 'webhook', assembly: Assembly, op
   return {
     async drain(deadline) {
       const closed = server.close()
+      draining.abort()
       await untilAborted(deadline, leadership?.resign())
       // Jobs are still taken meanwhile, as a caller may be waiting for one.
       await untilAborted(deadline, closed)

@@ -1,5 +1,6 @@
 import type {CallerResponse, Chunk} from '../engine/host.js'
 import type {Message, PubSub} from '../transport/pubsub.js'
+import type {BinaryData} from '../workflow/items.js'
 import type {Tally} from './tally.js'
 
 /** What processes tell each other. Each is only a hint: whatever is lost is found again in the database. */
@@ -9,6 +10,10 @@ export type RuntimeMessage =
   | {type: 'send-chunk'; callId: number; chunk: Chunk}
   /** `response` is for a caller that has had none; `failure` is what a stream is told. */
   | {type: 'job-finished'; callId: number; response: CallerResponse; failure?: Chunk}
+  /** A tool's result as text, or with another status than 200 the `message` of its failure. */
+  | {type: 'mcp-response'; callId: number; response: CallerResponse}
+  /** For the process that holds the stream of an MCP session. */
+  | {type: 'mcp-stream-reply'; sessionId: string; reply: string | BinaryData}
   | {type: 'abort-job'; executionId: string}
   | {type: 'tally'; tally: Tally}
 

@@ -6,6 +6,7 @@ import type {Database} from '../store/database.js'
 import type {Owner} from '../store/execution-row.js'
 import type {FileStore} from '../store/file-store.js'
 import type {Logger} from '../support/log.js'
+import type {Cache} from '../transport/cache.js'
 import type {StoredCredentials} from './credentials.js'
 import type {Deployment} from './deployment/deployment.js'
 import type {Versions} from './deployment/versions.js'
@@ -25,6 +26,7 @@ export interface Services {
   readonly files: Files
   readonly sandbox: Sandbox
   readonly packages: Packages
+  readonly cache: Cache
   readonly messages: Messages
   readonly dispatcher: Dispatcher
   readonly versions: Versions

@@ -8,10 +8,11 @@ export interface Edge {
   readonly input: number
 }
 
-/** A workflow's `main` connections, indexed both ways. */
+/** A workflow's `main` connections, indexed both ways, and its tools. */
 export class Graph {
   private readonly bySource = new Map<string, Edge[]>()
   private readonly byTarget = new Map<string, Edge[]>()
+  private readonly tools = new Map<string, Set<string>>()
   private readonly knownAncestors = new Map<string, ReadonlySet<string>>()
 
   constructor({connections}: WorkflowDefinition) {
@@ -23,6 +24,9 @@ export class Graph {
           append(this.byTarget, to, edge)
         }
       })
+      for (const {node} of kinds.ai_tool?.flatMap((targets) => targets ?? []) ?? []) {
+        this.tools.set(node, (this.tools.get(node) ?? new Set<string>()).add(from))
+      }
     }
     for (const edges of this.byTarget.values()) edges.sort((a, b) => a.input - b.input)
   }
@@ -35,6 +39,11 @@ export class Graph {
   /** By input, then in the order of the file. */
   edgesInto(node: string): readonly Edge[] {
     return this.byTarget.get(node) ?? []
+  }
+
+  /** The nodes that are connected to this one as its tools, in the order of the file. */
+  toolsOf(node: string): Iterable<string> {
+    return this.tools.get(node) ?? []
   }
 
   /** The node and every node that its items can reach. */

@@ -11,6 +11,8 @@ export interface Backend extends Services {
   readonly workflows: WorkflowLibrary
   readonly executions: ExecutionControl
   readonly transports: Transports
+  /** Aborts when the server, if there is one, begins to shut down. */
+  readonly draining?: AbortSignal
 }
 
 type ParamsOf<Path> = Path extends `${string}{${infer Name}}${infer Rest}`

@@ -18,7 +18,7 @@ const SANDBOX_POLICY = [
 
 const STREAM_HEADERS = {'content-type': JSON_TYPE, 'cache-control': 'no-cache'}
 /** A reader that is this far behind is cut off, rather than let it fill the process's memory. */
-const MAX_UNREAD_BYTES = 64 * 2 ** 20
+export const MAX_UNREAD_BYTES = 64 * 2 ** 20
 
 /** Writes what a workflow or a node says to its caller. */
 export class Outgoing implements Listener {

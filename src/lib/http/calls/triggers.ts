@@ -6,6 +6,7 @@ import type {Snapshot} from '../../runtime/deployment/deployment.js'
 import type {Match, Route} from '../../runtime/deployment/routes.js'
 import type {Runner} from '../../runtime/runner.js'
 import type {Services} from '../../runtime/services.js'
+import type {McpCalls} from '../mcp/mcp-calls.js'
 import {HttpError} from '../refusals.js'
 import {admitAndAnswer} from './answering.js'
 import {allowCrossOrigin} from './cors.js'
@@ -24,10 +25,13 @@ export interface Exchange {
 
 /** Turns calls of published endpoints into executions. */
 export class TriggerCalls {
+  private mcpCalls: Promise<McpCalls> | undefined
+
   constructor(
     private readonly services: Services,
     private readonly runner: Runner,
     private readonly callers: HeldCallers,
+    private readonly draining: AbortSignal,
   ) {}
 
   async serve(exchange: Exchange): Promise<void> {
@@ -66,7 +70,14 @@ export class TriggerCalls {
     if (settings.metrics.webhooks) this.measure(match.route, response)
     call.params = match.params
     call.url = `${settings.http.publicUrl}/${settings.http.paths[base]}/${endpoint.path}`
-    const reception = await trigger.receive(new NodeCall(call, planned, version, this.services))
+    const context = new NodeCall(call, planned, version, this.services)
+    const reception = await trigger.receive(context)
+    if (reception.kind === 'tools') {
+      if (await deployment.isStale(snapshot)) return 'stale'
+      const mcp = await this.mcp()
+      await mcp.serve({offer: reception, context, version, response, answer: (given) => outgoing.answer(given)})
+      return undefined
+    }
     if (reception.kind === 'answer') {
       return (await deployment.isStale(snapshot)) ? 'stale' : void outgoing.answer(reception.response)
     }
@@ -77,6 +88,15 @@ export class TriggerCalls {
       return admission === 'stale' ? undefined : admission.id
     })
     return isAdmitted ? undefined : 'stale'
+  }
+
+  /** The SDK is large, so only a process that is called over MCP loads it. */
+  private mcp(): Promise<McpCalls> {
+    const {services, runner, callers, draining} = this
+    this.mcpCalls ??= import('../mcp/mcp-calls.js').then(
+      ({McpCalls}) => new McpCalls(services, runner, callers, draining),
+    )
+    return this.mcpCalls
   }
 
   private readonly measured = new WeakSet<ServerResponse>()

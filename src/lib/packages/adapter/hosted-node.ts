@@ -41,7 +41,7 @@ export function hostedNode(
     translate: (node) => (trigger ? {} : describe(node).node.parameters),
     written: (node) => describe(node).node.parameters,
     issues: (node) => describe(node).issues(),
-    toolDescription: type === classType ? undefined : (node) => describe(node).toolDescription(),
+    tool: type === classType ? undefined : {description: (node) => describe(node).toolDescription()},
     ports(node) {
       const {inputs, outputs} = describe(node).description
       return {inputs: countMain(inputs), outputs: countMain(outputs)}

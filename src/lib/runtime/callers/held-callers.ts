@@ -44,6 +44,7 @@ export class HeldCallers {
   ) {
     messages.on('respond-to-webhook', ({callId, response}) => this.answer(callId, {response}))
     messages.on('send-chunk', ({callId, chunk}) => this.held.get(callId)?.listener.chunk(chunk))
+    messages.on('mcp-response', ({callId, response}) => this.answer(callId, {response}))
     messages.on('job-finished', (message) => this.answer(message.callId, message))
   }
 
@@ -88,7 +89,8 @@ export class HeldCallers {
   private async lateAnswer({executionId = '', address: {reply}}: Held): Promise<Farewell> {
     const loaded = await this.database.read(() => load(executionId))
     const status = loaded?.row.status
-    const isInRow = status === 'success' || status === 'waiting' ? reply.mode === 'lastNode' : true
+    const isInRow =
+      status === 'success' || status === 'waiting' ? reply.mode === 'lastNode' || reply.mode === 'tool' : true
     if (status && status !== 'new' && status !== 'running' && isInRow) {
       return farewell(reply, {executionId, status, run: loaded.run})
     }

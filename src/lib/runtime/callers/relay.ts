@@ -4,11 +4,17 @@ import {jsonResponse} from '../../engine/responses.js'
 import type {CallerAddress} from '../../store/execution-row.js'
 import {andThen, type MaybePromise} from '../../support/async.js'
 import {messageOf} from '../../support/errors.js'
+import type {BinaryData} from '../../workflow/items.js'
 import type {Messages} from '../messages.js'
 import {farewell, type Leaving} from './replies.js'
 
 /** Longer bodies go through the file store, since Redis drops a subscriber that falls behind. */
-const MAX_MESSAGE_LENGTH = 512 * 1024
+export const MAX_MESSAGE_LENGTH = 512 * 1024
+
+/** Text that may have come through the file store. */
+export async function textOf(body: string | BinaryData, files: Files): Promise<string> {
+  return typeof body === 'string' ? body : (await files.read(body)).toString()
+}
 
 export const NO_CALLER: Caller = {isStreaming: false, respond() {}, sendChunk() {}}
 
@@ -51,7 +57,8 @@ export class Relay implements Caller {
     } catch (error) {
       response = jsonResponse(500, {message: `Execution ${leaving.executionId} cannot answer: ${messageOf(error)}`})
     }
-    this.messages.send(processId, {type: 'job-finished', callId, response, failure})
+    if (reply.mode === 'tool') this.messages.send(processId, {type: 'mcp-response', callId, response})
+    else this.messages.send(processId, {type: 'job-finished', callId, response, failure})
   }
 
   private fit(response: CallerResponse): MaybePromise<CallerResponse> {

@@ -1,27 +1,57 @@
-import type {Cache} from '../cache.js'
+import type {Cache, LogLimits, LogPlace, LogSlice} from '../cache.js'
+import {BoundedLog} from './bounded-log.js'
 
 const SMALLEST_SWEEP = 64
 
+type Value = string | BoundedLog
+
 export class MemoryCache implements Cache {
-  private readonly entries = new Map<string, {value: string; expiresAt: number}>()
+  private readonly entries = new Map<string, {value: Value; expiresAt: number}>()
   private sweepAtSize = SMALLEST_SWEEP
 
   async get(key: string): Promise<string | undefined> {
-    const entry = this.entries.get(key)
-    return entry && entry.expiresAt > Date.now() ? entry.value : undefined
+    const value = this.find(key)
+    return typeof value === 'string' ? value : undefined
   }
 
   async set(key: string, value: string, ttlMs: number): Promise<void> {
-    this.entries.set(key, {value, expiresAt: Date.now() + ttlMs})
-    if (this.entries.size >= this.sweepAtSize) this.sweep()
+    this.keep(key, value, ttlMs)
+  }
+
+  async prolong(key: string, ttlMs: number): Promise<boolean> {
+    const value = this.find(key)
+    if (value !== undefined) this.keep(key, value, ttlMs)
+    return value !== undefined
   }
 
   async delete(key: string): Promise<void> {
     this.entries.delete(key)
   }
 
+  async append(key: string, entries: readonly string[], {ttlMs, maxBytes}: LogLimits): Promise<void> {
+    const found = this.find(key)
+    const log = found instanceof BoundedLog ? found : new BoundedLog()
+    log.append(entries, maxBytes)
+    this.keep(key, log, ttlMs)
+  }
+
+  async read(key: string, from?: LogPlace): Promise<LogSlice | undefined> {
+    const log = this.find(key)
+    return log instanceof BoundedLog ? log.read(from) : undefined
+  }
+
   async close(): Promise<void> {
     this.entries.clear()
+  }
+
+  private find(key: string): Value | undefined {
+    const entry = this.entries.get(key)
+    return entry && entry.expiresAt > Date.now() ? entry.value : undefined
+  }
+
+  private keep(key: string, value: Value, ttlMs: number): void {
+    this.entries.set(key, {value, expiresAt: Date.now() + ttlMs})
+    if (this.entries.size >= this.sweepAtSize) this.sweep()
   }
 
   /** Sweeping each time the size has doubled bounds memory at a constant cost for each write, with no timers. */

@@ -1,0 +1,53 @@
+import type {Json, JsonObject} from '../support/json.js'
+import type {WorkflowNode} from '../workflow/definition.js'
+import type {Item, ItemsByPort} from '../workflow/items.js'
+import {createRunExecutionData, type RunExecutionData} from './run-object.js'
+
+/** What lets a model call a node. The node runs like any other, on one item that holds the call's arguments. */
+export interface Tool {
+  /** What a model is told that the node does. */
+  description(node: WorkflowNode): string
+  /** By default, the node's own name. */
+  name?(node: WorkflowNode): string | undefined
+  /** A JSON Schema. By default, the node's `$fromAI()` calls give it. */
+  inputSchema?(node: WorkflowNode): JsonObject | undefined
+  /** What the model gets. By default, the data of all items. */
+  response?(items: readonly Item[], node: WorkflowNode): Json | undefined
+}
+
+export interface OfferedTool {
+  readonly name: string
+  readonly node: WorkflowNode
+  readonly description: string
+  readonly inputSchema: JsonObject
+}
+
+/** What a trigger that serves tools makes of a call that it lets in. */
+export interface ToolOffer {
+  readonly kind: 'tools'
+  /** The same list for every call of one workflow version. */
+  readonly tools: readonly OfferedTool[]
+  readonly instructions?: string
+  /** Where the client of an event stream is to post its messages. */
+  readonly messagesUrl: string
+}
+
+/** A run in which the trigger records the call, and then the tool runs. */
+export function createToolRun(trigger: string, call: Item, tool: string, input: JsonObject): RunExecutionData {
+  const run = createRunExecutionData({node: trigger, items: [[call]]})
+  run.executionData.nodeExecutionStack.push({node: tool, data: {main: [[{json: input}]]}, source: null})
+  return run
+}
+
+/** A tool's output as it is recorded. */
+export function toolOutput(tool: Tool, node: WorkflowNode, outputs: readonly (readonly Item[])[]): ItemsByPort {
+  const items = outputs[0] ?? []
+  const response = tool.response ? tool.response(items, node) : items.map(({json}) => json)
+  return {ai_tool: [[{json: {response}}]]}
+}
+
+/** The response of the tool that ran last, as text. */
+export function toolResponse({resultData: {runData, lastNodeExecuted = ''}}: RunExecutionData): string {
+  const response = runData[lastNodeExecuted]?.at(-1)?.data?.ai_tool?.[0]?.[0]?.json.response ?? ''
+  return typeof response === 'string' ? response : JSON.stringify(response)
+}

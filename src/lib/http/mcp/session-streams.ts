@@ -1,0 +1,55 @@
+import {randomUUID} from 'node:crypto'
+import type {ServerResponse} from 'node:http'
+import {MAX_MESSAGE_LENGTH, textOf} from '../../runtime/callers/relay.js'
+import type {Services} from '../../runtime/services.js'
+import {repeat, untilAborted} from '../../support/async.js'
+import {messageOf} from '../../support/errors.js'
+import {MAX_UNREAD_BYTES} from '../calls/outgoing.js'
+import {EventStream} from '../event-stream.js'
+import {type Sessions, STREAM_LEASE_MS} from './sessions.js'
+
+/** The older transport's streams. A client posts to any process, and its replies come on the stream that one holds. */
+export class SessionStreams {
+  private readonly held = new Map<string, EventStream>()
+
+  constructor(
+    private readonly services: Services,
+    private readonly draining: AbortSignal,
+  ) {
+    services.messages.on('mcp-stream-reply', ({sessionId, reply}) => {
+      textOf(reply, services.files).then((text) => this.write(sessionId, text), this.warn)
+    })
+  }
+
+  /** Resolves when the stream, and with it the session, has ended. */
+  async serve(response: ServerResponse, sessions: Sessions, messagesUrl: string): Promise<void> {
+    const id = randomUUID()
+    const hold = (): Promise<void> => sessions.holdStream(id, this.services.owner.id)
+    await hold()
+    const stream = new EventStream(response, this.draining)
+    this.held.set(id, stream)
+    const renewal = repeat(STREAM_LEASE_MS / 3, hold, this.warn)
+    // Clients refuse an endpoint on another origin than the one that they called, so this names none.
+    await stream.send('endpoint', `${new URL(messagesUrl).pathname}?sessionId=${id}`)
+    await untilAborted(stream.signal, new Promise(() => {}))
+    this.held.delete(id)
+    await renewal.stop()
+    await sessions.endStream(id).catch(this.warn)
+  }
+
+  async reply(holder: string, sessionId: string, text: string): Promise<void> {
+    const {messages, files} = this.services
+    const fits = text.length <= MAX_MESSAGE_LENGTH || messages.isSelf(holder)
+    const reply = fits ? text : await files.write(Buffer.from(text), {})
+    messages.send(holder, {type: 'mcp-stream-reply', sessionId, reply})
+  }
+
+  private write(sessionId: string, text: string): void {
+    const stream = this.held.get(sessionId)
+    if (stream && stream.unreadBytes > MAX_UNREAD_BYTES) stream.cut()
+    else void stream?.send('message', text)
+  }
+
+  private readonly warn = (error: unknown): void =>
+    this.services.log.warn(`An MCP stream is in trouble: ${messageOf(error)}`)
+}

@@ -1,0 +1,44 @@
+import type {CallToolResult} from '@modelcontextprotocol/sdk/types.js'
+import type {CallerResponse} from '../../engine/host.js'
+import type {RunExecutionData} from '../../engine/run-object.js'
+import type {HeldCallers} from '../../runtime/callers/held-callers.js'
+import {textOf} from '../../runtime/callers/relay.js'
+import type {Version} from '../../runtime/deployment/versions.js'
+import type {Runner} from '../../runtime/runner.js'
+import type {Services} from '../../runtime/services.js'
+import {deferred} from '../../support/async.js'
+import {BatonError, messageOf} from '../../support/errors.js'
+
+/** Runs each call of a tool as an execution, and waits for its result. */
+export class ToolCalls {
+  constructor(
+    private readonly services: Services,
+    private readonly runner: Runner,
+    private readonly callers: HeldCallers,
+  ) {}
+
+  /** Whatever goes wrong is an error result, which leaves the session usable. */
+  async run(version: Version, run: RunExecutionData, onAdmitted?: () => void): Promise<CallToolResult> {
+    const answer = deferred<CallerResponse>()
+    const hold = this.callers.hold({mode: 'tool'}, {chunk() {}, answer: answer.resolve})
+    try {
+      const admission = await this.runner.start({version, run, caller: hold.address, mode: 'webhook'})
+      // Only a launch that names a revision can be stale.
+      hold.executionId = (admission as {id: string}).id
+      onAdmitted?.()
+      const {status, body = ''} = await answer.promise
+      const text = await textOf(body, this.services.files)
+      return status === 200 ? {content: [{type: 'text', text}]} : failure(JSON.parse(text).message)
+    } catch (error) {
+      if (error instanceof BatonError) return failure(error.message)
+      this.services.log.error(`A tool call failed: ${messageOf(error)}`, {workflowId: version.workflowId})
+      return failure('There was a problem executing the workflow')
+    } finally {
+      hold.release()
+    }
+  }
+}
+
+function failure(text: string): CallToolResult {
+  return {isError: true, content: [{type: 'text', text}]}
+}

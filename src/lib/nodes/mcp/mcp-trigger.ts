@@ -1,0 +1,45 @@
+import type {Endpoint} from '../../engine/trigger.js'
+import type {WorkflowNode} from '../../workflow/definition.js'
+import {defineNode} from '../define-node.js'
+import {toolsOf} from '../tools/offered-tools.js'
+import {type Authentication, checkAccess, missingCredential} from '../webhook/access.js'
+import {trimSlashes} from '../webhook/webhook.js'
+
+const AUTHENTICATIONS: readonly unknown[] = ['none', 'bearerAuth', 'headerAuth']
+
+function endpointsOf(node: WorkflowNode): Endpoint[] {
+  const path = trimSlashes(node.parameters.path) || (node.webhookId ?? node.id ?? node.name)
+  const at = (method: string, suffix = ''): Endpoint => ({base: 'mcp', method, path: path + suffix})
+  return node.typeVersion < 2 ? [at('GET', '/sse'), at('POST', '/messages')] : [at('GET'), at('POST'), at('DELETE')]
+}
+
+/** Says who may call and which tools there are. The protocol itself is in `http/mcp/`. */
+export const mcpTrigger = defineNode({
+  type: '@n8n/n8n-nodes-langchain.mcpTrigger',
+  versions: [1, 1.1, 2, 2.1],
+  readsParametersOnce: true,
+  trigger: {
+    kind: 'call',
+    endpoints: endpointsOf,
+    async receive(context) {
+      const {node, plan, call} = context
+      const authentication = (node.parameters.authentication ?? 'none') as Authentication
+      const {refusal} = await checkAccess(context, {authentication})
+      if (refusal) return {kind: 'answer', response: {...refusal, headers: {}}}
+      const {instructions} = await context.parameters()
+      return {
+        kind: 'tools',
+        tools: toolsOf(node, plan),
+        instructions: instructions ? `${instructions}` : undefined,
+        messagesUrl: node.typeVersion < 2 ? call.url.replace(/\/sse$/, '/messages') : call.url,
+      }
+    },
+  },
+  ports: () => ({inputs: 0}),
+  issues: (node) => missingCredential(node, node.parameters.authentication),
+  unsupported: ({parameters: {authentication = 'none', path}}) => [
+    ...(AUTHENTICATIONS.includes(authentication) ? [] : [`signing in with an n8n account (${authentication})`]),
+    ...(/^=.*\{\{|(^|\/):/s.test(`${path}`) ? ['an expression or a placeholder in its path'] : []),
+  ],
+  run: ({items}) => ({outputs: [items]}),
+})

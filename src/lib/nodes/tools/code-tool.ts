@@ -1,0 +1,33 @@
+import {z} from 'zod'
+import {NodeOperationError} from '../../engine/errors.js'
+import {evaluateCode} from '../code/run-code.js'
+import {defineNode} from '../define-node.js'
+import {missing, text} from '../shared/parameters.js'
+import {ONE_TEXT, queryOf, schemaIssues, statedSchema} from './input-schema.js'
+
+export const codeTool = defineNode({
+  type: '@n8n/n8n-nodes-langchain.toolCode',
+  versions: [1, 1.1, 1.2, 1.3],
+  verbatim: ['jsCode'],
+  readsParametersOnce: true,
+  parameters: z.object({jsCode: text()}),
+  tool: {
+    name: ({typeVersion, parameters}) => (typeVersion < 1.2 ? `${parameters.name ?? ''}` : undefined),
+    description: ({parameters}) => `${parameters.description ?? ''}`,
+    inputSchema: (node) => statedSchema(node, node.typeVersion >= 1.3) ?? ONE_TEXT,
+    response: ([item]) => item?.json.response,
+  },
+  issues: (node) => [...missing(node, 'jsCode'), ...schemaIssues(node)],
+  unsupported: ({parameters: {language = 'javaScript'}}) =>
+    language === 'javaScript' ? [] : [`Python code (language: ${language})`],
+  async run(context) {
+    const query = queryOf(context.node, context.items[0]?.json)
+    const value = await evaluateCode(context, context.parameters.forItem(0).jsCode, {query})
+    if (typeof value !== 'string' && typeof value !== 'number') {
+      throw new NodeOperationError('The code must return a string or a number', {
+        description: 'Use JSON.stringify() to return anything else.',
+      })
+    }
+    return {outputs: [[{json: {response: `${value}`}}]]}
+  },
+})

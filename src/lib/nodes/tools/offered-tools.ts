@@ -1,0 +1,39 @@
+import type {WorkflowPlan} from '../../engine/plan.js'
+import type {OfferedTool} from '../../engine/tool.js'
+import type {JsonObject} from '../../support/json.js'
+import type {WorkflowNode} from '../../workflow/definition.js'
+import {schemaFromAi} from './from-ai.js'
+
+/** Models take names of up to 64 characters; this leaves room for a number. */
+const MAX_NAME_LENGTH = 60
+/** With any of these, a schema may allow more than its `properties` list. */
+const OPENINGS = ['additionalProperties', 'patternProperties', 'allOf', 'anyOf', 'oneOf', 'if', '$ref']
+
+const known = new WeakMap<WorkflowNode, readonly OfferedTool[]>()
+
+/** The enabled tools that are connected to a node, each under a name of its own. */
+export function toolsOf(owner: WorkflowNode, plan: WorkflowPlan): readonly OfferedTool[] {
+  const tools = known.get(owner) ?? describeTools(owner, plan)
+  known.set(owner, tools)
+  return tools
+}
+
+function describeTools(owner: WorkflowNode, {graph, nodes}: WorkflowPlan): OfferedTool[] {
+  const byName = new Map<string, OfferedTool>()
+  for (const nodeName of graph.toolsOf(owner.name)) {
+    const {node, type} = nodes.get(nodeName) ?? {}
+    if (!node || node.disabled || !type?.tool) continue
+    const {tool} = type
+    const wanted = (tool.name?.(node) || node.name).replace(/[^\w-]+/g, '_').slice(0, MAX_NAME_LENGTH)
+    let name = wanted
+    for (let number = 2; byName.has(name); number++) name = `${wanted}_${number}`
+    const inputSchema = closed(tool.inputSchema?.(node) ?? schemaFromAi(node.parameters))
+    byName.set(name, {name, node, inputSchema, description: tool.description(node)})
+  }
+  return [...byName.values()]
+}
+
+/** A misspelt argument should be refused, rather than be taken for one that was left out. */
+function closed(schema: JsonObject): JsonObject {
+  return schema.properties && !OPENINGS.some((key) => key in schema) ? {...schema, additionalProperties: false} : schema
+}
