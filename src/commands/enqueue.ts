@@ -55,8 +55,10 @@ With --each, a file is checked whole before anything starts, and a pipe stops at
 
   private async reportEach(api: ApiClient, batches: AsyncIterable<string[]>, wait: boolean): Promise<void> {
     let opening = '['
+    let count = 0
     try {
       for await (const ids of batches) {
+        count += ids.length
         if (!wait) this.print(ids)
         for (const id of wait || this.jsonEnabled() ? ids : []) {
           const execution = await (wait ? untilEnded(api, id) : api.execution(id))
@@ -71,6 +73,7 @@ With --each, a file is checked whole before anything starts, and a pipe stops at
     } finally {
       if (this.jsonEnabled() && opening === ',') process.stdout.write('\n]\n')
     }
-    if (!api.url) this.note('No server is running, so these executions start with the next one.')
+    if (count === 0) this.note('The input holds no line, so nothing was started.')
+    else this.noteIfOffline(api)
   }
 }

@@ -14,9 +14,11 @@ export default class Status extends ApiCommand {
 
   async run(): Promise<StatusReport | undefined> {
     const {flags} = await this.parse(Status)
-    const api = await this.connect(flags)
-    if (flags.watch) return void (await watchStatus(api, this.jsonEnabled(), this.interruption()))
-    const report = await readStatus(api)
+    // Each reading looks for the server anew, so a watch sees it start and stop.
+    const read = async (): Promise<StatusReport> =>
+      readStatus(await this.connect(flags)).finally(() => this.disconnect())
+    if (flags.watch) return void (await watchStatus(read, this.jsonEnabled(), this.interruption()))
+    const report = await read()
     this.print(statusLines(report))
     return report
   }

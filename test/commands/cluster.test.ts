@@ -26,7 +26,7 @@ test('a killed worker shows in status --watch, and its execution continues from 
   kill.type('y\r')
   expect(await kill.exited).toBe(0)
   const [successor] = await cluster.children('worker')
-  expect(kill.text).toContain(`Execution ${id} is crashed.\nReplaced by worker ${successor.pid}`)
+  expect(kill.text).toContain(`Lost execution ${id} (crashed).\nReplaced by worker ${successor.pid}`)
   await watch.shows(new RegExp(`${successor.pid} +worker .* 1 +- +${pid} was killed by SIGKILL[\\s\\S]*new a second`))
   watch.type('\x03')
   expect(await watch.exited).toBe(0)

@@ -123,6 +123,12 @@ describe('inspect-execution, resume and stop-execution', () => {
     await refuses(['resume', id], 1, `Execution ${id} is not waiting`)
   })
 
+  test('a short Wait, through which an execution stays running, shows when it ends', async () => {
+    const id = await start(await deployAs('Naps', [called(), nodes.sleep(60)]))
+    await until(async () => (await instance.must('GET', `/executions/${id}/surroundings`)).sleepsUntil)
+    expect(await ok(['inspect-execution', id])).toMatch(/running[\s\S]*Waits +at node "Sleep", until /)
+  })
+
   test('the URL that a wait shows resumes it', async () => {
     const id = await start(await deployAs('Suffix', [called(), pause({options: {webhookSuffix: 'yes'}})]))
     await reaches(id, 'waiting')

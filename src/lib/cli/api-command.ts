@@ -33,8 +33,13 @@ export abstract class ApiCommand extends BaseCommand {
     return this.client
   }
 
-  protected override async finally(): Promise<void> {
+  protected async disconnect(): Promise<void> {
     await this.client?.close()
+    this.client = undefined
+  }
+
+  protected override finally(): Promise<void> {
+    return this.disconnect()
   }
 
   /** For work that only a server can do. */
@@ -42,9 +47,13 @@ export abstract class ApiCommand extends BaseCommand {
     if (!api.url) throw wrongUsage(`${what} needs a server, and none is running. Start one, or name it with --url.`)
   }
 
+  protected noteIfOffline(api: ApiClient): void {
+    if (!api.url) this.note('No server is running, so what is queued starts with the next one.')
+  }
+
   /** Ends a command that has started or woken an execution: with its id or, under `--wait`, with its output. */
   protected async reportStarted(api: ApiClient, id: string, wait: boolean): Promise<Execution | undefined> {
-    if (!api.url) this.note(`No server is running, so execution ${id} starts with the next one.`)
+    this.noteIfOffline(api)
     if (!wait) {
       this.print([id])
       return this.jsonEnabled() ? api.execution(id) : undefined

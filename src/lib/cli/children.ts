@@ -130,7 +130,7 @@ export function killLines(report: KillReport): string[] {
   const statuses = [...new Set(executions.map(({status}) => status))]
   const fates = statuses.map((status) => {
     const ids = executions.filter((each) => each.status === status).map(({id}) => id)
-    return `${ids.length > 1 ? `Executions ${some(ids, 10)} are` : `Execution ${ids[0]} is`} ${byStatus(status)}.`
+    return `${status === 'crashed' ? 'Lost' : 'Kept'} execution${ids.length > 1 ? 's' : ''} ${some(ids, 10)} (${byStatus(status)}).`
   })
   const lost = executions.find(({status}) => status === 'crashed')
   return [

@@ -1,6 +1,6 @@
 import {createReadStream} from 'node:fs'
 import {stat} from 'node:fs/promises'
-import {BatonError} from '../support/errors.js'
+import {BatonError, codeOf, messageOf} from '../support/errors.js'
 import type {JsonObject} from '../support/json.js'
 import {parseJson, refuseUnreadable} from '../support/json-file.js'
 import {itemsIn, sourceOf, wrongInput} from './input.js'
@@ -48,7 +48,8 @@ async function* groupsIn(chunks: AsyncIterable<Buffer> | Buffer[], source: strin
   } catch (cause) {
     // Every line before a bad one counts, however the pipe happened to cut them up.
     yield group
-    throw wrongInput(cause)
+    const hint = codeOf(cause) === 'invalid_json' ? '; --each reads one JSON value a line' : ''
+    throw wrongInput(messageOf(cause) + hint)
   }
 }
 
@@ -57,7 +58,7 @@ async function* linesIn(chunks: AsyncIterable<Buffer> | Buffer[], source: string
   let unfinished = ''
   try {
     for await (const chunk of chunks) {
-      const lines = decoder.decode(chunk, {stream: true}).split(/\n/)
+      const lines = decoder.decode(chunk, {stream: true}).split('\n')
       lines[0] = unfinished + lines[0]
       unfinished = lines.pop() as string
       if (unfinished.length > MAX_LINE_MIB * 2 ** 20) throw wrongInput(`${source}: a line is over ${MAX_LINE_MIB} MiB`)

@@ -60,12 +60,16 @@ function processLines(processes: readonly ProcessRecord[]): string[] {
 }
 
 /** Redraws a terminal each second. Anywhere else, readings follow each other; as JSON, one a line. */
-export async function watchStatus(api: ApiClient, asJson: boolean, interrupted: AbortSignal): Promise<void> {
+export async function watchStatus(
+  read: () => Promise<StatusReport>,
+  asJson: boolean,
+  interrupted: AbortSignal,
+): Promise<void> {
   const view = new LiveView(process.stdout)
   let last: {at: number; id: number} | undefined
   while (!interrupted.aborted) {
     try {
-      const status = await readStatus(api)
+      const status = await read()
       const now = {at: Date.now(), id: status.latestExecutionId}
       const report = {...status, perSecond: last && Math.max(0, (1000 * (now.id - last.id)) / (now.at - last.at))}
       last = now

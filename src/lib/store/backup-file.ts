@@ -24,7 +24,7 @@ export interface DataPaths {
 /** Copies a database that is being written to, and its files, as they were at one moment. No writer has to wait. */
 export async function writeBackup(from: DataPaths, to: string, encryptionKey?: string): Promise<BackupLabel> {
   const source = new Sqlite(from.database, {fileMustExist: true})
-  const pinned = `${from.files}.backup-${process.pid}`
+  const pinned = join(from.files, `backup-${process.pid}`)
   try {
     // A read transaction fixes the moment. Hard links then keep that moment's files from being pruned.
     source.exec('BEGIN')
@@ -44,8 +44,9 @@ export async function writeBackup(from: DataPaths, to: string, encryptionKey?: s
 
 function pinFiles(folder: string, pinned: string): string[] {
   if (!existsSync(folder)) return []
-  mkdirSync(pinned, {mode: 0o700})
-  return readdirSync(folder).filter((name) => {
+  mkdirSync(pinned, {recursive: true, mode: 0o700})
+  const names = readdirSync(folder, {withFileTypes: true}).flatMap((entry) => (entry.isFile() ? entry.name : []))
+  return names.filter((name) => {
     try {
       linkSync(join(folder, name), join(pinned, name))
       return true

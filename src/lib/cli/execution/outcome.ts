@@ -16,6 +16,6 @@ export function currentNode({data, status}: Execution): string | undefined {
 export function failureOf(execution: Execution): string | undefined {
   const {id, status, data} = execution
   const {error, lastNodeExecuted} = data.resultData
-  if (status === 'crashed' || status === 'canceled') return `Execution ${id} is ${status}: ${error?.message}`
+  if (status === 'crashed' || status === 'canceled') return `Execution ${id} ended as ${status}: ${error?.message}`
   return error && `Node "${error.node?.name ?? lastNodeExecuted}" failed: ${error.message}`
 }

@@ -56,9 +56,9 @@ function errorLines(execution: Execution): string[] {
   return [style.red(plain(error.message, MAX_TEXT)), ...details.map((text) => plain(text, MAX_TEXT))]
 }
 
-function waitLines(execution: Execution, {resumeUrl}: Surroundings): string[] {
-  const {status, waitFor, waitTill} = execution
-  if (status !== 'waiting') return []
+function waitLines(execution: Execution, {resumeUrl, sleepsUntil}: Surroundings): string[] {
+  if (execution.status !== 'waiting' && !sleepsUntil) return []
+  const {waitFor, waitTill} = sleepsUntil ? {waitFor: 'time', waitTill: sleepsUntil} : execution
   const place = `at node "${plain(currentNode(execution))}"`
   const limit = waitTill && !waitTill.startsWith(NO_LIMIT) && `until ${waitTill} (${relativeTime(waitTill)})`
   if (waitFor === 'children') return [`${place}, for its sub-workflows`]

@@ -4,7 +4,7 @@ import {find, list} from '../../store/queries/executions.js'
 import {findWorkflow, workflowHeadings} from '../../store/queries/workflows.js'
 import {BatonError} from '../../support/errors.js'
 import {executionRecord, showExecution} from './executions.js'
-import {type Backend, type Route, route} from './route.js'
+import {type Backend, isoDate, type Route, route} from './route.js'
 import {runBody} from './workflow-schemas.js'
 
 // What an operator's tools need and n8n's API would take many calls to give.
@@ -17,6 +17,7 @@ const relative = executionRecord.extend({workflowName: z.string().nullable()})
 const surroundings = z.object({
   family: z.array(relative).describe('Its ancestors, itself and its descendants, each after its parent.'),
   hasMore: z.boolean().describe('Whether some of the family were left out.'),
+  sleepsUntil: z.string().nullable().describe('Set during a short Wait, through which it stays running.'),
   resumeUrl: z.string().nullable().describe('Set while it waits for a call.'),
 })
 const runOutcome = z.union([
@@ -107,6 +108,7 @@ export const operatorRoutes: Route[] = [
       return {
         family: rows.map((row) => ({...showExecution(row), workflowName: names.get(row.workflowId) ?? null})),
         hasMore: descendants.length > MAX_RELATIVES,
+        sleepsUntil: self.status === 'running' && self.waitTill !== null ? isoDate(self.waitTill) : null,
         resumeUrl: await resumeUrlOf(self, backend),
       }
     },
