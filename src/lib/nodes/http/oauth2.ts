@@ -54,7 +54,7 @@ function tokenCall(fields: JsonObject): Call {
     method: 'POST',
     url: parseUrl(`${fields.accessTokenUrl}`),
     headers: {
-      accept: 'application/json',
+      accept: 'application/json, application/x-www-form-urlencoded',
       ...(inHeader ? {authorization: basicAuthorization(clientId, clientSecret)} : {}),
     },
     query: {},

@@ -11,9 +11,6 @@ import {asReadable} from './remote-files.js'
 
 type Content = Buffer | Readable
 
-/** The body of a response, as the request helpers hand it out. */
-export type ResponseStream = Readable & {readonly headers?: Loose}
-
 const isStream = (content: unknown): content is Readable =>
   typeof (content as Readable | undefined)?.pipe === 'function'
 const bytesOf = async (content: Content): Promise<Buffer> =>
@@ -60,15 +57,16 @@ async function* inPiecesOf(size: number, stream: Readable): AsyncGenerator<Buffe
   if (bytes > 0) yield Buffer.concat(held)
 }
 
-/** The type comes from the node, else the file's name, else the response or the content itself. */
+/** The type comes from the node, else the response, the file's name, or the content itself. */
 export async function prepareBinary(call: NodeCall, given: Content, path?: string, type?: string): Promise<BinaryData> {
   const content: Content = isStream(given) || Buffer.isBuffer(given) ? given : Buffer.from(given)
-  const {headers} = (isStream(content) ? content : {}) as Partial<ResponseStream>
   const fileName = path || undefined
-  const declared = headers?.['content-type']?.toString().split(';')[0]
+  const declared = (content as {headers?: Loose}).headers?.['content-type']?.toString().split(';')[0]
   let mimeType = type || declared || (fileName && mime.lookup(fileName)) || undefined
   if (!mimeType && !isStream(content)) mimeType = (await (await import('file-type')).fileTypeFromBuffer(content))?.mime
-  return call.files.write(content, {fileName, mimeType})
+  const binary = await call.files.write(content, {fileName, mimeType})
+  // A type that is only assumed gives no extension.
+  return mimeType || fileName?.includes('.') ? binary : {...binary, fileExtension: undefined}
 }
 
 /** The file that a parameter names, or that it holds itself. */

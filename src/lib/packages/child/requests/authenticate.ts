@@ -7,11 +7,13 @@ import type {Credential} from '../credentials.js'
 import type {NodeCall} from '../node-call.js'
 import {type Attempt, refusedWith} from './attempt.js'
 import {type OAuth2Options, withOAuth2} from './oauth2.js'
-import {send} from './send.js'
+import {AxiosError, send} from './send.js'
 
 export interface CredentialOptions {
   readonly oauth2?: OAuth2Options
   readonly credentialsDecrypted?: {readonly data?: JsonObject}
+  /** n8n's newer helper repeats a request on 401 even with nothing to renew, and its older one renews a session on any refusal. */
+  readonly retry?: 'on 401' | 'any session'
   /** The statuses that mean that a session has expired. */
   readonly preAuthenticationRetryStatusCode?: number | readonly number[]
 }
@@ -29,9 +31,14 @@ export async function withCredential<T>(
 
   const signed = async (fields: JsonObject): Promise<T> => attempt(await applyRules(call, credential, fields, request))
   const stored = options.credentialsDecrypted?.data ?? (await credential.read())
+  const {retry, preAuthenticationRetryStatusCode: expiredStatus = 401} = options
   const session = credential.properties.find(({typeOptions}) => typeOptions?.expirable)?.name
   const signIn = credential.definition?.preAuthentication
-  if (!session || !signIn) return signed(stored)
+  if (!session || !signIn) {
+    return signed(stored).catch((error) =>
+      retry === 'on 401' && refusedWith(error, expiredStatus) ? signed(stored) : Promise.reject(error),
+    )
+  }
 
   const helpers = {httpRequest: (given: RequestOptions) => send(call, 'current', given)}
   // Of all who find the same session expired, one signs in and the rest use what it got.
@@ -43,7 +50,8 @@ export async function withCredential<T>(
   try {
     return await signed(fields)
   } catch (error) {
-    if (!refusedWith(error, options.preAuthenticationRetryStatusCode ?? 401)) throw error
+    const mayHaveExpired = retry === 'any session' && error instanceof AxiosError && error.response
+    if (!mayHaveExpired && !refusedWith(error, expiredStatus)) throw error
     return signed(await renew(fields))
   }
 }

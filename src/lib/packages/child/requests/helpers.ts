@@ -1,5 +1,6 @@
 import {lookup} from 'node:dns'
 import {setTimeout as sleep} from 'node:timers/promises'
+import isEmpty from 'lodash-es/isEmpty.js'
 import merge from 'lodash-es/merge.js'
 import {NodeOperationError} from '../../../engine/errors.js'
 import {assertExternal, lookUpExternal} from '../../../nodes/http/connections.js'
@@ -36,9 +37,9 @@ export function requestHelpers(call: NodeCall): Loose {
         type ? sendAuthenticated(call, 'legacy', type, page, more) : legacy(page),
       ),
     requestOAuth1: async (type: string, options: RequestOptions) =>
-      legacy(await signedWithOAuth1(await new Credential(call, type).read(), options)),
+      legacy(await signedWithOAuth1(await new Credential(call, type).read(), withoutIdleBody(options))),
     requestOAuth2: async (type: string, options: RequestOptions, more?: OAuth2Options) =>
-      withOAuth2(call, new Credential(call, type), options, legacy, more),
+      withOAuth2(call, new Credential(call, type), withoutIdleBody(options), legacy, more),
     async refreshOAuth2Token(type: string, more: OAuth2Options = {}) {
       const credential = new Credential(call, type)
       return tokensOf(await renew(call, credential, await credential.read(), more))
@@ -55,16 +56,18 @@ export async function sendAuthenticated(
   more?: CredentialOptions,
 ): Promise<unknown> {
   try {
-    return await withCredential(
-      call,
-      new Credential(call, type),
-      options,
-      (signed) => send(call, generation, signed),
-      more,
-    )
+    const attempt = (signed: RequestOptions): Promise<unknown> => send(call, generation, signed)
+    const retry = generation === 'legacy' ? 'any session' : 'on 401'
+    return await withCredential(call, new Credential(call, type), withoutIdleBody(options), attempt, {...more, retry})
   } catch (error) {
     throw asApiError(call, error)
   }
+}
+
+/** Nodes give every request an empty body, which the helpers that authenticate leave out where it has no use. */
+function withoutIdleBody(options: RequestOptions): RequestOptions {
+  const isIdle = /^(GET|HEAD|OPTIONS)$/.test(`${options.method ?? 'GET'}`) && isEmpty(options.body)
+  return isIdle ? {...options, body: undefined} : options
 }
 
 /** Where the package brings n8n's error class, that class words the message, as it does in n8n. */

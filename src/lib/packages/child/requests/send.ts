@@ -4,7 +4,8 @@ import {buffer} from 'node:stream/consumers'
 import {place} from '../../../nodes/http/call.js'
 import {type HttpResponse, readBytes, readText} from '../../../nodes/http/client.js'
 import {NodeApiError} from '../../../nodes/http/errors.js'
-import {fromLegacyOptions, fromOptions, type HelperRequest, StoredFile} from '../../../nodes/http/helper-options.js'
+import {StoredFile} from '../../../nodes/http/helper-bodies.js'
+import {fromLegacyOptions, fromOptions, type HelperRequest} from '../../../nodes/http/helper-options.js'
 import {jsonOrText, resultOf} from '../../../nodes/http/helper-results.js'
 import {messageOf} from '../../../support/errors.js'
 import {isJsonObject} from '../../../support/json.js'
@@ -39,11 +40,12 @@ export async function send(call: NodeCall, generation: Generation, given: Reques
     const {status, headers} = response
     if (status >= 300 && !request.tolerates(status)) throw await refusal(response, request, generation)
     if (!options.useStream && options.encoding !== 'stream') return await resultOf(response, request)
-    const body = Object.assign(response.body, {headers})
+    // `prepareBinaryData` takes a file's type from these, as in n8n only for the older helper.
+    const body = generation === 'legacy' ? Object.assign(response.body, {headers}) : response.body
     return request.fullResponse ? {body, headers, statusCode: status, statusMessage: STATUS_CODES[status]} : body
   } catch (error) {
     throw error instanceof NodeApiError
-      ? Object.assign(new AxiosError(messageOf(error)), {code: error.httpCode})
+      ? Object.assign(new AxiosError(messageOf(error.cause ?? '') || error.message), {code: error.httpCode})
       : error
   }
 }
@@ -51,7 +53,7 @@ export async function send(call: NodeCall, generation: Generation, given: Reques
 async function refusal(response: HttpResponse, {format}: HelperRequest, generation: Generation): Promise<AxiosError> {
   const {status, headers} = response
   const head = {status, statusText: STATUS_CODES[status], headers}
-  const code = status < 500 ? 'ERR_BAD_REQUEST' : 'ERR_BAD_RESPONSE'
+  const code = status >= 400 && status < 500 ? 'ERR_BAD_REQUEST' : 'ERR_BAD_RESPONSE'
   const content = format === 'bytes' && generation === 'current' ? await readBytes(response) : await readText(response)
   const data = format === 'json' ? jsonOrText(`${content}`) : content
   if (generation === 'current') {
