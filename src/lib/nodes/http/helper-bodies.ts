@@ -31,7 +31,8 @@ export function legacyBody(
 ): Body | undefined {
   if (!isEmpty(formData)) return multipartOf(formData as Fields)
   if (isEmpty(form)) return bodyOf(body, type ?? (typeof body === 'string' ? JSON_TYPE : undefined))
-  return bodyOf(isJsonObject(form) && isJsonObject(body) ? {...body, ...form} : form, type ?? FORM_TYPE)
+  const joinsBody = isJsonObject(form) && isJsonObject(body) && !isEmpty(body)
+  return joinsBody ? bodyOf({...body, ...form}, type) : bodyOf(form, type ?? FORM_TYPE)
 }
 
 function bodyOf(body: unknown, type: string | undefined): Body | undefined {

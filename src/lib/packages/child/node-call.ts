@@ -7,7 +7,7 @@ import type {Briefing, NodeServices, Report} from '../protocol.js'
 import type {Functions, NodeClass, Outputs, WorkflowLibrary} from './classes.js'
 import {Expressions} from './expressions.js'
 import type {Loader} from './loader.js'
-import {RemoteFiles} from './remote-files.js'
+import {RemoteFiles, withoutLentIds} from './remote-files.js'
 
 /** How long one confirmation of the execution's claim serves for its requests. */
 const CHECKPOINT_MS = 1000
@@ -95,7 +95,7 @@ export class NodeCall {
   private plain({json = {}, binary, pairedItem, error}: Item): Item {
     // Many nodes put mere text there, which n8n keeps as it is.
     const kept = error && typeof error === 'object' ? toRunError(error, this.briefing.node) : error
-    return {json, binary, pairedItem, error: kept || undefined}
+    return {json, binary: binary && withoutLentIds(binary), pairedItem, error: kept || undefined}
   }
 }
 

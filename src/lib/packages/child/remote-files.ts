@@ -1,21 +1,38 @@
 import {once} from 'node:events'
 import {PassThrough, Readable} from 'node:stream'
 import {buffer} from 'node:stream/consumers'
+import mapValues from 'lodash-es/mapValues.js'
 import type {FileDescription, Files} from '../../engine/host.js'
 import type {BinaryData} from '../../workflow/items.js'
 import type {Peer} from '../channel.js'
 import type {Briefing, NodeServices} from '../protocol.js'
 
+/** In n8n every file has an id, and nodes choose how to upload by that. So one that is inline is lent an id here. */
+const INLINE = 'inline:'
+
+const isStored = ({id}: BinaryData): boolean => Boolean(id) && !id?.startsWith(INLINE)
+
+export function withoutLentIds(binary: Record<string, BinaryData>): Record<string, BinaryData> {
+  return mapValues(binary, (file) => (file?.id?.startsWith(INLINE) ? {...file, id: undefined} : file))
+}
+
 /** The file store, reached through the parent a piece at a time, so that no large file is ever whole in a message. */
 export class RemoteFiles implements Files {
-  private readonly written: BinaryData[] = []
   private readonly sources = new WeakMap<object, BinaryData>()
-  private byId: Map<string | undefined, BinaryData> | undefined
+  private readonly byId = new Map<string | undefined, BinaryData>()
 
   constructor(
     private readonly parent: Peer<NodeServices>,
-    private readonly inputs: Briefing['inputs'],
-  ) {}
+    inputs: Briefing['inputs'],
+  ) {
+    for (const {binary = {}} of inputs.flatMap((items) => items ?? [])) {
+      for (const file of Object.values(binary)) {
+        file.bytes ??= file.id ? undefined : Buffer.byteLength(file.data, 'base64')
+        file.id ??= `${INLINE}${this.byId.size}`
+        this.byId.set(file.id, file)
+      }
+    }
+  }
 
   async write(content: Buffer | Readable, description: FileDescription): Promise<BinaryData> {
     const pieces = (Buffer.isBuffer(content) ? slices(content) : asReadable(content))[Symbol.asyncIterator]()
@@ -25,8 +42,7 @@ export class RemoteFiles implements Files {
     }
     try {
       const binary = await this.parent.call('writeFile', description, {next})
-      this.written.push(binary)
-      this.byId?.set(binary.id, binary)
+      this.byId.set(binary.id, binary)
       return binary
     } finally {
       await pieces.return?.(undefined)
@@ -34,7 +50,7 @@ export class RemoteFiles implements Files {
   }
 
   async read(binary: BinaryData): Promise<Buffer> {
-    return binary.id ? buffer(this.stream(binary)) : Buffer.from(binary.data, 'base64')
+    return isStored(binary) ? buffer(this.stream(binary)) : Buffer.from(binary.data, 'base64')
   }
 
   /** Nothing is fetched until the stream is read. */
@@ -51,15 +67,11 @@ export class RemoteFiles implements Files {
 
   /** A node can name only the files of its input, and those that it wrote. */
   withId(id: string): BinaryData | undefined {
-    if (!this.byId) {
-      const given = this.inputs.flatMap((items) => items ?? []).flatMap(({binary}) => Object.values(binary ?? {}))
-      this.byId = new Map([...given, ...this.written].map((binary) => [binary.id, binary]))
-    }
     return this.byId.get(id)
   }
 
   private async *piecesOf(binary: BinaryData): AsyncGenerator<Buffer> {
-    if (!binary.id) return yield Buffer.from(binary.data, 'base64')
+    if (!isStored(binary)) return yield Buffer.from(binary.data, 'base64')
     const relay = new PassThrough()
     const closed = new AbortController()
     const piece = async (bytes: Buffer): Promise<void> => {
