@@ -49,6 +49,7 @@ describe('enqueue', () => {
         'bad.json, line 3: not valid JSON',
       ),
       refuses(['enqueue', double, '--input', `@${file('latin.json', Buffer.from('{"n":"é"}', 'latin1'))}`], 2, 'UTF-8'),
+      refuses(['enqueue', double, '--input', '-'], 1, 'too large', {stdin: JSON.stringify({n: 'x'.repeat(2e7)})}),
       refuses(['enqueue'], 2, 'Give the id or name'),
       refuses(['enqueue', double], 2, 'refuses the API key', {env: {BATON_API_KEY: 'wrong'}}),
       refuses(['enqueue', double, '--url', `http://127.0.0.1:${await freePort()}`], 1, 'Cannot reach'),

@@ -39,14 +39,9 @@ describe('with no server', () => {
     await refuses(['execute', file('fails.json', chain([called(), fail()]))], 1, 'boom')
   })
 
-  it('work is stored for the next server, and a post-mortem follows its death', async ({instance}) => {
+  it('work is stored for the next server', async ({instance}) => {
     const {ok, json, refuses, file, reaches} = operatorOf(instance)
-    await ok([
-      'import:workflow',
-      '-i',
-      file('w.json', {...chain([called(), pause(), set('$json.body')]), id: 'w'}),
-      '--publish',
-    ])
+    await ok(['import:workflow', '-i', file('w.json', {...chain([called()]), id: 'w'}), '--publish'])
     const [{stdout, stderr}, stopped] = await Promise.all([
       instance.command(['enqueue', 'w']),
       ok(['enqueue', 'w']),
@@ -59,6 +54,15 @@ describe('with no server', () => {
     expect(await json('status')).toMatchObject({mode: 'offline', processes: [], executions: {new: 1, canceled: 1}})
 
     await instance.launch()
+    await reaches(id, 'success')
+  })
+
+  it('after a server has been killed, its executions can be inspected and resumed, and a pause holds', async ({
+    instance,
+  }) => {
+    const {ok, deployAs, start, reaches} = operatorOf(instance)
+    await instance.launch()
+    const id = await start(await deployAs('Waits', [called(), pause(), set('$json.body')]))
     await reaches(id, 'waiting')
     await instance.halt()
     expect(await ok(['inspect-execution', id])).toMatch(/Waits +at node "Pause", for a call/)
@@ -113,7 +117,7 @@ describe('with no server', () => {
     // From: openssl enc -aes-256-cbc -md md5 -a -A -k other-key
     const data = 'U2FsdGVkX19CttG4PfB/F8m25kYsFDreub6C8wMhwBbUFxIuf6xqbPjDrcfk4po8kTng4Kny7Jj7YW24SJcYSw=='
     const fields = {name: 'x-token', value: 'sésame'}
-    const plain = {name: 'Plain', type: 'httpBasicAuth', data: {user: 'u', password: 'p'}}
+    const plain = {name: 'Plain', type: 'acmeApi', data: {user: 'u', password: 'p'}}
     const input = [
       'import:credentials',
       '-i',
@@ -121,7 +125,8 @@ describe('with no server', () => {
     ]
     await refuses(input, 1, /c.json: Credential "Token" was encrypted with another key/)
     await refuses(['export:credentials', '--all'], 1, 'no credential')
-    await ok([...input, '--key-file', file('config', {encryptionKey: 'other-key'})])
+    const report = await ok([...input, '--key-file', file('config', {encryptionKey: 'other-key'})])
+    expect(report).toMatch(/acmeApi +no installed package .*\n.* httpHeaderAuth\n/)
 
     const [[decrypted]] = await Promise.all([
       json('export:credentials', '--id', 'c', '--decrypted'),

@@ -4,7 +4,7 @@ import {columns, plain} from '../../lib/cli/terminal/style.js'
 import {counted} from '../../lib/cli/terminal/wording.js'
 import {readCredentials, readKeyFile} from '../../lib/cli/transfer/credentials.js'
 import {importFlags} from '../../lib/cli/transfer/flags.js'
-import type {CredentialHeading} from '../../lib/http/api/transfer.js'
+import type {ImportedCredential} from '../../lib/http/api/transfer.js'
 import {BatonError} from '../../lib/support/errors.js'
 
 export default class ImportCredentials extends ApiCommand {
@@ -28,7 +28,7 @@ export default class ImportCredentials extends ApiCommand {
     exclude: Flags.string({summary: 'Leave out these properties of each, such as "id".'}),
   }
 
-  async run(): Promise<CredentialHeading[]> {
+  async run(): Promise<ImportedCredential[]> {
     const {flags} = await this.parse(ImportCredentials)
     let credentials = await readCredentials(flags.input, flags)
     try {
@@ -38,8 +38,13 @@ export default class ImportCredentials extends ApiCommand {
         credentials = credentials.map((credential) => ({...credential, data: decryptFields(credential, key)}))
       }
       const api = await this.connect(flags, {create: true})
-      const imported = await api.post<CredentialHeading[]>('/import/credentials', credentials)
-      const rows = imported.map(({id, name, type}) => [plain(id), plain(name, 60), plain(type)])
+      const imported = await api.post<ImportedCredential[]>('/import/credentials', credentials)
+      const rows = imported.map(({id, name, type, isKnownType}) => [
+        plain(id),
+        plain(name, 60),
+        plain(type),
+        isKnownType ? '' : 'no installed package defines this type',
+      ])
       this.print([...columns(rows), `Imported ${counted(imported.length, 'credential')}.`])
       return imported
     } catch (cause) {

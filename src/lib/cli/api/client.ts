@@ -8,7 +8,7 @@ import type {Page} from '../../http/api/route.js'
 import type {Status} from '../../store/execution-row.js'
 import {BatonError, type Refusal} from '../../support/errors.js'
 import type {WorkflowDefinition} from '../../workflow/definition.js'
-import {type ApiRequest, type Connection, openConnection} from './connection.js'
+import {type ApiRequest, type Connection, openConnection, tooLarge} from './connection.js'
 
 const PAGE = 250
 const REFUSALS: Readonly<Record<number, Refusal>> = {
@@ -124,6 +124,7 @@ export class ApiClient {
     const {code, message} = parseRefusal(answer)
     if (code && message) return new BatonError(REFUSALS[status] ?? 'failed', code, message)
     const server = this.url ? `The server at ${this.url}` : 'The API'
+    if (status === 413) return tooLarge(`${server} refused the request`)
     if (status === 401)
       return new BatonError('usage', 'wrong-api-key', `${server} refuses the API key; set BATON_API_KEY.`)
     if (status === 404)

@@ -8,6 +8,7 @@ import {BatonError, codeOf, messageOf} from '../../support/errors.js'
 
 /** A server that says nothing for this long is taken to be away. An import of thousands of workflows takes less. */
 const SILENCE_MS = 120_000
+const LARGE_BODY = 2 ** 20
 
 export interface ApiRequest {
   readonly method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE'
@@ -71,7 +72,12 @@ export async function overHttp(url: string, apiKey: string): Promise<Connection>
           resolve({status: response.statusCode ?? 0, body: bodyOf(response, url)}),
         )
         sent.on('timeout', () => sent.destroy(new Error(`no answer in ${SILENCE_MS / 1000} s`)))
-        sent.on('error', (cause) => reject(unreachable(url, cause))).end(body)
+        sent.on('error', (cause) => {
+          // A server hangs up on a body that it will not read, often before its 413 has arrived.
+          const isCutOff = (body?.length ?? 0) > LARGE_BODY && /^(EPIPE|ECONNRESET)$/.test(codeOf(cause) ?? '')
+          reject(isCutOff ? tooLarge(`The server at ${url} hung up on the request, probably`) : unreachable(url, cause))
+        })
+        sent.end(body)
       }),
     close: async () => agent.destroy(),
   }
@@ -83,6 +89,10 @@ async function* bodyOf(response: IncomingMessage, url: string): AsyncGenerator<B
   } catch (cause) {
     throw unreachable(url, cause)
   }
+}
+
+export function tooLarge(what: string): BatonError {
+  return new BatonError('invalid', 'too-large', `${what} as too large; see N8N_PAYLOAD_SIZE_MAX.`)
 }
 
 function unreachable(url: string, cause: unknown): BatonError {

@@ -159,7 +159,7 @@ export async function* provePromises(bin: string, interrupted: AbortSignal): Asy
   interrupted.addEventListener('abort', () => void cluster.remove().then(() => process.exit(130)))
   try {
     await cluster.start()
-    yield* runChecks(PROMISES, cluster)
+    for await (const result of runChecks(PROMISES, cluster)) if (!interrupted.aborted) yield result
   } finally {
     await cluster.remove()
   }

@@ -1,5 +1,6 @@
 import {z} from 'zod'
 import {existingEncryptionKey} from '../../config/home.js'
+import {credentialSchema} from '../../nodes/credential-types.js'
 import {IMPORT_PUBLISHING, importWorkflows} from '../../runtime/admin/importing.js'
 import {idFrom} from '../../runtime/admin/workflow-folder.js'
 import {allCredentials, saveCredential} from '../../store/queries/credentials.js'
@@ -21,10 +22,13 @@ const importedWorkflow = z.object({
   isNew: z.boolean(),
 })
 const credentialHeading = z.object({id: z.string(), name: z.string(), type: z.string()})
+const importedCredential = credentialHeading.extend({
+  isKnownType: z.boolean().describe('One that is not is stored all the same, for a package that may come later.'),
+})
 const exportedCredential = credentialHeading.extend({data: z.string(), ...dates})
 
 export type ImportedWorkflow = z.output<typeof importedWorkflow>
-export type CredentialHeading = z.output<typeof credentialHeading>
+export type ImportedCredential = z.output<typeof importedCredential>
 export type ExportedCredential = z.output<typeof exportedCredential>
 
 async function headingsById({database}: Backend): Promise<Map<string, WorkflowHeading>> {
@@ -60,8 +64,8 @@ export const transferRoutes: Route[] = [
     path: '/import/credentials',
     summary: "Store exported credentials, plain or encrypted with this instance's key: all of them, or none",
     body: z.array(credentialHeading.partial({id: true}).extend({data: z.string().or(jsonObject)})),
-    result: z.array(credentialHeading),
-    async handle({body}, {credentials, deployment, settings}) {
+    result: z.array(importedCredential),
+    async handle({body}, {credentials, deployment, packages, settings}) {
       const [key, now] = [existingEncryptionKey(settings), Date.now()]
       const seen = new Set<string>()
       const rows = body.map(({name, type, data, id = idFrom(`${type}\n${name}`)}) => {
@@ -77,13 +81,16 @@ export const transferRoutes: Route[] = [
           sealed: credentials.seal(id, decryptFields({name, data}, key)),
         }
       })
+      const known = new Set<string>()
+      for (const type of new Set(rows.map((row) => row.type)))
+        if (await credentialSchema(type, packages)) known.add(type)
       await deployment.edit(
         async () =>
           function* () {
             for (const row of rows) yield* saveCredential(row)
           },
       )
-      return rows.map(({id, name, type}) => ({id, name, type}))
+      return rows.map(({id, name, type}) => ({id, name, type, isKnownType: known.has(type)}))
     },
   }),
   route({
