@@ -41,7 +41,8 @@ describe('with no server', () => {
 
   it('work is stored for the next server', async ({instance}) => {
     const {ok, json, refuses, file, reaches} = operatorOf(instance)
-    await ok(['import:workflow', '-i', file('w.json', {...chain([called()]), id: 'w'}), '--publish'])
+    await ok(['import:workflow', '-i', file('w.json', {...chain([called()]), id: 'w'})])
+    await ok(['publish:workflow', '--id', 'w'])
     const [{stdout, stderr}, stopped] = await Promise.all([
       instance.command(['enqueue', 'w']),
       ok(['enqueue', 'w']),
@@ -52,6 +53,8 @@ describe('with no server', () => {
     expect(stderr).toContain('starts with the next')
     await ok(['stop-execution', stopped])
     expect(await json('status')).toMatchObject({mode: 'offline', processes: [], executions: {new: 1, canceled: 1}})
+
+    expect(await ok(['list:executions', '--status', 'new'])).toMatch(new RegExp(`^ID .*\\n${id} +new .*$`))
 
     await instance.launch()
     await reaches(id, 'success')
