@@ -1,4 +1,4 @@
-import {jsonResponse, valueResponse} from '../../engine/responses.js'
+import {valueResponse} from '../../engine/responses.js'
 import type {CallContext, Reception, ReplyPlan, Trigger, TriggerContext} from '../../engine/trigger.js'
 import {ticksOfTimes} from '../../nodes/triggers/cron.js'
 import type {Json, JsonObject} from '../../support/json.js'
@@ -117,8 +117,6 @@ function replyOf({responseMode, responseCode, responseData}: JsonObject, answer:
     }
   }
   if (responseData === 'noData') return {mode: 'onReceived', response: {status, headers: {}}}
-  const body = responseData || answer
-  const response =
-    body === undefined ? jsonResponse(status, {message: 'Workflow was started'}) : valueResponse(status, body)
-  return {mode: 'onReceived', response}
+  // n8n answers with the name of this setting's default, and services look only at the status.
+  return {mode: 'onReceived', response: valueResponse(status, answer ?? (responseData || 'firstEntryJson'))}
 }
