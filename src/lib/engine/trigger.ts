@@ -86,6 +86,8 @@ export type Reception =
       readonly kind: 'run'
       readonly items: Item[][]
       readonly reply: ReplyPlan
+      /** Whether its chunks are kept for a while, for a client that loses its connection. */
+      readonly isRecorded?: boolean
       /** Has the last word on whatever the caller is answered from here on, in the process that holds it. */
       readonly present?: (response: CallerResponse) => CallerResponse
     }
@@ -118,6 +120,8 @@ export type Trigger =
   | {readonly kind: 'subWorkflow'; returnsAllRuns(node: WorkflowNode): boolean}
   | {
       readonly kind: 'call'
+      /** Set where a chat run starts. */
+      readonly isChat?: boolean
       /** What an operator's input becomes when the workflow is started without a call. By default, it stays as it is. */
       itemFor?(json: JsonObject): Item
       endpoints(node: WorkflowNode, parameters: JsonObject, workflowId: string): Endpoint[]

@@ -13,14 +13,14 @@ export class EventStream {
 
   constructor(
     private readonly response: ServerResponse,
-    draining: AbortSignal | undefined,
+    draining: AbortSignal,
   ) {
     response.writeHead(200, HEADERS).flushHeaders()
     const timer = setInterval(() => response.writableNeedDrain || response.write(':\n\n'), KEEP_ALIVE_MS)
     this.signal.addEventListener('abort', () => clearInterval(timer))
-    draining?.addEventListener('abort', () => this.end(), {signal: this.signal})
+    draining.addEventListener('abort', () => this.end(), {signal: this.signal})
     response.once('close', () => this.ended.abort())
-    if (draining?.aborted || response.destroyed) this.end()
+    if (draining.aborted || response.destroyed) this.end()
   }
 
   get unreadBytes(): number {

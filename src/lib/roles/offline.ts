@@ -43,13 +43,18 @@ export async function openOffline(given: Settings, {create}: {create: boolean}):
   const executions = new ExecutionControl(services, new Runner(services, undefined))
   const workflows = new WorkflowLibrary(services, executions)
   const apiKey = randomUUID()
-  const api = await createApi({...services, transports: assembly.transports, executions, workflows}, apiKey)
+  const closing = new AbortController()
+  const backend = {...services, transports: assembly.transports, executions, workflows, draining: closing.signal}
+  const api = await createApi(backend, apiKey)
   return {
     async send({method, path, headers, body}) {
       const request = {method, url: path, headers: {...headers, 'x-n8n-api-key': apiKey}, body, payloadAsStream: true}
       const response = await api.inject(request)
       return {status: response.statusCode, body: response.stream()}
     },
-    close: () => api.close().then(assembly.close),
+    close() {
+      closing.abort()
+      return api.close().then(assembly.close)
+    },
   }
 }

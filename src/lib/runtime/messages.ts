@@ -15,13 +15,16 @@ export type RuntimeMessage =
   /** For the process that holds the stream of an MCP session. */
   | {type: 'mcp-stream-reply'; sessionId: string; reply: string | BinaryData}
   | {type: 'abort-job'; executionId: string}
+  /** Asks an execution's owner to keep a journal of it. */
+  | {type: 'watch-job'; executionId: string}
+  | {type: 'execution-progressed'; executionId: string}
   | {type: 'tally'; tally: Tally}
 
 type Of<Type> = Extract<RuntimeMessage, {type: Type}>
 
 /** The job messages, written once on top of pub/sub. */
 export class Messages {
-  private readonly listeners = new Map<string, ((message: never) => void)[]>()
+  private readonly listeners = new Map<string, Set<(message: never) => void>>()
 
   constructor(
     private readonly pubsub: PubSub,
@@ -30,8 +33,11 @@ export class Messages {
     pubsub.subscribe((message) => this.deliver(message))
   }
 
-  on<Type extends RuntimeMessage['type']>(type: Type, listener: (message: Of<Type>) => void): void {
-    this.listeners.set(type, [...(this.listeners.get(type) ?? []), listener])
+  /** Gives the function that stops listening. */
+  on<Type extends RuntimeMessage['type']>(type: Type, listener: (message: Of<Type>) => void): () => void {
+    const listeners = this.listeners.get(type) ?? new Set()
+    this.listeners.set(type, listeners.add(listener))
+    return () => void listeners.delete(listener)
   }
 
   broadcast(message: RuntimeMessage): void {

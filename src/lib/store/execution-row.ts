@@ -26,6 +26,8 @@ export interface Origin {
   readonly childKey?: string
   /** Someone will read the result from the row, so it is saved whatever the save settings say. */
   readonly keep?: true
+  /** Its events are recorded from its start, and not only once somebody asks for them. */
+  readonly isRecorded?: true
 }
 
 /** The process that holds an execution's caller. */

@@ -14,6 +14,41 @@ export function cacheContract(network: Network) {
       expect(await reader.get('a\tkey')).toBeUndefined()
     })
 
+    test('prolongs a value, but brings none back', async () => {
+      const {cache} = await network()()
+      await cache.set('key', '', 60_000)
+      expect([await cache.prolong('key', 1), await cache.prolong('other', 60_000)]).toEqual([true, false])
+      await expect.poll(() => cache.get('key')).toBeUndefined()
+      expect(await cache.prolong('key', 60_000)).toBe(false)
+    })
+
+    test('shares a log in order and in slices, and drops its oldest entries beyond a size', async () => {
+      const join = network()
+      const [writer, reader] = [(await join()).cache, (await join()).cache]
+      const entries = Array.from({length: 300}, (_, index) => `é\n${1000 + index}`)
+      const limits = {ttlMs: 60_000, maxBytes: 300 * 7}
+      expect(await reader.read('log')).toBeUndefined()
+      await writer.append('log', entries, limits)
+      const {logId, ...first} = await reader.read('log')
+      expect(first).toEqual({position: 0, entries: entries.slice(0, 256)})
+      expect((await reader.read('log', {logId, position: 256})).entries).toEqual(entries.slice(256))
+      expect((await reader.read('log', {logId, position: 301})).entries).toEqual([])
+      await writer.append('log', ['12345678'], limits)
+      expect((await reader.read('log', {logId, position: 1})).position).toBe(2)
+      await writer.append('log', ['x'.repeat(3000)], limits)
+      expect(await reader.read('log')).toEqual({logId, position: 301, entries: ['x'.repeat(3000)]})
+    })
+
+    test('reads a log that expired and was begun again from its start', async () => {
+      const {cache} = await network()()
+      await cache.append('log', ['a'], {ttlMs: 60_000, maxBytes: 100})
+      const {logId} = await cache.read('log')
+      await cache.append('log', ['b'], {ttlMs: 1, maxBytes: 100})
+      await expect.poll(() => cache.read('log')).toBeUndefined()
+      await cache.append('log', ['c'], {ttlMs: 60_000, maxBytes: 100})
+      expect(await cache.read('log', {logId, position: 2})).toMatchObject({position: 0, entries: ['c']})
+    })
+
     test('forgets only the values whose time is up', async () => {
       const {cache} = await network()()
       await cache.set('kept', 'value', 60_000)

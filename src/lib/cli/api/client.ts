@@ -95,6 +95,11 @@ export class ApiClient {
     return records
   }
 
+  /** An execution without its data. */
+  record(id: string): Promise<ExecutionRecord> {
+    return this.get(path`/executions/${id}`)
+  }
+
   execution(id: string): Promise<Execution> {
     return this.get(path`/executions/${id}`, {includeData: true})
   }

@@ -1,8 +1,7 @@
 import {setTimeout as sleep} from 'node:timers/promises'
-import type {ExecutionRecord} from '../../http/api/executions.js'
 import {isFinal} from '../../store/execution-row.js'
 import {BatonError} from '../../support/errors.js'
-import {type ApiClient, type Execution, path} from './client.js'
+import type {ApiClient, Execution} from './client.js'
 
 const MAX_PAUSE_MS = 250
 /** Long enough for a main to be replaced, or a server to be restarted. */
@@ -37,7 +36,7 @@ export async function poll<T>(
 export async function untilEnded(api: ApiClient, id: string, onWaiting?: () => void): Promise<Execution> {
   let hasWaited = false
   await poll(async () => {
-    const {status} = await api.get<ExecutionRecord>(path`/executions/${id}`)
+    const {status} = await api.record(id)
     if (status === 'waiting' && !hasWaited) onWaiting?.()
     hasWaited ||= status === 'waiting'
     return isFinal(status)

@@ -3,9 +3,11 @@ import Fastify, {type FastifyError, type FastifyInstance, type FastifyReply, typ
 import {BatonError, messageOf} from '../../support/errors.js'
 import {isDeeperThan, type Json} from '../../support/json.js'
 import {MAX_BODY_DEPTH} from '../calls/body.js'
+import {EventStream} from '../event-stream.js'
 import {HttpError, RETRY_AFTER, statusOf} from '../refusals.js'
 import {clusterInfo, clusterRoutes} from './cluster.js'
 import {credentialRoutes} from './credentials.js'
+import {eventRoutes} from './events.js'
 import {executionRoutes} from './executions.js'
 import {instanceRoutes} from './instance.js'
 import {openApiDocument} from './openapi.js'
@@ -19,6 +21,7 @@ import {workflowRoutes} from './workflows.js'
 export const ROUTES: readonly Route[] = [
   ...workflowRoutes,
   ...executionRoutes,
+  ...eventRoutes,
   ...credentialRoutes,
   ...variableRoutes,
   ...tagRoutes,
@@ -70,6 +73,8 @@ async function handle(
       params: request.params,
       query: route.query && validate(route.query, request.query, 'request/query'),
       body: route.body && validate(route.body, request.body ?? {}, 'request/body'),
+      headers: request.headers,
+      openEvents: () => new EventStream(reply.hijack().raw, backend.draining),
       get signal(): AbortSignal {
         const hangUp = new AbortController()
         reply.raw.once('close', () => hangUp.abort())
@@ -78,7 +83,7 @@ async function handle(
     },
     backend,
   )
-  return reply.code(route.status ?? 200).send(result)
+  return reply.sent ? reply : reply.code(route.status ?? 200).send(result)
 }
 
 function parseBody(bytes: Buffer): Json | undefined {

@@ -1,3 +1,4 @@
+import type {IncomingHttpHeaders} from 'node:http'
 import {z} from 'zod'
 import type {ExecutionControl} from '../../runtime/admin/execution-control.js'
 import type {WorkflowLibrary} from '../../runtime/admin/workflow-library.js'
@@ -5,14 +6,15 @@ import type {Services} from '../../runtime/services.js'
 import {BatonError} from '../../support/errors.js'
 import {isJsonObject, type JsonObject} from '../../support/json.js'
 import type {Transports} from '../../transport/transports.js'
+import type {EventStream} from '../event-stream.js'
 
 /** What the API works on. */
 export interface Backend extends Services {
   readonly workflows: WorkflowLibrary
   readonly executions: ExecutionControl
   readonly transports: Transports
-  /** Aborts when the server, if there is one, begins to shut down. */
-  readonly draining?: AbortSignal
+  /** Aborts when the process begins to shut down. */
+  readonly draining: AbortSignal
 }
 
 type ParamsOf<Path> = Path extends `${string}{${infer Name}}${infer Rest}`
@@ -25,6 +27,9 @@ export interface ApiRequest<Params, Query, Body> {
   readonly body: Body
   /** Aborts when the client hangs up. */
   readonly signal: AbortSignal
+  readonly headers: IncomingHttpHeaders
+  /** Answers with server-sent events, instead of with what the handler returns. */
+  openEvents(): EventStream
 }
 
 /** One operation. Its schemas both validate its requests and describe it in the OpenAPI document. */

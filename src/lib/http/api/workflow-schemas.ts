@@ -45,7 +45,7 @@ export const workflowBody = z.strictObject({
 })
 
 export const runBody = z.strictObject({
-  mode: z.enum(['production', 'manual', 'evaluation']).default('production'),
+  mode: z.enum(['production', 'manual', 'chat', 'evaluation']).default('production'),
   input: inputItems,
   priority: z.int().min(1).max(1000).optional(),
   key: z.string().min(1).max(500).optional(),

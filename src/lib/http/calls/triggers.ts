@@ -83,8 +83,16 @@ export class TriggerCalls {
     }
     outgoing.present = reception.present
     const run = createRunExecutionData({node: planned.node.name, items: reception.items})
+    const origin = reception.isRecorded ? ({isRecorded: true} as const) : undefined
     const isAdmitted = await admitAndAnswer(reception.reply, outgoing, this.callers, async (caller) => {
-      const admission = await this.runner.start({version, run, caller, mode: 'webhook', revision: snapshot.revision})
+      const admission = await this.runner.start({
+        version,
+        run,
+        caller,
+        origin,
+        mode: 'webhook',
+        revision: snapshot.revision,
+      })
       return admission === 'stale' ? undefined : admission.id
     })
     return isAdmitted ? undefined : 'stale'

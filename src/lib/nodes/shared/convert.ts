@@ -41,7 +41,7 @@ export function parseJson(text: string): Json | undefined {
 }
 
 /** Also reads JSON as people type it: with bare keys, single quotes, comments and trailing commas. */
-function parseLooseJson(text: string): Json | undefined {
+export function parseLooseJson(text: string): Json | undefined {
   try {
     return parseJson(text) ?? (require('json5') as typeof import('json5')).parse(text)
   } catch {

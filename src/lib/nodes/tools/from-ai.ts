@@ -4,7 +4,7 @@ import {ExpressionError} from '../../expressions/errors.js'
 import {type Block, parseTemplate} from '../../expressions/parse.js'
 import {isExpression} from '../../expressions/template.js'
 import type {Json, JsonObject} from '../../support/json.js'
-import {parseJson} from '../shared/convert.js'
+import {parseLooseJson} from '../shared/convert.js'
 
 const TYPES = new Map<string, JsonObject>([
   ['number', {type: 'number'}],
@@ -55,5 +55,5 @@ function callsIn({source, tree}: Block): (Json | undefined)[][] {
 function constantOf(node: AnyNode, source: string): Json | undefined {
   if (node.type === 'Literal' && typeof node.value === 'string') return node.value
   if (node.type === 'TemplateLiteral') return node.quasis.map(({value}) => value.cooked).join('')
-  return parseJson(source.slice(node.start, node.end))
+  return parseLooseJson(source.slice(node.start, node.end))
 }

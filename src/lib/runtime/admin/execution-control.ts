@@ -15,13 +15,13 @@ import {endFromOutside} from '../execution/endings.js'
 import type {Runner} from '../runner.js'
 import type {Services} from '../services.js'
 import {startsOnlyByHand} from './publishing.js'
-import {startOf} from './starts.js'
+import {chatStartOf, startOf} from './starts.js'
 
 const STOP_BATCH = 500
 const MAX_POLL_MS = 250
 
 export interface RunRequest {
-  readonly mode: 'production' | 'manual' | 'evaluation' | 'cli'
+  readonly mode: 'production' | 'manual' | 'chat' | 'evaluation' | 'cli'
   readonly input?: readonly JsonObject[]
   readonly priority?: number
   /** A second request with the same key finds the first one's execution. */
@@ -53,7 +53,11 @@ export class ExecutionControl {
       if (version === 'stale') return version
       version.assertRunnable()
       const isByHand = mode === 'manual'
-      const start = {...startOf(version, input, isByHand), pinData: isByHand ? version.definition.pinData : undefined}
+      const isChat = mode === 'chat'
+      const start = {
+        ...(isChat ? chatStartOf(version, input) : startOf(version, input, isByHand)),
+        pinData: isByHand ? version.definition.pinData : undefined,
+      }
       const expiresAt = Math.min(Date.now() + settings.executions.pruning.keyMaxAgeMs, Number.MAX_SAFE_INTEGER)
       return this.runner.start({
         version,
@@ -61,7 +65,7 @@ export class ExecutionControl {
         revision: snapshot.revision,
         mode: mode === 'production' ? 'trigger' : mode,
         run: createRunExecutionData(start),
-        origin: {isTrial: mode !== 'production' || undefined, keep: keep || undefined},
+        origin: {isTrial: mode !== 'production' || undefined, keep: keep || undefined, isRecorded: isChat || undefined},
         key: key === undefined ? undefined : {name: `run:${key}`, expiresAt: Math.round(expiresAt)},
       })
     })

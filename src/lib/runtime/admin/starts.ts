@@ -19,7 +19,16 @@ export function startOf(version: Version, input: readonly JsonObject[], isByHand
       triggers.length === 0 ? 'has no trigger' : 'has several triggers; add a Manual Trigger to say where to start'
     throw new BatonError('invalid', 'no-start', `Workflow "${version.definition.name}" ${why}.`)
   }
-  const {planned, trigger} = chosen
+  return startAt(chosen, input)
+}
+
+export function chatStartOf(version: Version, input: readonly JsonObject[]): RunStart {
+  const chosen = version.triggersOf('call').find(({trigger}) => trigger.isChat)
+  if (!chosen) throw new BatonError('invalid', 'no-start', `Workflow "${version.definition.name}" has no Chat Trigger.`)
+  return startAt(chosen, input)
+}
+
+function startAt({planned, trigger}: TriggerNode, input: readonly JsonObject[]): RunStart {
   const itemFor = trigger.kind === 'call' ? trigger.itemFor : undefined
   return {node: planned.node.name, items: [input.map((json) => itemFor?.(json) ?? {json})]}
 }

@@ -27,6 +27,9 @@ import type {ExecutionMode, NodeRun} from '../../workflow/items.js'
 import {BinaryFiles} from '../binary-data.js'
 import {NO_CALLER, Relay} from '../callers/relay.js'
 import type {Version} from '../deployment/versions.js'
+import {ChatCaller, RecordedCaller} from '../events/callers.js'
+import {nodeEvent} from '../events/events.js'
+import {Journal} from '../events/journal.js'
 import {savesProgress, timeoutSeconds} from '../policy.js'
 import type {Services} from '../services.js'
 import {HeldStaticData} from '../static-data.js'
@@ -69,6 +72,9 @@ export class ActiveExecution implements ExecutionHost {
   mayHaveChildren: boolean
   /** The results that children left while this execution waited for them. */
   childResults: Map<string, ChildResult> | undefined
+  /** Set once somebody watches this execution. */
+  journal: Journal | undefined
+  private recordedCaller: Caller | undefined
   private child: ActiveExecution | undefined
   private leaveLoop: ((outcome: RunOutcome) => void) | undefined
   private controller: AbortController | undefined
@@ -87,6 +93,7 @@ export class ActiveExecution implements ExecutionHost {
     this.execution = new Facts(id, mode, version, services)
     this.relay = caller && new Relay(caller, messages, files, settings.http.maxResponseBytes)
     this.mayHaveChildren = wake !== undefined
+    if (assignment.origin?.isRecorded) this.watch()
     if (awaitedBy) {
       awaitedBy.parent.child = this
       if (awaitedBy.parent.stopReason) this.stopWith(awaitedBy.parent.stopReason)
@@ -108,6 +115,14 @@ export class ActiveExecution implements ExecutionHost {
       this.leaveLoop = undefined
       clearTimeout(timer)
     }
+  }
+
+  watch(): void {
+    if (this.journal) return
+    const {id, mode, run} = this.assignment
+    this.journal = new Journal(id, run, this.services)
+    this.recordedCaller =
+      mode === 'chat' && !this.relay ? new ChatCaller(this.journal, run) : new RecordedCaller(this.journal, this.caller)
   }
 
   stop(reason: StopReason): void {
@@ -149,7 +164,7 @@ export class ActiveExecution implements ExecutionHost {
   }
 
   get caller(): Caller {
-    return this.relay ?? NO_CALLER
+    return this.recordedCaller ?? this.relay ?? NO_CALLER
   }
 
   get log(): Logger {
@@ -169,10 +184,13 @@ export class ActiveExecution implements ExecutionHost {
     return this.saveBeforeEffect(undefined)
   }
 
-  nodeFinished(_node: WorkflowNode, nodeRun: NodeRun): MaybePromise<void> {
+  nodeFinished({name}: WorkflowNode, nodeRun: NodeRun): MaybePromise<void> {
     this.watchedCredentials?.redact(nodeRun)
     this.hasUnsavedProgress = true
     const {version, run} = this.assignment
+    if (this.journal && nodeRun.executionStatus !== 'waiting') {
+      this.journal.add(nodeEvent(name, run.resultData.runData[name]?.lastIndexOf(nodeRun) ?? 0, nodeRun))
+    }
     const isDue = this.savesAfterNode || savesProgress(version.definition.settings, this.services.settings.executions)
     this.savesAfterNode = false
     // After the last node, the save that ends the execution follows anyway.

@@ -7,6 +7,7 @@ import {checkpoint, pause} from '../../store/queries/progress.js'
 import type {Save} from '../../store/run-codec.js'
 import {messageOf} from '../../support/errors.js'
 import type {RunError} from '../../workflow/items.js'
+import {finaleOf} from '../events/events.js'
 import {patiently} from '../patience.js'
 import {isSaved} from '../policy.js'
 import type {Services} from '../services.js'
@@ -28,6 +29,7 @@ export class Executor {
     const subWorkflows = new SubWorkflows(services, (assignment) => this.execute(assignment))
     this.startChild = (parent, request) => subWorkflows.start(parent, request)
     services.messages.on('abort-job', ({executionId}) => this.active.get(executionId)?.stop('withdrawn'))
+    services.messages.on('watch-job', ({executionId}) => this.active.get(executionId)?.watch())
   }
 
   /** Resolves after the commit, to what an awaiting parent would be told. It never rejects. */
@@ -46,6 +48,7 @@ export class Executor {
       return await this.commitFault(execution, error)
     } finally {
       if (this.active.get(id) === execution) this.active.delete(id)
+      execution.journal?.announce()
     }
   }
 
@@ -70,6 +73,7 @@ export class Executor {
     const at = Date.now()
     const pausing = {id, epoch, at, pause: why, spentMs: spentMs + at - execution.startedAt}
     const [save, staticData] = [encoder.append(), execution.changedStaticData()]
+    if (execution.journal) await execution.journal.flush()
     const paused = await this.services.database.writePatiently(() => pause({...pausing, save, staticData}))
     if (paused?.woken) this.services.dispatcher.dispatch(paused.woken)
     if (paused) await execution.relay?.finish({executionId: id, status: 'waiting', run})
@@ -106,6 +110,11 @@ export class Executor {
       toParent: parent && key ? {id: parent.id, key, result: JSON.stringify(result), wake: !awaitedBy} : undefined,
       mayHaveChildren: execution.mayHaveChildren,
       retryOf,
+    }
+    if (execution.journal) {
+      // With no row left, only the journal can tell a watcher how it ended.
+      if (ending.discard) execution.journal.add(finaleOf(id, status, run))
+      await execution.journal.flush()
     }
     const aftermath = await services.database.writePatiently(() => end(ending))
     if (aftermath) announce(aftermath, services)

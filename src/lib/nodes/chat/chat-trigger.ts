@@ -1,0 +1,91 @@
+import {randomUUID} from 'node:crypto'
+import {jsonResponse} from '../../engine/responses.js'
+import type {CallContext, Endpoint, Reception, ReplyPlan, RequestBody} from '../../engine/trigger.js'
+import {isJsonObject, type JsonObject} from '../../support/json.js'
+import type {WorkflowNode} from '../../workflow/definition.js'
+import type {Item} from '../../workflow/items.js'
+import {defineNode} from '../define-node.js'
+import {parseJson} from '../shared/convert.js'
+import {checkAccess, missingCredential} from '../webhook/access.js'
+
+const optionsOf = ({options}: JsonObject): JsonObject => (isJsonObject(options) ? options : {})
+
+export const chatTrigger = defineNode({
+  type: '@n8n/n8n-nodes-langchain.chatTrigger',
+  versions: [1, 1.1, 1.2, 1.3, 1.4, 1.5],
+  readsParametersOnce: true,
+  trigger: {
+    kind: 'call',
+    isChat: true,
+    itemFor: (json) => ({json: {action: 'sendMessage', sessionId: randomUUID(), ...json}}),
+    endpoints: endpointsOf,
+    receive,
+  },
+  ports: () => ({inputs: 0}),
+  issues: (node) => (node.parameters.public ? missingCredential(node, node.parameters.authentication) : []),
+  unsupported({parameters}) {
+    const {loadPreviousSession, responseMode} = optionsOf(parameters)
+    const {public: isPublic, authentication = 'none'} = parameters
+    return [
+      ...(isPublic && authentication !== 'none' && authentication !== 'basicAuth'
+        ? ['signing in with an n8n account']
+        : []),
+      ...(isPublic && loadPreviousSession === 'memory' ? ['loading a previous session from a memory node'] : []),
+      ...(responseMode === 'responseNodes' ? ['the response mode "Using Response Nodes"'] : []),
+    ]
+  },
+  run: ({items}) => ({outputs: [items]}),
+})
+
+/** A chat that is not public is reached only through the API. */
+function endpointsOf({webhookId, id, name}: WorkflowNode, parameters: JsonObject): Endpoint[] {
+  if (!parameters.public) return []
+  const allowedOrigins = `${optionsOf(parameters).allowedOrigins ?? '*'}`
+  const methods = parameters.mode === 'webhook' ? ['POST'] : ['POST', 'GET']
+  return methods.map((method) => ({base: 'webhook', method, path: `${webhookId ?? id ?? name}/chat`, allowedOrigins}))
+}
+
+async function receive(context: CallContext): Promise<Reception> {
+  const {call, node} = context
+  const authentication = node.parameters.authentication === 'basicAuth' ? 'basicAuth' : 'none'
+  const {refusal} = await checkAccess(context, {authentication})
+  if (refusal) return {kind: 'answer', response: refusal}
+  const parameters = await context.parameters()
+  const options = optionsOf(parameters)
+  if (call.method === 'GET') {
+    return {kind: 'answer', response: (await import('./page.js')).chatPage(parameters.initialMessages, options)}
+  }
+  const {json, files} = await call.body()
+  if (!isJsonObject(json)) {
+    return {kind: 'answer', response: jsonResponse(400, {code: 400, message: 'A chat message must be a JSON object'})}
+  }
+  const asksForHistory = json.action === 'loadPreviousSession'
+  if (asksForHistory && options.loadPreviousSession !== 'manually') {
+    return {kind: 'answer', response: jsonResponse(200, {data: []})}
+  }
+  const reply = replyPlanOf(parameters)
+  const item = files.length > 0 ? withFiles(json, files) : {json}
+  return {kind: 'run', items: [[item]], reply, isRecorded: reply.mode === 'streaming'}
+}
+
+function replyPlanOf(parameters: JsonObject): ReplyPlan {
+  const mode = optionsOf(parameters).responseMode ?? (parameters.availableInChat ? 'streaming' : 'lastNode')
+  if (mode === 'streaming' || mode === 'responseNode') return {mode}
+  return {mode: 'lastNode', status: 200, headers: {}, data: 'firstEntryJson'}
+}
+
+/** With files, the widget posts a form, in which `metadata` is JSON as text. */
+function withFiles(fields: JsonObject, files: RequestBody['files']): Item {
+  const metadata = typeof fields.metadata === 'string' ? parseJson(fields.metadata) : undefined
+  const described = files.map(({binary: {fileName, fileSize, fileExtension, fileType, mimeType}}) => ({
+    fileName,
+    fileSize,
+    fileExtension,
+    fileType,
+    mimeType,
+  }))
+  return {
+    json: {...fields, ...(metadata !== undefined && {metadata}), files: described},
+    binary: Object.fromEntries(files.map(({binary}, index) => [`data${index}`, binary])),
+  }
+}
