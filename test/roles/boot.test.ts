@@ -21,7 +21,7 @@ test('the examples boot under the hypervisor with a curl line that works, and a 
   const [, curl] = await until(() => /Try: (curl .*\/quote .*)/.exec(instance.log))
   expect(JSON.parse(execSync(`${curl} --silent --fail --noproxy '*'`).toString())).toHaveProperty('total')
   const client = await connect(`${instance.url}/mcp/shop`)
-  expect(await use(client, 'price_line', {sku: 'bolt', quantity: 10, price: 2})).toContain('"total":18')
+  expect(await use(client, 'price_line', {sku: 'bolt', quantity: 10, price: 2})).toContain('"total": 18')
   expect(await use(client, 'delivery_date', {shipped: '2025-01-03', days: 2})).toBe('2025-01-07')
   const before = await instance.must('GET', '/workflows')
   expect(await instance.halt('SIGTERM')).toEqual([0])

@@ -32,7 +32,9 @@ describe('the Chat Trigger', () => {
     body.set('files', new File(['text'], 'a.txt', {type: 'text/plain'}))
     expect((await call(chat.url, {body})).body).toEqual({output: 's said hi'})
     const [execution] = await chat.reach('success')
-    expect(outputOf(execution, 'Chat')).toMatchObject([{metadata: {a: 1}, files: [{fileName: 'a.txt'}]}])
+    expect(outputOf(execution, 'Chat')).toMatchObject([
+      {metadata: '{"a":1}', files: [{fileName: 'a.txt', binaryKey: 'data0'}]},
+    ])
     expect(execution.data.resultData.runData.Chat[0].data.main[0][0].binary.data0.data).toBe(btoa('text'))
   })
 
@@ -81,6 +83,26 @@ describe('live events', () => {
     expect(told[0]).toBe('gap')
     expect(told.filter((line) => line.startsWith('chunk item')).map((line) => line.at(-1))).toEqual(['B', 'C'])
     expect(told.filter((line) => line.startsWith('node'))).toEqual(['node Chat', 'node A', 'node B', 'node C'])
+  })
+
+  test('are followed with no server running, too', async ({onTestFinished}) => {
+    const alone = await Instance.start()
+    onTestFinished(() => alone.remove())
+    const workflow = await alone.deploy([nodes.hook('onReceived'), nodes.pause()])
+    await workflow.call()
+    const [{id}] = await workflow.reach('waiting')
+    // An open stream must not hold up a drain.
+    const open = await listen(alone.url, id)
+    expect(await alone.halt('SIGTERM')).toEqual([0])
+    expect(alone.log).not.toMatch(/warn|error/i)
+    await open.done
+    const followers = [1, 2].map(() => onTerminal(alone, ['inspect-execution', id, '--follow']))
+    for (const follower of followers) await follower.shows('Pause: waiting')
+    followers[0].type('\x03')
+    expect(await followers[0].exited).toBe(0)
+    await alone.command(['stop-execution', id])
+    expect(await followers[1].exited).toBe(0)
+    expect(followers[1].text).toContain('canceled')
   })
 
   test('refuse an unknown execution or event id', async () => {

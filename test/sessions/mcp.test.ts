@@ -59,11 +59,30 @@ test("a call is stored before its tool runs, so a sub-workflow knows its parent'
   expect(data.parentExecution.executionId).toBe(parent.id)
   expect(data.resultData.runData.Called[0].data.main[0][0].json).toEqual({query: 'x'})
   release()
-  expect([await answer, await use(client, 'v20'), await use(client, 'v12')]).toEqual([
-    '[{"response":"done"}]',
-    '{"response":"done"}',
-    'done',
+  const texts = [await answer, await use(client, 'v20'), await use(client, 'v12')]
+  expect(texts.map((text) => JSON.parse(text))).toEqual([[{response: 'done'}], {response: 'done'}, {response: 'done'}])
+})
+
+test('an HTTP tool cuts its response down', async () => {
+  const page = '<p class="a">One <i>no</i></p><p class="a">Two\n\n more</p><p>Other</p>'
+  const rows = [{a: 1, b: {c: 2, d: 3}}]
+  const source = await instance.deploy([
+    nodes.hook(),
+    nodes.code(`return {rows: ${JSON.stringify(rows)}, data: ${JSON.stringify(page)}}`),
   ])
+  const tool = (name: string, more: object) =>
+    nodes.node(name, 'httpRequestTool', 4.2, {method: 'POST', url: source.url, optimizeResponse: true, ...more})
+  const server = await serveTools(instance, [
+    tool('some', {dataField: 'rows', fieldsToInclude: 'selected', fields: '={{ $fromAI("fields") }}'}),
+    tool('others', {dataField: 'rows', fieldsToInclude: 'except', fields: 'a, b.c'}),
+    tool('page', {responseType: 'html', cssSelector: '.a', onlyContent: true, elementsToOmit: 'i'}),
+    tool('lost', {dataField: 'columns'}),
+  ])
+  const client = await connect(server.url)
+  expect(await use(client, 'some', {fields: 'b.c'})).toBe('[{"b":{"c":2}}]')
+  expect(await use(client, 'others')).toBe('[{"b":{"d":3}}]')
+  expect(JSON.parse(JSON.parse(await use(client, 'page'))[0].data)).toEqual(['One', 'Two more'])
+  expect(await use(client, 'lost')).toBe('Error: The response has no field "columns"')
 })
 
 test('a tool that fails gives an error result and an execution in error, even if it is set to continue', async () => {

@@ -155,9 +155,7 @@ class Execution {
       const routesErrors = node.onError === 'continueErrorOutput' && !this.pinnedItems(node)
       const outputs = routesErrors ? routeErrors(attempt.outputs, planned.ports.outputs, scope.inputs) : attempt.outputs
       const tool = planned.type?.tool
-      nodeRun.data = tool
-        ? toolOutput(tool, node, outputs)
-        : {main: finishOutputs(node, outputs, scope.inputs) as Item[][]}
+      nodeRun.data = tool ? toolOutput(tool, outputs) : {main: finishOutputs(node, outputs, scope.inputs) as Item[][]}
       if (attempt.pause) nodeRun.executionStatus = 'waiting'
       if (attempt.metadata) nodeRun.metadata = attempt.metadata
     }

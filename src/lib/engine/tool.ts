@@ -1,7 +1,10 @@
-import type {Json, JsonObject} from '../support/json.js'
+import type {JsonObject} from '../support/json.js'
 import type {WorkflowNode} from '../workflow/definition.js'
 import type {Item, ItemsByPort} from '../workflow/items.js'
 import {createRunExecutionData, type RunExecutionData} from './run-object.js'
+
+/** What a model gets of a tool's recorded items: the `response` of the first, the first, or all. */
+export type ToolAnswer = 'response' | 'firstItem' | 'allItems'
 
 /** What lets a model call a node. The node runs like any other, on one item that holds the call's arguments. */
 export interface Tool {
@@ -11,8 +14,8 @@ export interface Tool {
   name?(node: WorkflowNode): string | undefined
   /** A JSON Schema. By default, the node's `$fromAI()` calls give it. */
   inputSchema?(node: WorkflowNode): JsonObject | undefined
-  /** What the model gets. By default, the data of all items. */
-  response?(items: readonly Item[], node: WorkflowNode): Json | undefined
+  /** Set by a node whose items are recorded as they are. By default, their data becomes the `response` of one item. */
+  answer?(node: WorkflowNode): ToolAnswer
 }
 
 export interface OfferedTool {
@@ -20,6 +23,7 @@ export interface OfferedTool {
   readonly node: WorkflowNode
   readonly description: string
   readonly inputSchema: JsonObject
+  readonly answer: ToolAnswer
 }
 
 /** What a trigger that serves tools makes of a call that it lets in. */
@@ -40,14 +44,15 @@ export function createToolRun(trigger: string, call: Item, tool: string, input: 
 }
 
 /** A tool's output as it is recorded. */
-export function toolOutput(tool: Tool, node: WorkflowNode, outputs: readonly (readonly Item[])[]): ItemsByPort {
-  const items = outputs[0] ?? []
-  const response = tool.response ? tool.response(items, node) : items.map(({json}) => json)
-  return {ai_tool: [[{json: {response}}]]}
+export function toolOutput(tool: Tool, [items = []]: readonly (readonly Item[])[]): ItemsByPort {
+  return {ai_tool: [tool.answer ? [...items] : [{json: {response: items.map(({json}) => json)}}]]}
 }
 
-/** The response of the tool that ran last, as text. */
-export function toolResponse({resultData: {runData, lastNodeExecuted = ''}}: RunExecutionData): string {
-  const response = runData[lastNodeExecuted]?.at(-1)?.data?.ai_tool?.[0]?.[0]?.json.response ?? ''
+/** The result of the tool that ran last, as text. */
+export function toolResponse({resultData}: RunExecutionData, answer: ToolAnswer): string {
+  const items = resultData.runData[resultData.lastNodeExecuted ?? '']?.at(-1)?.data?.ai_tool?.[0] ?? []
+  const all = items.map(({json}) => json)
+  if (answer !== 'response') return JSON.stringify(answer === 'allItems' ? all : (all[0] ?? {}), undefined, 2)
+  const response = all[0]?.response ?? ''
   return typeof response === 'string' ? response : JSON.stringify(response)
 }

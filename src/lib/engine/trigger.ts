@@ -7,7 +7,7 @@ import type {WorkflowNode} from '../workflow/definition.js'
 import type {BinaryData, Item, RunError} from '../workflow/items.js'
 import type {CallerResponse, Credentials, Files} from './host.js'
 import type {WorkflowPlan} from './plan.js'
-import type {ToolOffer} from './tool.js'
+import type {ToolAnswer, ToolOffer} from './tool.js'
 
 /** An address at which a node takes calls. */
 export interface Endpoint {
@@ -68,7 +68,8 @@ export interface CallContext extends TriggerContext {
 /** How the caller of a workflow gets its answer. */
 export type ReplyPlan =
   | {readonly mode: 'onReceived'; readonly response: CallerResponse}
-  | {readonly mode: 'responseNode' | 'streaming' | 'tool'}
+  | {readonly mode: 'responseNode' | 'streaming'}
+  | {readonly mode: 'tool'; readonly answer: ToolAnswer}
   | {
       readonly mode: 'lastNode'
       readonly status: number

@@ -113,8 +113,13 @@ export class McpCalls {
       describe: async ({description}) => `${await context.evaluate(description, {}).catch(() => description.slice(1))}`,
       call: (tool, input, requestId) => {
         const mcpToolCall = {toolName: tool.name, arguments: input, sourceNodeName: tool.node.name}
-        const item = {json: {mcpToolCall, mcpMessageId: requestId}}
-        return this.toolCalls.run(version, createToolRun(context.node.name, item, tool.node.name, input), onAdmitted)
+        const item = {json: {mcpToolCall, mcpMessageId: `${requestId}`}}
+        return this.toolCalls.run(
+          version,
+          tool,
+          createToolRun(context.node.name, item, tool.node.name, input),
+          onAdmitted,
+        )
       },
     }
   }

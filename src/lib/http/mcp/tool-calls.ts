@@ -1,6 +1,7 @@
 import type {CallToolResult} from '@modelcontextprotocol/sdk/types.js'
 import type {CallerResponse} from '../../engine/host.js'
 import type {RunExecutionData} from '../../engine/run-object.js'
+import type {OfferedTool} from '../../engine/tool.js'
 import type {HeldCallers} from '../../runtime/callers/held-callers.js'
 import {textOf} from '../../runtime/callers/relay.js'
 import type {Version} from '../../runtime/deployment/versions.js'
@@ -18,9 +19,14 @@ export class ToolCalls {
   ) {}
 
   /** Whatever goes wrong is an error result, which leaves the session usable. */
-  async run(version: Version, run: RunExecutionData, onAdmitted?: () => void): Promise<CallToolResult> {
+  async run(
+    version: Version,
+    tool: OfferedTool,
+    run: RunExecutionData,
+    onAdmitted?: () => void,
+  ): Promise<CallToolResult> {
     const answer = deferred<CallerResponse>()
-    const hold = this.callers.hold({mode: 'tool'}, {chunk() {}, answer: answer.resolve})
+    const hold = this.callers.hold({mode: 'tool', answer: tool.answer}, {chunk() {}, answer: answer.resolve})
     try {
       const admission = await this.runner.start({version, run, caller: hold.address, mode: 'webhook'})
       // Only a launch that names a revision can be stale.

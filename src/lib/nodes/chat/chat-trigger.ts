@@ -5,7 +5,6 @@ import {isJsonObject, type JsonObject} from '../../support/json.js'
 import type {WorkflowNode} from '../../workflow/definition.js'
 import type {Item} from '../../workflow/items.js'
 import {defineNode} from '../define-node.js'
-import {parseJson} from '../shared/convert.js'
 import {checkAccess, missingCredential} from '../webhook/access.js'
 
 const optionsOf = ({options}: JsonObject): JsonObject => (isJsonObject(options) ? options : {})
@@ -55,8 +54,8 @@ async function receive(context: CallContext): Promise<Reception> {
   if (call.method === 'GET') {
     return {kind: 'answer', response: (await import('./page.js')).chatPage(parameters.initialMessages, options)}
   }
-  const {json, files} = await call.body()
-  if (!isJsonObject(json)) {
+  const {json = {}, files, raw} = await call.body()
+  if (raw || !isJsonObject(json)) {
     return {kind: 'answer', response: jsonResponse(400, {code: 400, message: 'A chat message must be a JSON object'})}
   }
   const asksForHistory = json.action === 'loadPreviousSession'
@@ -74,18 +73,15 @@ function replyPlanOf(parameters: JsonObject): ReplyPlan {
   return {mode: 'lastNode', status: 200, headers: {}, data: 'firstEntryJson'}
 }
 
-/** With files, the widget posts a form, in which `metadata` is JSON as text. */
 function withFiles(fields: JsonObject, files: RequestBody['files']): Item {
-  const metadata = typeof fields.metadata === 'string' ? parseJson(fields.metadata) : undefined
-  const described = files.map(({binary: {fileName, fileSize, fileExtension, fileType, mimeType}}) => ({
+  const named = files.map(({binary}, index) => [`data${index}`, binary] as const)
+  const described = named.map(([binaryKey, {fileName, fileSize, fileExtension, fileType, mimeType}]) => ({
     fileName,
     fileSize,
-    fileExtension,
     fileType,
     mimeType,
+    fileExtension,
+    binaryKey,
   }))
-  return {
-    json: {...fields, ...(metadata !== undefined && {metadata}), files: described},
-    binary: Object.fromEntries(files.map(({binary}, index) => [`data${index}`, binary])),
-  }
+  return {json: {...fields, files: described}, binary: Object.fromEntries(named)}
 }

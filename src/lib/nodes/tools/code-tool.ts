@@ -15,7 +15,7 @@ export const codeTool = defineNode({
     name: ({typeVersion, parameters}) => (typeVersion < 1.2 ? `${parameters.name ?? ''}` : undefined),
     description: ({parameters}) => `${parameters.description ?? ''}`,
     inputSchema: (node) => statedSchema(node, node.typeVersion >= 1.3) ?? ONE_TEXT,
-    response: ([item]) => item?.json.response,
+    answer: () => 'response',
   },
   issues: (node) => [...missing(node, 'jsCode'), ...schemaIssues(node)],
   unsupported: ({parameters: {language = 'javaScript'}}) =>

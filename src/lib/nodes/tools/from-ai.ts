@@ -9,7 +9,7 @@ import {parseLooseJson} from '../shared/convert.js'
 const TYPES = new Map<string, JsonObject>([
   ['number', {type: 'number'}],
   ['boolean', {type: 'boolean'}],
-  ['json', {anyOf: [{type: 'object'}, {type: 'array'}]}],
+  ['json', {}],
 ])
 
 /** The arguments that parameters leave to a model with `$fromAI(key, description, type, default)`, as a JSON Schema. */

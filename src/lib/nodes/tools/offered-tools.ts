@@ -28,7 +28,13 @@ function describeTools(owner: WorkflowNode, {graph, nodes}: WorkflowPlan): Offer
     let name = wanted
     for (let number = 2; byName.has(name); number++) name = `${wanted}_${number}`
     const inputSchema = closed(tool.inputSchema?.(node) ?? schemaFromAi(node.parameters))
-    byName.set(name, {name, node, inputSchema, description: tool.description(node)})
+    byName.set(name, {
+      name,
+      node,
+      inputSchema,
+      description: tool.description(node),
+      answer: tool.answer?.(node) ?? 'response',
+    })
   }
   return [...byName.values()]
 }

@@ -1,4 +1,3 @@
-import get from 'lodash-es/get.js'
 import {z} from 'zod'
 import {NodeOperationError} from '../../engine/errors.js'
 import type {NodeContext} from '../../engine/node-type.js'
@@ -44,11 +43,8 @@ export const workflowTool = defineNode({
   tool: {
     name: ({typeVersion, parameters}) => (typeVersion < 2.2 ? `${parameters.name ?? ''}` : undefined),
     description: ({parameters}) => `${parameters.description ?? ''}`,
-    inputSchema(node) {
-      if (node.typeVersion < 2) return statedSchema(node) ?? ONE_TEXT
-      return Object.keys(schemaFromAi(node.parameters).properties).length > 0 ? undefined : ONE_TEXT
-    },
-    response: responseOf,
+    inputSchema: (node) => (hasAiArguments(node) ? undefined : (statedSchema(node) ?? ONE_TEXT)),
+    answer: ({typeVersion}) => (typeVersion > 2 ? 'allItems' : 'firstItem'),
   },
   callee: executeWorkflow.callee,
   issues: (node) => [...(executeWorkflow.issues?.(node) ?? []), ...schemaIssues(node)],
@@ -69,7 +65,7 @@ export const workflowTool = defineNode({
     }
     const metadata = {subExecution: result.link}
     if (result.status !== 'success') return {outputs: [], metadata, pause: {for: 'children'}}
-    if (responseOf(result.outputs[0] ?? [], node) === undefined) {
+    if (node.typeVersion <= 2 && !result.outputs[0]?.length) {
       throw new NodeOperationError('The workflow did not return a response')
     }
     return {outputs: result.outputs, metadata}
@@ -79,7 +75,7 @@ export const workflowTool = defineNode({
 function inputOf(context: NodeContext<z.output<typeof schema>>): Item {
   const {node, items, parameters} = context
   const given = parameters.forItem(0)
-  const query = queryOf(node, items[0]?.json)
+  const query = hasAiArguments(node) ? items[0]?.json : queryOf(node, items[0]?.json)
   const json: JsonObject = query === undefined ? {} : {query}
   if (node.typeVersion >= 2) return withMappedInputs({json}, given.workflowInputs, 0, context)
   for (const {name, type, ...values} of given.fields.values) {
@@ -89,8 +85,6 @@ function inputOf(context: NodeContext<z.output<typeof schema>>): Item {
   return {json}
 }
 
-function responseOf(items: readonly Item[], {typeVersion, parameters}: WorkflowNode): Json | undefined {
-  if (typeVersion > 2) return items.map(({json}) => json)
-  const first = items[0]?.json
-  return typeVersion < 1.3 ? get(first, `${parameters.responsePropertyName ?? 'response'}`) : first
+function hasAiArguments({typeVersion, parameters}: WorkflowNode): boolean {
+  return typeVersion >= 2 && Object.keys(schemaFromAi(parameters).properties).length > 0
 }

@@ -2,7 +2,7 @@ import get from 'lodash-es/get.js'
 import type {CallerResponse, Chunk} from '../../engine/host.js'
 import {jsonResponse, valueResponse} from '../../engine/responses.js'
 import type {RunExecutionData} from '../../engine/run-object.js'
-import {toolResponse} from '../../engine/tool.js'
+import {type ToolAnswer, toolResponse} from '../../engine/tool.js'
 import type {ReplyPlan} from '../../engine/trigger.js'
 import type {FinalStatus} from '../../store/execution-row.js'
 
@@ -20,7 +20,7 @@ export interface Farewell {
 
 /** What a caller that is still waiting gets when its execution ends or pauses. An error's details stay private. */
 export function farewell(reply: ReplyPlan, {executionId, status, run}: Leaving): Farewell {
-  if (reply.mode === 'tool') return {response: toolResult({executionId, status, run})}
+  if (reply.mode === 'tool') return {response: toolResult(reply.answer, {executionId, status, run})}
   if (status === 'success' || status === 'waiting') {
     if (reply.mode === 'lastNode' && run) return {response: lastNodeResponse(reply, run)}
     return {response: jsonResponse(200, undefined)}
@@ -41,8 +41,8 @@ export function farewell(reply: ReplyPlan, {executionId, status, run}: Leaving):
 }
 
 /** A model is told why its call failed, so that it can try another. */
-function toolResult({executionId, status, run}: Leaving): CallerResponse {
-  if (status === 'success' && run) return {status: 200, headers: {}, body: toolResponse(run)}
+function toolResult(answer: ToolAnswer, {executionId, status, run}: Leaving): CallerResponse {
+  if (status === 'success' && run) return {status: 200, headers: {}, body: toolResponse(run, answer)}
   const reason = status === 'error' ? run?.resultData.error?.message : undefined
   const state = status === 'waiting' ? 'is waiting, and will go on without this call' : `has ended as ${status}`
   return jsonResponse(500, {message: reason ?? `Execution ${executionId} ${state}`})
