@@ -37,7 +37,10 @@ export class HostProcess {
     })
     // A message that cannot be delivered means that the host has ended, which is dealt with below.
     this.channel = new Channel((message) => this.child.send(message, () => {}), {})
-    this.child.on('message', (message) => this.channel.receive(message as Message))
+    this.child.on('message', (message) => {
+      this.missedPings = 0
+      this.channel.receive(message as Message)
+    })
     for (const input of [this.child.stdout, this.child.stderr]) {
       if (!input) continue
       createInterface({input}).on('line', (line) => {
@@ -84,12 +87,7 @@ export class HostProcess {
   private ping(): void {
     const limitMs = this.settings.sandbox.timeoutMs
     const silentMs = PING_MS * this.missedPings++
-    if (silentMs === 0) {
-      const answered = (): void => {
-        this.missedPings = 0
-      }
-      this.channel.peer.call('ping', undefined).then(answered, () => {})
-    }
+    if (silentMs === 0) this.channel.peer.call('ping', undefined).catch(() => {})
     if (silentMs >= STUCK_MS) this.isRetired = true
     if (silentMs >= limitMs || (this.isRetired && this.openCalls === 0)) {
       this.end(`did not answer for ${silentMs / 1000} seconds, and was ended`)

@@ -30,5 +30,5 @@ export async function npm(
     throw new BatonError('failed', 'no-npm', 'Packages are managed with npm, which is not on the PATH.')
   const {summary} = isJsonObject(answer) && isJsonObject(answer.error) ? answer.error : {summary: undefined}
   const why = isCanceled ? 'it was interrupted' : `${summary ?? shortMessage}`.split('\n')[0]
-  throw new BatonError('failed', 'npm-failed', `npm could not ${command[0]} ${operands.join(' ')}: ${why}`)
+  throw new BatonError('failed', 'npm-failed', `"npm ${command[0]}" failed: ${why}`)
 }
