@@ -43,7 +43,8 @@ export function farewell(reply: ReplyPlan, {executionId, status, run}: Leaving):
 /** A model is told why its call failed, so that it can try another. */
 function toolResult(answer: ToolAnswer, {executionId, status, run}: Leaving): CallerResponse {
   if (status === 'success' && run) return {status: 200, headers: {}, body: toolResponse(run, answer)}
-  const reason = status === 'error' ? run?.resultData.error?.message : undefined
+  const error = status === 'error' ? run?.resultData.error : undefined
+  const reason = error && [error.message, error.description].filter(Boolean).join('\n\n')
   const state = status === 'waiting' ? 'is waiting, and will go on without this call' : `has ended as ${status}`
   return jsonResponse(500, {message: reason ?? `Execution ${executionId} ${state}`})
 }
