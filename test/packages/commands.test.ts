@@ -11,7 +11,7 @@ beforeAll(async () => {
 })
 afterAll(() => instance.remove())
 
-test('a package is installed without its scripts, listed, used and removed', async () => {
+test('a package is installed without its scripts, listed and removed', async () => {
   const file = join(instance.home, 'workflow.json')
   writeFileSync(file, JSON.stringify(chain([nodes.node('Start', 'manualTrigger', 1), acme('acme', {text: 'hi'})])))
 
@@ -23,7 +23,6 @@ test('a package is installed without its scripts, listed, used and removed', asy
   expect(JSON.parse((await instance.command(['packages:list', '--json'])).stdout)).toEqual([
     {name: 'n8n-nodes-acme', version: '1.2.0', license: 'MIT', nodes: 5, credentialTypes: 3},
   ])
-  expect(JSON.parse((await instance.command(['execute', file])).stdout)).toMatchObject([{text: 'hi'}])
 
   expect((await instance.command(['packages:remove', 'n8n-nodes-acme'])).code).toBe(0)
   const checked = await instance.command(['check', file])

@@ -40,7 +40,10 @@ describe('a node with an execute method', () => {
 
   test('runs the class of its version, and also as a tool', async () => {
     expect((await run(acme('acme', {}, {typeVersion: 1}))).items).toEqual([{old: true}])
-    expect((await run(acme('acmeTool', {text: 'hi'}))).items).toMatchObject([{text: 'hi'}])
+    const workflow = await deploy(acme('acmeTool', {text: "={{ $fromAI('word') }}"}))
+    await workflow.call({items: [{word: 'hi'}]})
+    const [{data}] = await workflow.reach('success')
+    expect(data.resultData.runData.Acme[0].data.ai_tool[0][0].json.response).toMatchObject([{text: 'hi'}])
   })
 
   test("meets an expression's error when it reads that parameter", async () => {
