@@ -72,10 +72,42 @@ describe('pagination', () => {
     expect([error?.message, other.requests]).toEqual(['The credential may not be sent to localhost', []])
   })
 
+  describe('with a next URL at another origin', () => {
+    const follow = async (parameters: object, credential?: object) => {
+      const other = await serve(() => ({json: {}}))
+      const {url} = await serve(() => ({json: {next: other.url}}))
+      const rules = {paginationMode: 'responseContainsNextURL', nextURL: '={{ $response.body.next }}'}
+      const {error} = await request({url, ...paged(rules), ...parameters}, {credential})
+      return [error?.message, other.requests.map(({headers}) => headers.authorization)]
+    }
+
+    test('fails rather than send a credential there', async () => {
+      expect(await follow(using('httpBearerAuth'), {token: 'hush'})).toEqual([
+        expect.stringContaining('The next page is at another origin'),
+        [],
+      ])
+    })
+
+    test('sends a credential that allows that domain', async () => {
+      const credential = {token: 'hush', allowedHttpRequestDomains: 'domains', allowedDomains: '127.0.0.1'}
+      expect(await follow(using('httpBearerAuth'), credential)).toEqual([undefined, ['Bearer hush']])
+    })
+
+    test("leaves out the node's own Authorization header", async () => {
+      const headers = {sendHeaders: true, headerParameters: {parameters: [{name: 'Authorization', value: 'hush'}]}}
+      expect(await follow(headers)).toEqual([undefined, [undefined]])
+    })
+  })
+
   test('gives up on a service that repeats itself', async () => {
     const {url} = await serve()
     expect((await request({url, ...paged({})})).error?.message).toMatch(/identical 5 times/)
   })
+})
+
+test('a null in a list becomes an empty item, which can be routed like any other', async () => {
+  const {url} = await serve(() => ({json: [null, {n: 1}]}))
+  expect((await request({url}, {node: {onError: 'continueErrorOutput'}})).json).toEqual([{}, {n: 1}])
 })
 
 test('batches go out after a checkpoint each, and the output keeps the order of the items', async () => {

@@ -82,7 +82,7 @@ export async function send(first: HttpRequest, outside: Outside, sign?: Signer):
     if (!isAtHome)
       request = {
         ...request,
-        headers: without(request.headers, SECRET_HEADERS),
+        headers: withoutSecretHeaders(request.headers),
         tls: request.tls && {...request.tls, cert: undefined, key: undefined},
       }
   }
@@ -94,12 +94,18 @@ function redirected(request: HttpRequest, status: number, url: URL): HttpRequest
   return {...request, url, method: 'GET', payload: undefined, headers: without(request.headers, ['content-type'])}
 }
 
+/** For a request that leaves the origin which its author wrote it for. */
+export function withoutSecretHeaders(headers: Headers): Headers {
+  return without(headers, SECRET_HEADERS)
+}
+
 function without(headers: Headers, names: readonly string[]): Headers {
   return Object.fromEntries(Object.entries(headers).filter(([name]) => !names.includes(name.toLowerCase())))
 }
 
 async function exchange(request: HttpRequest, {settings, signal}: Outside): Promise<HttpResponse> {
   const {method, url, payload, timeoutMs} = request
+  signal.throwIfAborted()
   // undici's own timers tick once in half a second, which is too coarse for a short timeout.
   const overdue = new AbortController()
   const abort = (): void => overdue.abort(signal.reason)
@@ -107,7 +113,6 @@ async function exchange(request: HttpRequest, {settings, signal}: Outside): Prom
     () => overdue.abort(Object.assign(new Error(), {code: 'ANSWER_TIMEOUT'})),
     Math.min(timeoutMs, 2 ** 31 - 1),
   )
-  signal.throwIfAborted()
   signal.addEventListener('abort', abort)
   try {
     const {

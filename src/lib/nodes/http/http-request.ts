@@ -1,5 +1,5 @@
 import {setTimeout as sleep} from 'node:timers/promises'
-import {toRunError} from '../../engine/errors.js'
+import {NodeOperationError, toRunError} from '../../engine/errors.js'
 import type {NodeContext, NodeResult, NodeType} from '../../engine/node-type.js'
 import {isJsonObject, type JsonObject} from '../../support/json.js'
 import type {WorkflowNode} from '../../workflow/definition.js'
@@ -10,7 +10,7 @@ import {tolerate} from '../shared/each-item.js'
 import {missing} from '../shared/parameters.js'
 import {isGenericCredential, placeAuthenticated} from './authentication.js'
 import {type Call, place} from './call.js'
-import {readText} from './client.js'
+import {readText, withoutSecretHeaders} from './client.js'
 import type {Tls} from './connections.js'
 import {statusError} from './errors.js'
 import {legacyOrderOf, legacyParameters} from './legacy-parameters.js'
@@ -124,11 +124,26 @@ async function request(
   }
   if (!pagination || pagination.paginationMode === 'off') return itemsOf(await fetch(first), reading, item)
   const pages = await paginate(first, pagination, {
-    fetch: (call, tolerated) => host.checkpoint().then(() => fetch(call, tolerated)),
+    async fetch(call, tolerated) {
+      const page = call.url.origin === first.url.origin ? call : await forAnotherOrigin(call, order, context)
+      await host.checkpoint()
+      return fetch(page, tolerated)
+    },
     evaluate: (expression, extras) => context.evaluate(expression, index, extras),
     signal: host.signal,
   })
   return pages.flatMap((page) => itemsOf(page, reading, item))
+}
+
+/** A response chose this address, so it gets a credential only if that lists the domains that it may go to. */
+async function forAnotherOrigin(call: Call, order: Order, {node, host}: NodeContext<unknown>): Promise<Call> {
+  const credential = order.credentialType ? await host.credentials.get(node, order.credentialType) : undefined
+  if (credential?.allowedHttpRequestDomains === 'domains') return call
+  if (!credential && !order.hasCertificate) return {...call, headers: withoutSecretHeaders(call.headers)}
+  throw new NodeOperationError(`The next page is at another origin, ${call.url.origin}, which gets no credential`, {
+    parameter: 'options.pagination',
+    description: "If that host is trusted, list it among the credential's allowed domains.",
+  })
 }
 
 function tlsOf(fields: JsonObject): Tls {

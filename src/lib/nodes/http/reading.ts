@@ -66,5 +66,5 @@ export function itemsOf({format, body, file, meta}: Answer, reading: Reading, in
   if (format === 'text') return [{json: {[name]: body, ...(fullResponse && meta)}}]
   if (fullResponse) return [{json: {body, ...meta}}]
   if (Array.isArray(body) && !splitsArrays) return [{json: body as unknown as JsonObject}]
-  return (Array.isArray(body) ? body : [body ?? {}]).map((json) => ({json: json as JsonObject}))
+  return (Array.isArray(body) ? body : [body]).map((json) => ({json: (json ?? {}) as JsonObject}))
 }
