@@ -68,6 +68,16 @@ describe.concurrent.each(['start', 'hypervisor'])("an execution's life under %s"
     expect((await parent.reach('error'))[0].data.resultData.error.message).toBe('no stock')
   })
 
+  test('a child that fails after each wait is tried only as often as its parent allows', async () => {
+    const brief = pause({limitWaitTime: true, resumeAmount: 0, resumeUnit: 'seconds'})
+    const child = await instance.deploy([called(), brief, fail('no stock')])
+    const retrying = {...sub(child.id), retryOnFail: true, maxTries: 2, waitBetweenTries: 1}
+    const parent = await instance.deploy([hook('onReceived'), retrying])
+    await parent.call()
+    await parent.reach('error')
+    expect(await child.executions()).toHaveLength(2)
+  })
+
   test('stopping a parent cancels its child, and neither makes another call', async () => {
     const release = mock.hold('held')
     const child = await instance.deploy([called(), mock.node('held'), mock.node('never')])

@@ -20,7 +20,7 @@ export function runNode(
   host: ExecutionHost,
 ): MaybePromise<NodeResult> {
   if (!planned.node.retryOnFail) return tryNode(planned, scope, run, host)
-  return withRetries(planned.node, host, () => tryNode(planned, scope, run, host))
+  return withRetries(planned.node, run, host, () => tryNode(planned, scope, run, host))
 }
 
 function tryNode(
@@ -62,21 +62,26 @@ function withItemsFirst(scope: Scope): Scope {
 }
 
 async function withRetries(
-  {maxTries, waitBetweenTries}: WorkflowNode,
+  {name, maxTries, waitBetweenTries}: WorkflowNode,
+  {executionData: {contextData}}: RunExecutionData,
   host: ExecutionHost,
   attempt: () => MaybePromise<NodeResult>,
 ): Promise<NodeResult> {
   const tries = Math.min(TRIES.most, Math.max(TRIES.least, maxTries || TRIES.usual))
   const pauseMs = Math.min(PAUSE_MS.most, Math.max(0, waitBetweenTries || PAUSE_MS.usual))
-  for (let tried = 1; tried < tries; tried++) {
+  // A node that pauses for its children runs again when they have ended, and that is still the same try.
+  const key = `tries:${name}`
+  const first = Number(contextData[key]?.tried ?? 1)
+  delete contextData[key]
+  for (let tried = first; ; tried++) {
     try {
       const result = await attempt()
+      if (result.pause?.for === 'children') contextData[key] = {tried}
       // A node that continues on failure reports it in an item. As in n8n, only the first item is looked at.
-      if (result.pause || !result.outputs[0]?.[0]?.json.error) return result
+      if (result.pause || tried >= tries || !result.outputs[0]?.[0]?.json.error) return result
     } catch (error) {
-      if (host.isStopped) throw error
+      if (tried >= tries || host.isStopped) throw error
     }
     await sleep(pauseMs, undefined, {signal: host.signal})
   }
-  return attempt()
 }

@@ -33,7 +33,7 @@ export interface RunExecutionData {
     /** Inputs that wait for a node's other inputs: by node, then by round. The same rule holds as for a stack entry. */
     waitingExecution: Record<string, Record<string, StackEntry['data']>>
     waitingExecutionSource: Record<string, Record<string, {main: (Source | null)[]}>>
-    /** What nodes keep between their runs, under `node:<name>`. Every save writes it, so it must not hold items. */
+    /** What nodes keep under `node:<name>`, and the engine under `tries:<name>`. Every save writes it, so it holds no items. */
     contextData: Record<string, JsonObject>
   }
   /** An ISO date. */
