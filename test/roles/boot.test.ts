@@ -63,6 +63,19 @@ test('after a kill and a restart, a Wait that is due does not wait for its owner
   expect((await workflow.reach('success'))[0].holders).toHaveLength(2)
 })
 
+test('static data that was changed before a short Wait survives a kill during it', async () => {
+  const instance = await create()
+  await instance.launch()
+  const note = nodes.code(`$getWorkflowStaticData('global').cursor = 7; return {}`)
+  const read = {...nodes.code(`return {...$getWorkflowStaticData('global')}`), name: 'Read'}
+  const workflow = await instance.deploy([hook('onReceived'), note, sleep(3), read])
+  await workflow.call()
+  await until(async () => (await workflow.executions())[0].data.resultData.runData.Code)
+  await instance.halt()
+  await instance.launch()
+  expect(outputOf((await workflow.reach('success'))[0], 'Read')).toEqual([{cursor: 7}])
+})
+
 test('a drain answers the callers in hand, and keeps a short wait that outlasts it, with its parent', async () => {
   const [instance, mock] = [await create({N8N_GRACEFUL_SHUTDOWN_TIMEOUT: '1'}), await startMock()]
   onTestFinished(mock.close)

@@ -11,6 +11,7 @@ import {due, find, list} from '../../src/lib/store/queries/executions.js'
 import {checkpoint, pause, takeOverSleepers} from '../../src/lib/store/queries/progress.js'
 import {removeExecutions} from '../../src/lib/store/queries/pruning.js'
 import {bumpRevision, revision} from '../../src/lib/store/queries/state.js'
+import {loadStaticData, mergeStaticData, saveWorkflow} from '../../src/lib/store/queries/workflows.js'
 import {change, row} from '../../src/lib/store/sql.js'
 import {createLogger} from '../../src/lib/support/log.js'
 
@@ -43,6 +44,18 @@ export function storeContract(variables: () => Record<string, string>) {
   const statusOf = async (id: string) => (await other.read(() => find(id)))?.status
   const race = <T>(attempt: (database: Database) => Promise<T>) =>
     Promise.all(Array.from({length: 10}, (_, index) => attempt(index % 2 ? one : other)))
+
+  test('changes to different entries of static data are all kept, within a transaction and across them', async () => {
+    const workflow = {name: 'n', versionId: 'v', activeVersionId: null, publishedAt: null, details: '{}'}
+    await one.write(() => saveWorkflow({...workflow, id: 'static', isArchived: 0, createdAt: 0, updatedAt: 0}))
+    const entries = Array.from({length: 10}, (_, n) => [`node:${n}`, {n}])
+    await Promise.all(
+      entries.map((entry, n) =>
+        (n % 2 ? one : other).write(() => mergeStaticData({workflowId: 'static', entries: [entry]})),
+      ),
+    )
+    expect(JSON.parse(await one.read(() => loadStaticData('static')))).toEqual(Object.fromEntries(entries))
+  })
 
   test('writes that share a transaction each get their own row', async () => {
     const ids = await Promise.all(Array.from({length: 700}, (_, n) => add({workflowId: 'many', priority: n})))

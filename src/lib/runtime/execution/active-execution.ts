@@ -198,6 +198,7 @@ export class ActiveExecution implements ExecutionHost {
   }
 
   async sleepUntil(time: number): Promise<void> {
+    await this.saveStaticData()
     await this.saveBeforeEffect(Math.ceil(time))
     // A timer may fire a moment early by the wall clock.
     while (Date.now() < time) await sleep(time - Date.now(), undefined, {signal: this.signal})
@@ -215,6 +216,13 @@ export class ActiveExecution implements ExecutionHost {
 
   runChild(request: ChildRequest): Promise<ChildResult> {
     return this.startChild(this, request)
+  }
+
+  /** Another process may go on from a Wait, with the ancestors that await it, and it has only what is stored. */
+  private async saveStaticData(): Promise<void> {
+    if (this.isStopped || this.assignment.origin?.isTrial) return
+    await this.assignment.awaitedBy?.parent.saveStaticData()
+    await this.heldStaticData?.save()
   }
 
   /** The ancestors that await this execution are saved with it, so that after a crash they all show where they stood. */

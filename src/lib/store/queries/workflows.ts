@@ -106,12 +106,23 @@ export function saveStaticData({workflowId, json}: StaticData): Query<number> {
   return change('UPDATE baton_workflow SET static_data = ? WHERE id = ?', json, workflowId)
 }
 
+/**
+ * The row's lock keeps other transactions out, but queries that share this one may come between the read and the
+ * write. So the write is conditional, and is repeated for the entries that none of those has changed too.
+ */
 export function* mergeStaticData({workflowId, entries}: StaticChanges): Query<void> {
-  // Locks the row, so that no other transaction comes between the read and the write.
-  yield* change('UPDATE baton_workflow SET static_data = static_data WHERE id = ?', workflowId)
-  const data = JSON.parse((yield* loadStaticData(workflowId)) ?? '{}')
-  for (const [key, value] of entries) setOwn(data, key, value)
-  yield* saveStaticData({workflowId, json: JSON.stringify(data)})
+  if (!(yield* change('UPDATE baton_workflow SET static_data = static_data WHERE id = ?', workflowId))) return
+  const sql = `UPDATE baton_workflow SET static_data = ? WHERE id = ? AND coalesce(static_data, '{}') = ?`
+  let json = (yield* loadStaticData(workflowId)) ?? '{}'
+  for (let due = entries; due.length > 0; ) {
+    const data = JSON.parse(json)
+    for (const [key, value] of due) setOwn(data, key, value)
+    if (yield* change(sql, JSON.stringify(data), workflowId, json)) return
+    const before = JSON.parse(json)
+    json = (yield* loadStaticData(workflowId)) ?? '{}'
+    const after = JSON.parse(json)
+    due = due.filter(([key]) => JSON.stringify(before[key]) === JSON.stringify(after[key]))
+  }
 }
 
 /** A version never changes. Adding it again only renews its date, which keeps pruning off it. */
