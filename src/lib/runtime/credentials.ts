@@ -5,6 +5,7 @@ import type {JsonObject} from '../support/json.js'
 import type {Locks} from '../transport/locks.js'
 import type {WorkflowNode} from '../workflow/definition.js'
 import type {Deployment, Snapshot} from './deployment/deployment.js'
+import {patiently} from './patience.js'
 import type {Vault} from './vault.js'
 
 /** Gives nodes their credentials. They stay sealed in memory, and are opened for each use. */
@@ -27,10 +28,13 @@ export class StoredCredentials implements Credentials {
       const before = this.open(findOrFail(await this.deployment.refresh(), node, type))
       const after = await change(before)
       if (after === before) return before
-      await this.deployment.edit(async (snapshot) => {
-        const row = {...findOrFail(snapshot, node, type), updatedAt: Date.now(), sealed: this.seal(id, after)}
-        return () => saveCredential(row)
-      })
+      // The service may have revoked the old token by now, so the new one waits out an outage.
+      await patiently(() =>
+        this.deployment.edit(async (snapshot) => {
+          const row = {...findOrFail(snapshot, node, type), updatedAt: Date.now(), sealed: this.seal(id, after)}
+          return () => saveCredential(row)
+        }),
+      )
       return after
     })
   }

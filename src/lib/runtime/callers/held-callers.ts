@@ -74,7 +74,7 @@ export class HeldCallers {
     for (const held of slow) {
       if (isAwaitedBy(rowsById.get(held.executionId as string), held.address)) continue
       held.patience = (held.patience ?? PATIENCE + 1) - 1
-      if (held.patience === 0) this.answer(held.address.callId, await this.lateAnswer(held))
+      if (held.patience <= 0) this.answer(held.address.callId, await this.lateAnswer(held))
     }
   }
 
