@@ -1,3 +1,4 @@
+import {setMaxListeners} from 'node:events'
 import {Readable} from 'node:stream'
 import {buffer} from 'node:stream/consumers'
 import {setTimeout as sleep} from 'node:timers/promises'
@@ -100,6 +101,8 @@ const inlineFiles: Files = {
 export function createHost(timezone = 'UTC', overrides: Partial<ExecutionHost> = {}): ExecutionHost {
   const absent = () => Promise.reject(new Error('This test must supply that part of the host'))
   const staticData = {}
+  const {signal} = new AbortController()
+  setMaxListeners(0, signal)
   const host: ExecutionHost = {
     execution: {
       id: '1',
@@ -120,7 +123,7 @@ export function createHost(timezone = 'UTC', overrides: Partial<ExecutionHost> =
     history: {add: absent, advance: absent, clear: absent},
     caller: {isStreaming: false, respond() {}, sendChunk() {}},
     isStopped: false,
-    signal: new AbortController().signal,
+    signal,
     async checkpoint() {},
     nodeFinished() {},
     sleepUntil: (time) => sleep(time - Date.now()),

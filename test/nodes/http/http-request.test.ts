@@ -1,6 +1,6 @@
 import {createHash} from 'node:crypto'
 import {gzipSync} from 'node:zlib'
-import {describe, expect, test} from 'vitest'
+import {describe, expect, onTestFinished, test, vi} from 'vitest'
 import {readSettings} from '../../../src/lib/config/settings.js'
 import {callOut, fileItem, serve, withoutClaim} from '../../support/outside.js'
 import {itemsOf} from '../../support/workflows.js'
@@ -108,6 +108,22 @@ describe('pagination', () => {
 test('a null in a list becomes an empty item, which can be routed like any other', async () => {
   const {url} = await serve(() => ({json: [null, {n: 1}]}))
   expect((await request({url}, {node: {onError: 'continueErrorOutput'}})).json).toEqual([{}, {n: 1}])
+})
+
+test('a process that froze with items still to send confirms its claim before it sends one', async () => {
+  vi.useFakeTimers({toFake: ['Date']})
+  onTestFinished(() => vi.useRealTimers())
+  let isLost = false
+  const {url, requests} = await serve(({query}) => {
+    isLost ||= query.n === '1'
+    if (query.n === '1') vi.setSystemTime(Date.now() + 20_000)
+    return {json: {}}
+  })
+  // The first item fails at once, which frees a place before the freeze.
+  const items = itemsOf({}, ...Array.from({length: 299}, (_, n) => ({url: `${url}?n=${n + 1}`})))
+  const host = {checkpoint: async () => isLost && withoutClaim.checkpoint()}
+  await request({url: '={{ $json.url }}'}, {items, host, node: {onError: 'continueRegularOutput'}})
+  expect(requests).toHaveLength(256)
 })
 
 test('batches go out after a checkpoint each, and the output keeps the order of the items', async () => {

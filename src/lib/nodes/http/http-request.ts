@@ -20,6 +20,8 @@ import {type Answer, itemsOf, read} from './reading.js'
 
 /** Items are requested side by side, as in n8n, but not so many that sockets run out. */
 const MAX_IN_FLIGHT = 256
+/** Well under the least time in which a silent process loses its claim. */
+const CLAIM_TRUSTED_MS = 1000
 
 const type = 'n8n-nodes-base.httpRequest'
 const issues = (node: WorkflowNode): string[] => missing(node, 'url')
@@ -75,6 +77,7 @@ async function requestAll<P>(
   }
   const results: Promise<Item[]>[] = []
   await host.checkpoint()
+  let confirmedAt = Date.now()
   for (const [index, item] of items.entries()) {
     if (host.isStopped) break
     let result: Promise<Item[]>
@@ -86,7 +89,10 @@ async function requestAll<P>(
         await host.checkpoint()
       }
       if (index >= MAX_IN_FLIGHT) await Promise.allSettled([results[index - MAX_IN_FLIGHT]])
-      if (index > 0 && index % MAX_IN_FLIGHT === 0) await host.checkpoint()
+      if (index >= MAX_IN_FLIGHT && Date.now() - confirmedAt > CLAIM_TRUSTED_MS) {
+        await host.checkpoint()
+        confirmedAt = Date.now()
+      }
       result = request(order, item, index, context, packages).catch((error) => failure(error, index))
     } catch (error) {
       result = Promise.resolve(failure(error, index))
