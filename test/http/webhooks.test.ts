@@ -14,6 +14,18 @@ describe.each(['start', 'hypervisor'])('webhooks under %s', (command) => {
   /** A connection of its own each time, so that calls spread over the mains. */
   const callAnew = (url: string) => call(url, {json: {}, headers: {connection: 'close'}})
 
+  test.for([
+    ['true', 200, 1],
+    ['false', 200, 0],
+    ['$json.body.x.y.z === 1', 200, 0],
+    ['JSON.parse("{")', 200, 0],
+    ['$("Nope").item.json', 500, 0],
+    ['1 +*', 500, 0],
+  ])('Only Run If %s answers %i and starts %i executions', async ([condition, status, count]) => {
+    const workflow = await instance.deploy([hook('lastNode', {options: {onlyRunIf: `={{ ${condition} }}`}})])
+    expect([(await workflow.call()).status, (await workflow.executions()).length]).toEqual([status, count])
+  })
+
   test('a call gives the workflow its path parameters, query and body', async () => {
     const start = {...hook('lastNode', {path: 'orders/:id'}), webhookId: 'shop'}
     await instance.deploy([start, set('{id: $json.params.id, query: $json.query, body: $json.body}')])

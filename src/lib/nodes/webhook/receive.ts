@@ -109,7 +109,7 @@ export async function receiveCall(context: CallContext, output = 0): Promise<Rec
   if (body.files.length > 0) item.binary = nameParts(body.files, options.binaryPropertyName)
   else if (file) item.binary = {[(raw !== 'also' && options.binaryPropertyName) || 'data']: file}
 
-  if (options.onlyRunIf && !(await context.evaluate(options.onlyRunIf, item.json).catch(() => false))) {
+  if (options.onlyRunIf && !(await context.evaluate(options.onlyRunIf, item.json))) {
     return {kind: 'answer', response: jsonResponse(200, {message: 'Webhook call received'})}
   }
   return {kind: 'run', items: [...Array.from({length: output}, () => []), [item]], reply: setup.reply}
