@@ -83,8 +83,9 @@ async function commandMs(instance: Instance, args: string[]): Promise<number> {
 async function secondsToResume(instance: Instance): Promise<number> {
   const waits: Deployed = await deploy(instance, WORKLOADS.wait)
   // A wait of under 65 s would sleep in place, and so need no resuming.
-  const dueAt = Date.now() + 75_000
+  const dueAt = Date.now() + 85_000
   await load(instance, waits, {connections: CONNECTIONS, requests: 10_000, size: dueAt})
+  if (dueAt - Date.now() < 65_000) throw new Error('Starting the waits took too long for all of them to be stored.')
   await sleep(dueAt - Date.now())
   const live = `/executions?workflowId=${waits.workflowIds[0]}&status=new,running,waiting&limit=1`
   await until(async () => (await instance.must('GET', live)).data.length === 0)

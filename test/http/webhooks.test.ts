@@ -63,6 +63,16 @@ describe.each(['start', 'hypervisor'])('webhooks under %s', (command) => {
     expect(await workflow.executions()).toEqual([])
   })
 
+  test('small files, which stay in memory, count towards the limit for a body', async () => {
+    const workflow = await instance.deploy([hook('onReceived')])
+    const post = async (count: number) => {
+      const body = new FormData()
+      for (let n = 0; n < count; n++) body.append(`file${n}`, new Blob([randomBytes(60_000)]), 'part.bin')
+      return (await call(workflow.url, {body})).status
+    }
+    expect([await post(17), await post(18), await post(40)]).toEqual([200, 413, 413])
+  })
+
   test('a preflight is answered for a known path, and is a plain 404 for another', async () => {
     const {url} = await instance.deploy([hook('lastNode', {options: {allowedOrigins: 'https://shop.example'}})])
     const preflight = {method: 'OPTIONS', headers: {origin: 'https://shop.example'}}

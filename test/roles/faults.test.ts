@@ -1,3 +1,5 @@
+import {once} from 'node:events'
+import {createServer} from 'node:net'
 import {afterAll, beforeAll, expect, test} from 'vitest'
 import {Instance, nodes, outputOf, startMock, until} from '../support/instance.js'
 
@@ -6,7 +8,10 @@ let instance: Instance
 let mock: Awaited<ReturnType<typeof startMock>>
 beforeAll(async () => {
   const args = ['hypervisor', '--concurrency', '1', '--worker-heap-mb', '64']
-  ;[instance, mock] = await Promise.all([Instance.start(args, {BATON_OWNER_TIMEOUT: '4'}), startMock()])
+  ;[instance, mock] = await Promise.all([
+    Instance.start(args, {BATON_OWNER_TIMEOUT: '4', NODES_EXCLUDE: '[]'}),
+    startMock(),
+  ])
 })
 afterAll(() => Promise.all([instance.remove(), mock.close()]))
 
@@ -73,6 +78,18 @@ test('a worker that was frozen and has lost its claim makes no further call', as
   process.kill(pid, 'SIGCONT')
   await until(async () => (await instance.children('worker')).every(({executions}) => executions.length === 0))
   expect([(await workflow.executions())[0].status, mock.hits('second')]).toEqual(['crashed', []])
+})
+
+test('a command ends with the worker that started it', async () => {
+  await untilWhole()
+  const server = createServer().listen(0, '127.0.0.1')
+  await once(server, 'listening')
+  const command = `${process.execPath} -e "net.connect(${server.address().port}, '127.0.0.1')"; true`
+  const workflow = await instance.deploy([hook('onReceived'), node('Run', 'executeCommand', 1, {command})])
+  const [[socket]] = await Promise.all([once(server, 'connection'), workflow.call()])
+  process.kill((await holderOf((await workflow.reach('running'))[0].id)).pid, 'SIGKILL')
+  await expect.poll(() => socket.resume().readableEnded).toBe(true)
+  server.close()
 })
 
 test('SIGHUP replaces every child with no failed request', async () => {

@@ -4,7 +4,7 @@ import {readSettings} from '../../src/lib/config/settings.js'
 import type {Database} from '../../src/lib/store/database.js'
 import {FileStore} from '../../src/lib/store/file-store.js'
 import {openDatabase} from '../../src/lib/store/open.js'
-import {admit, claim, wake} from '../../src/lib/store/queries/admission.js'
+import {admit, admittingOnce, claim, wake} from '../../src/lib/store/queries/admission.js'
 import {resultsOf} from '../../src/lib/store/queries/children.js'
 import {end} from '../../src/lib/store/queries/ending.js'
 import {due, find, list} from '../../src/lib/store/queries/executions.js'
@@ -80,6 +80,14 @@ export function storeContract(variables: () => Record<string, string>) {
     const ids = await race((database) => add({workflowId: 'keyed', key: {name: 'k', expiresAt: 9e12}}, database))
     expect(new Set(ids).size).toBe(1)
     expect(await one.read(() => list({workflowId: 'keyed'}, 10))).toHaveLength(1)
+  })
+
+  test('the admission of a child, repeated after a commit that went unheard, finds its own row', async () => {
+    const parent = {id: await add({owner}), relation: 'awaited'}
+    const admitting = (childKey: string) => admittingOnce(execution({owner, parent, origin: {childKey}}))
+    const [first, sibling] = [admitting('Sub:0'), admitting('Sub:1')]
+    const ids = [(await one.write(first)).id, (await one.write(sibling)).id, (await one.write(first)).id]
+    expect([ids[2], new Set(ids).size]).toEqual([ids[0], 2])
   })
 
   test('nothing is admitted or claimed under a revision that has passed', async () => {

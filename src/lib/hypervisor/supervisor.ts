@@ -1,13 +1,13 @@
 import {constants} from 'node:os'
 import {deferred} from '../support/async.js'
 import type {Logger} from '../support/log.js'
+import {Reaper} from '../support/reaper.js'
 import type {Peer} from '../transport/ipc/host.js'
 import {type Supervised, tell} from '../transport/ipc/supervision.js'
 import type {ChildInfo, ClusterInfo} from '../transport/supervision.js'
 import {Child, type Ending} from './child.js'
 import {Place, type RespawnPolicy} from './place.js'
 import type {ChildPlan} from './plan.js'
-import {Reaper} from './reaper.js'
 import {Router, TICK_MS} from './router.js'
 
 /** A migration may block a booting child for far longer than any workflow blocks a serving one. */

@@ -1,6 +1,8 @@
 import {z} from 'zod'
 import {NodeOperationError} from '../../engine/errors.js'
+import type {ExecutionHost} from '../../engine/host.js'
 import type {JsonObject} from '../../support/json.js'
+import {Reaper} from '../../support/reaper.js'
 import {defineNode} from '../define-node.js'
 import {mapItemsAsync} from '../shared/each-item.js'
 import {flag, missing, text} from '../shared/parameters.js'
@@ -18,16 +20,16 @@ export const executeCommand = defineNode({
     const output = await mapItemsAsync({...context, items}, async (_item, index) => {
       const {command} = parameters.forItem(index)
       await host.checkpoint()
-      return {json: await runInShell(command, host.signal)}
+      return {json: await runInShell(command, host)}
     })
     return {outputs: [output]}
   },
 })
 
-async function runInShell(command: string, signal: AbortSignal): Promise<JsonObject> {
+async function runInShell(command: string, {signal, log}: ExecutionHost): Promise<JsonObject> {
   const {execa} = await import('execa')
   signal.throwIfAborted()
-  // A process group of its own, so that a stop reaches whatever the shell has started.
+  // A process group of its own, so that a stop, or this process's death, reaches whatever the shell has started.
   const shell = execa(command, {
     shell: true,
     detached: true,
@@ -35,16 +37,16 @@ async function runInShell(command: string, signal: AbortSignal): Promise<JsonObj
     reject: false,
     maxBuffer: MAX_OUTPUT_LENGTH,
   })
-  const stop = (): void => {
-    try {
-      if (shell.pid) process.kill(-shell.pid, 'SIGKILL')
-    } catch {
-      // The group has ended by itself.
-    }
-  }
+  const reaper = new Reaper(log)
+  reaper.guard(shell.pid ? [-shell.pid] : [])
+  const stop = (): void => reaper.close()
   signal.addEventListener('abort', stop)
   const {failed, isMaxBuffer, exitCode, stdout = '', stderr = '', ...result} = await shell
   signal.removeEventListener('abort', stop)
+  if (!signal.aborted) {
+    reaper.guard([])
+    reaper.close()
+  }
   if (!failed) return {exitCode, stderr: stderr.trim(), stdout: stdout.trim()}
   if (isMaxBuffer) throw new NodeOperationError(`The command wrote more than ${MAX_OUTPUT_LENGTH} characters`)
   throw new NodeOperationError(stderr.trim() || 'The command failed', {

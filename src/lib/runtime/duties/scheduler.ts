@@ -9,6 +9,8 @@ import type {Services} from '../services.js'
 
 /** The latest tick that was missed within this time is still run; older ones are skipped. */
 const CATCH_UP_MS = 60_000
+/** A schedule that could not be compiled, perhaps for a passing reason, is tried again well within the catch-up time. */
+const RETRY_MS = 10_000
 const KEY_MS = 3_600_000
 
 interface Entry {
@@ -40,6 +42,7 @@ export class Scheduler {
   /** By version and time of publishing. */
   private entries = new Map<string, Entry[]>()
   private reconciledWith: Snapshot | undefined
+  private retryAt = Number.POSITIVE_INFINITY
 
   constructor(
     private readonly services: Services,
@@ -49,7 +52,7 @@ export class Scheduler {
   /** Starts what is due, and says when the next tick is. */
   async tick(): Promise<number> {
     const {snapshot} = this.services.deployment
-    if (snapshot !== this.reconciledWith) await this.reconcile(snapshot)
+    if (snapshot !== this.reconciledWith || Date.now() >= this.retryAt) await this.reconcile(snapshot)
     const entries = [...this.entries.values()].flat()
     await Promise.all(entries.map((entry) => this.startIfDue(entry, snapshot)))
     return entries.reduce((soonest, {next}) => Math.min(soonest, next ?? soonest), Number.POSITIVE_INFINITY)
@@ -59,23 +62,23 @@ export class Scheduler {
     const wanted = new Map<string, Entry[]>()
     for (const {versionId, publishedAt} of snapshot.published.values()) {
       const key = `${versionId}:${publishedAt}`
-      wanted.set(
-        key,
-        this.entries.get(key) ?? (await this.entriesOf(await this.services.versions.get(versionId), publishedAt)),
-      )
+      const entries =
+        this.entries.get(key) ?? (await this.entriesOf(await this.services.versions.get(versionId), publishedAt))
+      if (entries) wanted.set(key, entries)
     }
+    this.retryAt = wanted.size < snapshot.published.size ? Date.now() + RETRY_MS : Number.POSITIVE_INFINITY
     this.entries = wanted
     this.reconciledWith = snapshot
   }
 
-  private async entriesOf(version: Version, publishedAt: number): Promise<Entry[]> {
+  private async entriesOf(version: Version, publishedAt: number): Promise<Entry[] | undefined> {
     const since = Math.max(publishedAt, Date.now() - CATCH_UP_MS)
     try {
       const schedules = await schedulesOf(version, this.services)
       return schedules.map(({node, schedule}) => ({version, node, schedule, next: schedule.next(since)}))
     } catch (error) {
       this.services.log.error(`A schedule cannot run: ${messageOf(error)}`, {workflowId: version.workflowId})
-      return []
+      return undefined
     }
   }
 

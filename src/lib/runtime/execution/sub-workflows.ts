@@ -2,7 +2,7 @@ import {randomUUID} from 'node:crypto'
 import {NodeOperationError} from '../../engine/errors.js'
 import type {ChildRequest, ChildResult} from '../../engine/host.js'
 import {createRunExecutionData, type RunStart} from '../../engine/run-object.js'
-import {admit} from '../../store/queries/admission.js'
+import {admit, admittingOnce} from '../../store/queries/admission.js'
 import {addVersion, findWorkflow} from '../../store/queries/workflows.js'
 import {RunEncoder} from '../../store/run-codec.js'
 import type {Snapshot} from '../deployment/deployment.js'
@@ -35,7 +35,7 @@ export class SubWorkflows {
       if (parent.isStopped) throw new NodeOperationError('The execution was stopped')
       const launch = this.launchOf(parent, request, version, snapshot)
       const row = rowFor(launch, request.awaited && !launch.run.resultData.error ? owner : undefined)
-      const admission = await database.writePatiently(() => admit(row))
+      const admission = await database.writePatiently(row.key ? () => admit(row) : admittingOnce(row))
       return admission === 'stale' ? admission : {launch, row, id: admission.id}
     })
     const link = {executionId: id, workflowId: row.workflowId}

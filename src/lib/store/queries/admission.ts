@@ -55,6 +55,24 @@ export function* admit(execution: NewExecution): Query<Admission> {
   return {id, isRepeat: false}
 }
 
+/**
+ * Admits an awaited child, for a write that waits out an outage. A key would cost every call two more rows, so a repeat
+ * looks instead for the row of a commit that went unheard.
+ */
+export function admittingOnce(child: NewExecution): () => Query<Admission> {
+  let isRepeat = false
+  return function* () {
+    const earlier =
+      isRepeat &&
+      (yield* row<{id: string}>(
+        'SELECT CAST(id AS TEXT) AS id FROM baton_execution WHERE parent_id = ? AND origin = ? AND created_at = ?',
+        ...[child.parent?.id ?? null, stringifyOrNull(child.origin), child.at],
+      ))
+    isRepeat = true
+    return earlier ? {id: earlier.id, isRepeat} : yield* admit(child)
+  }
+}
+
 function insertRow(execution: NewExecution): Query<number | undefined> {
   const {owner, parent, at, hasFailed} = execution
   return insert(
