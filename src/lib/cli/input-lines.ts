@@ -2,7 +2,7 @@ import {createReadStream} from 'node:fs'
 import {stat} from 'node:fs/promises'
 import {BatonError, codeOf, messageOf} from '../support/errors.js'
 import type {JsonObject} from '../support/json.js'
-import {parseJson, refuseUnreadable} from '../support/json-file.js'
+import {LINE_END, parseJson, refuseUnreadable} from '../support/json-file.js'
 import {itemsIn, sourceOf, wrongInput} from './input.js'
 
 const MAX_LINE_MIB = 64
@@ -56,9 +56,13 @@ async function* groupsIn(chunks: AsyncIterable<Buffer> | Buffer[], source: strin
 async function* linesIn(chunks: AsyncIterable<Buffer> | Buffer[], source: string): AsyncGenerator<string[]> {
   const decoder = new TextDecoder('utf-8', {fatal: true})
   let unfinished = ''
+  let endedInReturn = false
   try {
     for await (const chunk of chunks) {
-      const lines = decoder.decode(chunk, {stream: true}).split('\n')
+      const text = decoder.decode(chunk, {stream: true})
+      // A CRLF that falls across two chunks is one line end.
+      const lines = (endedInReturn ? text.replace(/^\n/, '') : text).split(LINE_END)
+      endedInReturn = text.endsWith('\r')
       lines[0] = unfinished + lines[0]
       unfinished = lines.pop() as string
       if (unfinished.length > MAX_LINE_MIB * 2 ** 20) throw wrongInput(`${source}: a line is over ${MAX_LINE_MIB} MiB`)

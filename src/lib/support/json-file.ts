@@ -1,6 +1,8 @@
 import {readFile} from 'node:fs/promises'
 import {BatonError, codeOf, messageOf} from './errors.js'
 
+export const LINE_END = /\r\n?|\n/
+
 /** A fault is refused with the file's name, the line and the cause. */
 export async function readJsonFile(path: string): Promise<unknown> {
   return parseJson(await readTextFile(path), path)
@@ -39,7 +41,7 @@ async function describeFault(text: string, firstLine: number): Promise<string> {
   }
   const [fault] = faults
   if (!fault) return ': not valid JSON'
-  const line = firstLine + text.slice(0, fault.offset).split('\n').length - 1
+  const line = firstLine + text.slice(0, fault.offset).split(LINE_END).length - 1
   const cause = printParseErrorCode(fault.error).replace(/\B[A-Z]/g, ' $&')
   return `, line ${line}: not valid JSON (${cause.toLowerCase()})`
 }

@@ -1,5 +1,5 @@
 import {isJsonObject, type JsonObject} from '../../support/json.js'
-import {parseJson, readTextFile} from '../../support/json-file.js'
+import {LINE_END, parseJson, readTextFile} from '../../support/json-file.js'
 import {itemsIn, wrongInput} from '../input.js'
 
 export interface Case {
@@ -27,10 +27,10 @@ export async function readCases(file: string): Promise<Case[]> {
 }
 
 async function entriesIn(text: string, file: string): Promise<unknown[]> {
-  const isLines = /^\s*\{.*\}[ \t\r]*\n\s*\{/.test(text)
+  const isLines = /^\s*\{[^\r\n]*\}[ \t]*[\r\n]\s*\{/.test(text)
   if (!isLines) return [await parseJson(text, file)].flat()
   const entries: unknown[] = []
-  for (const [index, line] of text.split('\n').entries())
+  for (const [index, line] of text.split(LINE_END).entries())
     if (line.trim()) entries.push(await parseJson(line, file, index + 1))
   return entries
 }
