@@ -45,6 +45,13 @@ test("a session belongs to the trigger that opened it, and every request needs t
   expect(await ping(open, session)).toBe(404)
 })
 
+test('a batch that cancels its own request is still answered', async () => {
+  const {url} = await serveTools(instance, [echo])
+  const cancel = {jsonrpc: '2.0', method: 'notifications/cancelled', params: {requestId: PING.id}}
+  const {body} = await call(url, {json: [PING, cancel], headers: sessionOf(await connect(url))})
+  expect(body).toEqual({jsonrpc: '2.0', id: PING.id, result: {}})
+})
+
 test("a call is stored before its tool runs, so a sub-workflow knows its parent's id", async () => {
   const child = await instance.deploy([nodes.called(), mock.node('child'), nodes.set('{response: "done"}')])
   const versions = [1.2, 2, 2.2].map((version) =>

@@ -51,6 +51,8 @@ export async function answerMessage(tools: ToolServer, body: Json, protocolVersi
 
 function serverOf({name, offer: {tools, instructions}, describe, call}: ToolServer): Server {
   const server = new Server({name, version: VERSION}, {capabilities: {tools: {}}, instructions, jsonSchemaValidator})
+  // The SDK gives a cancelled request no reply, so a batch that cancels its own would never be answered.
+  server.removeNotificationHandler('notifications/cancelled')
   const listed = async (tool: OfferedTool): Promise<Tool> => ({
     name: tool.name,
     description: await describe(tool),
