@@ -17,7 +17,7 @@ export default class Chat extends ApiCommand {
   ]
   static override args = {workflow: workflowArg}
   static override flags = {
-    session: Flags.string({summary: 'The sessionId of every message. By default, a new one.', helpValue: 'ID'}),
+    session: Flags.string({summary: 'The sessionId of every message. By default, a new one.', helpValue: 'SESSION'}),
   }
 
   async run(): Promise<Turn[]> {

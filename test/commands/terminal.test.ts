@@ -92,6 +92,7 @@ for (const [shell, ...args] of [
 test('completion offers ids, and quotes for bash what the open quotation needs', async () => {
   const id = await start(waits)
   expect((await ok(['complete', 'bash', '--', 'baton resume '])).split('\n')[0]).toBe(id)
+  expect(await ok(['complete', 'bash', '--', 'baton chat --session '])).toBe('')
   expect(splitLine(`baton enqueue "a b" c\\ d 'e f`)).toEqual({
     words: ['enqueue', 'a b', 'c d'],
     current: 'e f',

@@ -122,6 +122,11 @@ describe('the chat command', () => {
     })
   })
 
+  test('prints a CRLF as a line end, and a lone CR as text', async () => {
+    const {id} = await instance.create([chatTrigger(), say('Reply', 'one\r\ntwo\rthree')])
+    expect((await instance.command(['chat', id], {stdin: 'hi'})).stdout).toBe('one\ntwo\\u000dthree\n')
+  })
+
   test('reports a failure after what was said, and a workflow that is no chat', async () => {
     const failing = await instance.create([chatTrigger(), {...say('Wait'), typeVersion: 1.1}, nodes.fail()])
     const other = await instance.create([nodes.hook()])

@@ -44,7 +44,7 @@ export class Conversation {
     let ending: EndEvent['data'] | undefined
     const show = (text: string): void => {
       reply += text
-      screen.write(text.replace(/[^\n\t]+/g, (part) => plain(part)))
+      screen.write(text.replaceAll('\r\n', '\n').replace(/[^\n\t]+/g, (part) => plain(part)))
     }
     await watch(api, executionId, interrupted, ({type, data}) => {
       if (type === 'chunk') show(textOf(data))
