@@ -111,6 +111,11 @@ describe('with no server', () => {
     const exported = (name: string) => JSON.parse(readFileSync(join(instance.home, 'out', name), 'utf8'))
     expect(exported('a%2Fchild.json')).toMatchObject({...child, tags: [{name: 'orders'}]})
     expect(exported('old.json').isArchived).toBe(true)
+    const later = file('later.json', {...child, staticData: {global: {n: 2}}})
+    for (const [n, ...flags] of [[1], [2, '--static-data']]) {
+      await ok(['import:workflow', '-i', later, ...flags])
+      expect((await json('export:workflow', '--id', child.id))[0].staticData).toEqual({global: {n}})
+    }
     await ok(['unpublish:workflow', '--all'])
     await refuses(['export:workflow', '--all', '--published'], 1, 'no published workflow')
   })

@@ -21,6 +21,9 @@ export default class ImportWorkflow extends ApiCommand {
       options: ['false', 'fromJson'],
     }),
     publish: Flags.boolean({summary: 'Publish all but those that start only by hand.', exclusive: ['activeState']}),
+    'static-data': Flags.boolean({
+      summary: "Take each file's static data, even for a workflow that is stored already.",
+    }),
   }
 
   async run(): Promise<ImportedWorkflow[]> {
@@ -28,7 +31,11 @@ export default class ImportWorkflow extends ApiCommand {
     const workflows = await readExports(flags.input)
     const publish = flags.publish ? 'all' : flags.activeState === 'fromJson' ? 'active' : 'none'
     const api = await this.connect(flags, {create: true})
-    const imported = await api.post<ImportedWorkflow[]>('/import/workflows', {workflows, publish})
+    const imported = await api.post<ImportedWorkflow[]>('/import/workflows', {
+      workflows,
+      publish,
+      replaceStaticData: flags['static-data'],
+    })
     const rows = imported.map(({id, name, isNew, active, wasActive}) => [
       plain(id),
       plain(name, 60),

@@ -28,7 +28,7 @@ export interface KillReport {
   readonly leader: boolean
   readonly signal: Signal
   /** What it was running, and what became of each. */
-  readonly executions: readonly {id: string; status: ExecutionRecord['status']}[]
+  readonly executions: readonly {id: string; status: ExecutionRecord['status'] | 'unsaved'}[]
   readonly replacement: {pid: number; respawns: number; afterMs: number} | null
 }
 
@@ -120,7 +120,7 @@ async function fateOf(api: ApiClient, id: string): Promise<KillReport['execution
     return {id, status: (await api.get<ExecutionRecord>(path`/executions/${id}`)).status}
   } catch (error) {
     // A lost execution is always kept, so one that is gone ended by itself and was not saved.
-    if (error instanceof BatonError && error.code === 'no-execution') return {id, status: 'success'}
+    if (error instanceof BatonError && error.code === 'no-execution') return {id, status: 'unsaved'}
     throw error
   }
 }
@@ -130,7 +130,7 @@ export function killLines(report: KillReport): string[] {
   const statuses = [...new Set(executions.map(({status}) => status))]
   const fates = statuses.map((status) => {
     const ids = executions.filter((each) => each.status === status).map(({id}) => id)
-    return `${status === 'crashed' ? 'Lost' : 'Kept'} execution${ids.length > 1 ? 's' : ''} ${some(ids, 10)} (${byStatus(status)}).`
+    return `${status === 'crashed' ? 'Lost' : 'Kept'} execution${ids.length > 1 ? 's' : ''} ${some(ids, 10)} (${status === 'unsaved' ? 'ended, and not saved' : byStatus(status)}).`
   })
   const lost = executions.find(({status}) => status === 'crashed')
   return [

@@ -44,11 +44,12 @@ export const transferRoutes: Route[] = [
     body: z.strictObject({
       workflows: z.array(z.object({file: z.string().describe('What a refusal calls it.'), workflow: jsonObject})),
       publish: z.enum(IMPORT_PUBLISHING).default('none'),
+      replaceStaticData: z.boolean().default(false),
     }),
     result: z.array(importedWorkflow),
     async handle({body}, backend) {
       const before = await headingsById(backend)
-      const ids = await importWorkflows(body.workflows, body.publish, backend.workflows)
+      const ids = await importWorkflows(body.workflows, body, backend.workflows)
       const after = await headingsById(backend)
       return ids.map((id) => ({
         id,

@@ -15,10 +15,16 @@ export interface Exported {
   readonly workflow: JsonObject
 }
 
+export interface ImportOptions {
+  readonly publish: ImportPublishing
+  /** Without it, a workflow that is stored already keeps its static data, and so a poller its place. */
+  readonly replaceStaticData: boolean
+}
+
 /** Stores workflows as n8n exports them, with their tags: all of them, or none. Gives their ids, in order. */
 export async function importWorkflows(
   entries: readonly Exported[],
-  publish: ImportPublishing,
+  {publish, replaceStaticData}: ImportOptions,
   library: WorkflowLibrary,
 ): Promise<string[]> {
   const namesakes = new Map<string, number>()
@@ -32,7 +38,9 @@ export async function importWorkflows(
       namesakes.set(definition.name, earlier + 1)
       if (earlier) id = idFrom(`${definition.name}\n${earlier}`)
     }
-    const draft = {...draftOf({id, definition, raw}, publishingOf(raw, publish)), isArchived: raw.isArchived === true}
+    const plain = draftOf({id, definition, raw}, publishingOf(raw, publish))
+    const staticData = replaceStaticData ? (plain.initialStaticData ?? null) : undefined
+    const draft = {...plain, staticData, isArchived: raw.isArchived === true}
     if (Array.isArray(raw.tags)) tags.set(draft.id, raw.tags.flatMap(tagName))
     return {file, hasId: true, draft}
   })
