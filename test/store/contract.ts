@@ -4,7 +4,7 @@ import {readSettings} from '../../src/lib/config/settings.js'
 import type {Database} from '../../src/lib/store/database.js'
 import {FileStore} from '../../src/lib/store/file-store.js'
 import {openDatabase} from '../../src/lib/store/open.js'
-import {admit, admittingOnce, claim, wake} from '../../src/lib/store/queries/admission.js'
+import {admit, admittingChild, claim, wake} from '../../src/lib/store/queries/admission.js'
 import {resultsOf} from '../../src/lib/store/queries/children.js'
 import {end} from '../../src/lib/store/queries/ending.js'
 import {due, find, list} from '../../src/lib/store/queries/executions.js'
@@ -83,11 +83,18 @@ export function storeContract(variables: () => Record<string, string>) {
   })
 
   test('the admission of a child, repeated after a commit that went unheard, finds its own row', async () => {
-    const parent = {id: await add({owner}), relation: 'awaited'}
-    const admitting = (childKey: string) => admittingOnce(execution({owner, parent, origin: {childKey}}))
+    const parent = {id: await add({owner}), relation: 'awaited', epoch: 0}
+    const admitting = (childKey: string) => admittingChild(execution({owner, parent, origin: {childKey}}), parent)
     const [first, sibling] = [admitting('Sub:0'), admitting('Sub:1')]
     const ids = [(await one.write(first)).id, (await one.write(sibling)).id, (await one.write(first)).id]
     expect([ids[2], new Set(ids).size]).toEqual([ids[0], 2])
+  })
+
+  test('a parent that was taken for lost can start no child', async () => {
+    const parent = {id: await add({owner}), relation: 'awaited', epoch: 0}
+    await finish(parent.id, {status: 'crashed'}, other)
+    expect(await one.write(admittingChild(execution({owner, parent}), parent))).toBe('orphan')
+    expect(await one.read(() => list({parentId: parent.id}, 1))).toEqual([])
   })
 
   test('nothing is admitted or claimed under a revision that has passed', async () => {

@@ -81,6 +81,12 @@ export const EXECUTION_COLUMNS = `CAST(id AS TEXT) AS id, workflow_id AS "workfl
   CAST(parent_id AS TEXT) AS "parentId", relation, CAST(retry_success_id AS TEXT) AS "retrySuccessId",
   holders, origin, caller`
 
+/** A running row, as its owner knows it. The claim is lost once the row is in another status or epoch. */
+export interface Claim {
+  readonly id: string
+  readonly epoch: number
+}
+
 /** A `new` row, as its job names it. */
 export interface Queued {
   readonly executionId: string

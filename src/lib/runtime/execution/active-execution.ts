@@ -15,8 +15,8 @@ import type {
 import {runWorkflow} from '../../engine/loop.js'
 import type {RunExecutionData} from '../../engine/run-object.js'
 import type {Sandbox} from '../../expressions/sandbox.js'
-import type {CallerAddress, Origin, Relation} from '../../store/execution-row.js'
-import {type Claim, checkpoint} from '../../store/queries/progress.js'
+import type {CallerAddress, Claim, Origin, Relation} from '../../store/execution-row.js'
+import {checkpoint} from '../../store/queries/progress.js'
 import type {StaticChanges} from '../../store/queries/workflows.js'
 import type {RunEncoder} from '../../store/run-codec.js'
 import type {MaybePromise} from '../../support/async.js'
@@ -245,6 +245,6 @@ export class ActiveExecution implements ExecutionHost {
   }
 }
 
-function stopped(): Error {
+export function stopped(): Error {
   return new Error('The execution was stopped')
 }

@@ -2,7 +2,7 @@ import {randomUUID} from 'node:crypto'
 import {NodeOperationError} from '../../engine/errors.js'
 import type {ChildRequest, ChildResult} from '../../engine/host.js'
 import {createRunExecutionData, type RunStart} from '../../engine/run-object.js'
-import {admit, admittingOnce} from '../../store/queries/admission.js'
+import {admit, admittingChild} from '../../store/queries/admission.js'
 import {addVersion, findWorkflow} from '../../store/queries/workflows.js'
 import {RunEncoder} from '../../store/run-codec.js'
 import type {Snapshot} from '../deployment/deployment.js'
@@ -11,7 +11,7 @@ import {type Launch, queuedAs, refusedRun, rowFor} from '../launch.js'
 import {patiently} from '../patience.js'
 import {callRefusal} from '../policy.js'
 import type {Services} from '../services.js'
-import type {ActiveExecution, Assignment} from './active-execution.js'
+import {type ActiveExecution, type Assignment, stopped} from './active-execution.js'
 
 /** A detached child's key only has to outlast the retries of its own admission. */
 const DETACHED_KEY_MS = 3_600_000
@@ -32,10 +32,15 @@ export class SubWorkflows {
     const {launch, row, id} = await deployment.attempt(async (snapshot) => {
       const version = await patiently(() => this.versionFor(parent, request, snapshot))
       if (version === 'stale') return version
-      if (parent.isStopped) throw new NodeOperationError('The execution was stopped')
+      if (parent.isStopped) throw stopped()
       const launch = this.launchOf(parent, request, version, snapshot)
       const row = rowFor(launch, request.awaited && !launch.run.resultData.error ? owner : undefined)
-      const admission = await database.writePatiently(row.key ? () => admit(row) : admittingOnce(row))
+      const admitting = request.awaited ? admittingChild(row, parent.assignment) : () => admit(row)
+      const admission = await database.writePatiently(admitting)
+      if (admission === 'orphan') {
+        parent.stop('withdrawn')
+        throw stopped()
+      }
       return admission === 'stale' ? admission : {launch, row, id: admission.id}
     })
     const link = {executionId: id, workflowId: row.workflowId}

@@ -2,6 +2,7 @@ import type {Wake} from '../../engine/host.js'
 import type {ExecutionMode} from '../../workflow/items.js'
 import {
   type CallerAddress,
+  type Claim,
   type Origin,
   type Owner,
   QUEUED_COLUMNS,
@@ -56,17 +57,19 @@ export function* admit(execution: NewExecution): Query<Admission> {
 }
 
 /**
- * Admits an awaited child, for a write that waits out an outage. A key would cost every call two more rows, so a repeat
- * looks instead for the row of a commit that went unheard.
+ * Admits an awaited child while its parent's claim holds, so that whoever ends the parent finds the child too. The write
+ * may wait out an outage: a key would cost every call two more rows, so a repeat looks for the row of an unheard commit.
  */
-export function admittingOnce(child: NewExecution): () => Query<Admission> {
+export function admittingChild(child: NewExecution, parent: Claim): () => Query<Admission | 'orphan'> {
   let isRepeat = false
   return function* () {
+    const sql = `SELECT 1 FROM baton_execution WHERE id = ? AND status = 'running' AND epoch = ? FOR UPDATE`
+    if (!(yield* row(sql, parent.id, parent.epoch))) return 'orphan'
     const earlier =
       isRepeat &&
       (yield* row<{id: string}>(
         'SELECT CAST(id AS TEXT) AS id FROM baton_execution WHERE parent_id = ? AND origin = ? AND created_at = ?',
-        ...[child.parent?.id ?? null, stringifyOrNull(child.origin), child.at],
+        ...[parent.id, stringifyOrNull(child.origin), child.at],
       ))
     isRepeat = true
     return earlier ? {id: earlier.id, isRepeat} : yield* admit(child)

@@ -1,16 +1,10 @@
 import type {Pause} from '../../engine/host.js'
-import type {ExecutionRow, Queued} from '../execution-row.js'
+import type {Claim, ExecutionRow, Queued} from '../execution-row.js'
 import type {Save} from '../run-codec.js'
 import {change, type Query, row} from '../sql.js'
 import {wakeIfChildrenEnded} from './children.js'
 import {noteUses} from './files.js'
 import {mergeStaticData, type StaticChanges} from './workflows.js'
-
-/** A running row, as its owner knows it. The claim is lost once the row is in another status or epoch. */
-export interface Claim {
-  readonly id: string
-  readonly epoch: number
-}
 
 /**
  * Saves progress, and says whether the claim still holds. `sleepsTill` marks a Wait that sleeps in place. An execution
