@@ -1,6 +1,6 @@
 import {once} from 'node:events'
 import {createServer} from 'node:net'
-import {afterAll, beforeAll, expect, test} from 'vitest'
+import {afterAll, beforeAll, expect, onTestFinished, test} from 'vitest'
 import {Instance, nodes, outputOf, startMock, until} from '../support/instance.js'
 
 const {hook, set, split, node, onError} = nodes
@@ -8,15 +8,12 @@ let instance: Instance
 let mock: Awaited<ReturnType<typeof startMock>>
 beforeAll(async () => {
   const args = ['hypervisor', '--concurrency', '1', '--worker-heap-mb', '64']
-  ;[instance, mock] = await Promise.all([
-    Instance.start(args, {BATON_OWNER_TIMEOUT: '4', NODES_EXCLUDE: '[]'}),
-    startMock(),
-  ])
+  ;[instance, mock] = await Promise.all([Instance.start(args, {NODES_EXCLUDE: '[]'}), startMock()])
 })
 afterAll(() => Promise.all([instance.remove(), mock.close()]))
 
-const holderOf = (id: string) =>
-  until(async () => (await instance.children('worker')).find(({executions}) => executions.includes(id)))
+const holderOf = (id: string, cluster = instance) =>
+  until(async () => (await cluster.children('worker')).find(({executions}) => executions.includes(id)))
 const untilWhole = () => until(async () => (await instance.children()).filter(({ready}) => ready).length === 4)
 
 test('after kill -9 of a busy worker its caller gets 500, the other goes on, and a replacement takes jobs', async () => {
@@ -66,12 +63,13 @@ test("a worker's own heap runs out at its limit, and so does each replacement's"
 })
 
 test('a worker that was frozen and has lost its claim makes no further call', async () => {
-  await untilWhole()
+  const instance = await Instance.start(['hypervisor', '--mains', '1', '--workers', '1'], {BATON_OWNER_TIMEOUT: '5'})
+  onTestFinished(() => instance.remove())
   const workflow = await instance.deploy([hook(), mock.node('first'), mock.node('second')])
   const release = mock.hold('first')
   const answer = workflow.call()
   const [{query}] = await mock.reached('first')
-  const {pid} = await holderOf(query.execution)
+  const {pid} = await holderOf(query.execution, instance)
   process.kill(pid, 'SIGSTOP')
   release()
   expect((await answer).status).toBe(500)

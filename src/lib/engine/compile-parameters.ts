@@ -6,6 +6,7 @@ import {locate, NodeOperationError} from './errors.js'
 
 /** Gives one part of a node's parameters for one item. */
 type Reader = (evaluated: Evaluated, itemIndex: number) => unknown
+type Copier = () => Record<string, unknown>
 type Path = readonly (string | number)[]
 
 interface Field {
@@ -86,7 +87,11 @@ class ParameterCompiler {
       if (!constant || constant.value !== undefined) setOwn(constants, key, constant?.value)
     }
 
-    const read = objectReader(constants, varying, faulty)
+    const read = objectReader(
+      isDynamic && !keepsOtherKeys ? literalOf(constants) : () => ({...constants}),
+      varying,
+      faulty,
+    )
     return isDynamic ? read : once(read)
   }
 
@@ -103,9 +108,9 @@ class ParameterCompiler {
 export const NOTHING_EVALUATED: Evaluated = {get: () => undefined}
 
 /** Exports keep the values of hidden parameters, so a fault in a field is raised only when the node reads it. */
-function objectReader(constants: Record<string, unknown>, varying: readonly Field[], faulty: readonly Field[]): Reader {
+function objectReader(copyConstants: Copier, varying: readonly Field[], faulty: readonly Field[]): Reader {
   return (evaluated, itemIndex) => {
-    const result = {...constants}
+    const result = copyConstants()
     for (const field of varying) {
       try {
         result[field.key] = field.read(evaluated, itemIndex)
@@ -116,6 +121,15 @@ function objectReader(constants: Record<string, unknown>, varying: readonly Fiel
     for (const field of faulty) readLater(result, field, evaluated, itemIndex)
     return result
   }
+}
+
+/**
+ * Copies an object through a literal of its own. A spread that meets every node's shapes is many times slower, and this
+ * runs for each item. The keys must be a schema's, never a workflow's.
+ */
+function literalOf(constants: Record<string, unknown>): Copier {
+  const fields = Object.keys(constants).map((key) => `${JSON.stringify(key)}: from[${JSON.stringify(key)}]`)
+  return new Function('from', `return () => ({${fields.join()}})`)(constants)
 }
 
 function readLater(parameters: object, {key, read}: Field, evaluated: Evaluated, itemIndex: number): void {

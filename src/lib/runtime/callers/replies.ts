@@ -1,9 +1,9 @@
-import get from 'lodash-es/get.js'
 import type {CallerResponse, Chunk} from '../../engine/host.js'
 import {jsonResponse, valueResponse} from '../../engine/responses.js'
 import type {RunExecutionData} from '../../engine/run-object.js'
 import {type ToolAnswer, toolResponse} from '../../engine/tool.js'
 import type {ReplyPlan} from '../../engine/trigger.js'
+import {getField} from '../../nodes/shared/fields.js'
 import type {FinalStatus} from '../../store/execution-row.js'
 
 /** How an execution left the loop, as far as its caller is concerned. */
@@ -69,7 +69,7 @@ function lastNodeResponse(reply: ReplyPlan & {mode: 'lastNode'}, {resultData}: R
     if (!binary) return refusal(`The binary property '${property}' which should be returned does not exist`)
     return {status, headers: {...headers, 'content-type': binary.mimeType}, body: binary}
   }
-  const value = property === undefined ? first.json : get(first.json, property)
+  const value = property === undefined ? first.json : getField(first.json, property)
   const typed = reply.contentType ? {...headers, 'content-type': reply.contentType} : headers
   return valueResponse(status, value, typed)
 }
