@@ -8,6 +8,6 @@ export default defineConfig({
     hookTimeout: 60_000,
     expect: {poll: {timeout: 30_000, interval: 25}},
     // Most of a test's time is spent waiting for another process, so files overlap even on a small machine.
-    maxWorkers: 5,
+    maxWorkers: 3,
   },
 })
