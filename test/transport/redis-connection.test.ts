@@ -1,5 +1,9 @@
 import {Redis} from 'ioredis'
 import {expect, onTestFinished, test, vi} from 'vitest'
+import {readSettings} from '../../src/lib/config/settings.js'
+import {createLogger} from '../../src/lib/support/log.js'
+import {openBull} from '../../src/lib/transport/redis/bull.js'
+import {Connection} from '../../src/lib/transport/redis/connection.js'
 import {describeWith, freePort, startProxy, startRedis} from '../support/services.js'
 import {figures} from './contracts/instance-registry.js'
 import {inbox, job, joinWith, redisVariables} from './networks.js'
@@ -21,12 +25,16 @@ async function busyProcess(variables: Record<string, string>) {
   const expectToWork = async (round: string) => {
     await vi.waitFor(() => member.ping(), {timeout: 30_000})
     await member.queue.enqueue(job(round))
-    member.pubsub.publish({type: round}, member.id)
     await member.locks.withLock('a', () => member.cache.set('round', round, 60_000))
     expect(await member.cache.get('round')).toBe(round)
     await expect.poll(() => handle).toHaveBeenCalledWith(job(round))
     await expect.poll(() => member.queue.statusOf([job(round)])).toEqual(['absent'])
-    await expect.poll(() => received).toContainEqual({type: round})
+    // Pub/sub may lose a message while its connection is being made again.
+    const publish = () => {
+      member.pubsub.publish({type: round}, member.id)
+      return received
+    }
+    await expect.poll(publish).toContainEqual({type: round})
     await expect.poll(() => member.leader.isLeader).toBe(true)
     await expect.poll(() => member.registry.list()).toHaveLength(1)
   }
@@ -49,6 +57,15 @@ describeWith('redis-server', 'the connection to Redis', () => {
       await expectToWork(round)
       await redis.halt()
     }
+  })
+
+  test("Bull's first script may share a pipeline with an earlier command", async () => {
+    const settings = readSettings(redisVariables((await ownRedis()).port)).transports.redis
+    const connection = new Connection(settings, createLogger({level: 'silent', format: 'text'}))
+    onTestFinished(() => connection.close())
+    await connection.settle()
+    const bull = openBull(connection, settings)
+    expect(await Promise.all([connection.client.ping(), bull.moveToActive()])).toEqual(['PONG', null])
   })
 
   test('gives up half-open sockets and makes new ones', async () => {

@@ -21,5 +21,8 @@ export function openBull(connection: Connection, settings: RedisSettings): BullQ
     settings: {maxStalledCount: 0, lockDuration: settings.lockDurationMs, stalledInterval: settings.stalledIntervalMs},
   }
   // Not n8n's "jobs", so that the two never take each other's work from a shared Redis.
-  return new Bull<Job>('baton-jobs', options) as BullQueue
+  const bull = new Bull<Job>('baton-jobs', options) as BullQueue
+  // Bull defines its scripts when this is first read. A pipeline that was open by then would lack them, and ioredis crashes.
+  void bull.client
+  return bull
 }
