@@ -1,7 +1,8 @@
+import fc from 'fast-check'
 import {expect, test} from 'vitest'
 import {createRunExecutionData} from '../../src/lib/engine/run-object.js'
 import {RunEncoder} from '../../src/lib/store/run-codec.js'
-import {assign, execute, node, workflow} from '../support/workflows.js'
+import {assign, condition, execute, itemsOf, node, workflow} from '../support/workflows.js'
 
 const loop = workflow(
   [
@@ -48,4 +49,89 @@ test('the bytes that a loop writes grow in step with its rounds', async () => {
   const bytesOf = async (rounds: number) =>
     (await savesOf(rounds)).saves.reduce((sum, {state, segment = ''}) => sum + state.length + segment.length, 0)
   expect((await bytesOf(500)) / (await bytesOf(50))).toBeLessThan(11)
+})
+
+const asJson = (value: unknown) => JSON.parse(JSON.stringify(value))
+
+test('any items load as they were, whatever they share with their input', () => {
+  const json = fc.oneof(
+    {weight: 9, arbitrary: fc.dictionary(fc.string(), fc.nat(), {maxKeys: 2})},
+    fc.jsonValue({maxDepth: 1}),
+  )
+  const index = fc.integer({min: -1, max: 3})
+  const pairedItem = fc.oneof(
+    {weight: 5, arbitrary: fc.record({item: index})},
+    fc.record({item: index, input: index}),
+    fc.array(fc.record({item: index})),
+    fc.constantFrom(undefined, null, 1, {item: '1'}, {item: 0.5}),
+  )
+  const binary = fc.constantFrom(undefined, undefined, {data: {data: 'AA==', mimeType: 'a/b'}}, {})
+  const others = fc.constantFrom({}, {}, {}, {error: {message: 'no'}}, {index: 3})
+  const item = fc.record({json, binary, pairedItem, others, sharesWith: index})
+  const property = fc.property(fc.array(fc.array(item, {maxLength: 4})), fc.nat(3), (lists, savedUpTo) => {
+    const run = createRunExecutionData({node: 'Start', items: []})
+    const encoder = new RunEncoder(run)
+    const segments = []
+    let input = []
+    for (const [at, list] of lists.entries()) {
+      input = list.map(({sharesWith, others, json, ...rest}) => ({
+        json: input[sharesWith]?.json ?? json,
+        ...rest,
+        ...others,
+      }))
+      const source = at ? [{previousNode: `${at - 1}`, previousNodeOutput: 0, previousNodeRun: 0}] : []
+      const times = {startTime: 5, executionTime: 1, executionIndex: at}
+      run.resultData.runData[at] = [{...times, executionStatus: 'success', source, data: {main: [input, null]}}]
+      if (at < savedUpTo) segments.push(encoder.append().segment)
+    }
+    expect(asJson(RunEncoder.decode(encoder.inline().state, segments).run)).toEqual(asJson(run))
+  })
+  fc.assert(property, {seed: 1, numRuns: 500})
+})
+
+test.each(['inline', 'append'])('an item that nodes pass on is stored once, by %s', async (manner) => {
+  const passing = workflow(
+    [node('Keep', 'filter@2.2', {conditions: condition('={{ $json.n }}', 'number.gt', 0)}), node('Next', 'noOp')],
+    ['Start > Keep > Next'],
+  )
+  const file = {data: 'Y29udGVudA==', mimeType: 'text/plain'}
+  const items = [{json: {n: 0}}, {json: {n: 1, text: 'needle'}, binary: {file}}]
+  const run = createRunExecutionData({node: 'Start', items: [items]})
+  const encoder = new RunEncoder(run)
+  const segments = []
+  const nodeFinished = () => void (manner === 'append' && segments.push(encoder.append().segment))
+  const result = await execute(passing, {run, host: {nodeFinished}})
+  expect(result.items('Next')).toMatchObject([items[1]])
+
+  const {state} = encoder.inline()
+  expect([state, ...segments].join().match(/needle|Y29udGVudA/g)).toHaveLength(2)
+  expect(asJson(RunEncoder.decode(state, segments).run)).toEqual(asJson(run))
+})
+
+test('a node that revises its input after that was saved keeps its own output', async () => {
+  const parameters = {mergeByFields: {values: [{field1: 'id', field2: 'id'}]}, resolve: 'mix', exceptWhenMix: 'colour'}
+  const mixing = workflow(
+    [
+      node('Other', 'set@3.4', assign({id: ['number', 1], colour: ['string', 'blue']})),
+      node('Compare', 'compareDatasets@2.3', parameters),
+    ],
+    ['Start > Compare', 'Start > Other > 1:Compare'],
+  )
+  const run = createRunExecutionData({node: 'Start', items: [itemsOf({id: 1, colour: 'red'})]})
+  const encoder = new RunEncoder(run)
+  const saves = []
+  await execute(mixing, {run, host: {nodeFinished: () => void saves.push(encoder.append())}})
+  const {runData} = RunEncoder.decode(
+    saves.at(-1).state,
+    saves.map(({segment}) => segment),
+  ).run.resultData
+  expect(runData.Compare[0].data.main[2]).toMatchObject([{json: {id: 1, colour: 'blue'}}])
+})
+
+test('a run object that is stored with every field spelled out loads too', async () => {
+  const {result} = await savesOf(2)
+  const {runData, ...resultData} = result.run.resultData
+  const runs = Object.entries(runData).flatMap(([name, all]) => all.map((each) => [name, each]))
+  const state = JSON.stringify({...result.run, resultData, runs})
+  expect(asJson(RunEncoder.decode(state, []).run)).toEqual(asJson(result.run))
 })

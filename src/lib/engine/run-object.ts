@@ -41,6 +41,9 @@ export interface RunExecutionData {
   parentExecution?: ParentExecution
 }
 
+/** V8 keeps an object that has no prototype at all as a hash table, which is slower to make and to walk. */
+const INHERITS_NOTHING: object = Object.freeze(Object.create(null))
+
 export interface RunStart {
   readonly node: string
   /** The start node's input; a trigger passes each list on to the output of the same number. */
@@ -51,7 +54,7 @@ export interface RunStart {
 
 /** An object keyed by names that users choose, for which `__proto__` is a name like any other. */
 export function byName<T>(entries?: Record<string, T>): Record<string, T> {
-  return Object.assign(Object.create(null), entries)
+  return Object.assign(Object.create(INHERITS_NOTHING), entries)
 }
 
 export function createRunExecutionData({node, items, pinData, parentExecution}: RunStart): RunExecutionData {

@@ -1,10 +1,20 @@
 import {byName, type RunExecutionData, type StackEntry} from '../engine/run-object.js'
 import type {Item, NodeRun, RunData, Source} from '../workflow/items.js'
 import {fileIdsIn} from './file-ids.js'
+import {inputOf, type PackedRun, packRun, unpackRun} from './packed-runs.js'
 
 type NamedRun = [node: string, run: NodeRun]
 type Inputs = StackEntry['data']
 type Sources = readonly (Source | null)[] | undefined
+type ExecutionData = RunExecutionData['executionData']
+
+/** The run object as a row holds it: without its empty parts, and with the node runs that no segment has. */
+interface State extends Pick<RunExecutionData, 'version' | 'waitTill' | 'parentExecution'> {
+  readonly startData?: RunExecutionData['startData']
+  readonly resultData: Partial<Omit<RunExecutionData['resultData'], 'runData'>>
+  readonly executionData: Partial<ExecutionData>
+  readonly runs: readonly PackedRun[]
+}
 
 /** Stands for a list of items that is the output which its source names. */
 const AS_SOURCE = 'source'
@@ -22,7 +32,8 @@ export interface Save {
 
 /** Writes a run object piece by piece, so that a long execution costs time and bytes in proportion to its length. */
 export class RunEncoder {
-  private savedRuns: Map<string, number> | undefined
+  /** What segments hold: how many runs of each node, and the very lists of items that those put out. */
+  private saved: {readonly counts: Map<string, number>; readonly lists: WeakSet<readonly Item[]>} | undefined
 
   constructor(
     private readonly run: RunExecutionData,
@@ -31,19 +42,13 @@ export class RunEncoder {
 
   /** Rebuilds a run object, with an encoder that goes on where the saves left off. */
   static decode(state: string, segments: readonly string[]): {run: RunExecutionData; encoder: RunEncoder} {
-    const {runs, ...run} = JSON.parse(state) as RunExecutionData & {runs: NamedRun[]}
-    const runData: RunData = byName()
-    const add = (named: readonly NamedRun[]): void => {
-      for (const [node, nodeRun] of named) {
-        runData[node] ??= []
-        runData[node].push(nodeRun)
-      }
-    }
+    const stored = JSON.parse(state) as State
+    const run = withoutRuns(stored)
     const encoder = new RunEncoder(run, segments.length)
-    run.resultData.runData = runData
-    for (const segment of segments) add(JSON.parse(segment))
-    if (segments.length) encoder.markSaved()
-    add(runs)
+    const {runData} = run.resultData
+    for (const segment of segments) addRuns(runData, JSON.parse(segment))
+    if (segments.length) encoder.markSaved(encoder.unsavedRuns())
+    addRuns(runData, stored.runs)
     run.executionData = mapInputs(run, (list, output) => ((list as unknown) === AS_SOURCE ? output : list))
     return {run, encoder}
   }
@@ -52,10 +57,10 @@ export class RunEncoder {
   append(): Save {
     const runs = this.unsavedRuns()
     const waiting = runs.at(-1)?.[1].executionStatus === 'waiting' ? runs.splice(-1) : []
-    const segment = runs.length ? JSON.stringify(runs) : undefined
+    const segment = runs.length ? JSON.stringify(this.pack(runs)) : undefined
     const state = this.encodeState(waiting)
     if (segment) this.segments++
-    this.markSaved()
+    this.markSaved(runs)
     return {state, segment, segments: this.segments, fileIds: [...fileIdsIn(state), ...fileIdsIn(segment ?? '')]}
   }
 
@@ -70,34 +75,95 @@ export class RunEncoder {
     const unsaved: NamedRun[] = []
     for (const node in runData) {
       const runs = runData[node] ?? []
-      for (let index = this.savedRuns?.get(node) ?? 0; index < runs.length; index++) {
+      for (let index = this.saved?.counts.get(node) ?? 0; index < runs.length; index++) {
         unsaved.push([node, runs[index] as NodeRun])
       }
     }
     return unsaved.sort((a, b) => a[1].executionIndex - b[1].executionIndex)
   }
 
-  private markSaved(): void {
-    this.savedRuns = new Map(
-      Object.entries(this.run.resultData.runData).map(([node, runs]) => [
-        node,
-        runs.length - (runs.at(-1)?.executionStatus === 'waiting' ? 1 : 0),
-      ]),
-    )
+  private markSaved(runs: readonly NamedRun[]): void {
+    this.saved ??= {counts: new Map(), lists: new WeakSet()}
+    const {counts, lists} = this.saved
+    for (const [node, {data}] of runs) {
+      counts.set(node, (counts.get(node) ?? 0) + 1)
+      for (const items of data?.main ?? []) if (items) lists.add(items)
+    }
   }
 
-  private encodeState(runs: NamedRun[]): string {
-    const {run} = this
-    const executionData = mapInputs(run, (list, output) => (list && list === output ? (AS_SOURCE as never) : list))
-    return JSON.stringify({...run, resultData: {...run.resultData, runData: undefined}, executionData, runs})
+  private pack(runs: readonly NamedRun[]): PackedRun[] {
+    return runs.map(([node, run]) => packRun(node, run, this.storedInputOf(run)))
   }
+
+  /** A node may have replaced an earlier run's items since a segment took them, and then they cannot be referred to. */
+  private storedInputOf(run: NodeRun): readonly Item[] {
+    const input = inputOf(run, this.run.resultData.runData)
+    const [source] = run.source
+    if (!this.saved || !source) return input
+    const isInSegment = (source.previousNodeRun ?? 0) < (this.saved.counts.get(source.previousNode) ?? 0)
+    return isInSegment && !this.saved.lists.has(input) ? [] : input
+  }
+
+  private encodeState(runs: readonly NamedRun[]): string {
+    const {version, startData, resultData, waitTill, parentExecution} = this.run
+    const {pinData, metadata, lastNodeExecuted, error} = resultData
+    const {nodeExecutionStack, waitingExecution, waitingExecutionSource, contextData} = mapInputs(
+      this.run,
+      (list, output) => (list && list === output ? (AS_SOURCE as never) : list),
+    )
+    return JSON.stringify({
+      version,
+      startData: unlessEmpty(startData),
+      resultData: {pinData, metadata: unlessEmpty(metadata), lastNodeExecuted, error},
+      executionData: {
+        nodeExecutionStack: unlessEmpty(nodeExecutionStack),
+        waitingExecution: unlessEmpty(waitingExecution),
+        waitingExecutionSource: unlessEmpty(waitingExecutionSource),
+        contextData: unlessEmpty(contextData),
+      },
+      waitTill,
+      parentExecution,
+      runs: this.pack(runs),
+    } satisfies State)
+  }
+}
+
+function withoutRuns(state: State): RunExecutionData {
+  const {version, startData = {}, resultData, executionData, waitTill, parentExecution} = state
+  const {pinData, metadata = {}, lastNodeExecuted, error} = resultData
+  return {
+    version,
+    startData,
+    resultData: {runData: byName(), pinData, metadata, lastNodeExecuted, error},
+    executionData: {
+      nodeExecutionStack: executionData.nodeExecutionStack ?? [],
+      waitingExecution: byName(executionData.waitingExecution),
+      waitingExecutionSource: byName(executionData.waitingExecutionSource),
+      contextData: executionData.contextData ?? {},
+    },
+    waitTill,
+    parentExecution,
+  }
+}
+
+function addRuns(runData: RunData, runs: readonly PackedRun[]): void {
+  for (const packed of runs) {
+    const [node] = packed
+    runData[node] ??= []
+    runData[node].push(unpackRun(packed, runData))
+  }
+}
+
+function unlessEmpty<T extends object>(value: T): T | undefined {
+  for (const _ in value) return value
+  return undefined
 }
 
 /** A copy of the stack and the waiting inputs, with each list of items mapped beside the output that its source names. */
 function mapInputs(
   {executionData, resultData}: RunExecutionData,
   map: (list: Item[] | null, output: Item[] | null) => Item[] | null,
-): RunExecutionData['executionData'] {
+): ExecutionData {
   const outputOf = (source: Source | null | undefined): Item[] | null =>
     (source &&
       resultData.runData[source.previousNode]?.[source.previousNodeRun ?? 0]?.data?.main?.[
@@ -107,17 +173,18 @@ function mapInputs(
   const mapped = (inputs: Inputs, sources: Sources): Inputs => ({
     main: inputs.main.map((list, index) => map(list, outputOf(sources?.[index]))),
   })
-  const waitingExecutionSource = byName(executionData.waitingExecutionSource)
-  const waitingExecution = byName(executionData.waitingExecution)
-  for (const node in waitingExecution) {
-    const rounds = Object.entries(waitingExecution[node] ?? {})
+  const {waitingExecutionSource, contextData} = executionData
+  const waitingExecution: ExecutionData['waitingExecution'] = byName()
+  for (const node in executionData.waitingExecution) {
+    const rounds = Object.entries(executionData.waitingExecution[node] ?? {})
     waitingExecution[node] = Object.fromEntries(
       rounds.map(([round, inputs]) => [round, mapped(inputs, waitingExecutionSource[node]?.[round]?.main)]),
     )
   }
-  const nodeExecutionStack = executionData.nodeExecutionStack.map((entry) => ({
-    ...entry,
-    data: mapped(entry.data, entry.source?.main),
+  const nodeExecutionStack = executionData.nodeExecutionStack.map(({node, data, source}) => ({
+    node,
+    data: mapped(data, source?.main),
+    source,
   }))
-  return {...executionData, nodeExecutionStack, waitingExecution, waitingExecutionSource}
+  return {nodeExecutionStack, waitingExecution, waitingExecutionSource, contextData}
 }

@@ -73,7 +73,7 @@ export interface NodeRun {
   metadata?: {subExecution?: ExecutionLink; subExecutionsCount?: number}
 }
 
-/** The runs of each node by its name. It has no prototype, as a node may be called anything. */
+/** The runs of each node by its name. It inherits nothing, as a node may be called anything. */
 export type RunData = Record<string, NodeRun[]>
 
 export type ExecutionMode =
