@@ -2,16 +2,18 @@ import Sqlite from 'better-sqlite3'
 import type {SqliteSettings} from '../../config/database.js'
 import {codeOf} from '../../support/errors.js'
 import type {Query, Statement} from '../sql.js'
+import {CHECKPOINT_PAGES, Checkpointer} from './checkpointer.js'
 import {type Driver, type Failure, withTablePrefix} from './driver.js'
 
 const OPEN_TIMEOUT_MS = 30_000
-/** A checkpoint syncs the disk, so rarer ones are cheaper. This many pages make a log of 32 MB. */
-const CHECKPOINT_PAGES = 8000
+/** At this size a commit checkpoints the log itself, which slows writers down to what the disk can take. */
+const MAX_LOG_PAGES = 8 * CHECKPOINT_PAGES
 const RECLAIM_PAGES = 2000
 
 export class SqliteDriver implements Driver {
   readonly dialect = 'sqlite'
   private readonly connection: Sqlite.Database
+  private readonly checkpointer: Checkpointer
   private readonly prepared = new Map<string, Sqlite.Statement>()
 
   constructor(private readonly settings: SqliteSettings) {
@@ -22,11 +24,12 @@ export class SqliteDriver implements Driver {
       this.connection.pragma('journal_mode = WAL')
     }
     this.connection.pragma(`synchronous = ${settings.synchronous}`)
-    this.connection.pragma(`wal_autocheckpoint = ${CHECKPOINT_PAGES}`)
+    this.connection.pragma(`wal_autocheckpoint = ${MAX_LOG_PAGES}`)
     this.connection.pragma(`journal_size_limit = ${2 * CHECKPOINT_PAGES * 4096}`)
     this.connection.pragma('cache_size = -4000')
     // Waiting for a lock inside SQLite would block the event loop.
     this.connection.pragma('busy_timeout = 0')
+    this.checkpointer = new Checkpointer(this.connection, settings)
   }
 
   read<T>(query: Query<T>): T {
@@ -36,7 +39,8 @@ export class SqliteDriver implements Driver {
   }
 
   transact(queries: readonly Query<unknown>[]): unknown[] {
-    this.prepare('BEGIN IMMEDIATE').run()
+    this.checkpointer.look()
+    this.begin()
     try {
       const results = queries.map((query) => this.read(query))
       this.prepare('COMMIT').run()
@@ -60,8 +64,20 @@ export class SqliteDriver implements Driver {
     }
   }
 
-  close(): void {
+  async close(): Promise<void> {
+    await this.checkpointer.stop()
     this.connection.close()
+  }
+
+  /** Beside other writers this fails all the time, and a stack trace would cost more than the attempt. */
+  private begin(): void {
+    const {stackTraceLimit} = Error
+    Error.stackTraceLimit = 0
+    try {
+      this.prepare('BEGIN IMMEDIATE').run()
+    } finally {
+      Error.stackTraceLimit = stackTraceLimit
+    }
   }
 
   private execute({gives, sql, parameters}: Statement): unknown {
@@ -78,7 +94,11 @@ export class SqliteDriver implements Driver {
   private prepare(sql: string): Sqlite.Statement {
     let statement = this.prepared.get(sql)
     if (!statement) {
-      const own = sql.replaceAll('IN (...?)', 'IN (SELECT value FROM json_each(?))').replace(' FOR UPDATE', '')
+      const own = sql
+        .replaceAll('IN (...?)', 'IN (SELECT value FROM json_each(?))')
+        .replace(' FOR UPDATE', '')
+        // An error rolls the whole transaction back, so SQLite need not copy pages to be able to undo one statement.
+        .replace(/^(INSERT|UPDATE) /, '$1 OR FAIL ')
       statement = this.connection.prepare(withTablePrefix(own, this.settings.tablePrefix))
       this.prepared.set(sql, statement)
     }
