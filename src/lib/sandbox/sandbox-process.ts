@@ -4,6 +4,7 @@ import type {SandboxSettings} from '../config/nodes.js'
 import type {Program, SandboxRequest} from '../expressions/sandbox.js'
 import {messageOf} from '../support/errors.js'
 import type {Json} from '../support/json.js'
+import {Roster} from '../support/roster.js'
 import {launch} from './launch.js'
 import {type Command, commandLine, readLines} from './protocol.js'
 
@@ -35,7 +36,7 @@ const MAX_PROGRAMS = 2000
 
 /** The parent's end of one sandbox process. */
 export class SandboxProcess {
-  readonly jobs = new Map<number, Job>()
+  readonly jobs = new Roster<number, Job>()
   readonly exited: Promise<void>
   lastUsed = Date.now()
   hasStarted = false

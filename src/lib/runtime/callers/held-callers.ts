@@ -5,6 +5,7 @@ import type {Database} from '../../store/database.js'
 import type {CallerAddress, ExecutionRow} from '../../store/execution-row.js'
 import {findMany, load} from '../../store/queries/executions.js'
 import {parseOrUndefined} from '../../store/sql.js'
+import {Roster} from '../../support/roster.js'
 import type {Messages} from '../messages.js'
 import {type Farewell, farewell} from './replies.js'
 
@@ -34,7 +35,7 @@ const PATIENCE = 2
 
 /** The callers that this process holds. Their rows are polled too, so a lost reply is a late answer and never a hang. */
 export class HeldCallers {
-  private readonly held = new Map<number, Held>()
+  private readonly held = new Roster<number, Held>()
   private lastCallId = 0
 
   constructor(
@@ -60,7 +61,7 @@ export class HeldCallers {
       executionId: undefined,
       listener,
       polls: 0,
-      release: () => void this.held.delete(callId),
+      release: () => this.held.delete(callId),
     }
     this.held.set(callId, held)
     return held

@@ -6,6 +6,7 @@ import {find} from '../../store/queries/executions.js'
 import {checkpoint, pause} from '../../store/queries/progress.js'
 import type {Save} from '../../store/run-codec.js'
 import {messageOf} from '../../support/errors.js'
+import {Roster} from '../../support/roster.js'
 import type {RunError} from '../../workflow/items.js'
 import {finaleOf} from '../events/events.js'
 import {patiently} from '../patience.js'
@@ -22,7 +23,7 @@ const STOPPED: RunError = {name: 'ExecutionCancelledError', message: 'The execut
 
 /** Runs the executions that this process owns, and commits how each one left the loop. */
 export class Executor {
-  readonly active = new Map<string, ActiveExecution>()
+  readonly active = new Roster<string, ActiveExecution>()
   private readonly startChild: (parent: ActiveExecution, request: ChildRequest) => Promise<ChildResult>
 
   constructor(private readonly services: Services) {

@@ -1,5 +1,6 @@
 import type {Duplex} from 'node:stream'
 import {BatonError} from '../../support/errors.js'
+import {Roster} from '../../support/roster.js'
 import {Channel} from './channel.js'
 
 type Handler = (tag: string, body: string) => void
@@ -16,7 +17,7 @@ const unavailable = (why: string): BatonError =>
 export class Link {
   readonly channel: Channel
   private readonly handlers = new Map<string, Handler>()
-  private readonly requests = new Map<number, Request>()
+  private readonly requests = new Roster<number, Request>()
   private lastRequest = 0
 
   constructor(private readonly socket: Duplex) {
