@@ -3,12 +3,21 @@ import type {RedisSettings} from '../../config/transports.js'
 import type {Job} from '../job-queue.js'
 import type {Connection} from './connection.js'
 
-/** Two steps of Bull's own processing loop, which its type declarations leave out. Its version is pinned. */
+/** Steps of Bull's own processing loop, which its type declarations leave out. Its version is pinned. */
 export interface BullQueue extends Bull.Queue<Job> {
   /** Takes and locks the next waiting job in one script, without blocking. */
   moveToActive(): Promise<Bull.Job<Job> | null>
+  /** Makes a job of what `moveToCompleted` has fetched. */
+  nextJobFromJobData(fields: Record<string, string>, id: string): Bull.Job<Job>
   /** Fails the active jobs that had no lock at the previous call either. */
   moveUnlockedJobsToWait(): Promise<void>
+}
+
+/** Removes an active job, and takes and locks the next waiting one, in one script. */
+export async function finishAndTake(bull: BullQueue, job: Bull.Job<Job>): Promise<Bull.Job<Job> | null> {
+  const [fields, id] = (await job.moveToCompleted(undefined, false, false)) || []
+  // Without this field, Bull throws and catches an error for every job.
+  return fields ? bull.nextJobFromJobData(Object.assign(fields, {stacktrace: '[]'}), `${id}`) : null
 }
 
 /** Bull borrows the command connection. It would ask for others only to block or to subscribe, and does neither here. */

@@ -30,9 +30,9 @@ export class Connection {
   ) {
     const {prefix, clusterNodes, timeoutMs} = settings
     this.prefix = clusterNodes.length > 0 && !/\{.+\}/.test(prefix) ? `{${prefix}}` : prefix
-    this.client = createClient(settings, {enableAutoPipelining: true})
+    this.client = createClient(settings, 'commands')
     this.client.on('error', (error) => this.reportAway(error)).on('ready', () => this.reportBack())
-    this.subscriber = createClient(settings, {autoResubscribe: false})
+    this.subscriber = createClient(settings, 'subscriptions')
     this.subscriber
       .on('error', (error) => log.debug(`Redis subscriptions are interrupted: ${messageOf(error)}`))
       .on('ready', () => this.attempt(this.subscribe()))
@@ -110,10 +110,19 @@ export class Connection {
   }
 }
 
-function createClient(
-  settings: RedisSettings,
-  role: Pick<RedisOptions, 'enableAutoPipelining' | 'autoResubscribe'>,
-): Client {
+/** The commands of one turn of the event loop share a write. Auto-pipelining would copy all of Bull's scripts each time. */
+class BatchingRedis extends Redis {
+  override sendCommand(...command: Parameters<Redis['sendCommand']>): unknown {
+    const {stream} = this
+    if (this.status === 'ready' && !stream.writableCorked) {
+      stream.cork()
+      setImmediate(() => stream.uncork())
+    }
+    return super.sendCommand(...command)
+  }
+}
+
+function createClient(settings: RedisSettings, use: 'commands' | 'subscriptions'): Client {
   const {host, port, db, username, password, clusterNodes, timeoutMs} = settings
   const options: RedisOptions = {
     username,
@@ -124,12 +133,13 @@ function createClient(
     disconnectTimeout: 100,
     maxRetriesPerRequest: 0,
     autoResendUnfulfilledCommands: false,
+    autoResubscribe: false,
   }
   if (clusterNodes.length === 0) {
-    return new Redis({...options, ...role, host, port, db, enableOfflineQueue: false, retryStrategy: reconnectDelay})
+    return new BatchingRedis({...options, host, port, db, enableOfflineQueue: false, retryStrategy: reconnectDelay})
   }
   return new Cluster([...clusterNodes], {
-    enableAutoPipelining: role.enableAutoPipelining,
+    enableAutoPipelining: use === 'commands',
     enableOfflineQueue: false,
     clusterRetryStrategy: reconnectDelay,
     // Certificates name hosts, so names must reach the socket unresolved.

@@ -1,7 +1,7 @@
 import type Bull from 'bull'
 import type {RedisSettings} from '../../config/transports.js'
 import type {Job} from '../job-queue.js'
-import type {BullQueue} from './bull.js'
+import {type BullQueue, finishAndTake} from './bull.js'
 import type {Connection} from './connection.js'
 
 const POLL_MS = 1000
@@ -68,16 +68,19 @@ export class JobConsumer {
     this.fill()
   }
 
-  private fill(): void {
+  private get wantsJob(): boolean {
     const room = Math.min(MAX_FETCHES, this.options.concurrency - this.inHand.size)
-    while (this.isTaking && this.expected > 0 && this.fetches.size < room) this.fetch()
+    return this.isTaking && this.expected > 0 && this.fetches.size < room
   }
 
-  private fetch(): void {
+  private fill(): void {
+    while (this.wantsJob) this.fetch(this.bull.moveToActive())
+  }
+
+  private fetch(taking: Promise<Bull.Job<Job> | null>): void {
     const announcedBefore = this.announced
     this.expected--
-    const fetched: Promise<void> = this.bull
-      .moveToActive()
+    const fetched: Promise<void> = taking
       .catch(() => null)
       .then((job) => {
         this.fetches.delete(fetched)
@@ -99,7 +102,7 @@ export class JobConsumer {
     }
     this.inHand.delete(job)
     // Nothing is kept, so either outcome just removes the job. If that fails, its lock lapses and a sweep removes it.
-    job.moveToCompleted(undefined, false, true).catch(() => {})
-    this.fill()
+    if (this.wantsJob) this.fetch(finishAndTake(this.bull, job).catch(() => this.bull.moveToActive()))
+    else job.moveToCompleted(undefined, false, true).catch(() => {})
   }
 }
