@@ -10,6 +10,10 @@ const SILENCE_MS = 4000
 /** A process that freezes inside a transaction must not hold its row locks for ever. */
 const IDLE_IN_TRANSACTION_MS = 10_000
 
+/** The default compression of long values is several times slower. Where the server has no LZ4, this does nothing. */
+const PREFER_LZ4 = `SELECT set_config(name, 'lz4', false) FROM pg_settings
+  WHERE name = 'default_toast_compression' AND source = 'default' AND 'lz4' = ANY(enumvals)`
+
 /** What pg's type declarations leave out. */
 type Connection = pg.PoolClient & {processID: number; connection: {stream: Socket}}
 
@@ -39,7 +43,10 @@ export class PostgresDriver implements Driver {
     this.pool = new pg.Pool(pooled)
     // A dropped connection also fails the statement that next uses it, which is where it is handled.
     this.pool.on('error', () => {})
-    this.pool.on('connect', (client) => client.on('error', () => {}))
+    this.pool.on('connect', (client) => {
+      client.on('error', () => {})
+      client.query(PREFER_LZ4).catch(() => {})
+    })
   }
 
   read<T>(query: Query<T>): Promise<T> {
