@@ -1,3 +1,4 @@
+import {copyFields} from '../support/json.js'
 import type {Item, PairedItem, RunData, Source} from '../workflow/items.js'
 
 type Inputs = readonly (readonly Item[] | null)[]
@@ -11,7 +12,7 @@ export function itemsAt(runData: RunData, source: Source | null | undefined): re
 
 /** The item with another `pairedItem`. Its data is shared. */
 export function repaired(item: Item, pairedItem: Item['pairedItem']): Item {
-  return item.binary || item.error ? {...item, pairedItem} : {json: item.json, pairedItem}
+  return item.binary || item.error ? copyFields(item, {pairedItem}) : {json: item.json, pairedItem}
 }
 
 /** Makes each item point at its own place in an input. A list in which all do so already is not copied. */
@@ -43,5 +44,9 @@ function isPaired(item: Item): boolean {
 
 /** The lineage of an item that was made from all of a node's input. */
 export function pairWithAll(inputs: Inputs): PairedItem[] {
-  return inputs.flatMap((items, input) => (items ?? []).map((_, item) => (input > 0 ? {item, input} : {item})))
+  const pairings: PairedItem[] = []
+  inputs.forEach((items, input) => {
+    for (let item = 0; item < (items?.length ?? 0); item++) pairings.push(input > 0 ? {item, input} : {item})
+  })
+  return pairings
 }

@@ -1,3 +1,4 @@
+import {copyFields} from '../support/json.js'
 import type {CallerResponse} from './host.js'
 
 export const JSON_TYPE = 'application/json; charset=utf-8'
@@ -23,6 +24,6 @@ export function valueResponse(status: number, value: unknown, headers?: Headers)
 /** Text leaves as UTF-8, so a type that the author chose is made to say so. */
 function withType(headers: Headers, fallback: string): Headers {
   const chosen = headers['content-type']
-  if (typeof chosen !== 'string') return {...headers, 'content-type': fallback}
-  return {...headers, 'content-type': `${chosen.replace(/;\s*charset=[^;]*/i, '')}; charset=utf-8`}
+  const type = typeof chosen === 'string' ? `${chosen.replace(/;\s*charset=[^;]*/i, '')}; charset=utf-8` : fallback
+  return copyFields(headers, {'content-type': type})
 }

@@ -15,10 +15,18 @@ export function setOwn<T>(object: Record<string, T>, key: string, value: T): voi
   else Object.defineProperty(object, key, {value, enumerable: true, writable: true, configurable: true})
 }
 
+/** `{...fields, ...more}` for hot paths: on Node 20, each key added to the result of a spread costs microseconds. */
+export function copyFields<T extends object>(fields: T, more?: Partial<T>): T {
+  // Assigning would take this key for the prototype.
+  const needsSpread = Object.hasOwn(fields, '__proto__') || (more && Object.hasOwn(more, '__proto__'))
+  return needsSpread ? {...fields, ...more} : Object.assign({}, fields, more)
+}
+
 /** Goes no deeper than `limit`, so any value is safe to ask about. */
 export function isDeeperThan(value: Json | undefined, limit: number): boolean {
   if (typeof value !== 'object' || value === null) return false
-  return (
-    limit === 0 || (Array.isArray(value) ? value : Object.values(value)).some((each) => isDeeperThan(each, limit - 1))
-  )
+  if (limit === 0) return true
+  if (Array.isArray(value)) return value.some((each) => isDeeperThan(each, limit - 1))
+  for (const key in value) if (isDeeperThan(value[key], limit - 1)) return true
+  return false
 }

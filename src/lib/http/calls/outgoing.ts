@@ -5,6 +5,7 @@ import {JSON_TYPE, jsonResponse} from '../../engine/responses.js'
 import type {Listener} from '../../runtime/callers/held-callers.js'
 import type {Services} from '../../runtime/services.js'
 import {codeOf, messageOf} from '../../support/errors.js'
+import {copyFields} from '../../support/json.js'
 import type {BinaryData} from '../../workflow/items.js'
 import {HttpError, RETRY_AFTER, statusOf} from '../refusals.js'
 
@@ -48,7 +49,7 @@ export class Outgoing implements Listener {
     if (response.headersSent) return void response.end()
     const {status, body = ''} = answer
     const hasBody = status !== 204 && status !== 304
-    const headers: OutgoingHttpHeaders = {...answer.headers}
+    const headers: OutgoingHttpHeaders = copyFields(answer.headers)
     if (headers['content-type'] !== JSON_TYPE) headers['content-security-policy'] = sandboxed(answer)
     if (!hasBody) delete headers['content-type']
     try {

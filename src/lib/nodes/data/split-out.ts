@@ -1,7 +1,7 @@
 import {z} from 'zod'
 import {NodeOperationError} from '../../engine/errors.js'
 import type {NodeContext, NodeResult} from '../../engine/node-type.js'
-import {type Json, type JsonObject, setOwn} from '../../support/json.js'
+import {copyFields, type Json, type JsonObject, setOwn} from '../../support/json.js'
 import type {Item} from '../../workflow/items.js'
 import {defineNode} from '../define-node.js'
 import {mapItems} from '../shared/each-item.js'
@@ -66,7 +66,7 @@ function splitItem(item: Item, parameters: Parameters): Item[] {
 
   const others = include === 'noOtherFields' || parts.length === 0 ? undefined : otherFields(item.json, parameters)
   for (const part of parts) {
-    if (others) part.json = include === 'allOtherFields' ? {...others, ...part.json} : {...part.json, ...others}
+    if (others) part.json = include === 'allOtherFields' ? copyFields(others, part.json) : copyFields(part.json, others)
     if (options.includeBinary && item.binary) part.binary ??= item.binary
   }
   return parts

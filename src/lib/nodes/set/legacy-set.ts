@@ -1,5 +1,5 @@
 import {z} from 'zod'
-import type {Json} from '../../support/json.js'
+import {copyFields, type Json} from '../../support/json.js'
 import {defineNode} from '../define-node.js'
 import {mapItems} from '../shared/each-item.js'
 import {setField} from '../shared/fields.js'
@@ -21,7 +21,7 @@ export const legacySet = defineNode({
     const convertsNumbers = context.node.typeVersion >= 2
     const edited = mapItems({...context, continueOnFail: false}, ({json: input, binary, pairedItem}, index) => {
       const {keepOnlySet, values, options} = context.parameters.forItem(index)
-      const json = keepOnlySet ? {} : {...input}
+      const json = keepOnlySet ? {} : copyFields(input)
       const put = (name: unknown, value: unknown): void =>
         setField(json, String(name), value as Json, options.dotNotation)
       for (const {name, value} of values.boolean) put(name, Boolean(value))

@@ -1,5 +1,5 @@
 import {z} from 'zod'
-import type {JsonObject} from '../../support/json.js'
+import {copyFields, type JsonObject} from '../../support/json.js'
 import type {Item} from '../../workflow/items.js'
 import {defineNode, defineVersions} from '../define-node.js'
 import {mapItems} from '../shared/each-item.js'
@@ -102,7 +102,7 @@ function keptFields(input: JsonObject, current: Parameters): JsonObject {
     }
     return json
   }
-  const json = {...input}
+  const json = copyFields(input)
   if (current.include === 'except') for (const name of current.excludeFields) removeField(json, name, dotNotation)
   return json
 }

@@ -1,4 +1,5 @@
 import {locate} from '../../engine/errors.js'
+import {repaired} from '../../engine/lineage.js'
 import type {NodeContext} from '../../engine/node-type.js'
 import type {MaybePromise} from '../../support/async.js'
 import type {Item} from '../../workflow/items.js'
@@ -58,6 +59,6 @@ export function tolerate({continueOnFail}: Pick<Context, 'continueOnFail'>, erro
 
 function collect(output: Item[], made: Made, origin: Item): void {
   if (!made) return
-  if ('json' in made) output.push(made.pairedItem === undefined ? {...made, pairedItem: origin.pairedItem} : made)
+  if ('json' in made) output.push(made.pairedItem === undefined ? repaired(made, origin.pairedItem) : made)
   else for (const item of made) collect(output, item, origin)
 }

@@ -1,6 +1,6 @@
 import toPath from 'lodash-es/toPath.js'
 import {NodeOperationError} from '../../engine/errors.js'
-import {type Json, type JsonObject, setOwn} from '../../support/json.js'
+import {copyFields, type Json, type JsonObject, setOwn} from '../../support/json.js'
 import type {Item} from '../../workflow/items.js'
 
 type Value = Json | undefined
@@ -81,7 +81,7 @@ function isContainer(value: Value): value is JsonObject | Json[] {
 }
 
 function copyOf(container: JsonObject | Json[]): JsonObject | Json[] {
-  return Array.isArray(container) ? [...container] : {...container}
+  return Array.isArray(container) ? [...container] : copyFields(container)
 }
 
 function adopt(parent: JsonObject, key: string, child: JsonObject | Json[]): JsonObject {

@@ -2,7 +2,7 @@ import {createHash, createHmac, createSign, type Hash, type Hmac, randomBytes, r
 import {z} from 'zod'
 import {NodeOperationError} from '../../engine/errors.js'
 import type {NodeContext} from '../../engine/node-type.js'
-import type {JsonObject} from '../../support/json.js'
+import {copyFields, type JsonObject} from '../../support/json.js'
 import type {WorkflowNode} from '../../workflow/definition.js'
 import type {Item} from '../../workflow/items.js'
 import {defineNode} from '../define-node.js'
@@ -52,7 +52,7 @@ export const crypto = defineNode({
     const secrets = secretsOf(context)
     const items = await mapItemsAsync(context, async (item, index) => {
       const given = context.parameters.forItem(index)
-      const json = {...item.json, [given.dataPropertyName]: await compute(context, item, given, secrets)}
+      const json = copyFields(item.json, {[given.dataPropertyName]: await compute(context, item, given, secrets)})
       return readsFile(given) ? {json} : {...item, json}
     })
     return {outputs: [items]}

@@ -2,7 +2,7 @@ import {DateTime} from 'luxon'
 import type {MomentInput} from 'moment-timezone'
 import {z} from 'zod'
 import {NodeOperationError} from '../../engine/errors.js'
-import type {Json} from '../../support/json.js'
+import {copyFields, type Json} from '../../support/json.js'
 import {defineNode, defineVersions} from '../define-node.js'
 import {mapItems} from '../shared/each-item.js'
 import {flag, missing, text} from '../shared/parameters.js'
@@ -121,7 +121,7 @@ const current = defineNode({
       const given = context.parameters.forItem(index)
       const {field, result} = OPERATIONS[given.operation]
       const json = {[given.outputFieldName ?? field]: result(given, context.host.execution.timezone)}
-      return given.options.includeInputFields ? {...item, json: {...item.json, ...json}} : {json}
+      return given.options.includeInputFields ? {...item, json: copyFields(item.json, json)} : {json}
     })
     return {outputs: [items]}
   },

@@ -2,6 +2,7 @@ import {DateTime} from 'luxon'
 import type {Moment, MomentInput} from 'moment-timezone'
 import {z} from 'zod'
 import {NodeOperationError} from '../../engine/errors.js'
+import {copyFields} from '../../support/json.js'
 import {defineNode} from '../define-node.js'
 import {mapItems} from '../shared/each-item.js'
 import {missing, text} from '../shared/parameters.js'
@@ -34,7 +35,7 @@ export const legacyDateTime = defineNode({
       const isFormat = given.action === 'format'
       if (isFormat && value === undefined) return undefined
       const result = isFormat ? format(value, given, context.host.execution.timezone) : calculate(value, given)
-      return {...item, json: {...item.json, [given.dataPropertyName]: result}}
+      return {...item, json: copyFields(item.json, {[given.dataPropertyName]: result})}
     })
     return {outputs: [items]}
   },

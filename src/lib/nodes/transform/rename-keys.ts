@@ -1,6 +1,6 @@
 import {z} from 'zod'
 import type {NodeContext} from '../../engine/node-type.js'
-import {type Json, type JsonObject, setOwn} from '../../support/json.js'
+import {copyFields, type Json, type JsonObject, setOwn} from '../../support/json.js'
 import {defineNode} from '../define-node.js'
 import {blaming} from '../shared/blame.js'
 import {mapItemsAsync} from '../shared/each-item.js'
@@ -41,7 +41,7 @@ export const renameKeys = defineNode({
 
 /** Each value is read from the item as it came, so one move does not feed the next. */
 function moveFields(original: JsonObject, moves: readonly {currentKey: string; newKey: string}[]): JsonObject {
-  const json = {...original}
+  const json = copyFields(original)
   for (const {currentKey, newKey} of moves) {
     const value = getField(original, currentKey)
     if (currentKey === '' || newKey === '' || currentKey === newKey || value === undefined) continue

@@ -112,7 +112,8 @@ export async function receiveCall(context: CallContext, output = 0): Promise<Rec
   if (options.onlyRunIf && !(await context.evaluate(options.onlyRunIf, item.json))) {
     return {kind: 'answer', response: jsonResponse(200, {message: 'Webhook call received'})}
   }
-  return {kind: 'run', items: [...Array.from({length: output}, () => []), [item]], reply: setup.reply}
+  const items = output > 0 ? [...Array.from({length: output}, () => []), [item]] : [[item]]
+  return {kind: 'run', items, reply: setup.reply}
 }
 
 /** Files are named by their field, and numbered where a field has several. A chosen prefix numbers them all. */
