@@ -183,6 +183,12 @@ export function storeContract(variables: () => Record<string, string>) {
     await expect(buffer(files.stream(fileId))).rejects.toThrow()
   })
 
+  test.each([0, 2 ** 20, 2 ** 20 + 1])('a file of %d bytes comes back from the database whole', async (length) => {
+    const files = new FileStore(one, '', 'database')
+    const content = Buffer.alloc(length, 'abcdefg')
+    expect((await buffer(files.stream(await files.write([content])))).equals(content)).toBe(true)
+  })
+
   test('a table prefix keeps two instances apart, and a newer schema is refused', async () => {
     const second = await open({DB_TABLE_PREFIX: 'second_'})
     expect(await second.read(() => row('SELECT count(*) AS count FROM baton_execution'))).toEqual({count: 0})

@@ -8,7 +8,8 @@ import type {Database} from './database.js'
 import {type FilePlace, newFileId, parseFileId} from './file-ids.js'
 import * as files from './queries/files.js'
 
-const CHUNK_BYTES = 2 ** 19
+/** PostgreSQL sends a chunk as hex, and Node is slow to free a string of more than a million characters. */
+const CHUNK_BYTES = 2 ** 18
 /** How long a new file is kept before an execution's save has to mention it. */
 const UNCLAIMED_MS = 3_600_000
 
@@ -61,22 +62,22 @@ export class FileStore {
   }
 
   private async writeChunks(id: string, content: AsyncIterable<Buffer>): Promise<void> {
+    // One buffer serves them all, as each is committed before the next is filled.
+    const chunk = Buffer.allocUnsafe(CHUNK_BYTES)
     let position = 0
-    let held: Buffer[] = []
-    let heldBytes = 0
+    let filled = 0
     const flush = async (): Promise<void> => {
-      const bytes = Buffer.concat(held)
-      held = []
-      heldBytes = 0
-      for (let start = 0; start < bytes.length; start += CHUNK_BYTES) {
-        const at = position++
-        await this.database.write(() => files.addChunk(id, at, bytes.subarray(start, start + CHUNK_BYTES)))
-      }
+      await this.database.write(() => files.addChunk(id, position, chunk.subarray(0, filled)))
+      position++
+      filled = 0
     }
     for await (const piece of content) {
-      if (heldBytes + piece.length > CHUNK_BYTES) await flush()
-      held.push(piece)
-      heldBytes += piece.length
+      for (let taken = 0; taken < piece.length; ) {
+        if (filled === CHUNK_BYTES) await flush()
+        const copied = piece.copy(chunk, filled, taken)
+        taken += copied
+        filled += copied
+      }
     }
     await flush()
   }

@@ -17,7 +17,11 @@ const PREFER_LZ4 = `SELECT set_config(name, 'lz4', false) FROM pg_settings
 /** What pg's type declarations leave out. */
 type Connection = pg.PoolClient & {processID: number; connection: {stream: Socket}}
 
-class ConnectionLost extends Error {}
+class ConnectionLost extends Error {
+  constructor(cause: Error) {
+    super(cause.message || codeOf(cause), {cause})
+  }
+}
 
 export class PostgresDriver implements Driver {
   readonly dialect = 'postgres'
@@ -81,7 +85,7 @@ export class PostgresDriver implements Driver {
   }
 
   private async withConnection<T>(work: (client: Connection) => Promise<T>): Promise<T> {
-    const client = (await this.pool.connect().catch(connectionLost)) as Connection
+    const client = (await this.pool.connect().catch((cause) => Promise.reject(new ConnectionLost(cause)))) as Connection
     const {stream} = client.connection
     const onSilence = (): void => void this.dropIfForgotten(client)
     stream.setTimeout(SILENCE_MS).on('timeout', onSilence)
@@ -132,9 +136,12 @@ export class PostgresDriver implements Driver {
       stream.cork()
       process.nextTick(() => stream.uncork())
     }
-    return client.query(statement).catch((error) => {
-      if (error instanceof pg.DatabaseError) throw error
-      return connectionLost(error)
+    // With a promise of pg's own making, every result stays in memory until the next full garbage collection.
+    return new Promise((resolve, reject) => {
+      client.query(statement, (error, result) => {
+        if (error) reject(error instanceof pg.DatabaseError ? error : new ConnectionLost(error))
+        else resolve(result)
+      })
     })
   }
 
@@ -150,10 +157,6 @@ export class PostgresDriver implements Driver {
     }
     return statement
   }
-}
-
-function connectionLost(cause: Error): never {
-  throw new ConnectionLost(cause.message || codeOf(cause), {cause})
 }
 
 /** PostgreSQL's text cannot hold NUL. JSON text has it escaped, so only plain columns such as names are affected. */
