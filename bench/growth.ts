@@ -2,7 +2,7 @@ import {createHash, randomBytes} from 'node:crypto'
 import {Readable} from 'node:stream'
 import {setTimeout as sleep} from 'node:timers/promises'
 import {request} from 'undici'
-import {type Instance, nodes, until} from '../test/support/instance.js'
+import {type Instance, nodes} from '../test/support/instance.js'
 import {assertSaved, CONNECTIONS, load} from './load.js'
 import {greatestRiseMb, memoryMb, sqliteMb, writtenMb} from './resources.js'
 import {type Topology, withSubject} from './subject.js'
@@ -23,24 +23,39 @@ function ratio(what: string, [over, under]: [number, number], unit: string, atMo
   return {what: `${what}, ${shown(over)} over ${shown(under)} ${unit}`, value: over / under, atMost}
 }
 
-/** Ten times the size may cost twelve times as much. */
+/**
+ * Ten times the size may cost twelve times as much. Both sizes get the same work in all, and are timed until it is saved,
+ * so that each bears its share of the garbage collection.
+ */
 function scales(workload: Workload, size: number): GrowthCheck {
   return (topology) =>
     withSubject({topology}, async ({instance}) => {
       const deployed = await deploy(instance, workload)
-      const costOf = async (size: number): Promise<{ms: number; mb: number}> => {
-        const before = writtenMb(instance)
-        const {medianMs} = await load(instance, deployed, {requests: 5, size})
-        return {ms: medianMs, mb: (writtenMb(instance) - before) / 5}
+      const costOf = async (size: number, requests: number): Promise<{ms: number; mb: number}> => {
+        const [startedAt, before] = [performance.now(), writtenMb(instance)]
+        for (let sent = 0; sent < requests; sent++) {
+          await load(instance, deployed, {requests: 1, size})
+          await untilNoneIsLive(instance, deployed)
+        }
+        return {ms: (performance.now() - startedAt) / requests, mb: (writtenMb(instance) - before) / requests}
       }
-      await load(instance, deployed, {requests: 2, connections: 2, size})
-      const [small, large] = [await costOf(size), await costOf(10 * size)]
+      await load(instance, deployed, {requests: 4, connections: 2, size})
+      await untilNoneIsLive(instance, deployed)
+      const [small, large] = [await costOf(size, 30), await costOf(10 * size, 3)]
       const sizes = `${shown(10 * size)} against ${shown(size)}`
       return [
         ratio(`Time of ${sizes}`, [large.ms, small.ms], 'ms', 12),
         ratio(`Bytes written for ${sizes}`, [large.mb, small.mb], 'MB', 12),
       ]
     })
+}
+
+/** It asks again at once, as a pause would weigh more on a short run. */
+async function untilNoneIsLive(instance: Instance, {workflowIds: [id]}: Deployed): Promise<void> {
+  const live = `/executions?workflowId=${id}&status=new,running,waiting&limit=1`
+  for (const deadline = Date.now() + 120_000; (await instance.must('GET', live)).data.length > 0; ) {
+    if (Date.now() > deadline) throw new Error('Some executions did not end.')
+  }
 }
 
 const full: GrowthCheck = (topology, seconds) =>
@@ -87,8 +102,7 @@ async function secondsToResume(instance: Instance): Promise<number> {
   await load(instance, waits, {connections: CONNECTIONS, requests: 10_000, size: dueAt})
   if (dueAt - Date.now() < 65_000) throw new Error('Starting the waits took too long for all of them to be stored.')
   await sleep(dueAt - Date.now())
-  const live = `/executions?workflowId=${waits.workflowIds[0]}&status=new,running,waiting&limit=1`
-  await until(async () => (await instance.must('GET', live)).data.length === 0)
+  await untilNoneIsLive(instance, waits)
   const seconds = (Date.now() - dueAt) / 1000
   await assertSaved(instance, waits, 10_000)
   return seconds

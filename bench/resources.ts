@@ -31,9 +31,9 @@ export function memoryMb(instance: Instance): number {
   return sum(pidsOf(instance).map((pid) => field(pid, 'smaps_rollup', 'Pss'))) / 1024
 }
 
-/** To files and sockets alike. */
+/** To files and sockets alike. Only main threads count, as another copies SQLite's log whenever that happens to be full. */
 export function writtenMb(instance: Instance): number {
-  return sum(pidsOf(instance).map((pid) => field(pid, 'io', 'wchar'))) / MB
+  return sum(pidsOf(instance).map((pid) => field(pid, `task/${pid}/io`, 'wchar'))) / MB
 }
 
 export function sqliteMb({home}: Instance): number {
