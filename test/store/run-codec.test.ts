@@ -1,3 +1,4 @@
+import {readFileSync} from 'node:fs'
 import fc from 'fast-check'
 import {expect, test} from 'vitest'
 import {createRunExecutionData} from '../../src/lib/engine/run-object.js'
@@ -57,6 +58,7 @@ test('any items load as they were, whatever they share with their input', () => 
   const json = fc.oneof(
     {weight: 9, arbitrary: fc.dictionary(fc.string(), fc.nat(), {maxKeys: 2})},
     fc.jsonValue({maxDepth: 1}),
+    fc.constant(undefined),
   )
   const index = fc.integer({min: -1, max: 3})
   const pairedItem = fc.oneof(
@@ -128,10 +130,28 @@ test('a node that revises its input after that was saved keeps its own output', 
   expect(runData.Compare[0].data.main[2]).toMatchObject([{json: {id: 1, colour: 'blue'}}])
 })
 
-test('a run object that is stored with every field spelled out loads too', async () => {
+test('a loop that was saved with every field spelled out goes on, and its new runs refer to the old', async () => {
+  const {state, segments} = JSON.parse(readFileSync(new URL('fixtures/spelled-out-loop.json', import.meta.url), 'utf8'))
+  const {run, encoder} = RunEncoder.decode(state, segments)
+  const continued = await execute(loop, {run})
   const {result} = await savesOf(2)
-  const {runData, ...resultData} = result.run.resultData
-  const runs = Object.entries(runData).flatMap(([name, all]) => all.map((each) => [name, each]))
-  const state = JSON.stringify({...result.run, resultData, runs})
-  expect(asJson(RunEncoder.decode(state, []).run)).toEqual(asJson(result.run))
+  expect([continued.order, continued.items('Join')]).toEqual([result.order, result.items('Join')])
+  expect(asJson(RunEncoder.decode(encoder.inline().state, segments).run)).toEqual(asJson(run))
+})
+
+test('an error item that is masked after its source was saved loads masked', async () => {
+  const run = createRunExecutionData({node: 'Start', items: [itemsOf({error: 'secret'})]})
+  const encoder = new RunEncoder(run)
+  const segments = []
+  const nodeFinished = ({name}, {data}) => {
+    if (name === 'Next') data.main[0][0].json.error = 'masked'
+    segments.push(encoder.append().segment)
+  }
+  await execute(workflow([node('Next', 'noOp')], ['Start > Next']), {run, host: {nodeFinished}})
+  const {runData} = RunEncoder.decode(encoder.inline().state, segments).run.resultData
+  expect(runData.Next[0].data.main[0][0].json).toEqual({error: 'masked'})
+})
+
+test('a run object of a later format is refused by name', () => {
+  expect(() => RunEncoder.decode('{"version":2}', [])).toThrow('format 2, by a newer baton')
 })

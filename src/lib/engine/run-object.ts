@@ -19,7 +19,7 @@ export interface RunExecutionData {
   version: 1
   startData: JsonObject
   resultData: {
-    /** Only ever appended to, except that a `waiting` run is dropped when its node resumes. */
+    /** Appended to. The exceptions: an unfinished run is dropped when its node runs again, and `reviseEarlierOutput`. */
     runData: RunData
     pinData?: Readonly<Record<string, Item[]>>
     lastNodeExecuted?: string

@@ -26,7 +26,7 @@ export async function openDatabase(
   if (settings.type === 'sqlite' && !create && !existsSync(settings.file)) throw missing()
   let database: Database | undefined
   try {
-    database = new Database(await openDriver(settings), log)
+    database = new Database(await openDriver(settings, log), log)
     const version = await database.read(() => schemaVersion(settings))
     if (version === 0 && !create) throw missing()
     if (version > 0 && version < SCHEMA_VERSION && !upgrade) {
@@ -44,13 +44,13 @@ export async function openDatabase(
   }
 }
 
-async function openDriver(settings: DatabaseSettings): Promise<Driver> {
+async function openDriver(settings: DatabaseSettings, log: Logger): Promise<Driver> {
   if (settings.type === 'postgresdb') return new (await import('./drivers/postgres.js')).PostgresDriver(settings)
   const {SqliteDriver} = await import('./drivers/sqlite.js')
   if (settings.file !== IN_MEMORY) mkdirSync(dirname(settings.file), {recursive: true, mode: 0o700})
   for (let tries = 1; ; tries++) {
     try {
-      return new SqliteDriver(settings)
+      return new SqliteDriver(settings, log)
     } catch (error) {
       // SQLite's own timeout does not cover two processes that switch a new file to WAL at once.
       if (!codeOf(error)?.startsWith('SQLITE_BUSY') || tries === OPEN_TRIES) throw error

@@ -1,4 +1,4 @@
-import {isJsonObject, type JsonObject} from '../support/json.js'
+import {type EveryField, isJsonObject, type JsonObject} from '../support/json.js'
 import type {Item, NodeRun, PairedItem, RunData, Source} from '../workflow/items.js'
 
 /**
@@ -41,15 +41,25 @@ export function unpackRun(packed: PackedRun, runData: RunData): NodeRun {
   if (packed.length === 2) return packed[1]
   const [, startTime, executionTime, executionIndex, sources, outputs, metadata] = packed
   const source = sources.map((each) => each && unpackSource(each))
-  const run: NodeRun = {startTime, executionTime, executionIndex, executionStatus: 'success', source}
-  const input = inputOf(run, runData)
-  run.data = {main: outputs.map((items) => items?.map((item, place) => unpackItem(item, place, input)) ?? null)}
-  if (metadata) run.metadata = metadata
-  return run
+  const input = inputOf({source, executionIndex}, runData)
+  const main = outputs.map((items) => items?.map((item, place) => unpackItem(item, place, input)) ?? null)
+  return {
+    startTime,
+    executionTime,
+    executionIndex,
+    executionStatus: 'success',
+    source,
+    data: {main},
+    error: undefined,
+    metadata,
+  } satisfies EveryField<NodeRun>
 }
 
 /** The items that reached a run's first input. */
-export function inputOf({source: [source], executionIndex}: NodeRun, runData: RunData): readonly Item[] {
+export function inputOf(
+  {source: [source], executionIndex}: Pick<NodeRun, 'source' | 'executionIndex'>,
+  runData: RunData,
+): readonly Item[] {
   const earlier = source && runData[source.previousNode]?.[source.previousNodeRun ?? 0]
   if (!earlier || earlier.executionIndex >= executionIndex) return []
   return earlier.data?.main?.[source.previousNodeOutput ?? 0] ?? []
@@ -63,13 +73,14 @@ function unpackSource([previousNode, previousNodeOutput, previousNodeRun]: Packe
   return {previousNode, previousNodeOutput, previousNodeRun}
 }
 
-/** Whoever changes an item copies it first, so the same object means the same content. */
 function packItem(item: Item, place: number, input: readonly Item[]): PackedItem {
   const origin = originIfPlain(item)
   if (origin === undefined) return [item]
   const {json, binary} = item
-  if (input[origin]?.json === json && input[origin].binary === binary) return origin
-  if (binary !== undefined || !isJsonObject(json)) return [item]
+  if (!isJsonObject(json)) return [item]
+  // The same object means the same content, except that secrets are masked in place in an item that reports an error.
+  if (input[origin]?.json === json && input[origin].binary === binary && !json.error) return origin
+  if (binary !== undefined) return [item]
   return origin === place ? json : [json, origin]
 }
 

@@ -1,4 +1,6 @@
 import {byName, type RunExecutionData, type StackEntry} from '../engine/run-object.js'
+import {BatonError} from '../support/errors.js'
+import type {EveryField} from '../support/json.js'
 import type {Item, NodeRun, RunData, Source} from '../workflow/items.js'
 import {fileIdsIn} from './file-ids.js'
 import {inputOf, type PackedRun, packRun, unpackRun} from './packed-runs.js'
@@ -6,12 +8,13 @@ import {inputOf, type PackedRun, packRun, unpackRun} from './packed-runs.js'
 type NamedRun = [node: string, run: NodeRun]
 type Inputs = StackEntry['data']
 type Sources = readonly (Source | null)[] | undefined
+type ResultData = RunExecutionData['resultData']
 type ExecutionData = RunExecutionData['executionData']
 
 /** The run object as a row holds it: without its empty parts, and with the node runs that no segment has. */
 interface State extends Pick<RunExecutionData, 'version' | 'waitTill' | 'parentExecution'> {
   readonly startData?: RunExecutionData['startData']
-  readonly resultData: Partial<Omit<RunExecutionData['resultData'], 'runData'>>
+  readonly resultData: Partial<Omit<ResultData, 'runData'>>
   readonly executionData: Partial<ExecutionData>
   readonly runs: readonly PackedRun[]
 }
@@ -43,6 +46,10 @@ export class RunEncoder {
   /** Rebuilds a run object, with an encoder that goes on where the saves left off. */
   static decode(state: string, segments: readonly string[]): {run: RunExecutionData; encoder: RunEncoder} {
     const stored = JSON.parse(state) as State
+    if (stored.version !== 1) {
+      const message = `The execution was saved in format ${stored.version}, by a newer baton.`
+      throw new BatonError('conflict', 'newer-run-format', message)
+    }
     const run = withoutRuns(stored)
     const encoder = new RunEncoder(run, segments.length)
     const {runData} = run.resultData
@@ -128,13 +135,13 @@ export class RunEncoder {
   }
 }
 
-function withoutRuns(state: State): RunExecutionData {
+function withoutRuns(state: State): EveryField<RunExecutionData> {
   const {version, startData = {}, resultData, executionData, waitTill, parentExecution} = state
   const {pinData, metadata = {}, lastNodeExecuted, error} = resultData
   return {
     version,
     startData,
-    resultData: {runData: byName(), pinData, metadata, lastNodeExecuted, error},
+    resultData: {runData: byName(), pinData, metadata, lastNodeExecuted, error} satisfies EveryField<ResultData>,
     executionData: {
       nodeExecutionStack: executionData.nodeExecutionStack ?? [],
       waitingExecution: byName(executionData.waitingExecution),
@@ -163,7 +170,7 @@ function unlessEmpty<T extends object>(value: T): T | undefined {
 function mapInputs(
   {executionData, resultData}: RunExecutionData,
   map: (list: Item[] | null, output: Item[] | null) => Item[] | null,
-): ExecutionData {
+): EveryField<ExecutionData> {
   const outputOf = (source: Source | null | undefined): Item[] | null =>
     (source &&
       resultData.runData[source.previousNode]?.[source.previousNodeRun ?? 0]?.data?.main?.[
@@ -181,10 +188,12 @@ function mapInputs(
       rounds.map(([round, inputs]) => [round, mapped(inputs, waitingExecutionSource[node]?.[round]?.main)]),
     )
   }
-  const nodeExecutionStack = executionData.nodeExecutionStack.map(({node, data, source}) => ({
-    node,
-    data: mapped(data, source?.main),
-    source,
-  }))
+  const nodeExecutionStack = executionData.nodeExecutionStack.map(
+    ({node, data, source}): EveryField<StackEntry> => ({
+      node,
+      data: mapped(data, source?.main),
+      source,
+    }),
+  )
   return {nodeExecutionStack, waitingExecution, waitingExecutionSource, contextData}
 }

@@ -5,6 +5,9 @@ export interface JsonObject {
   [key: string]: Json | undefined
 }
 
+/** For an object that is copied field by field: one that is added to `T` and forgotten there becomes a type error. */
+export type EveryField<T> = T & Record<keyof T, unknown>
+
 export function isJsonObject(value: unknown): value is JsonObject {
   return typeof value === 'object' && value !== null && !Array.isArray(value)
 }
@@ -17,9 +20,12 @@ export function setOwn<T>(object: Record<string, T>, key: string, value: T): voi
 
 /** `{...fields, ...more}` for hot paths: on Node 20, each key added to the result of a spread costs microseconds. */
 export function copyFields<T extends object>(fields: T, more?: Partial<T>): T {
-  // Assigning would take this key for the prototype.
-  const needsSpread = Object.hasOwn(fields, '__proto__') || (more && Object.hasOwn(more, '__proto__'))
-  return needsSpread ? {...fields, ...more} : Object.assign({}, fields, more)
+  return isAssignable(fields) && isAssignable(more) ? Object.assign({}, fields, more) : {...fields, ...more}
+}
+
+/** Assigning would take a key `__proto__` for the prototype. */
+function isAssignable(fields: object | undefined): boolean {
+  return !fields || !Object.hasOwn(fields, '__proto__')
 }
 
 /** Goes no deeper than `limit`, so any value is safe to ask about. */

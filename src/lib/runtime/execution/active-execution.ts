@@ -19,7 +19,7 @@ import type {CallerAddress, Claim, Origin, Relation} from '../../store/execution
 import {checkpoint} from '../../store/queries/progress.js'
 import type {StaticChanges} from '../../store/queries/workflows.js'
 import type {RunEncoder} from '../../store/run-codec.js'
-import type {MaybePromise} from '../../support/async.js'
+import type {Deferred, MaybePromise} from '../../support/async.js'
 import type {JsonObject} from '../../support/json.js'
 import type {Logger} from '../../support/log.js'
 import type {WorkflowNode} from '../../workflow/definition.js'
@@ -76,7 +76,7 @@ export class ActiveExecution implements ExecutionHost {
   journal: Journal | undefined
   private recordedCaller: Caller | undefined
   private child: ActiveExecution | undefined
-  private leaveLoop: ((outcome: RunOutcome) => void) | undefined
+  private leaveLoop: Omit<Deferred<RunOutcome>, 'promise'> | undefined
   private controller: AbortController | undefined
   private watchedCredentials: WatchedCredentials | undefined
   private heldStaticData: HeldStaticData | undefined
@@ -108,7 +108,7 @@ export class ActiveExecution implements ExecutionHost {
     const timer = seconds && setTimeout(() => this.stop('timeout'), Math.min(seconds * 1000 - spentMs, MAX_TIMER_MS))
     try {
       return await new Promise((resolve, reject) => {
-        this.leaveLoop = resolve
+        this.leaveLoop = {resolve, reject}
         runWorkflow(version.plan, run, this, wake).then(resolve, reject)
       })
     } finally {
@@ -128,7 +128,7 @@ export class ActiveExecution implements ExecutionHost {
   stop(reason: StopReason): void {
     if (this.stopReason) return
     this.stopReason = reason
-    this.leaveLoop?.({status: 'canceled'})
+    this.leaveLoop?.resolve({status: 'canceled'})
     this.child?.stopWith(reason)
     this.controller?.abort(stopped())
   }
@@ -240,8 +240,13 @@ export class ActiveExecution implements ExecutionHost {
     if (this.isStopped) return
     const save = this.assignment.encoder.append()
     this.hasUnsavedProgress = false
-    const isHeld = await this.services.database.writePatiently(() => checkpoint(this.assignment, save, sleepsTill))
-    if (!isHeld) this.stop('withdrawn')
+    try {
+      if (await this.services.database.writePatiently(() => checkpoint(this.assignment, save, sleepsTill))) return
+    } catch (fault) {
+      // Later saves would build on this one, so no node may go on from its failure.
+      this.leaveLoop?.reject(fault)
+    }
+    this.stop('withdrawn')
   }
 }
 

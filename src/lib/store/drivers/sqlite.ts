@@ -1,9 +1,10 @@
 import Sqlite from 'better-sqlite3'
 import type {SqliteSettings} from '../../config/database.js'
 import {codeOf} from '../../support/errors.js'
+import type {Logger} from '../../support/log.js'
 import type {Query, Statement} from '../sql.js'
-import {CHECKPOINT_PAGES, Checkpointer} from './checkpointer.js'
 import {type Driver, type Failure, withTablePrefix} from './driver.js'
+import {CHECKPOINT_PAGES, WalCheckpointer} from './wal-checkpointer.js'
 
 const OPEN_TIMEOUT_MS = 30_000
 /** At this size a commit checkpoints the log itself, which slows writers down to what the disk can take. */
@@ -13,10 +14,13 @@ const RECLAIM_PAGES = 2000
 export class SqliteDriver implements Driver {
   readonly dialect = 'sqlite'
   private readonly connection: Sqlite.Database
-  private readonly checkpointer: Checkpointer
+  private readonly checkpointer: WalCheckpointer
   private readonly prepared = new Map<string, Sqlite.Statement>()
 
-  constructor(private readonly settings: SqliteSettings) {
+  constructor(
+    private readonly settings: SqliteSettings,
+    log: Logger,
+  ) {
     this.connection = new Sqlite(settings.file, {timeout: OPEN_TIMEOUT_MS})
     if (this.connection.pragma('journal_mode', {simple: true}) !== 'wal') {
       // Ignored unless it comes before the switch to WAL.
@@ -29,7 +33,7 @@ export class SqliteDriver implements Driver {
     this.connection.pragma('cache_size = -4000')
     // Waiting for a lock inside SQLite would block the event loop.
     this.connection.pragma('busy_timeout = 0')
-    this.checkpointer = new Checkpointer(this.connection, settings)
+    this.checkpointer = new WalCheckpointer(this.connection, settings, log)
   }
 
   read<T>(query: Query<T>): T {

@@ -2,10 +2,13 @@ import {createRequire} from 'node:module'
 import {Worker} from 'node:worker_threads'
 import type Sqlite from 'better-sqlite3'
 import type {SqliteSettings} from '../../config/database.js'
+import {messageOf} from '../../support/errors.js'
+import type {Logger} from '../../support/log.js'
 
 /** A checkpoint syncs the disk, so rarer ones are cheaper. This many pages make a log of 32 MB. */
 export const CHECKPOINT_PAGES = 8000
 export const LOOK_EVERY_MS = 100
+const RETRY_MS = 10_000
 
 export interface LogState {
   /** The pages in the write-ahead log, or -1 if another checkpoint is under way. */
@@ -26,24 +29,28 @@ export function needsCheckpoint(connection: Sqlite.Database): boolean {
  * Has a thread copy the write-ahead log into the database. SQLite's own way does that inside a commit, which blocks the
  * event loop, and beside other writers it never catches up, so that every later commit syncs the disk too.
  */
-export class Checkpointer {
+export class WalCheckpointer {
   private thread: Worker | undefined
-  private lookedAt = 0
+  private nextLookAt = 0
 
   constructor(
     private readonly connection: Sqlite.Database,
     private readonly settings: SqliteSettings,
+    private readonly log: Logger,
   ) {}
 
   /** To be called between transactions. */
   look(): void {
-    if (this.thread || performance.now() - this.lookedAt < LOOK_EVERY_MS) return
-    this.lookedAt = performance.now()
+    if (this.thread || performance.now() < this.nextLookAt) return
+    this.nextLookAt = performance.now() + LOOK_EVERY_MS
     if (!needsCheckpoint(this.connection)) return
-    const entry = createRequire(import.meta.url).resolve('#dist/lib/store/drivers/checkpoint-thread.js')
+    const entry = createRequire(import.meta.url).resolve('#dist/lib/store/drivers/wal-checkpoint-thread.js')
     this.thread = new Worker(entry, {workerData: this.settings})
-    // What makes it fail, such as a full disk, fails the writes too, and they report it.
-    this.thread.on('error', () => {}).unref()
+    this.thread.unref()
+    this.thread.on('error', (error) => {
+      this.nextLookAt = performance.now() + RETRY_MS
+      this.log.warn(`SQLite's log could not be copied into the database: ${messageOf(error)}`)
+    })
     this.thread.once('exit', () => {
       this.thread = undefined
     })

@@ -1,9 +1,9 @@
-// The thread that `Checkpointer` starts. It ends once it has had nothing to do for a while.
+// The thread that `WalCheckpointer` starts. It ends once it has had nothing to do for a while.
 import {setTimeout as sleep} from 'node:timers/promises'
 import {workerData} from 'node:worker_threads'
 import Sqlite from 'better-sqlite3'
 import type {SqliteSettings} from '../../config/database.js'
-import {checkpoint, LOOK_EVERY_MS, needsCheckpoint} from './checkpointer.js'
+import {checkpoint, LOOK_EVERY_MS, needsCheckpoint} from './wal-checkpointer.js'
 
 const IDLE_MS = 10_000
 /** How long a restart may hold writers up while it waits for readers. */
