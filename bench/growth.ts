@@ -2,11 +2,11 @@ import {createHash, randomBytes} from 'node:crypto'
 import {Readable} from 'node:stream'
 import {setTimeout as sleep} from 'node:timers/promises'
 import {request} from 'undici'
-import {type Instance, nodes} from '../test/support/instance.js'
-import {assertSaved, CONNECTIONS, load} from './load.js'
-import {greatestRiseMb, memoryMb, sqliteMb, writtenMb} from './resources.js'
+import {type Instance, nodes, until} from '../test/support/instance.js'
+import {assertSaved, CONNECTIONS, type Load, load} from './load.js'
+import {databaseMb, greatestRiseMb, mean, memoryMb, writtenMb} from './resources.js'
 import {type Topology, withSubject} from './subject.js'
-import {type Deployed, deploy, WORKLOADS, type Workload} from './workloads.js'
+import {answeredWhenSaved, type Deployed, deploy, WORKLOADS, type Workload} from './workloads.js'
 
 export interface Check {
   readonly what: string
@@ -16,6 +16,12 @@ export interface Check {
 
 type GrowthCheck = (topology: Topology, seconds: number) => Promise<Check[]>
 
+interface Cost {
+  readonly ms: number
+  readonly mb: number
+}
+
+const TURNS = 4
 const DAY_MS = 86_400_000
 const shown = (value: number): string => Number(value.toPrecision(3)).toLocaleString('en')
 
@@ -24,53 +30,63 @@ function ratio(what: string, [over, under]: [number, number], unit: string, atMo
 }
 
 /**
- * Ten times the size may cost twelve times as much. Both sizes get the same work in all, and are timed until it is saved,
- * so that each bears its share of the garbage collection.
+ * Ten times the size may cost twelve times as much. The sizes take turns and get the same work in all, so that each
+ * bears its share of the garbage collection.
  */
 function scales(workload: Workload, size: number): GrowthCheck {
   return (topology) =>
     withSubject({topology}, async ({instance}) => {
-      const deployed = await deploy(instance, workload)
-      const costOf = async (size: number, requests: number): Promise<{ms: number; mb: number}> => {
-        const [startedAt, before] = [performance.now(), writtenMb(instance)]
-        for (let sent = 0; sent < requests; sent++) {
-          await load(instance, deployed, {requests: 1, size})
-          await untilNoneIsLive(instance, deployed)
-        }
-        return {ms: (performance.now() - startedAt) / requests, mb: (writtenMb(instance) - before) / requests}
+      const deployed = await deploy(instance, answeredWhenSaved(workload))
+      const costOf = async (size: number, requests: number): Promise<Cost> => {
+        const before = writtenMb(instance)
+        const {meanMs} = await load(instance, deployed, {requests, size})
+        return {ms: meanMs, mb: (writtenMb(instance) - before) / requests}
       }
-      await load(instance, deployed, {requests: 4, connections: 2, size})
-      await untilNoneIsLive(instance, deployed)
-      const [small, large] = [await costOf(size, 30), await costOf(10 * size, 3)]
+      const warmUp = await load(instance, deployed, {requests: 6, connections: 2, size})
+      const small: Cost[] = []
+      const large: Cost[] = []
+      while (large.length < TURNS) {
+        small.push(await costOf(size, 10))
+        large.push(await costOf(10 * size, 1))
+      }
+      await assertSaved(instance, deployed, warmUp.count + 11 * TURNS)
+      const means = (key: keyof Cost): [number, number] => [
+        mean(large.map((cost) => cost[key])),
+        mean(small.map((cost) => cost[key])),
+      ]
       const sizes = `${shown(10 * size)} against ${shown(size)}`
       return [
-        ratio(`Time of ${sizes}`, [large.ms, small.ms], 'ms', 12),
-        ratio(`Bytes written for ${sizes}`, [large.mb, small.mb], 'MB', 12),
+        ratio(`Time of ${sizes}`, means('ms'), 'ms', 12),
+        ratio(`Bytes written for ${sizes}`, means('mb'), 'MB', 12),
       ]
     })
 }
 
-/** It asks again at once, as a pause would weigh more on a short run. */
-async function untilNoneIsLive(instance: Instance, {workflowIds: [id]}: Deployed): Promise<void> {
-  const live = `/executions?workflowId=${id}&status=new,running,waiting&limit=1`
-  for (const deadline = Date.now() + 120_000; (await instance.must('GET', live)).data.length > 0; ) {
-    if (Date.now() > deadline) throw new Error('Some executions did not end.')
-  }
-}
-
 const full: GrowthCheck = (topology, seconds) =>
-  withSubject({topology}, async ({instance}) => {
+  withSubject({topology}, async ({instance, start}) => {
     const [echo, waits] = [await deploy(instance, WORKLOADS.echo), await deploy(instance, WORKLOADS.wait)]
-    const measure = async (): Promise<Record<'rate' | 'list' | 'inspect', number>> => ({
-      rate: (await load(instance, echo, {connections: CONNECTIONS, seconds})).perSecond,
-      list: await commandMs(instance, ['list:executions']),
-      inspect: await commandMs(instance, ['inspect-execution', '1']),
-    })
-    await load(instance, echo, {connections: CONNECTIONS, seconds: seconds / 2})
+    let sent = 0
+    const send = async (options: Load): Promise<number> => {
+      const {count, perSecond} = await load(instance, echo, {connections: CONNECTIONS, ...options})
+      sent += count
+      return perSecond
+    }
+    // Each time in new processes, or a million executions' worth of warming up would hide a slowdown.
+    const measure = async (): Promise<Record<'rate' | 'list' | 'inspect', number>> => {
+      await instance.halt('SIGTERM')
+      await start()
+      const list = await commandMs(instance, ['list:executions'])
+      const inspect = await commandMs(instance, ['inspect-execution', '1'])
+      await send({seconds: seconds / 2})
+      return {list, inspect, rate: await send({seconds})}
+    }
+    await send({requests: 100})
     const before = await measure()
     await load(instance, waits, {connections: CONNECTIONS, requests: 100_000, size: Date.now() + DAY_MS})
-    await load(instance, echo, {connections: CONNECTIONS, requests: 1_000_000})
+    await assertSaved(instance, waits, 100_000, 'waiting')
+    await send({requests: 1_000_000 - sent})
     const after = await measure()
+    await assertSaved(instance, echo, sent)
     return [
       ratio(
         'Rate before and after 1,000,000 executions and 100,000 waits',
@@ -102,29 +118,35 @@ async function secondsToResume(instance: Instance): Promise<number> {
   await load(instance, waits, {connections: CONNECTIONS, requests: 10_000, size: dueAt})
   if (dueAt - Date.now() < 65_000) throw new Error('Starting the waits took too long for all of them to be stored.')
   await sleep(dueAt - Date.now())
-  await untilNoneIsLive(instance, waits)
+  await until(async () => !(await anyExecution(instance, waits, 'new,running,waiting')), 120_000)
   const seconds = (Date.now() - dueAt) / 1000
   await assertSaved(instance, waits, 10_000)
   return seconds
 }
 
+async function anyExecution(instance: Instance, {workflowIds: [id]}: Deployed, status: string): Promise<boolean> {
+  return (await instance.must('GET', `/executions?workflowId=${id}&status=${status}&limit=1`)).data.length > 0
+}
+
 const soak: GrowthCheck = (topology) =>
   withSubject({topology, prunes: true}, async ({instance}) => {
     const echo = await deploy(instance, WORKLOADS.echo)
-    const minute = async (): Promise<Record<'rate' | 'memory' | 'stored', number>> => ({
-      rate: (await load(instance, echo, {connections: CONNECTIONS, seconds: 60})).perSecond,
-      memory: memoryMb(instance),
-      stored: sqliteMb(instance),
-    })
+    const minute = async (): Promise<Record<'rate' | 'memory' | 'stored', number>> => {
+      // Memory rises and falls with each garbage collection, so one reading says little.
+      const readings: number[] = []
+      const reader = setInterval(() => readings.push(memoryMb(instance)), 3000)
+      const loading = load(instance, echo, {connections: CONNECTIONS, seconds: 60})
+      const {perSecond} = await loading.finally(() => clearInterval(reader))
+      return {rate: perSecond, memory: mean(readings), stored: await databaseMb(instance)}
+    }
     const minutes = [await minute(), await minute(), await minute(), await minute(), await minute()] as const
+    if (await anyExecution(instance, echo, 'error,crashed,canceled')) throw new Error('Some executions failed.')
     const [, , third, , fifth] = minutes
     const rates = minutes.map(({rate}) => rate)
     return [
       ratio('Rate of the best and worst of five minutes', [Math.max(...rates), Math.min(...rates)], 'a second', 1.33),
-      ratio('Memory after five and three minutes', [fifth.memory, third.memory], 'MB', 1.2),
-      ...(topology === 'redis'
-        ? []
-        : [ratio('SQLite after five and three minutes', [fifth.stored, third.stored], 'MB', 1.2)]),
+      ratio('Memory in the fifth and third minute', [fifth.memory, third.memory], 'MB', 1.1),
+      ratio('The database after five and three minutes', [fifth.stored, third.stored], 'MB', 1.2),
     ]
   })
 

@@ -1,6 +1,7 @@
 import {isDeepStrictEqual} from 'node:util'
 import {Client} from 'undici'
 import {type Instance, until} from '../test/support/instance.js'
+import {mean} from './resources.js'
 import type {Deployed} from './workloads.js'
 
 export const CONNECTIONS = 32
@@ -17,6 +18,7 @@ export interface Pass {
   readonly ms: number
   readonly perSecond: number
   readonly medianMs: number
+  readonly meanMs: number
 }
 
 let serial = 0
@@ -42,7 +44,8 @@ export async function load({url}: Instance, workload: Deployed, options: Load): 
   }
   await Promise.all(Array.from({length: connections}, drive))
   const [count, ms] = [latencies.length, performance.now() - startedAt]
-  return {count, ms, perSecond: (1000 * count) / ms, medianMs: Float64Array.from(latencies).sort()[count >> 1] ?? 0}
+  const medianMs = Float64Array.from(latencies).sort()[count >> 1] ?? 0
+  return {count, ms, perSecond: (1000 * count) / ms, medianMs, meanMs: mean(latencies)}
 }
 
 /** undici's lowest level, as the load shares its cores with what it measures. */
@@ -62,13 +65,18 @@ function post(client: Client, path: string, body: string): Promise<string> {
   })
 }
 
-/** Throws unless each of a workload's workflows comes to have exactly this many successful executions. */
-export async function assertSaved(instance: Instance, {workflowIds}: Deployed, expected: number): Promise<void> {
+/** Throws unless each of a workload's workflows comes to have exactly this many executions of a status. */
+export async function assertSaved(
+  instance: Instance,
+  {workflowIds}: Deployed,
+  expected: number,
+  status = 'success',
+): Promise<void> {
   for (const workflowId of workflowIds) {
     await until(async () => {
       let count = 0
       for (let cursor: string | null = ''; cursor !== null; ) {
-        const query = new URLSearchParams({workflowId, status: 'success', limit: '250', ...(cursor && {cursor})})
+        const query = new URLSearchParams({workflowId, status, limit: '250', ...(cursor && {cursor})})
         const page = await instance.must('GET', `/executions?${query}`)
         count += page.data.length
         cursor = page.nextCursor

@@ -1,4 +1,5 @@
 import {readdirSync, readFileSync, statSync, writeFileSync} from 'node:fs'
+import pg from 'pg'
 import {globSync} from 'tinyglobby'
 import type {Instance} from '../test/support/instance.js'
 
@@ -16,6 +17,8 @@ function read(pid: number, file: string): string {
 const field = (pid: number, file: string, name: string): number =>
   Number(new RegExp(`^${name}:\\s+(\\d+)`, 'm').exec(read(pid, file))?.[1] ?? 0)
 const sum = (numbers: number[]): number => numbers.reduce((total, each) => total + each, 0)
+
+export const mean = (numbers: number[]): number => sum(numbers) / numbers.length
 
 /** The instance's processes and all that they have started. */
 function pidsOf({processes}: Instance): number[] {
@@ -36,17 +39,30 @@ export function writtenMb(instance: Instance): number {
   return sum(pidsOf(instance).map((pid) => field(pid, `task/${pid}/io`, 'wchar'))) / MB
 }
 
-export function sqliteMb({home}: Instance): number {
-  return sum(globSync('baton.sqlite*', {cwd: home, absolute: true}).map((file) => statSync(file).size)) / MB
+export async function databaseMb({home, env}: Instance): Promise<number> {
+  if (env.DB_TYPE !== 'postgresdb') {
+    return sum(globSync('baton.sqlite*', {cwd: home, absolute: true}).map((file) => statSync(file).size)) / MB
+  }
+  const client = new pg.Client({
+    host: env.DB_POSTGRESDB_HOST,
+    port: Number(env.DB_POSTGRESDB_PORT),
+    user: env.DB_POSTGRESDB_USER,
+  })
+  await client.connect()
+  const {rows} = await client.query('SELECT pg_database_size(current_database()) AS size').finally(() => client.end())
+  return Number(rows[0].size) / MB
 }
 
-/** The most that any one process's resident memory rises during `work`. */
+/** The most that any one process's resident memory rises during `work`. One that starts meanwhile rises from nothing. */
 export async function greatestRiseMb(instance: Instance, work: () => Promise<void>): Promise<number> {
-  const before = pidsOf(instance).map((pid) => {
+  const before = new Map<number, number>()
+  for (const pid of pidsOf(instance)) {
     // Resets the high-water mark.
     writeFileSync(`/proc/${pid}/clear_refs`, '5')
-    return {pid, kb: field(pid, 'status', 'VmRSS')}
-  })
+    before.set(pid, field(pid, 'status', 'VmRSS'))
+  }
   await work()
-  return Math.max(...before.map(({pid, kb}) => field(pid, 'status', 'VmHWM') - kb)) / 1024
+  const after = pidsOf(instance)
+  if ([...before.keys()].some((pid) => !after.includes(pid))) throw new Error('A process ended during the measurement.')
+  return Math.max(...after.map((pid) => field(pid, 'status', 'VmHWM') - (before.get(pid) ?? 0))) / 1024
 }

@@ -32,7 +32,7 @@ export async function withSubject<T>(
   {topology, n8n, prunes}: Setup,
   work: (subject: Subject) => Promise<T>,
 ): Promise<T> {
-  const services = topology === 'redis' ? await Promise.all([startPostgres(), startRedis()]) : []
+  const services = topology === 'redis' ? await Promise.all([startPostgres({isDurable: true}), startRedis()]) : []
   const instance = await Instance.create({
     ...Object.assign({}, ...services.map(({env}) => env), n8n && N8N_SETTINGS),
     EXECUTIONS_MODE: topology === 'redis' ? 'queue' : 'regular',

@@ -149,6 +149,15 @@ export const WORKLOADS = {
   },
 } satisfies Record<string, Workload>
 
+/** The workload without its Respond node, so that the answer comes only once the execution is saved. */
+export function answeredWhenSaved(workload: Workload): Workload {
+  return {
+    ...workload,
+    nodes: (childId) => [hook('lastNode'), ...workload.nodes(childId).slice(1, -1)],
+    links: workload.links?.filter(([, , to]) => to !== 'Respond'),
+  }
+}
+
 export async function deploy(instance: Instance, workload: Workload): Promise<Deployed> {
   const publish = async (workflow: object): Promise<string> => {
     const {id} = await instance.must('POST', '/workflows', workflow)

@@ -62,7 +62,8 @@ export async function startRedis(options: string[] = []): Promise<Service> {
 }
 
 /** Needs `postgres`. */
-export async function startPostgres(): Promise<Service> {
+/** Unless `isDurable`, it does not sync the disk, which makes tests quicker. */
+export async function startPostgres({isDurable = false} = {}): Promise<Service> {
   const port = await freePort()
   const dir = mkdtempSync(join(tmpdir(), 'baton-postgres-'))
   // PostgreSQL refuses to run as root.
@@ -86,7 +87,12 @@ export async function startPostgres(): Promise<Service> {
       DB_POSTGRESDB_DATABASE: 'postgres',
       DB_POSTGRESDB_USER: 'postgres',
     },
-    launch: () => spawn(program('postgres'), ['-D', dir, '-h', LOOPBACK, '-p', `${port}`, '-k', '', '-F'], options),
+    launch: () =>
+      spawn(
+        program('postgres'),
+        ['-D', dir, '-h', LOOPBACK, '-p', `${port}`, '-k', '', '-c', `fsync=${isDurable}`],
+        options,
+      ),
     readyLine: 'ready to accept connections',
     haltSignal: 'SIGINT',
   })
