@@ -1,8 +1,14 @@
 import {defineConfig} from 'vitest/config'
 
+const ENGINE_TESTS = ['test/{engine,expressions,nodes,workflow}/**/*.test.ts']
+
 export default defineConfig({
   test: {
-    include: ['test/**/*.test.ts'],
+    projects: [
+      // Loading the nodes and starting a sandbox take longer than most of these files, so they share both.
+      {extends: true, test: {name: 'engine', include: ENGINE_TESTS, isolate: false}},
+      {extends: true, test: {name: 'system', include: ['test/**/*.test.ts'], exclude: ENGINE_TESTS}},
+    ],
     // Many tests start real processes, which a busy machine makes slow.
     testTimeout: 60_000,
     hookTimeout: 60_000,

@@ -2,7 +2,6 @@ import {setMaxListeners} from 'node:events'
 import {Readable} from 'node:stream'
 import {buffer} from 'node:stream/consumers'
 import {setTimeout as sleep} from 'node:timers/promises'
-import {afterAll} from 'vitest'
 import {readSettings} from '../../src/lib/config/settings.js'
 import type {ExecutionHost, Files, Wake} from '../../src/lib/engine/host.js'
 import {runWorkflow} from '../../src/lib/engine/loop.js'
@@ -19,8 +18,8 @@ import {parseWorkflow} from '../../src/lib/workflow/parse.js'
 
 const settings = readSettings({N8N_RUNNERS_TASK_TIMEOUT: '10'}).nodes
 const log = createLogger({level: 'silent', format: 'text'})
+/** Test files share it, and it ends with their process. */
 const sandbox = createSandbox(settings.sandbox, log)
-afterAll(() => sandbox.close())
 
 export const catalogue = createCatalogue(settings)
 
