@@ -1,3 +1,4 @@
+import {setImmediate as nextTurn} from 'node:timers/promises'
 import {toRunError} from '../../engine/errors.js'
 import type {ChildRequest, ChildResult, Pause, RunOutcome} from '../../engine/host.js'
 import {resultsOf} from '../../store/queries/children.js'
@@ -18,6 +19,7 @@ import {announce} from './endings.js'
 import {errorRunFor} from './error-workflows.js'
 import {SubWorkflows} from './sub-workflows.js'
 
+const LONG_RUN_MS = 10
 const TIMED_OUT: RunError = {name: 'TimeoutExecutionCancelledError', message: 'The execution timed out'}
 const STOPPED: RunError = {name: 'ExecutionCancelledError', message: 'The execution was stopped'}
 
@@ -42,6 +44,8 @@ export class Executor {
     try {
       if (wake?.kind === 'runAgain') await this.loadChildResults(execution)
       const outcome = await execution.run()
+      // A long run is slow to serialize too, and a response that it has given must not wait for that.
+      if (execution.relay && Date.now() - execution.startedAt > LONG_RUN_MS) await nextTurn()
       if (execution.stopReason && execution.stopReason !== 'timeout') return await this.letGo(execution)
       if (outcome.status === 'waiting') return await this.commitPause(execution, outcome.pause)
       return await this.commitEnd(execution, outcome, assignment.encoder.inline())
