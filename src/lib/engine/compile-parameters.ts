@@ -6,7 +6,6 @@ import {locate, NodeOperationError} from './errors.js'
 
 /** Gives one part of a node's parameters for one item. */
 type Reader = (evaluated: Evaluated, itemIndex: number) => unknown
-type Copier = () => Record<string, unknown>
 type Path = readonly (string | number)[]
 
 interface Field {
@@ -87,12 +86,9 @@ class ParameterCompiler {
       if (!constant || constant.value !== undefined) setOwn(constants, key, constant?.value)
     }
 
-    const read = objectReader(
-      isDynamic && !keepsOtherKeys ? literalOf(constants) : () => ({...constants}),
-      varying,
-      faulty,
-    )
-    return isDynamic ? read : once(read)
+    const read = objectReader(constants, varying, faulty)
+    if (!isDynamic) return once(read)
+    return keepsOtherKeys || faulty.length > 0 ? read : literalReader(constants, varying, read)
   }
 
   private holdsExpression(value: unknown, path: Path): boolean {
@@ -108,9 +104,9 @@ class ParameterCompiler {
 export const NOTHING_EVALUATED: Evaluated = {get: () => undefined}
 
 /** Exports keep the values of hidden parameters, so a fault in a field is raised only when the node reads it. */
-function objectReader(copyConstants: Copier, varying: readonly Field[], faulty: readonly Field[]): Reader {
+function objectReader(constants: Record<string, unknown>, varying: readonly Field[], faulty: readonly Field[]): Reader {
   return (evaluated, itemIndex) => {
-    const result = copyConstants()
+    const result = {...constants}
     for (const field of varying) {
       try {
         result[field.key] = field.read(evaluated, itemIndex)
@@ -124,12 +120,20 @@ function objectReader(copyConstants: Copier, varying: readonly Field[], faulty: 
 }
 
 /**
- * Copies an object through a literal of its own. A spread that meets every node's shapes is many times slower, and this
- * runs for each item. The keys must be a schema's, never a workflow's.
+ * Builds the object as one literal, and leaves it to `careful` only when a field fails. Filling in a copy meets every
+ * node's shapes, which is many times slower, and this runs for each item. The keys must be a schema's, never a workflow's.
  */
-function literalOf(constants: Record<string, unknown>): Copier {
-  const fields = Object.keys(constants).map((key) => `${JSON.stringify(key)}: from[${JSON.stringify(key)}]`)
-  return new Function('from', `return () => ({${fields.join()}})`)(constants)
+function literalReader(constants: Record<string, unknown>, varying: readonly Field[], careful: Reader): Reader {
+  const fields = Object.keys(constants).map((key) => {
+    const [name, at] = [JSON.stringify(key), varying.findIndex((field) => field.key === key)]
+    return `${name}: ${at < 0 ? `constants[${name}]` : `varying[${at}].read(evaluated, item)`}`
+  })
+  const body = `try { return {${fields.join()}} } catch { return careful(evaluated, item) }`
+  return new Function('constants', 'varying', 'careful', `return (evaluated, item) => { ${body} }`)(
+    constants,
+    varying,
+    careful,
+  )
 }
 
 function readLater(parameters: object, {key, read}: Field, evaluated: Evaluated, itemIndex: number): void {

@@ -1,4 +1,4 @@
-import {FAULT, INEXACT, isPrimitive, type Primitive, primitive} from './values.js'
+import {FAULT, INEXACT, isPrimitive, type Primitive} from './values.js'
 
 export type Call = (args: unknown[]) => unknown
 export type Method = (target: unknown, args: unknown[]) => unknown
@@ -12,10 +12,14 @@ function apply(native: unknown, target: unknown, args: unknown[]): unknown {
   }
 }
 
+function primitives(args: unknown[]): Primitive[] {
+  return args.every(isPrimitive) ? args : inexact()
+}
+
 const onPrimitives =
   (native: unknown): Call =>
   (args) =>
-    apply(native, undefined, args.map(primitive))
+    apply(native, undefined, primitives(args))
 
 const pick = (owner: object, prefix: string, names: string): [string, Call][] =>
   names.split(' ').map((name) => [prefix + name, onPrimitives(Reflect.get(owner, name))])
@@ -79,7 +83,7 @@ export function findMethod(name: string): Method | undefined {
   if (conditions.size === 0) return undefined
   return (target, args) => {
     const condition = conditions.get(Array.isArray(target) ? 'array' : typeof target)
-    if (!condition?.(target as never, args.map(primitive))) throw INEXACT
+    if (!condition?.(target as never, primitives(args))) throw INEXACT
     return apply((target as Record<string, unknown>)[name], target, args)
   }
 }

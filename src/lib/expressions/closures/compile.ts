@@ -132,7 +132,9 @@ function logical(node: LogicalExpression): Closure {
 function memberAccess(node: MemberExpression): Closure {
   const {optional} = node
   const object = compile(node.object)
-  const name = staticKey(node)
+  // A number finds an array's element faster than its text does.
+  const isIndex = node.property.type === 'Literal' && typeof node.property.value === 'number'
+  const name = isIndex ? undefined : staticKey(node)
   const key = name === undefined ? compile(node.property) : undefined
   return (frame) => {
     const target = object(frame)
