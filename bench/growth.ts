@@ -75,8 +75,8 @@ const full: GrowthCheck = (topology, seconds) =>
     const measure = async (): Promise<Record<'rate' | 'list' | 'inspect', number>> => {
       await instance.halt('SIGTERM')
       await start()
-      const list = await commandMs(instance, ['list:executions'])
-      const inspect = await commandMs(instance, ['inspect-execution', '1'])
+      const list = await commandCost(instance, ['list:executions'])
+      const inspect = await commandCost(instance, ['inspect-execution', '1'])
       await send({seconds: seconds / 2})
       return {list, inspect, rate: await send({seconds})}
     }
@@ -94,21 +94,23 @@ const full: GrowthCheck = (topology, seconds) =>
         'a second',
         1.25,
       ),
-      ratio('list:executions after and before', [after.list, before.list], 'ms', 1.2),
-      ratio('inspect-execution after and before', [after.inspect, before.inspect], 'ms', 1.2),
+      ratio('list:executions after and before', [after.list, before.list], 'times --version', 1.2),
+      ratio('inspect-execution after and before', [after.inspect, before.inspect], 'times --version', 1.2),
       {what: 'Seconds for 10,000 waits that are due at once', value: await secondsToResume(instance), atMost: 10},
     ]
   })
 
-async function commandMs(instance: Instance, args: string[]): Promise<number> {
-  const times: number[] = []
-  while (times.length < 7) {
+/** A command's time in multiples of `--version`'s, which takes turns with it: a machine's own speed drifts over minutes. */
+async function commandCost(instance: Instance, args: string[]): Promise<number> {
+  const timed = async (args: string[]): Promise<number> => {
     const startedAt = performance.now()
     const {code, stderr} = await instance.command(args)
     if (code !== 0) throw new Error(`${args[0]} failed: ${stderr}`)
-    times.push(performance.now() - startedAt)
+    return performance.now() - startedAt
   }
-  return times.sort((a, b) => a - b)[3] as number
+  const costs: number[] = []
+  while (costs.length < 15) costs.push((await timed(args)) / (await timed(['--version'])))
+  return costs.sort((a, b) => a - b)[7] as number
 }
 
 async function secondsToResume(instance: Instance): Promise<number> {
