@@ -67,6 +67,14 @@ describe('a node with several inputs', () => {
     expect(json('Last')).toEqual([{by: 'A'}, {by: 'Yes'}])
   })
 
+  test('keeps every arrival at an input that is ahead of the other', async () => {
+    const names = ['A1', 'A2', 'B1', 'A3', 'B2', 'B3']
+    const links = names.map((name) => `Start > ${name} > ${name < 'B' ? 0 : 1}:Merge`)
+    const {json} = await execute(workflow([...names.map(tag), merge], links))
+    const rounds = [0, 1, 2].map((round) => json('Merge', 0, round).map(({by}) => by))
+    expect(rounds.join(' ')).toBe('A1,B1 A2,B2 A3,B3')
+  })
+
   test('does not run without an input that it requires', async () => {
     const nodes = [always(true), tag('Yes'), tag('No'), node('Merge', 'merge@3.2', {mode: 'chooseBranch'})]
     const {order, status} = await execute(workflow(nodes, starved))

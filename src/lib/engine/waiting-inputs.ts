@@ -24,12 +24,9 @@ export class WaitingInputs {
     const [rounds, sources] = [waitingExecution[node], waitingExecutionSource[node]]
     const keys = Object.keys(rounds)
     const open = keys.find((key) => !rounds[key]?.main[input])
-    // n8n numbers a new round by counting the open ones. That can replace one of them, and results depend on it.
-    const round = open ?? String(keys.length)
-    if (open === undefined || !rounds[round] || !sources[round]) {
-      rounds[round] = {main: Array(inputCount).fill(null)}
-      sources[round] = {main: Array(inputCount).fill(null)}
-    }
+    const round = open ?? String(Number(keys.at(-1) ?? -1) + 1)
+    rounds[round] ??= {main: Array(inputCount).fill(null)}
+    sources[round] ??= {main: Array(inputCount).fill(null)}
     rounds[round].main[input] = items
     sources[round].main[input] = source
     return rounds[round].main.includes(null) ? undefined : this.take(node, round)
