@@ -110,25 +110,41 @@ test.each(['inline', 'append'])('an item that nodes pass on is stored once, by %
   expect(asJson(RunEncoder.decode(state, segments).run)).toEqual(asJson(run))
 })
 
-test('a node that revises its input after that was saved keeps its own output', async () => {
-  const parameters = {mergeByFields: {values: [{field1: 'id', field2: 'id'}]}, resolve: 'mix', exceptWhenMix: 'colour'}
-  const mixing = workflow(
-    [
-      node('Other', 'set@3.4', assign({id: ['number', 1], colour: ['string', 'blue']})),
-      node('Compare', 'compareDatasets@2.3', parameters),
-    ],
-    ['Start > Compare', 'Start > Other > 1:Compare'],
-  )
-  const run = createRunExecutionData({node: 'Start', items: [itemsOf({id: 1, colour: 'red'})]})
-  const encoder = new RunEncoder(run)
-  const saves = []
-  await execute(mixing, {run, host: {nodeFinished: () => void saves.push(encoder.append())}})
-  const {runData} = RunEncoder.decode(
-    saves.at(-1).state,
-    saves.map(({segment}) => segment),
-  ).run.resultData
-  expect(runData.Compare[0].data.main[2]).toMatchObject([{json: {id: 1, colour: 'blue'}}])
-})
+test.each(['input1', 'input2'])(
+  'a mix that prefers %s loads as it ran, wherever the saves fall',
+  async (preferWhenMix) => {
+    const match = {mergeByFields: {values: [{field1: 'id', field2: 'id'}]}}
+    const mixing = workflow(
+      [
+        node('Pass', 'noOp'),
+        node('Other', 'set@3.4', assign({id: ['number', 1], colour: 'blue', size: 'S'})),
+        node('Compare', 'compareDatasets@2.3', {...match, resolve: 'mix', exceptWhenMix: 'colour', preferWhenMix}),
+        node(
+          'Look',
+          'set@3.4',
+          assign({seen: "={{ $('Start').first().json.colour }} {{ $('Other').first().json.colour }}"}),
+        ),
+      ],
+      ['Start > Pass > Compare:2 > Look', 'Start > Other > 1:Compare'],
+    )
+    for (let saved = 0; saved < 2 ** 4; saved++) {
+      const run = createRunExecutionData({node: 'Start', items: [itemsOf({id: 1, colour: 'red'})]})
+      const encoder = new RunEncoder(run)
+      const segments = []
+      const saves = []
+      const nodeFinished = (_, {executionIndex}) => {
+        if (saved & (1 << executionIndex)) segments.push(encoder.append().segment)
+        saves.push([encoder.inline().state, [...segments]])
+      }
+      const result = await execute(mixing, {run, host: {nodeFinished}})
+      expect(result.json('Look')).toEqual([{seen: preferWhenMix === 'input1' ? 'blue blue' : 'red red'}])
+      expect(asJson(RunEncoder.decode(...saves.at(-1)).run)).toEqual(asJson(run))
+      for (const save of saves) {
+        expect((await execute(mixing, {run: RunEncoder.decode(...save).run})).json('Look')).toEqual(result.json('Look'))
+      }
+    }
+  },
+)
 
 test('a loop that was saved with every field spelled out goes on, and its new runs refer to the old', async () => {
   const {state, segments} = JSON.parse(readFileSync(new URL('fixtures/spelled-out-loop.json', import.meta.url), 'utf8'))

@@ -10,6 +10,7 @@ import {pairWithSelf} from './lineage.js'
 import type {NodeResult} from './node-type.js'
 import {finishOutputs, routeErrors} from './outputs.js'
 import type {PlannedNode, WorkflowPlan} from './plan.js'
+import {reviseEarlierOutput} from './revisions.js'
 import {runNode} from './run-node.js'
 import type {RunExecutionData, StackEntry} from './run-object.js'
 import {dropUnfinishedRun, nextExecutionIndex} from './run-state.js'
@@ -161,6 +162,7 @@ class Execution {
     }
 
     const {resultData} = this.run
+    reviseEarlierOutput(resultData.runData, nodeRun)
     const runs = resultData.runData[node.name]
     if (runs) runs.push(nodeRun)
     else resultData.runData[node.name] = [nodeRun]

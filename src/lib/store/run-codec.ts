@@ -1,3 +1,4 @@
+import {reviseEarlierOutput} from '../engine/revisions.js'
 import {byName, type RunExecutionData, type StackEntry} from '../engine/run-object.js'
 import {BatonError} from '../support/errors.js'
 import type {EveryField} from '../support/json.js'
@@ -35,8 +36,8 @@ export interface Save {
 
 /** Writes a run object piece by piece, so that a long execution costs time and bytes in proportion to its length. */
 export class RunEncoder {
-  /** What segments hold: how many runs of each node, and the very lists of items that those put out. */
-  private saved: {readonly counts: Map<string, number>; readonly lists: WeakSet<readonly Item[]>} | undefined
+  /** How many runs of each node the segments hold. */
+  private saved: Map<string, number> | undefined
 
   constructor(
     private readonly run: RunExecutionData,
@@ -82,7 +83,7 @@ export class RunEncoder {
     const unsaved: NamedRun[] = []
     for (const node in runData) {
       const runs = runData[node] ?? []
-      for (let index = this.saved?.counts.get(node) ?? 0; index < runs.length; index++) {
+      for (let index = this.saved?.get(node) ?? 0; index < runs.length; index++) {
         unsaved.push([node, runs[index] as NodeRun])
       }
     }
@@ -90,25 +91,16 @@ export class RunEncoder {
   }
 
   private markSaved(runs: readonly NamedRun[]): void {
-    this.saved ??= {counts: new Map(), lists: new WeakSet()}
-    const {counts, lists} = this.saved
-    for (const [node, {data}] of runs) {
-      counts.set(node, (counts.get(node) ?? 0) + 1)
-      for (const items of data?.main ?? []) if (items) lists.add(items)
-    }
+    this.saved ??= new Map()
+    for (const [node] of runs) this.saved.set(node, (this.saved.get(node) ?? 0) + 1)
   }
 
+  /** A run that revises its input cannot refer to that, as a segment may hold it from before. */
   private pack(runs: readonly NamedRun[]): PackedRun[] {
-    return runs.map(([node, run]) => packRun(node, run, this.storedInputOf(run)))
-  }
-
-  /** A node may have replaced an earlier run's items since a segment took them, and then they cannot be referred to. */
-  private storedInputOf(run: NodeRun): readonly Item[] {
-    const input = inputOf(run, this.run.resultData.runData)
-    const [source] = run.source
-    if (!this.saved || !source) return input
-    const isInSegment = (source.previousNodeRun ?? 0) < (this.saved.counts.get(source.previousNode) ?? 0)
-    return isInSegment && !this.saved.lists.has(input) ? [] : input
+    const {runData} = this.run.resultData
+    return runs.map(([node, run]) =>
+      packRun(node, run, run.metadata?.revisedInputAt === undefined ? inputOf(run, runData) : []),
+    )
   }
 
   private encodeState(runs: readonly NamedRun[]): string {
@@ -156,8 +148,10 @@ function withoutRuns(state: State): EveryField<RunExecutionData> {
 function addRuns(runData: RunData, runs: readonly PackedRun[]): void {
   for (const packed of runs) {
     const [node] = packed
+    const run = unpackRun(packed, runData)
+    reviseEarlierOutput(runData, run)
     runData[node] ??= []
-    runData[node].push(unpackRun(packed, runData))
+    runData[node].push(run)
   }
 }
 

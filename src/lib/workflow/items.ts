@@ -70,7 +70,12 @@ export interface NodeRun {
   source: (Source | null)[]
   data?: ItemsByPort
   error?: RunError
-  metadata?: {subExecution?: ExecutionLink; subExecutionsCount?: number}
+  metadata?: {
+    subExecution?: ExecutionLink
+    subExecutionsCount?: number
+    /** The output whose items take the place of their origins in earlier nodes' output. */
+    revisedInputAt?: number
+  }
 }
 
 /** The runs of each node by its name. It inherits nothing, as a node may be called anything. */

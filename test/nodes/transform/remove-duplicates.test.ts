@@ -67,3 +67,13 @@ test.each([
   expect(await run([high, middle, low])).toEqual([[high], [low, middle]])
   expect(await run(['soon'])).toMatch("'soon' is not a")
 })
+
+test('an item that has lost its other fields still leads back to the one that it came from', async () => {
+  const parameters = {compare: 'selectedFields', fieldsToCompare: 'id', options: {removeOtherFields: true}}
+  const definition = workflow([node('Unique', 'removeDuplicates@2', parameters)], ['Start > Unique'])
+  const {items} = await execute(definition, {items: itemsOf({id: 1, n: 0}, {id: 1, n: 1}, {id: 2, n: 2})})
+  expect(items('Unique')).toEqual([
+    {json: {id: 1}, pairedItem: {item: 0}},
+    {json: {id: 2}, pairedItem: {item: 2}},
+  ])
+})

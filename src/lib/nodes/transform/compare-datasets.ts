@@ -9,7 +9,6 @@ import {isFuzzyEqual, type MatchRules, matchItems} from '../merge/match.js'
 import {getField, removeField, requireField} from '../shared/fields.js'
 import {flag, listOf, names, text} from '../shared/parameters.js'
 import {describeDifferences} from './differences.js'
-import {reviseEarlierOutput} from './earlier-output.js'
 
 const common = z.object({
   mergeByFields: z.object({values: listOf({field1: text(), field2: text()})}).prefault({}),
@@ -54,19 +53,19 @@ function compare(context: NodeContext<Parameters>): NodeResult {
 
   const same: Item[] = []
   const different: Item[] = []
-  const mixed = new Map<JsonObject, JsonObject>()
   const compared = ({json}: Item): JsonObject => without(json, parameters.options.skipFields, rules.dotNotation)
   for (const {left, rights} of matches.pairs) {
     let twin: Item | undefined
     for (const right of rights) {
       if (areSame(compared(left), compared(right), rules.isFuzzy)) twin ??= right
-      else if (parameters.resolve === 'mix') different.push(mix(left, right, parameters, mixed))
+      else if (parameters.resolve === 'mix') different.push(mix(left, right, parameters))
       else different.push(resolve(left, right, parameters, rules, version))
     }
     if (twin) same.push(rules.isFuzzy && parameters.resolve === 'preferInput2' ? twin : left)
   }
-  reviseEarlierOutput(context.scope.runData, mixed)
-  return {outputs: [matches.unmatchedLeft, same, different, matches.unmatchedRight]}
+  const outputs = [matches.unmatchedLeft, same, different, matches.unmatchedRight]
+  const revisesInput = parameters.resolve === 'mix' && parameters.exceptWhenMix.length > 0 && different.length > 0
+  return {outputs, metadata: revisesInput ? {revisedInputAt: outputs.indexOf(different)} : undefined}
 }
 
 function matchRules({mergeByFields: {values}, fuzzyCompare, options}: Parameters, version: number): MatchRules {
@@ -101,13 +100,11 @@ function resolve(left: Item, right: Item, parameters: Parameters, rules: MatchRu
   return {json, pairedItem: [left.pairedItem, right.pairedItem].flat() as Item['pairedItem']}
 }
 
-/** Notes in `mixed` what became of the preferred item's data. */
-function mix(left: Item, right: Item, parameters: Parameters, mixed: Map<JsonObject, JsonObject>): Item {
+function mix(left: Item, right: Item, parameters: Parameters): Item {
   const [preferred, other] = parameters.preferWhenMix === 'input1' ? [left, right] : [right, left]
   const json = {...preferred.json}
   for (const field of parameters.exceptWhenMix) {
     setOwn(json, field, getField(other.json, field, !parameters.options.disableDotNotation) ?? null)
-    mixed.set(preferred.json, json)
   }
   return {...preferred, json}
 }
