@@ -28,3 +28,8 @@ test('$binary gives an item for each file', async () => {
   const {items} = await execute(definition, {items: [{json: {}, binary: {a: file, b: file}}]})
   expect(items('Split').map((item) => item.binary)).toEqual([{a: file}, {b: file}])
 })
+
+test('an empty Include keeps no other fields, and leaves objects under their name', async () => {
+  const outputs = await runNode('splitOut', {fieldToSplitOut: 'rows', include: ''}, [{id: 1, rows: [{n: 1}, 2]}])
+  expect(outputs).toEqual([[{rows: {n: 1}}, {rows: 2}]])
+})

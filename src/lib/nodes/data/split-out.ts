@@ -13,7 +13,8 @@ const FILES = '$binary'
 
 export const splitOutParameters = z.object({
   fieldToSplitOut: names().transform((fields) => fields.map((field) => field.replace(/^\$json\./, ''))),
-  include: z.enum(['noOtherFields', 'allOtherFields', 'selectedOtherFields']).default('noOtherFields'),
+  /** Some exports leave it empty. That keeps no other fields, and leaves each entry under its field's name. */
+  include: z.enum(['noOtherFields', 'allOtherFields', 'selectedOtherFields', '']).default('noOtherFields'),
   fieldsToInclude: names(),
   options: z
     .object({disableDotNotation: flag(false), destinationFieldName: names(), includeBinary: flag(false)})
@@ -64,7 +65,8 @@ function splitItem(item: Item, parameters: Parameters): Item[] {
     }
   })
 
-  const others = include === 'noOtherFields' || parts.length === 0 ? undefined : otherFields(item.json, parameters)
+  const hasOthers = include === 'allOtherFields' || include === 'selectedOtherFields'
+  const others = hasOthers && parts.length > 0 ? otherFields(item.json, parameters) : undefined
   for (const part of parts) {
     if (others) part.json = include === 'allOtherFields' ? copyFields(others, part.json) : copyFields(part.json, others)
     if (options.includeBinary && item.binary) part.binary ??= item.binary
