@@ -2,6 +2,8 @@ import {mkdir, mkdtemp, rm, writeFile} from 'node:fs/promises'
 import {tmpdir} from 'node:os'
 import {dirname, join} from 'node:path'
 import {afterAll, expect, test} from 'vitest'
+import {readCredentials} from '../../src/lib/cli/transfer/credentials.js'
+import {readExports} from '../../src/lib/cli/transfer/workflows.js'
 import {findWorkflowFiles, readWorkflowFile} from '../../src/lib/workflow/files.js'
 
 const folder = await mkdtemp(join(tmpdir(), 'baton-files-'))
@@ -47,4 +49,21 @@ test('folders are searched at any depth, without hidden files and packages', asy
   const names = ['tree/a/b.json', 'tree/c.JSON', 'tree/notes.md', 'tree/.git/x.json', 'tree/node_modules/p.json']
   const [b, c = ''] = await Promise.all(names.map((name) => save(name, '{}')))
   expect(await findWorkflowFiles([join(folder, 'tree'), c])).toEqual([b, c])
+})
+
+test('workflows and credentials in one folder are each read without the other', async () => {
+  const credential = {name: 'Shop', type: 'httpHeaderAuth', data: 'encrypted'}
+  await save('backup/shop.json', JSON.stringify(credential))
+  await save('backup/stock.json', '{"nodes": []}')
+  await save(
+    'backup/both.json',
+    JSON.stringify([
+      {...credential, name: 'Bank'},
+      {name: 'Orders', nodes: []},
+    ]),
+  )
+  const backup = join(folder, 'backup')
+  expect((await readExports(backup)).map(({workflow}) => workflow.name)).toEqual(['Orders', 'stock'])
+  expect((await readCredentials(backup, {})).map(({name}) => name)).toEqual(['Bank', 'Shop'])
+  await expect(readExports(join(backup, 'shop.json'))).rejects.toThrow('it holds no workflow')
 })

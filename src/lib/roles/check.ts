@@ -29,20 +29,20 @@ export interface Verdict {
 /** A verdict on each workflow in these files and folders, in order. A broken file is one verdict, not the end. */
 export async function checkFiles(paths: readonly string[], settings: Settings): Promise<Verdict[]> {
   const files = await findWorkflowFiles(paths)
-  if (files.length === 0)
-    throw new BatonError('notFound', 'no-workflow', `${paths.join(', ')}: there is no .json file here.`)
   const packages = packagesOnDemand(settings, createLogger({...settings.log, level: 'silent'}))
   const catalogue = createCatalogue(settings.nodes, packages)
   const verdicts: Verdict[][] = []
   const due = files.entries()
   const work = async (): Promise<void> => {
-    for (const [index, file] of due) verdicts[index] = await checkFile(file, catalogue)
+    for (const [index, file] of due) verdicts[index] = await checkFile(file, paths.includes(file), catalogue)
   }
   await Promise.all(Array.from({length: FILES_AT_ONCE}, work)).finally(() => packages.close())
-  return verdicts.flat()
+  if (verdicts.some((some) => some.length > 0)) return verdicts.flat()
+  throw new BatonError('notFound', 'no-workflow', `${paths.join(', ')}: there is no workflow here.`)
 }
 
-async function checkFile(file: string, catalogue: NodeCatalogue): Promise<Verdict[]> {
+/** A file in a folder may hold credentials instead, but one that was named must hold a workflow. */
+async function checkFile(file: string, wasNamed: boolean, catalogue: NodeCatalogue): Promise<Verdict[]> {
   const verdicts: Verdict[] = []
   try {
     for (const {definition} of await readWorkflowFile(file)) {
@@ -53,7 +53,7 @@ async function checkFile(file: string, catalogue: NodeCatalogue): Promise<Verdic
       })
       verdicts.push({file, name: definition.name, runnable: problems.length === 0, problems})
     }
-    if (verdicts.length > 0) return verdicts
+    if (verdicts.length > 0 || !wasNamed) return verdicts
     throw new BatonError('invalid', 'invalid_workflow', `${file}: it holds no workflow`)
   } catch (error) {
     if (!(error instanceof BatonError) || error.refusal === 'usage') throw error

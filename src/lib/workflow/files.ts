@@ -13,11 +13,19 @@ export interface WorkflowInFile {
   readonly raw: JsonObject
 }
 
+/** Workflows and credentials are often exported into one folder, and a reader of either passes over the other. */
+export function kindOfExport(entry: unknown): 'workflow' | 'credential' | undefined {
+  if (!isJsonObject(entry)) return undefined
+  if ('nodes' in entry) return 'workflow'
+  return 'type' in entry && 'data' in entry ? 'credential' : undefined
+}
+
 /** Reads a file that holds a workflow, a list of workflows, or nodes copied from n8n's editor. */
 export async function readWorkflowFile(path: string): Promise<WorkflowInFile[]> {
   const content = await readJsonFile(path)
   const entries: unknown[] = Array.isArray(content) ? content : [content]
-  return entries.map((entry, index) => {
+  return entries.flatMap((entry, index) => {
+    if (kindOfExport(entry) === 'credential') return []
     const position = entries.length > 1 ? ` ${index + 1}` : ''
     try {
       const definition = parseWorkflow(entry)

@@ -1,7 +1,7 @@
 import {BatonError} from '../../support/errors.js'
 import {isJsonObject, type JsonObject} from '../../support/json.js'
 import {parseJson, readJsonFile, readTextFile} from '../../support/json-file.js'
-import {findWorkflowFiles} from '../../workflow/files.js'
+import {findWorkflowFiles, kindOfExport} from '../../workflow/files.js'
 
 export interface CredentialInFile {
   readonly id?: string
@@ -22,6 +22,7 @@ export async function readCredentials(input: string, choice: PropertyChoice): Pr
   for (const file of await findWorkflowFiles([input])) {
     const entries: unknown[] = [await readJsonFile(file)].flat()
     for (const [index, entry] of entries.entries()) {
+      if (kindOfExport(entry) === 'workflow') continue
       credentials.push(
         credentialFrom(chosenOf(entry, choice), entries.length > 1 ? `${file}, credential ${index + 1}` : file),
       )
