@@ -42,16 +42,46 @@ test('pages of executions hold each one once, newest first', async () => {
   const workflow = await instance.deploy([hook(), set('{id: $execution.id}')])
   const started = []
   for (let count = 0; count < 5; count++) started.unshift((await workflow.call()).body.id)
-  const listed = []
-  for (let cursor = ''; cursor !== null; ) {
-    const page = await instance.must(
-      'GET',
-      `/executions?workflowId=${workflow.id}&limit=2${cursor && `&cursor=${cursor}`}`,
-    )
-    listed.push(...page.data.map(({id}) => id))
-    cursor = page.nextCursor
+  const pages = []
+  for (let query = 'limit=2&cursor='; query; ) {
+    const {data, nextCursor} = await instance.must('GET', `/executions?workflowId=${workflow.id}&${query}`)
+    pages.push(data.map(({id}) => id))
+    query = nextCursor && `cursor=${nextCursor}`
   }
-  expect(listed).toEqual(started)
+  expect(pages).toEqual([started.slice(0, 2), started.slice(2, 4), started.slice(4)])
+})
+
+test("a workflow's history comes in pages, and a list of workflows can start at an offset", async () => {
+  const {id} = await instance.create([hook()])
+  for (const n of [1, 2]) await instance.must('PUT', `/workflows/${id}`, chain([hook(), set(`{n: ${n}}`)]))
+  const history = (query) => instance.must('GET', `/workflows/${id}/history?${query}`)
+  const first = await history('limit=2')
+  const second = await history(`cursor=${first.nextCursor}`)
+  expect([first.data.length, second.nextCursor]).toEqual([2, null])
+  expect([...first.data, ...second.data]).toEqual((await history('')).data)
+  const {data: all} = await instance.must('GET', '/workflows')
+  expect((await instance.must('GET', '/workflows?offset=1')).data).toEqual(all.slice(1))
+})
+
+test.each([
+  ['GET', '/executions?workflow_id=1', undefined],
+  ['GET', '/tags?workflow_id=1', undefined],
+  ['POST', '/executions/stop?workflow_id=1', {status: ['waiting']}],
+  ['POST', '/executions/stop', {status: ['waiting'], workflow_id: '1'}],
+])('%s %s refuses a filter that it does not know', async (method, path, body) => {
+  expect(await instance.api(method, path, body)).toMatchObject({
+    status: 400,
+    body: {message: expect.stringContaining('workflow_id')},
+  })
+})
+
+test("n8n's documented filters are accepted", async () => {
+  await instance.must('GET', '/workflows?projectId=a')
+  const {data} = await instance.must('GET', '/executions?projectId=a&includeData=true&redactExecutionData=true')
+  expect(data[0]).not.toHaveProperty('data')
+  for (const [key, value] of Object.entries({blank: '', filled: 'x'}))
+    await instance.must('POST', '/variables', {key, value})
+  expect((await instance.must('GET', '/variables?projectId=a&state=empty')).data).toMatchObject([{key: 'blank'}])
 })
 
 test('a change to a variable holds for the next execution', async () => {

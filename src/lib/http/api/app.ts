@@ -1,5 +1,6 @@
 import {createHash, timingSafeEqual} from 'node:crypto'
 import Fastify, {type FastifyError, type FastifyInstance, type FastifyReply, type FastifyRequest} from 'fastify'
+import {z} from 'zod'
 import {BatonError, messageOf} from '../../support/errors.js'
 import {isDeeperThan, type Json} from '../../support/json.js'
 import {MAX_BODY_DEPTH} from '../calls/body.js'
@@ -30,6 +31,8 @@ export const ROUTES: readonly Route[] = [
   ...operatorRoutes,
   ...transferRoutes,
 ]
+
+const NO_QUERY = z.strictObject({})
 
 /** The public API. It does not listen: a server hands it requests, and so does a command that has no server to call. */
 export async function createApi(backend: Backend, apiKey: string): Promise<FastifyInstance> {
@@ -71,7 +74,7 @@ async function handle(
   const result = await route.handle(
     {
       params: request.params,
-      query: route.query && validate(route.query, request.query, 'request/query'),
+      query: validate(route.query ?? NO_QUERY, request.query, 'request/query'),
       body: route.body && validate(route.body, request.body ?? {}, 'request/body'),
       headers: request.headers,
       openEvents: () => new EventStream(reply.hijack().raw, backend.draining),

@@ -11,19 +11,8 @@ import {
 import {BatonError} from '../../support/errors.js'
 import {newId} from '../../support/ids.js'
 import type {JsonObject} from '../../support/json.js'
-import {
-  type Backend,
-  dates,
-  datesOf,
-  found,
-  jsonObject,
-  pageOf,
-  pageOfAll,
-  paging,
-  type Route,
-  route,
-  validate,
-} from './route.js'
+import {pageOf, pageOfAll, pagingOf, pagingQuery} from './paging.js'
+import {type Backend, dates, datesOf, found, jsonObject, type Route, route, validate} from './route.js'
 
 /** A credential's fields are never part of an answer. */
 const credentialRecord = z.object({id: z.string(), name: z.string(), type: z.string(), ...dates})
@@ -57,9 +46,9 @@ export const credentialRoutes: Route[] = [
     method: 'GET',
     path: '/credentials',
     summary: 'List credentials',
-    query: z.object(paging),
+    query: z.strictObject(pagingQuery),
     result: pageOf(credentialRecord),
-    handle: async ({query}, {database}) => pageOfAll((await database.read(allCredentials)).map(show), query),
+    handle: async ({query}, {database}) => pageOfAll((await database.read(allCredentials)).map(show), pagingOf(query)),
   }),
   route({
     method: 'POST',

@@ -2,7 +2,8 @@ import {z} from 'zod'
 import {type ExecutionRow, FINAL_STATUSES, STATUSES} from '../../store/execution-row.js'
 import {isExecutionId, type Loaded, list, load} from '../../store/queries/executions.js'
 import {BatonError} from '../../support/errors.js'
-import {type Backend, flagQuery, inputItems, isoDate, page, pageOf, paging, type Route, route} from './route.js'
+import {page, pageOf, pagingOf, pagingQuery} from './paging.js'
+import {type Backend, flagQuery, inputItems, isoDate, projectId, type Route, route} from './route.js'
 
 const NO_LIMIT = '3000-01-01T00:00:00.000Z'
 const date = z.string().nullable()
@@ -75,15 +76,26 @@ const statuses = z
   .transform((names) => names.split(','))
   .pipe(z.array(z.enum(STATUSES)))
 
+const dataQuery = {
+  includeData: flagQuery,
+  redactExecutionData: flagQuery.describe('Leaves the data out, even with includeData.'),
+  ignoreDataSizeLimit: flagQuery.describe('Has no effect.'),
+}
+
+function wantsData(query: {includeData?: boolean; redactExecutionData?: boolean}): boolean {
+  return Boolean(query.includeData && !query.redactExecutionData)
+}
+
 export const executionRoutes: Route[] = [
   route({
     method: 'GET',
     path: '/executions',
     summary: 'List executions, newest first. As in n8n, new and running ones are listed only when asked for by status',
-    query: z.object({
-      ...paging,
-      cursor: paging.cursor.refine((id) => id === undefined || isExecutionId(id), 'is not a cursor'),
-      includeData: flagQuery,
+    query: z.strictObject({
+      ...pagingQuery,
+      cursor: pagingQuery.cursor.refine((cursor) => !cursor?.after || isExecutionId(cursor.after), 'is not a cursor'),
+      ...dataQuery,
+      projectId,
       workflowId: z.string().optional(),
       parentId: z.string().refine(isExecutionId).optional(),
       status: statuses.optional().describe('One status, or several separated by commas.'),
@@ -91,10 +103,11 @@ export const executionRoutes: Route[] = [
       startedBefore: instant,
     }),
     result: pageOf(executionRecord),
-    async handle({query: {limit, cursor, includeData, status, ...rest}}, backend) {
-      const filter = {...rest, before: cursor, statuses: status ?? [...FINAL_STATUSES, 'waiting' as const]}
+    async handle({query}, backend) {
+      const {limit, after} = pagingOf(query)
+      const filter = {...query, before: after, statuses: query.status ?? [...FINAL_STATUSES, 'waiting' as const]}
       const {data: rows, nextCursor} = page(await backend.database.read(() => list(filter, limit + 1)), limit)
-      if (!includeData) return {data: rows.map(showExecution), nextCursor}
+      if (!wantsData(query)) return {data: rows.map(showExecution), nextCursor}
       const data: ExecutionRecord[] = []
       for (const {id} of rows) {
         const loaded = await backend.database.read(() => load(id))
@@ -107,12 +120,12 @@ export const executionRoutes: Route[] = [
     method: 'GET',
     path: '/executions/{id}',
     summary: 'Read an execution',
-    query: z.object({includeData: flagQuery}),
+    query: z.strictObject(dataQuery),
     result: executionRecord,
     async handle({params, query}, backend) {
       const id = checkedId(params.id)
       const {executions} = backend
-      return query.includeData
+      return wantsData(query)
         ? showWithData(await executions.load(id), backend)
         : showExecution(await executions.find(id))
     },
@@ -142,7 +155,7 @@ export const executionRoutes: Route[] = [
     method: 'POST',
     path: '/executions/stop',
     summary: 'Cancel many executions',
-    body: z.object({
+    body: z.strictObject({
       status: z.array(z.enum(['queued', 'new', 'running', 'waiting'])).min(1),
       workflowId: z.string().optional(),
       startedAfter: instant,

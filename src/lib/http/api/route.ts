@@ -37,6 +37,7 @@ export interface Route<Path extends string = string, Query = unknown, Body = unk
   readonly method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE'
   readonly path: Path
   readonly summary: string
+  /** Strict, as a filter that was ignored would select too much. Without it, any parameter is refused. */
   readonly query?: z.ZodType<Query>
   readonly body?: z.ZodType<Body>
   /** What it answers with. The compiler holds the handler to it. */
@@ -53,8 +54,6 @@ export function route<const Path extends string, Query, Body, Result>(
   return definition as unknown as Route
 }
 
-const MAX_PAGE = 250
-
 /** Passed on as it is: copying it key by key would lose a key called `__proto__`. */
 export const jsonObject = z.custom<JsonObject>(isJsonObject, 'must be an object').meta({type: 'object'})
 
@@ -65,47 +64,8 @@ export const inputItems = z
 
 export const flagQuery = z.stringbool().optional()
 
-/** A cursor is the id of the last record of the page before. */
-export const paging = {
-  limit: z.coerce
-    .number()
-    .int()
-    .default(100)
-    .transform((limit) => Math.max(1, Math.min(limit, MAX_PAGE))),
-  cursor: z
-    .string()
-    .transform((cursor) => Buffer.from(cursor, 'base64url').toString())
-    .pipe(z.string().startsWith('after:', 'is not a cursor'))
-    .transform((cursor) => cursor.slice('after:'.length))
-    .optional(),
-}
-
-export interface Page<T> {
-  data: T[]
-  nextCursor: string | null
-}
-
-export function pageOf<T>(record: z.ZodType<T>): z.ZodType<Page<T>> {
-  return z.object({data: z.array(record), nextCursor: z.string().nullable()})
-}
-
-/** `found` holds one record more than `limit` when there is another page. */
-export function page<T extends {id: string}>(found: readonly T[], limit: number): Page<T> {
-  const data = found.slice(0, limit)
-  return {data, nextCursor: found.length > limit ? Buffer.from(`after:${data.at(-1)?.id}`).toString('base64url') : null}
-}
-
-/** For a table that is small enough to be read whole. */
-export function pageOfAll<T extends {id: string}>(
-  all: readonly T[],
-  {limit, cursor}: {limit: number; cursor?: string},
-): Page<T> {
-  const sorted = all.toSorted((a, b) => (a.id < b.id ? -1 : 1))
-  return page(
-    sorted.filter(({id}) => cursor === undefined || id > cursor),
-    limit,
-  )
-}
+/** n8n's clients send it. An instance is one project, so it narrows nothing. */
+export const projectId = z.string().optional().describe('Has no effect.')
 
 export function found<T>(record: T | undefined, what: string, id: string): T {
   if (record === undefined) throw new BatonError('notFound', `no-${what}`, `There is no ${what} ${id}.`)

@@ -2,7 +2,8 @@ import {z} from 'zod'
 import {allTags, removeTag, saveTag, type TagRow} from '../../store/queries/tags.js'
 import {BatonError} from '../../support/errors.js'
 import {newId} from '../../support/ids.js'
-import {type Backend, dates, datesOf, found, pageOf, pageOfAll, paging, type Route, route} from './route.js'
+import {pageOf, pageOfAll, pagingOf, pagingQuery} from './paging.js'
+import {type Backend, dates, datesOf, found, type Route, route} from './route.js'
 
 export const tagRecord = z.object({id: z.string(), name: z.string(), ...dates})
 const tagBody = z.strictObject({name: z.string().min(1).max(128)})
@@ -33,9 +34,9 @@ export const tagRoutes: Route[] = [
     method: 'GET',
     path: '/tags',
     summary: 'List tags',
-    query: z.object(paging),
+    query: z.strictObject(pagingQuery),
     result: pageOf(tagRecord),
-    handle: async ({query}, {database}) => pageOfAll((await database.read(allTags)).map(showTag), query),
+    handle: async ({query}, {database}) => pageOfAll((await database.read(allTags)).map(showTag), pagingOf(query)),
   }),
   route({
     method: 'POST',

@@ -2,7 +2,8 @@ import {z} from 'zod'
 import {allVariables, removeVariable, saveVariable, type VariableRow} from '../../store/queries/variables.js'
 import {BatonError} from '../../support/errors.js'
 import {newId} from '../../support/ids.js'
-import {type Backend, found, pageOf, pageOfAll, paging, type Route, route} from './route.js'
+import {pageOf, pageOfAll, pagingOf, pagingQuery} from './paging.js'
+import {type Backend, found, projectId, type Route, route} from './route.js'
 
 const variableRecord = z.object({id: z.string(), key: z.string(), value: z.string(), type: z.literal('string')})
 const variableBody = z.object({
@@ -35,9 +36,12 @@ export const variableRoutes: Route[] = [
     method: 'GET',
     path: '/variables',
     summary: 'List the variables that workflows read as $vars',
-    query: z.object(paging),
+    query: z.strictObject({...pagingQuery, projectId, state: z.literal('empty').optional()}),
     result: pageOf(variableRecord),
-    handle: async ({query}, {database}) => pageOfAll((await database.read(allVariables)).map(show), query),
+    async handle({query}, {database}) {
+      const chosen = (await database.read(allVariables)).filter(({value}) => query.state !== 'empty' || !value)
+      return pageOfAll(chosen.map(show), pagingOf(query))
+    },
   }),
   route({
     method: 'POST',

@@ -15,7 +15,8 @@ import type {JsonObject} from '../../support/json.js'
 import {structuralProblems} from '../../workflow/check.js'
 import type {WorkflowDefinition} from '../../workflow/definition.js'
 import {parseWorkflow} from '../../workflow/parse.js'
-import {type Backend, datesOf, flagQuery, found, page, pageOf, paging, type Route, route} from './route.js'
+import {page, pageOf, pagingOf, pagingQuery} from './paging.js'
+import {type Backend, datesOf, flagQuery, found, projectId, type Route, route} from './route.js'
 import {showTag, tagRecord} from './tags.js'
 import {runBody, versionRecord, versionSummary, workflowBody, workflowRecord} from './workflow-schemas.js'
 
@@ -99,16 +100,19 @@ export const workflowRoutes: Route[] = [
     method: 'GET',
     path: '/workflows',
     summary: 'List workflows',
-    query: z.object({
-      ...paging,
+    query: z.strictObject({
+      ...pagingQuery,
+      offset: z.coerce.number().int().min(0).default(0).describe('How many to skip before the first page.'),
+      projectId,
       active: flagQuery,
       name: z.string().optional(),
       tags: z.string().optional(),
       excludePinnedData: flagQuery,
     }),
     result: pageOf(workflowRecord),
-    async handle({query: {limit, cursor, active, name, tags, excludePinnedData}}, backend) {
-      const filter = {active, name, after: cursor, tags: tags?.split(',').map((tag) => tag.trim())}
+    async handle({query: {offset, active, name, tags, excludePinnedData, ...query}}, backend) {
+      const {limit, after} = pagingOf(query)
+      const filter = {active, name, after, offset: after ? 0 : offset, tags: tags?.split(',').map((tag) => tag.trim())}
       const {data, nextCursor} = page(await backend.database.read(() => listWorkflows(filter, limit + 1)), limit)
       const shown = await Promise.all(data.map((row) => show(row, backend)))
       return {data: excludePinnedData ? shown.map((each) => ({...each, pinData: undefined})) : shown, nextCursor}
@@ -130,7 +134,7 @@ export const workflowRoutes: Route[] = [
     method: 'GET',
     path: '/workflows/{id}',
     summary: 'Read a workflow',
-    query: z.object({excludePinnedData: flagQuery}),
+    query: z.strictObject({excludePinnedData: flagQuery}),
     result: workflowRecord,
     async handle({params: {id}, query}, backend) {
       const shown = await showById(id, backend)
@@ -141,7 +145,7 @@ export const workflowRoutes: Route[] = [
     method: 'PUT',
     path: '/workflows/{id}',
     summary: 'Save a new draft, and publish it if the workflow is published',
-    query: z.object({publishIfActive: flagQuery}),
+    query: z.strictObject({publishIfActive: flagQuery}),
     body: workflowBody,
     result: workflowRecord,
     async handle({params: {id}, query, body}, backend) {
@@ -188,10 +192,14 @@ export const workflowRoutes: Route[] = [
     method: 'GET',
     path: '/workflows/{id}/history',
     summary: "List a workflow's versions, newest first",
+    query: z.strictObject(pagingQuery),
     result: pageOf(versionSummary),
-    async handle({params: {id}}, {workflows, database}) {
+    async handle({params: {id}, query}, {workflows, database}) {
       await workflows.find(id)
-      return {data: (await database.read(() => versionsOf(id))).map(summarize), nextCursor: null}
+      const {limit, after} = pagingOf(query)
+      const versions = await database.read(() => versionsOf(id, after, limit + 1))
+      const {data, nextCursor} = page(versions, limit)
+      return {data: data.map(summarize), nextCursor}
     },
   }),
   versionRoute('/workflows/{id}/{versionId}'),

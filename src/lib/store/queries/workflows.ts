@@ -52,6 +52,7 @@ export interface WorkflowFilter {
   readonly tags?: readonly string[]
   /** Only workflows whose id sorts after this. */
   readonly after?: string
+  readonly offset?: number
 }
 
 export function listWorkflows(filter: WorkflowFilter, limit: number): Query<WorkflowRow[]> {
@@ -64,7 +65,7 @@ export function listWorkflows(filter: WorkflowFilter, limit: number): Query<Work
     ],
     ['id > ?', filter.after],
   )
-  return rows(`${SELECT} ${sql} ORDER BY id LIMIT ?`, ...parameters, limit)
+  return rows(`${SELECT} ${sql} ORDER BY id LIMIT ? OFFSET ?`, ...parameters, limit, filter.offset ?? 0)
 }
 
 export type WorkflowHeading = Pick<WorkflowRow, 'id' | 'name' | 'activeVersionId' | 'isArchived'>
@@ -139,6 +140,16 @@ export function findVersion(id: string): Query<VersionRow | undefined> {
 }
 
 /** Newest first. */
-export function versionsOf(workflowId: string): Query<Omit<VersionRow, 'definition'>[]> {
-  return rows(`SELECT ${VERSION_COLUMNS} FROM baton_version WHERE workflow_id = ? ORDER BY created_at DESC`, workflowId)
+/** Newest first, from the one after the version `after`. */
+export function versionsOf(
+  workflowId: string,
+  after: string | undefined,
+  limit: number,
+): Query<Omit<VersionRow, 'definition'>[]> {
+  const {sql, parameters} = where(
+    ['workflow_id = ?', workflowId],
+    ['(created_at, id) < (SELECT created_at, id FROM baton_version WHERE id = ?)', after],
+  )
+  const order = 'ORDER BY created_at DESC, id DESC'
+  return rows(`SELECT ${VERSION_COLUMNS} FROM baton_version ${sql} ${order} LIMIT ?`, ...parameters, limit)
 }
