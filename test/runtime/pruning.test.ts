@@ -17,8 +17,10 @@ test('pruning returns the space of surplus successes, and spares failures, waits
     await instance.must('PUT', `/workflows/${waiting.id}`, chain([start, set(`{version: ${version}}`)]))
   }
   for (let count = 0; count < 30; count++) await flood.call({text: 'x'.repeat(100_000)})
-  const sizeAtRest = () => instance.halt('SIGTERM').then(() => statSync(join(instance.home, 'baton.sqlite')).size)
-  const before = await sizeAtRest()
+  const size = () =>
+    ['', '-wal'].reduce((sum, end) => sum + statSync(join(instance.home, `baton.sqlite${end}`)).size, 0)
+  const before = size()
+  await instance.halt('SIGKILL')
 
   await instance.launch(['start'], {
     EXECUTIONS_DATA_PRUNE_MAX_COUNT: '2',
@@ -30,5 +32,5 @@ test('pruning returns the space of surplus successes, and spares failures, waits
   expect(await failing.executions()).toHaveLength(1)
   await call(outputOf((await waiting.reach('waiting'))[0], 'Link')[0].url)
   expect(outputOf((await waiting.reach('success'))[0], 'Set')).toEqual([{version: 1}])
-  expect(await sizeAtRest()).toBeLessThan(before / 3)
+  await expect.poll(size).toBeLessThan(before / 3)
 })

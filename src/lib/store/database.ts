@@ -8,6 +8,7 @@ const MAX_BATCH = 500
 const BUSY_RETRY_MS = 1
 const BUSY_LIMIT_MS = 30_000
 const AWAY_RETRY_MS = 250
+const RECLAIM_PAUSE_MS = 100
 
 interface Write {
   readonly make: () => Query<unknown>
@@ -67,8 +68,9 @@ export class Database {
     return this.submit(make, 'alone')
   }
 
-  reclaimSpace(): void {
-    this.driver.reclaimSpace()
+  /** In steps, with room for other work between them. */
+  async reclaimSpace(signal: AbortSignal): Promise<void> {
+    while (!signal.aborted && this.driver.reclaimSpace()) await sleep(RECLAIM_PAUSE_MS)
   }
 
   /** Commits what is pending, without waiting out an outage. Safe to call twice. */

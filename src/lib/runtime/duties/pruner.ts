@@ -38,7 +38,7 @@ export class Pruner {
       })
       this.versionsDueAt = now + VERSIONS_EVERY_MS
     }
-    database.reclaimSpace()
+    await database.reclaimSpace(signal)
   }
 
   private async pruneExecutions(outcome: Outcome, now: number, signal: AbortSignal): Promise<void> {

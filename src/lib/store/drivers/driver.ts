@@ -14,8 +14,8 @@ export interface Driver {
   /** Runs all the queries in one transaction. Their statements may interleave, but each query's stay in order. */
   transact(queries: readonly Query<unknown>[]): MaybePromise<unknown[]>
   classify(error: unknown): Failure
-  /** Gives some of the space of deleted rows back to the file system. */
-  reclaimSpace(): void
+  /** Gives some of the space of deleted rows back to the file system, and says whether there is more. */
+  reclaimSpace(): boolean
   close(): MaybePromise<void>
 }
 

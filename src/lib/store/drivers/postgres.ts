@@ -78,7 +78,9 @@ export class PostgresDriver implements Driver {
   }
 
   /** PostgreSQL's own autovacuum does this. */
-  reclaimSpace(): void {}
+  reclaimSpace(): boolean {
+    return false
+  }
 
   close(): Promise<void> {
     return this.pool.end()

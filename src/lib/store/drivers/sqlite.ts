@@ -60,11 +60,17 @@ export class SqliteDriver implements Driver {
     return /^SQLITE_(FULL|IOERR|CANTOPEN|READONLY)/.test(code) ? 'away' : 'rejected'
   }
 
-  reclaimSpace(): void {
+  reclaimSpace(): boolean {
     try {
-      this.connection.exec(`PRAGMA incremental_vacuum(${RECLAIM_PAGES})`)
+      const free = this.connection.pragma('freelist_count', {simple: true}) as number
+      // A round that finds nothing to free means that pruning has come to rest, and no write may follow for long.
+      if (free === 0) this.checkpointer.shrinkFiles()
+      else this.connection.exec(`PRAGMA incremental_vacuum(${RECLAIM_PAGES})`)
+      this.checkpointer.noteReclaimed(Math.min(free, RECLAIM_PAGES))
+      return free > RECLAIM_PAGES
     } catch (error) {
       if (this.classify(error) !== 'busy') throw error
+      return false
     }
   }
 

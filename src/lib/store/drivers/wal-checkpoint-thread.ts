@@ -1,15 +1,14 @@
 // The thread that `WalCheckpointer` starts. It ends once it has had nothing to do for a while.
 import {setTimeout as sleep} from 'node:timers/promises'
-import {workerData} from 'node:worker_threads'
+import {parentPort, workerData} from 'node:worker_threads'
 import Sqlite from 'better-sqlite3'
-import type {SqliteSettings} from '../../config/database.js'
-import {checkpoint, LOOK_EVERY_MS, needsCheckpoint} from './wal-checkpointer.js'
+import {type CheckpointTask, checkpoint, LOOK_EVERY_MS, needsCheckpoint} from './wal-checkpointer.js'
 
 const IDLE_MS = 10_000
 /** How long a restart may hold writers up while it waits for readers. */
 const RESTART_TIMEOUT_MS = 50
 
-const {file, synchronous} = workerData as SqliteSettings
+const {file, synchronous, truncates} = workerData as CheckpointTask
 const connection = new Sqlite(file, {fileMustExist: true, timeout: RESTART_TIMEOUT_MS})
 connection.pragma(`synchronous = ${synchronous}`)
 
@@ -19,10 +18,20 @@ function copyBesideWriters(): boolean {
   return log > 0 && checkpointed === log
 }
 
-for (let neededAt = Date.now(); Date.now() - neededAt < IDLE_MS; await sleep(LOOK_EVERY_MS)) {
-  if (!needsCheckpoint(connection)) continue
-  neededAt = Date.now()
-  // Only a restart lets the log start over. It shuts writers out, so two rounds first leave it little to copy.
-  if (copyBesideWriters() && copyBesideWriters()) checkpoint(connection, 'RESTART')
+async function keepLogShort(): Promise<void> {
+  for (let neededAt = performance.now(); performance.now() - neededAt < IDLE_MS; await sleep(LOOK_EVERY_MS)) {
+    if (!needsCheckpoint(connection)) continue
+    neededAt = performance.now()
+    // Only a restart lets the log start over. It shuts writers out, so two rounds first leave it little to copy.
+    if (copyBesideWriters() && copyBesideWriters()) checkpoint(connection, 'RESTART')
+  }
 }
+
+function emptyLog(): void {
+  copyBesideWriters()
+  if (checkpoint(connection, 'TRUNCATE').log === 0) parentPort?.postMessage('emptied')
+}
+
+if (truncates) emptyLog()
+else await keepLogShort()
 connection.close()

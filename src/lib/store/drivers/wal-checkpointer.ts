@@ -9,6 +9,13 @@ import type {Logger} from '../../support/log.js'
 export const CHECKPOINT_PAGES = 8000
 export const LOOK_EVERY_MS = 100
 const RETRY_MS = 10_000
+/** Less than a megabyte is not worth holding writers up for. */
+const WORTH_SHRINKING_PAGES = 256
+
+export interface CheckpointTask extends SqliteSettings {
+  /** Empties the log once, instead of keeping it short. */
+  readonly truncates: boolean
+}
 
 export interface LogState {
   /** The pages in the write-ahead log, or -1 if another checkpoint is under way. */
@@ -16,7 +23,7 @@ export interface LogState {
   readonly checkpointed: number
 }
 
-export function checkpoint(connection: Sqlite.Database, mode: 'NOOP' | 'PASSIVE' | 'RESTART'): LogState {
+export function checkpoint(connection: Sqlite.Database, mode: 'NOOP' | 'PASSIVE' | 'RESTART' | 'TRUNCATE'): LogState {
   return (connection.pragma(`wal_checkpoint(${mode})`) as [LogState])[0]
 }
 
@@ -32,6 +39,7 @@ export function needsCheckpoint(connection: Sqlite.Database): boolean {
 export class WalCheckpointer {
   private thread: Worker | undefined
   private nextLookAt = 0
+  private reclaimedPages = 0
 
   constructor(
     private readonly connection: Sqlite.Database,
@@ -43,9 +51,29 @@ export class WalCheckpointer {
   look(): void {
     if (this.thread || performance.now() < this.nextLookAt) return
     this.nextLookAt = performance.now() + LOOK_EVERY_MS
-    if (!needsCheckpoint(this.connection)) return
+    if (needsCheckpoint(this.connection)) this.startThread(false)
+  }
+
+  noteReclaimed(pages: number): void {
+    this.reclaimedPages += pages
+    this.look()
+  }
+
+  /** Reclaimed pages leave the disk only with a checkpoint, which on a quiet instance nothing else brings about. */
+  shrinkFiles(): void {
+    if (this.thread || this.reclaimedPages < WORTH_SHRINKING_PAGES) return
+    this.startThread(true).once('message', () => {
+      this.reclaimedPages = 0
+    })
+  }
+
+  async stop(): Promise<void> {
+    await this.thread?.terminate()
+  }
+
+  private startThread(truncates: boolean): Worker {
     const entry = createRequire(import.meta.url).resolve('#dist/lib/store/drivers/wal-checkpoint-thread.js')
-    this.thread = new Worker(entry, {workerData: this.settings})
+    this.thread = new Worker(entry, {workerData: {...this.settings, truncates} satisfies CheckpointTask})
     this.thread.unref()
     this.thread.on('error', (error) => {
       this.nextLookAt = performance.now() + RETRY_MS
@@ -54,9 +82,6 @@ export class WalCheckpointer {
     this.thread.once('exit', () => {
       this.thread = undefined
     })
-  }
-
-  async stop(): Promise<void> {
-    await this.thread?.terminate()
+    return this.thread
   }
 }
