@@ -1,5 +1,6 @@
 import {DateTime} from 'luxon'
 import {expect, test} from 'vitest'
+import {ticksOfTimes} from '../../../src/lib/nodes/triggers/cron.js'
 import {scheduleTrigger} from '../../../src/lib/nodes/triggers/schedule-trigger.js'
 
 const zone = 'Europe/Berlin'
@@ -25,6 +26,9 @@ test('a time of day that comes twice ticks on its first pass', () => {
 
 test.each([
   [{field: 'minutes', minutesInterval: 20}, 20],
+  [{field: 'seconds', secondsInterval: 45}, 0.75],
+  [{field: 'minutes', minutesInterval: 7}, 7],
+  [{field: 'minutes', minutesInterval: 90}, 90],
   [{field: 'hours', hoursInterval: 1}, 60],
   [{field: 'hours', hoursInterval: 2}, 120],
   [{field: 'hours', hoursInterval: 5}, 300],
@@ -52,4 +56,26 @@ test('rules that meet at an instant give one tick', () => {
 
 test.each(['', '61 * * * *', '12:30'])('the cron expression "%s" is refused', (expression) => {
   expect(() => ticks([{field: 'cronExpression', expression}], '2026-01-01', 1)).toThrow('is not a cron expression')
+})
+
+test.each([
+  ['0 0 */1 * 3', '06-03 00:00, 06-10 00:00'],
+  ['0 0 1-31 * 3', '06-03 00:00, 06-10 00:00'],
+  ['0 0 5 * 0-6', '06-05 00:00, 07-05 00:00'],
+  ['0 0 5 * 3', '06-03 00:00, 06-05 00:00'],
+  ['*/90 * * * *', '06-01 01:00, 06-01 02:00'],
+  ['0 */48 * * *', '06-02 00:00, 06-03 00:00'],
+])('the cron expression "%s" ticks at %s', (expression, expected) => {
+  const times = ticks([{field: 'cronExpression', expression}], '2026-06-01', 2)
+  expect(times.map((at) => at.toFormat('MM-dd HH:mm')).join(', ')).toBe(expected)
+})
+
+test.each([
+  [45, 'minutes', 45],
+  [7, 'hours', 420],
+])('a Cron node or a poll every %d %s keeps that length', (value, unit, minutes) => {
+  const next = ticksOfTimes({item: [{mode: 'everyX', value, unit}]}, zone)
+  for (let time = next(0), count = 0; count < 10; count++, time = next(time)) {
+    expect(next(time) - time).toBe(minutes * 60_000)
+  }
 })

@@ -2,7 +2,7 @@ import {z} from 'zod'
 import type {Schedule} from '../../engine/trigger.js'
 import {defineNode} from '../define-node.js'
 import {listOf, text} from '../shared/parameters.js'
-import {type Rule, ticksOf} from './ticks.js'
+import {intervalOf, type Rule, ticksOf} from './ticks.js'
 
 const schema = z.object({
   triggerTimes: z
@@ -24,14 +24,14 @@ const schema = z.object({
 })
 
 function ruleOf(time: z.output<typeof schema>['triggerTimes']['item'][number]): Rule {
-  const {hour, minute, value} = time
+  if (time.mode === 'everyX') return intervalOf(time.value, time.unit)
+  const {hour, minute} = time
   const crons = {
     everyMinute: '* * * * *',
     everyHour: `${minute} * * * *`,
     everyDay: `${minute} ${hour} * * *`,
     everyWeek: `${minute} ${hour} * * ${time.weekday}`,
     everyMonth: `${minute} ${hour} ${time.dayOfMonth} * *`,
-    everyX: time.unit === 'minutes' ? `*/${Math.min(value, 60)} * * * *` : `0 */${Math.min(value, 24)} * * *`,
     custom: time.cronExpression,
   }
   return {cron: crons[time.mode]}

@@ -3,15 +3,15 @@ import {z} from 'zod'
 import type {JsonObject} from '../../support/json.js'
 import {defineNode} from '../define-node.js'
 import {text} from '../shared/parameters.js'
-import {type Rule, ticksOf} from './ticks.js'
+import {intervalOf, type Rule, ticksOf} from './ticks.js'
 
 const whole = (fallback: number, min: number, max = 1000): z.ZodDefault<z.ZodType<number>> =>
   z.coerce.number().int().min(min).max(max).default(fallback)
 
 const interval = z.object({
   field: z.enum(['seconds', 'minutes', 'hours', 'days', 'weeks', 'months', 'cronExpression']).default('days'),
-  secondsInterval: whole(30, 1),
-  minutesInterval: whole(5, 1),
+  secondsInterval: whole(30, 1, 1e7),
+  minutesInterval: whole(5, 1, 1e6),
   hoursInterval: whole(1, 1),
   daysInterval: whole(1, 1),
   weeksInterval: whole(1, 1),
@@ -29,9 +29,9 @@ function ruleOf(given: z.output<typeof interval>): Rule {
   const timeOfDay = `${given.triggerAtMinute} ${given.triggerAtHour}`
   switch (given.field) {
     case 'seconds':
-      return {cron: `*/${Math.min(given.secondsInterval, 60)} * * * * *`}
+      return intervalOf(given.secondsInterval, 'seconds')
     case 'minutes':
-      return {cron: `*/${Math.min(given.minutesInterval, 60)} * * * *`}
+      return intervalOf(given.minutesInterval, 'minutes')
     case 'hours':
       return {cron: `${given.triggerAtMinute} * * * *`, every: {count: given.hoursInterval, unit: 'hours'}}
     case 'days':

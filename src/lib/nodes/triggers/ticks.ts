@@ -1,10 +1,11 @@
-import {Cron} from 'croner'
 import {DateTime, Info} from 'luxon'
 import {NodeOperationError} from '../../engine/errors.js'
 import type {Schedule} from '../../engine/trigger.js'
-import {messageOf} from '../../support/errors.js'
+import {compileCron} from './cron-expression.js'
 
-export interface Rule {
+export type Rule = CalendarRule | {readonly everyMs: number}
+
+interface CalendarRule {
   /** Five fields, or six with seconds first. */
   readonly cron: string
   /** For an interval that a cron expression cannot say, such as every third week. */
@@ -13,6 +14,18 @@ export interface Rule {
 
 const HOUR_MS = 3_600_000
 
+const UNITS = {
+  seconds: {ms: 1000, inNextUnit: 60, cron: (count: number): string => `*/${count} * * * * *`},
+  minutes: {ms: 60_000, inNextUnit: 60, cron: (count: number): string => `*/${count} * * * *`},
+  hours: {ms: HOUR_MS, inNextUnit: 24, cron: (count: number): string => `0 */${count} * * *`},
+}
+
+/** A cron step starts over with each minute, hour or day, so it serves only an interval that divides one. */
+export function intervalOf(count: number, unit: keyof typeof UNITS): Rule {
+  const {ms, inNextUnit, cron} = UNITS[unit]
+  return inNextUnit % count === 0 ? {cron: cron(count)} : {everyMs: count * ms}
+}
+
 /**
  * The ticks of several rules. Where the clocks change, a rule for every hour keeps its pace, and a rule for a time of
  * day ticks once: after the gap if its time is skipped, and on the first pass if its time comes twice.
@@ -20,15 +33,19 @@ const HOUR_MS = 3_600_000
 export function ticksOf(rules: readonly Rule[], timezone: string): Schedule['next'] {
   const zone = Info.normalizeZone(timezone)
   if (!zone.isValid) throw new NodeOperationError(`"${timezone}" is not a time zone`)
-  const streams = rules.map((rule) => ticksOfRule(rule, timezone))
+  const streams = rules.map((rule) => ('cron' in rule ? calendarTicks(rule, timezone) : evenTicks(rule.everyMs)))
   return (time) => {
     const soonest = Math.min(...streams.map((next) => next(time) ?? Number.POSITIVE_INFINITY))
     return Number.isFinite(soonest) ? soonest : undefined
   }
 }
 
-function ticksOfRule({cron, every}: Rule, timezone: string): Schedule['next'] {
-  const onWallClock = compile(cron)
+function evenTicks(everyMs: number): Schedule['next'] {
+  return (time) => (Math.floor(time / everyMs) + 1) * everyMs
+}
+
+function calendarTicks({cron, every}: CalendarRule, timezone: string): Schedule['next'] {
+  const onWallClock = compileCron(cron)
   const zone = Info.normalizeZone(timezone)
   const isHourly = /^\*(\/1)?$/.test(cron.trim().split(/\s+/).at(-4) ?? '')
   const offsetAt = (time: number): number => zone.offset(time) * 60_000
@@ -53,20 +70,8 @@ function ticksOfRule({cron, every}: Rule, timezone: string): Schedule['next'] {
   }
 }
 
-/** Works on wall-clock times, written as if they were UTC. */
-function compile(expression: string): (wall: number) => number | undefined {
-  try {
-    // Croner would read a colon as a date.
-    if (expression.includes(':') || !expression.trim()) throw new Error('it needs five or six fields')
-    const cron = new Cron(expression.trim(), {utcOffset: 0, sloppyRanges: true})
-    return (wall) => cron.nextRun(new Date(wall))?.getTime()
-  } catch (cause) {
-    throw new NodeOperationError(`"${expression}" is not a cron expression: ${messageOf(cause)}`, {cause})
-  }
-}
-
 /** Intervals count from 1970, so that every process agrees on them without any state. */
-function isDue(wall: number, instant: number, every: Rule['every']): boolean {
+function isDue(wall: number, instant: number, every: CalendarRule['every']): boolean {
   if (!every) return true
   const {year, month} = DateTime.fromMillis(wall, {zone: 'utc'})
   const days = Math.floor(wall / (24 * HOUR_MS))
