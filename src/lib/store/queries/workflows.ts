@@ -139,7 +139,6 @@ export function findVersion(id: string): Query<VersionRow | undefined> {
   return row(`SELECT ${VERSION_COLUMNS}, definition FROM baton_version WHERE id = ?`, id)
 }
 
-/** Newest first. */
 /** Newest first, from the one after the version `after`. */
 export function versionsOf(
   workflowId: string,
