@@ -12,6 +12,8 @@ import {mapItemsAsync, tolerate} from '../shared/each-item.js'
 import {getField} from '../shared/fields.js'
 import {flag, missing, text} from '../shared/parameters.js'
 import {refusedFormats} from './refused-formats.js'
+import {type Grid, gridOf} from './tables/grid.js'
+import type {SheetFormat} from './tables/write-sheet.js'
 import {encodeText} from './text-encoding.js'
 
 const parameters = z.object({
@@ -71,12 +73,16 @@ async function convertAll(context: Context): Promise<Item> {
     if (operation === 'toJson' || operation === 'toText' || operation === 'toBinary') {
       return await store(context, given, jsonFile(rows, given))
     }
-    const {writeSheet} = await import('./spreadsheet.js')
-    const content = blaming('options', () => writeSheet(rows, operation, options))
+    const content = await blaming('options', () => writeTable(gridOf(rows, options.headerRow), operation, options))
     return await store(context, given, {content, usualName: `File.${operation}`})
   } catch (error) {
     return {json: {error: tolerate(context, error, 0).message}}
   }
+}
+
+async function writeTable(grid: Grid, format: SheetFormat | 'csv', options: Parameters['options']): Promise<Buffer> {
+  if (format === 'csv') return (await import('./tables/write-csv.js')).writeCsv(grid, options.delimiter || ',')
+  return (await import('./tables/write-sheet.js')).writeSheet(grid, format, options)
 }
 
 function jsonFile(value: Json, {options}: Parameters): NewFile {

@@ -27,8 +27,8 @@ const parameters = z.object({
       keepSource: z.enum(['json', 'binary', 'both']).optional(),
       headerRow: flag(true),
       includeEmptyCells: flag(false),
-      delimiter: text(','),
-      enableBOM: flag(false),
+      delimiter: text(),
+      enableBOM: flag(true),
       relaxQuotes: flag(false),
       maxRowCount: z.coerce.number().default(-1),
       fromLine: z.coerce.number().default(0),
@@ -65,14 +65,12 @@ async function extract(file: Buffer, item: Item, given: Parameters): Promise<Ite
   const {operation, options} = given
   switch (operation) {
     case 'csv':
-      return (await import('./csv.js')).readCsv(file, options).map((row) => itemOfRow(row, given))
+      return (await import('./tables/read-csv.js')).readCsv(file, options).map((row) => itemOfRow(row, given))
     case 'html':
     case 'ods':
     case 'xls':
-    case 'xlsx': {
-      const shown = operation === 'html' ? {...options, range: '', sheetName: ''} : options
-      return (await import('./spreadsheet.js')).readSheet(file, shown).map((row) => itemOfRow(row, given))
-    }
+    case 'xlsx':
+      return (await rowsOfSheet(file, given)).map((row) => itemOfRow(row, given))
     case 'pdf': {
       const kept = keptOf(item, given)
       return {...kept, json: {...kept.json, ...(await (await import('./pdf.js')).readPdf(file, options))}}
@@ -83,6 +81,14 @@ async function extract(file: Buffer, item: Item, given: Parameters): Promise<Ite
       return kept
     }
   }
+}
+
+async function rowsOfSheet(file: Buffer, {operation, options}: Parameters): Promise<(JsonObject | Json[])[]> {
+  const {openPage, openWorkbook} = await import('./tables/workbook.js')
+  const {readSheet} = await import('./tables/read-sheet.js')
+  if (operation !== 'html') return readSheet(openWorkbook(file, options), options)
+  // The editor offers no Range for a page, so a title could not be passed over: the first row is the header.
+  return readSheet(await openPage(file, options), {...options, range: '0', sheetName: ''})
 }
 
 function itemOfRow(row: JsonObject | Json[], {options}: Parameters): Item {

@@ -1,3 +1,4 @@
+import escapeHtml from 'lodash-es/escape.js'
 import {z} from 'zod'
 import {pairWithAll} from '../../engine/lineage.js'
 import type {NodeContext, NodeResult} from '../../engine/node-type.js'
@@ -22,14 +23,14 @@ const STYLES = {
   td: CELL_STYLE,
 }
 
-/** One table of all items. Values go in unescaped, as in n8n, where workflows rely on that for links and images. */
+/** One table of all items. Their names and values stay text, while the options are the author's own markup. */
 export function toHtmlTable({items, parameters}: NodeContext<{options: z.output<typeof tableOptions>}>): NodeResult {
   const {options} = parameters.forItem(0)
   const element = (tag: keyof typeof STYLES, attributes: string, content: string): string =>
     `<${tag} ${options.customStyling ? '' : `style='${STYLES[tag]}'`} ${attributes}>${content}</${tag}>`
 
   const columns = [...new Set(items.flatMap(({json}) => Object.keys(json)))]
-  const headings = columns.map((name) => `<th>${options.capitalize ? capitalized(name) : name}</th>`)
+  const headings = columns.map((name) => `<th>${escapeHtml(options.capitalize ? capitalized(name) : name)}</th>`)
   const rows = items.map(({json}, index) => {
     const {rowAttributes, cellAttributes} = parameters.forItem(index).options
     const cells = columns.map((name) => element('td', cellAttributes, cellContent(getField(json, name, false))))
@@ -47,5 +48,6 @@ function capitalized(name: string): string {
 }
 
 function cellContent(value: Json | undefined): string {
-  return typeof value === 'boolean' ? `<input type="checkbox" ${value ? 'checked="checked"' : ''}/>` : String(value)
+  if (typeof value === 'boolean') return `<input type="checkbox" ${value ? 'checked="checked"' : ''}/>`
+  return escapeHtml(String(value))
 }

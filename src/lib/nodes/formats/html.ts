@@ -7,10 +7,25 @@ import {flag} from '../shared/parameters.js'
 import {type ExtractionStyle, extractHtml, extractionShape} from './html-extract.js'
 import {tableOptions, toHtmlTable} from './html-table.js'
 
+/** An export leaves out a template that is still the editor's sample. This page stands in for it. */
+const SAMPLE_PAGE = `<!DOCTYPE html>
+<html>
+<head>
+  <meta charset="UTF-8" />
+  <title>Sample page</title>
+</head>
+<body>
+  <h1>Sample page</h1>
+  <p>This HTML node has no template of its own yet.</p>
+</body>
+</html>
+`
+
 export const html = defineNode({
   type: 'n8n-nodes-base.html',
   versions: [1, 1.1, 1.2],
-  translate: (node) => (isTemplate(node) ? splitTemplate(String(node.parameters.html ?? '')) : node.parameters),
+  translate: (node) =>
+    isTemplate(node) ? splitTemplate(String(node.parameters.html ?? SAMPLE_PAGE)) : node.parameters,
   verbatim: ['literals'],
   parameters: z.object({
     operation: z
@@ -22,8 +37,6 @@ export const html = defineNode({
     // n8n's editor shows these two as on, but they count only once they have been added to the node.
     options: tableOptions.extend({trimValues: flag(false), cleanUpText: flag(false)}).prefault({}),
   }),
-  unsupported: (node) =>
-    isTemplate(node) && node.parameters.html === undefined ? ["the editor's sample template"] : [],
   async run(context) {
     const {operation} = context.parameters.forItem(0)
     if (operation === 'convertToHtmlTable') return toHtmlTable(context)

@@ -1,3 +1,5 @@
+import {createRequire} from 'node:module'
+import {dirname} from 'node:path'
 import {getDocumentProxy, getResolvedPDFJS} from 'unpdf'
 import type {JsonObject} from '../../support/json.js'
 
@@ -10,8 +12,19 @@ export interface PdfOptions {
 
 type Document = Awaited<ReturnType<typeof getDocumentProxy>>
 
+/**
+ * East Asian fonts name their characters through these maps, which are all that is used of pdfjs-dist.
+ * unpdf finds them too, but gives PDF.js a URL where it needs a path.
+ */
+const CHARACTER_MAPS = `${dirname(createRequire(import.meta.url).resolve('pdfjs-dist/package.json'))}/cmaps/`
+
 export async function readPdf(file: Buffer, {joinPages, maxPages, password}: PdfOptions): Promise<JsonObject> {
-  const document = await getDocumentProxy(new Uint8Array(file), {password, verbosity: 0})
+  const document = await getDocumentProxy(new Uint8Array(file), {
+    password,
+    verbosity: 0,
+    cMapUrl: CHARACTER_MAPS,
+    cMapPacked: true,
+  })
   try {
     const {numPages} = document
     const pages: string[] = []

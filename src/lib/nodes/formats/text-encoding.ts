@@ -4,17 +4,45 @@ import {NodeOperationError} from '../../engine/errors.js'
 
 /** n8n offers its options on the byte order mark only once one of these has been chosen. */
 const HAVE_BOM_OPTIONS = new Set<string | undefined>(['utf8', 'cesu8', 'ucs2'])
+/** Files that go by these names are nearly always windows-1252, which is how browsers read them. */
+const WESTERN = /^(ascii|latin1|iso-?8859-?1|windows-?1252)$/i
+/** The mark of UTF-32 begins like that of UTF-16, so it comes first. */
+const MARKED = ['utf8', 'utf32le', 'utf32be', 'utf16le', 'utf16be']
 
 export function encodeText(text: string, {encoding, addBOM}: {encoding?: string; addBOM: boolean}): Buffer {
   return iconv.encode(text, known(encoding ?? 'utf8'), HAVE_BOM_OPTIONS.has(encoding) ? {addBOM} : {})
 }
 
-/** When no encoding is chosen, n8n guesses it, and workflows rely on that. */
+/** When no encoding is chosen and the file is not Unicode, n8n guesses it, and workflows rely on that. */
 export async function decodeText(file: Buffer, options: {encoding?: string; stripBOM: boolean}): Promise<string> {
   const {encoding, stripBOM} = options
-  const guess = async (): Promise<string> =>
-    (isUtf8(file) ? undefined : (await import('chardet')).detect(file)) ?? 'utf8'
-  return iconv.decode(file, known(encoding ?? (await guess())), {stripBOM: stripBOM || !HAVE_BOM_OPTIONS.has(encoding)})
+  const likeliest = encoding ?? unicodeOf(file) ?? (await import('chardet')).detect(file) ?? 'utf8'
+  return decode(file, likeliest, stripBOM || !HAVE_BOM_OPTIONS.has(encoding))
+}
+
+/** Fails rather than guess. As in a browser, a byte order mark outranks the chosen encoding. */
+export function decodeStrictly(file: Buffer, options: {encoding?: string; stripBOM: boolean}): string {
+  const encoding = markOf(file) ?? (options.encoding || unicodeOf(file) || 'utf8')
+  if (/^utf-?8$/i.test(encoding) && !isUtf8(file)) {
+    const message = 'The file is not UTF-8. Set the Encoding option: latin1 reads files from Western Windows programs'
+    throw new NodeOperationError(message, {parameter: 'options.encoding'})
+  }
+  return decode(file, encoding, options.stripBOM)
+}
+
+function markOf(file: Buffer): string | undefined {
+  return MARKED.find((encoding) => file.subarray(0, 4).indexOf(iconv.encode('\ufeff', encoding)) === 0)
+}
+
+/** UTF-16 with no mark can pass for UTF-8, but no text in UTF-8 has a zero among its first two bytes. */
+function unicodeOf(file: Buffer): string | undefined {
+  return markOf(file) ?? (file.subarray(0, 2).includes(0) ? 'utf16' : isUtf8(file) ? 'utf8' : undefined)
+}
+
+function decode(file: Buffer, encoding: string, stripBOM: boolean): string {
+  if (!WESTERN.test(encoding)) return iconv.decode(file, known(encoding), {stripBOM})
+  // The five bytes that windows-1252 leaves unused keep their value, so nothing is lost.
+  return iconv.decode(file, 'windows1252').replace(/\ufffd/g, (_, at: number) => file.toString('latin1', at, at + 1))
 }
 
 function known(encoding: string): string {

@@ -42,12 +42,9 @@ export const xml = defineNode({
   async run(context) {
     const given = context.parameters.forItem(0)
     const convert = given.mode === 'xmlToJson' ? fromXml : toXml
-    const items = await mapItemsAsync(
-      context,
-      async (item) => ({json: await blaming('dataPropertyName', () => convert(item.json, given))}),
-      // As in n8n, a node that continues on failure puts out nothing for the item that failed.
-      () => undefined,
-    )
+    const items = await mapItemsAsync(context, async (item) => ({
+      json: await blaming('dataPropertyName', () => convert(item.json, given)),
+    }))
     return {outputs: [items]}
   },
 })
