@@ -1,6 +1,6 @@
 import {describe, expect, test} from 'vitest'
 import type {JsonObject} from '../../../src/lib/support/json.js'
-import {runNode} from '../../support/workflows.js'
+import {execute, itemsOf, node, runNode, workflow} from '../../support/workflows.js'
 
 describe('HTML', () => {
   const data = '<p> Go <a href="/a">here</a>\n<i>now</i></p><a>there</a><input value=" v ">'
@@ -23,6 +23,18 @@ describe('HTML', () => {
     expect(filled).toEqual([[{html: '{{ 1 + 1 }}=null'}]])
   })
 
+  test("a template that was left at the editor's sample gives a page", async () => {
+    expect(await runNode('html@1.2', {}, [{}])).toEqual([[{html: expect.stringContaining('<h1>Sample page</h1>')}]])
+  })
+
+  test("a table's names and values stay text, and its caption is markup", async () => {
+    const parameters = {operation: 'convertToHtmlTable', options: {customStyling: true, caption: '<b>c</b>'}}
+    const [[result] = []] = await runNode('html@1.2', parameters, [{'<i>': ['<u>&']}])
+    expect(result?.table).toContain('<caption><b>c</b></caption>')
+    expect(result?.table).toContain('<th>&lt;i&gt;</th>')
+    expect(result?.table).toContain('<td  >&lt;u&gt;&amp;</td>')
+  })
+
   test('a table has a column for every field', async () => {
     const options = {customStyling: true, capitalize: true, rowAttributes: '=id="{{ $itemIndex }}"'}
     const [[result] = []] = await runNode('html@1.2', {operation: 'convertToHtmlTable', options}, [{a_b: 1}, {c: true}])
@@ -37,6 +49,12 @@ describe('XML', () => {
     expect(await runNode('xml', {}, [{data}])).toEqual([[{a: {id: '1', b: ['x', '&']}}]])
     const [parsed = []] = await runNode('xml', {options: {mergeAttrs: false}}, [{data}])
     expect(await runNode('xml', {mode: 'jsonToxml', options: {headless: true}}, parsed)).toEqual([[{data}]])
+  })
+
+  test('an item that fails becomes an error item when the node continues', async () => {
+    const xml = {...node('Node', 'xml'), onError: 'continueRegularOutput' as const}
+    const {json} = await execute(workflow([xml], ['Start > Node']), {items: itemsOf({data: '<a>'}, {data: '<a>1</a>'})})
+    expect(json('Node')).toEqual([{error: expect.stringContaining('Unclosed')}, {a: '1'}])
   })
 
   test('an element called __proto__ stays data', async () => {

@@ -12,6 +12,7 @@ import {mapItemsAsync, tolerate} from '../shared/each-item.js'
 import {getField} from '../shared/fields.js'
 import {flag, missing, text} from '../shared/parameters.js'
 import {refusedFormats} from './refused-formats.js'
+import {delimiter} from './tables/delimiter.js'
 import {type Grid, gridOf} from './tables/grid.js'
 import type {SheetFormat} from './tables/write-sheet.js'
 import {encodeText} from './text-encoding.js'
@@ -26,7 +27,7 @@ const parameters = z.object({
       fileName: text(),
       mimeType: text(),
       compression: flag(false),
-      delimiter: text(','),
+      delimiter,
       headerRow: flag(true),
       sheetName: text('Sheet'),
       encoding: z.string().optional(),
@@ -39,6 +40,9 @@ const parameters = z.object({
 
 type Parameters = z.output<typeof parameters>
 type Context = NodeContext<Parameters>
+
+/** What browsers and many APIs put before base64. Decoded with the rest, it would ruin the file. */
+const DATA_URL = /^data:([^;,]*)(?:;[^;,]*)*;base64,/i
 
 interface NewFile {
   readonly content: Buffer
@@ -103,7 +107,8 @@ function fileOfItem({json}: Item, given: Parameters, version: number): NewFile {
   if (operation === 'toText') return {content: asText(), usualName: 'file.txt', mimeType: typeOfValue ?? 'text/plain'}
   if (version === 1 && !options.dataIsBase64) return {content: asText(), mimeType: options.mimeType || typeOfValue}
   if (typeof value !== 'string') return fail('is not text in base64')
-  return {content: Buffer.from(value, 'base64'), mimeType: options.mimeType}
+  const [prefix = '', typeInUrl] = DATA_URL.exec(value) ?? []
+  return {content: Buffer.from(value.slice(prefix.length), 'base64'), mimeType: options.mimeType || typeInUrl}
 }
 
 async function store({host}: Context, given: Parameters, {content, usualName, ...file}: NewFile): Promise<Item> {

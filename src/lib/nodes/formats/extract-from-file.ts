@@ -10,6 +10,7 @@ import {setField} from '../shared/fields.js'
 import {fileOf} from '../shared/item-file.js'
 import {flag, text} from '../shared/parameters.js'
 import {refusedFormats} from './refused-formats.js'
+import {delimiter} from './tables/delimiter.js'
 import {decodeText} from './text-encoding.js'
 
 const skipping = z.object({enabled: flag(false), maxSkippedRecords: z.coerce.number().default(-1)})
@@ -27,7 +28,7 @@ const parameters = z.object({
       keepSource: z.enum(['json', 'binary', 'both']).optional(),
       headerRow: flag(true),
       includeEmptyCells: flag(false),
-      delimiter: text(),
+      delimiter,
       enableBOM: flag(true),
       relaxQuotes: flag(false),
       maxRowCount: z.coerce.number().default(-1),
@@ -85,10 +86,9 @@ async function extract(file: Buffer, item: Item, given: Parameters): Promise<Ite
 
 async function rowsOfSheet(file: Buffer, {operation, options}: Parameters): Promise<(JsonObject | Json[])[]> {
   const {openPage, openWorkbook} = await import('./tables/workbook.js')
-  const {readSheet} = await import('./tables/read-sheet.js')
-  if (operation !== 'html') return readSheet(openWorkbook(file, options), options)
-  // The editor offers no Range for a page, so a title could not be passed over: the first row is the header.
-  return readSheet(await openPage(file, options), {...options, range: '0', sheetName: ''})
+  const {readFirstTable, readSheet} = await import('./tables/read-sheet.js')
+  if (operation === 'html') return readFirstTable(await openPage(file, options), options)
+  return readSheet(openWorkbook(file, options), options)
 }
 
 function itemOfRow(row: JsonObject | Json[], {options}: Parameters): Item {

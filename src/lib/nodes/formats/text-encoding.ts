@@ -16,7 +16,7 @@ export function encodeText(text: string, {encoding, addBOM}: {encoding?: string;
 /** When no encoding is chosen and the file is not Unicode, n8n guesses it, and workflows rely on that. */
 export async function decodeText(file: Buffer, options: {encoding?: string; stripBOM: boolean}): Promise<string> {
   const {encoding, stripBOM} = options
-  const likeliest = encoding ?? unicodeOf(file) ?? (await import('chardet')).detect(file) ?? 'utf8'
+  const likeliest = encoding ?? unicodeOf(file) ?? (await guess(file))
   return decode(file, likeliest, stripBOM || !HAVE_BOM_OPTIONS.has(encoding))
 }
 
@@ -37,6 +37,13 @@ function markOf(file: Buffer): string | undefined {
 /** UTF-16 with no mark can pass for UTF-8, but no text in UTF-8 has a zero among its first two bytes. */
 function unicodeOf(file: Buffer): string | undefined {
   return markOf(file) ?? (file.subarray(0, 2).includes(0) ? 'utf16' : isUtf8(file) ? 'utf8' : undefined)
+}
+
+/** An XML document or a page may name its encoding. Otherwise the frequency of its bytes decides. */
+async function guess(file: Buffer): Promise<string> {
+  const [{getEncoding}, {detect}] = await Promise.all([import('encoding-sniffer'), import('chardet')])
+  const declared = getEncoding(file, {defaultEncoding: 'UTF-8'})
+  return declared === 'UTF-8' ? (detect(file) ?? 'utf8') : declared
 }
 
 function decode(file: Buffer, encoding: string, stripBOM: boolean): string {

@@ -28,6 +28,11 @@ export function readSheet(book: WorkBook, options: SheetOptions): (JsonObject | 
   return rows.filter((row) => !Object.values(row).every(isBlank)).map(withPlainCells)
 }
 
+/** The rows of a page's first table. The editor offers no Range here, so its first row is never taken for a title. */
+export function readFirstTable(book: WorkBook, options: SheetOptions): (JsonObject | Json[])[] {
+  return readSheet(book, {...options, sheetName: '', range: sheetOf(book, '')['!ref'] ?? ''})
+}
+
 function sheetOf({SheetNames: names, Sheets: sheets}: WorkBook, chosen: string): WorkSheet {
   const name = chosen || names[0] || ''
   if (!names.includes(name)) {

@@ -1,12 +1,13 @@
 import {isUtf8} from 'node:buffer'
-import {read, set_cptable, type WorkBook} from '@e965/xlsx'
+import {type CellObject, read, set_cptable, type WorkBook} from '@e965/xlsx'
 import * as codePages from '@e965/xlsx/dist/cpexcel.full.mjs'
-import {unzipSync, zipSync} from 'fflate'
 import {NodeOperationError} from '../../../engine/errors.js'
 import {messageOf} from '../../../support/errors.js'
+import {checkedContent, isZip} from './containers.js'
 
-export const MAX_UNPACKED_BYTES = 256 * 2 ** 20
 const UTF8_CODE_PAGE = 65_001
+/** Text that SheetJS makes another number of: leading zeros, more digits than a number holds, or a decimal comma. */
+const NO_PLAIN_NUMBER = /^0\d+$|^\d{16,}$|\d,(?!\d{3}(?!\d))/
 
 // The ES module of SheetJS reads no code page until it is given the tables.
 set_cptable(codePages)
@@ -19,11 +20,10 @@ export interface OpenOptions {
 /** SheetJS tells the format by the content, so a file with the wrong extension opens too. */
 export function openWorkbook(file: Buffer, {rawData, readAsString}: OpenOptions): WorkBook {
   try {
-    const content = isZip(file) ? unpacked(file) : file
-    const settings = {raw: rawData, codepage: isUtf8(content) ? UTF8_CODE_PAGE : undefined}
-    return readAsString
-      ? read(content.toString('binary'), {...settings, type: 'binary'})
-      : read(content, {...settings, type: 'buffer'})
+    const content = checkedContent(file)
+    const source = readAsString ? content.toString('binary') : content
+    const codepage = isUtf8(content) ? UTF8_CODE_PAGE : undefined
+    return withTrueNumbers(read(source, {raw: rawData, type: readAsString ? 'binary' : 'buffer', codepage}))
   } catch (cause) {
     if (cause instanceof NodeOperationError) throw cause
     throw new NodeOperationError(`The file cannot be read as a spreadsheet: ${messageOf(cause)}`, {cause})
@@ -36,28 +36,17 @@ export async function openPage(file: Buffer, options: OpenOptions): Promise<Work
   const {loadBuffer} = await import('cheerio')
   const $ = loadBuffer(file, {encoding: isUtf8(file) ? {userEncoding: 'utf-8'} : {}})
   const tables = $.html($('table'))
-  return tables ? read(tables, {raw: options.rawData, type: 'string'}) : openWorkbook(file, options)
+  return tables ? withTrueNumbers(read(tables, {raw: options.rawData, type: 'string'})) : openWorkbook(file, options)
 }
 
-function isZip(file: Buffer): boolean {
-  return file.toString('latin1', 0, 2) === 'PK' && (file[2] ?? 0) < 9
-}
-
-/**
- * SheetJS inflates without limit, so it gets the archive repacked with no compression.
- * fflate gives an entry only the room that it declares, which makes the declared sizes a firm bound.
- */
-function unpacked(file: Buffer): Buffer {
-  let packedBytes = 0
-  let unpackedBytes = 0
-  const entries = unzipSync(file, {
-    filter({size, originalSize}) {
-      packedBytes += size
-      unpackedBytes += originalSize
-      if (packedBytes <= file.length && unpackedBytes <= MAX_UNPACKED_BYTES) return true
-      throw new NodeOperationError(`The spreadsheet unpacks to more than ${MAX_UNPACKED_BYTES / 2 ** 20} MiB`)
-    },
-  })
-  const {buffer, byteOffset, byteLength} = zipSync(entries, {level: 0})
-  return Buffer.from(buffer, byteOffset, byteLength)
+/** In a page or a CSV file, SheetJS guesses which cells are numbers, and would read `12,50` as 1250. */
+function withTrueNumbers(book: WorkBook): WorkBook {
+  // A CSV file is given no type.
+  if (book.bookType && book.bookType !== 'html') return book
+  for (const sheet of Object.values(book.Sheets)) {
+    for (const cell of Object.values<CellObject | undefined>(sheet)) {
+      if (cell?.t === 'n' && NO_PLAIN_NUMBER.test(cell.w ?? '')) Object.assign(cell, {t: 's', v: cell.w})
+    }
+  }
+  return book
 }
