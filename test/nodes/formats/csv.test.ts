@@ -69,6 +69,15 @@ describe('reading', () => {
     await expect(extract('csv', content, options)).rejects.toThrow(option)
   })
 
+  test.each<[string, JsonObject, string]>([
+    ['a,b\n1,2', {}, '\ufeffa'],
+    ['a,b\n1,2', {enableBOM: true}, 'a'],
+    ['a;b\n1;2', {}, 'a'],
+    ['"a",b\n1,2', {}, 'a'],
+  ])('after a byte order mark, version 1 reads %j with %j as starting with %j', async (content, options, name) => {
+    expect(await extract('csv', `\ufeff${content}`, options, 1)).toEqual([{[name]: '1', b: '2'}])
+  })
+
   test('bytes that are not UTF-8 need an encoding, and latin1 is windows-1252', async () => {
     const content = iconv.encode('a\n“5 €”', 'windows1252')
     await expect(extract('csv', content)).rejects.toThrow('Encoding option')

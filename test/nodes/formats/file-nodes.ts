@@ -9,9 +9,14 @@ export async function convert(parameters: JsonObject, ...rows: JsonObject[]) {
   return {...file, content: Buffer.from(file?.data ?? '', 'base64')}
 }
 
-export async function extract(operation: string, content: string | Uint8Array, options: JsonObject = {}) {
+export async function extract(
+  operation: string,
+  content: string | Uint8Array,
+  options: JsonObject = {},
+  version = 1.1,
+) {
   const data = {data: Buffer.from(content).toString('base64'), mimeType: 'text/plain'}
-  const definition = workflow([node('Node', 'extractFromFile@1.1', {operation, options})], ['Start > Node'])
+  const definition = workflow([node('Node', `extractFromFile@${version}`, {operation, options})], ['Start > Node'])
   const {json, error} = await execute(definition, {items: [{json: {id: 1}, binary: {data}}]})
   if (error) throw Object.assign(new Error(), error)
   return json('Node')

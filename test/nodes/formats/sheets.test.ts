@@ -67,11 +67,21 @@ describe('spreadsheets', () => {
   test('an archive that keeps a size in a ZIP64 field is read', async () => {
     const parts = Object.entries(unzipSync(workbookOf([['a'], [1]]))).map(([name, content]) => {
       const size = new Uint8Array(BigUint64Array.of(BigInt(content.length)).buffer)
-      return [name, [content, {extra: {1: size}}]]
+      return [name, [content, {extra: {2: size}}]]
     })
     const archive = Buffer.from(zipSync(Object.fromEntries(parts)))
-    archive.writeUInt32LE(0xffff_ffff, archive.lastIndexOf('PK\x01\x02') + 24)
+    const entry = archive.lastIndexOf('PK\x01\x02')
+    archive.writeUInt32LE(0xffff_ffff, entry + 24)
+    // fflate will not write the field under its true id.
+    archive.writeUInt16LE(1, entry + 46 + archive.readUInt16LE(entry + 28))
     expect(await extract('xlsx', archive)).toEqual([{a: 1}])
+  })
+
+  test('a workbook that counts days from 1904 gives the dates of any other', async () => {
+    const row = [{t: 'n', v: 43_890, z: 'yyyy-mm-dd'}, {t: 'n', v: 1.5, z: '[h]:mm'}, 43_890]
+    const book = {...utils.book_new(utils.aoa_to_sheet([row])), Workbook: {WBProps: {date1904: true}}}
+    const workbook = write(book, {bookType: 'xlsx', type: 'buffer'})
+    expect(await extract('xlsx', workbook, {headerRow: false})).toEqual([{row: [45_352, 1.5, 43_890]}])
   })
 
   test('a range that names no cells is refused', async () => {

@@ -29,7 +29,7 @@ const parameters = z.object({
       headerRow: flag(true),
       includeEmptyCells: flag(false),
       delimiter,
-      enableBOM: flag(true),
+      enableBOM: z.coerce.boolean().optional(),
       relaxQuotes: flag(false),
       maxRowCount: z.coerce.number().default(-1),
       fromLine: z.coerce.number().default(0),
@@ -56,17 +56,17 @@ export const extractFromFile = defineNode({
     const items = await mapItemsAsync(context, async (item, index) => {
       const given = context.parameters.forItem(index)
       const file = await context.host.files.read(fileOf(item, given.binaryPropertyName))
-      return blaming('binaryPropertyName', () => extract(file, item, given))
+      return blaming('binaryPropertyName', () => extract(file, item, given, context.node.typeVersion))
     })
     return {outputs: [items]}
   },
 })
 
-async function extract(file: Buffer, item: Item, given: Parameters): Promise<Item | Item[]> {
+async function extract(file: Buffer, item: Item, given: Parameters, version: number): Promise<Item | Item[]> {
   const {operation, options} = given
   switch (operation) {
     case 'csv':
-      return (await import('./tables/read-csv.js')).readCsv(file, options).map((row) => itemOfRow(row, given))
+      return (await import('./tables/read-csv.js')).readCsv(file, options, version).map((row) => itemOfRow(row, given))
     case 'html':
     case 'ods':
     case 'xls':

@@ -7,7 +7,7 @@ import {type LayoutOptions, layoutOf} from './csv-layout.js'
 export interface CsvOptions extends LayoutOptions {
   readonly encoding?: string
   /** The editor calls it Exclude Byte Order Mark. */
-  readonly enableBOM: boolean
+  readonly enableBOM?: boolean
   readonly includeEmptyCells: boolean
   /** A negative count means all. */
   readonly maxRowCount: number
@@ -16,15 +16,26 @@ export interface CsvOptions extends LayoutOptions {
 }
 
 /** The rows of a file. Without its empty cells, even a row with no header is an object, by column number. */
-export function readCsv(file: Buffer, options: CsvOptions): (JsonObject | string[])[] {
-  const utf8 = Buffer.from(decodeStrictly(file, {encoding: options.encoding, stripBOM: options.enableBOM}))
-  const rows = parseRows(utf8, options)
+export function readCsv(file: Buffer, options: CsvOptions, version: number): (JsonObject | string[])[] {
+  const {encoding, enableBOM, includeEmptyCells} = options
+  const rows = parseRows(Buffer.from(decodeStrictly(file, {encoding, stripBOM: enableBOM ?? true})), options)
   const names = options.headerRow ? distinct(rows.shift() ?? []) : undefined
-  if (!names && options.includeEmptyCells) return rows
+  if (!names && includeEmptyCells) return rows
+  if (names && version === 1 && enableBOM === undefined) keepMark(names, file, options.delimiter || ',')
   return rows.map((row) => {
     const cells = row.map((cell, column) => [names?.[column] ?? column, cell] as const)
-    return Object.fromEntries(options.includeEmptyCells ? cells : cells.filter(([, cell]) => cell !== ''))
+    return Object.fromEntries(includeEmptyCells ? cells : cells.filter(([, cell]) => cell !== ''))
   })
+}
+
+/**
+ * Workflows made with version 1 of the node use the first column's name with the byte order mark in it, as n8n gives it.
+ * That holds only for a file that n8n could read: in UTF-8, and with the delimiter that it was told.
+ */
+function keepMark(names: string[], file: Buffer, delimiter: string): void {
+  const marked = `\ufeff${names[0]}`
+  const start = Buffer.from(marked + delimiter)
+  if (start.equals(file.subarray(0, start.length))) names[0] = marked
 }
 
 /** The header, if there is one, and the rows that are wanted, all of one length. */
