@@ -12,6 +12,9 @@ import {mapItemsAsync, tolerate} from '../shared/each-item.js'
 import {getField} from '../shared/fields.js'
 import {flag, missing, text} from '../shared/parameters.js'
 import {refusedFormats} from './refused-formats.js'
+import {delimiter} from './tables/delimiter.js'
+import {type Grid, gridOf} from './tables/grid.js'
+import type {SheetFormat} from './tables/write-sheet.js'
 import {encodeText} from './text-encoding.js'
 
 const parameters = z.object({
@@ -24,7 +27,7 @@ const parameters = z.object({
       fileName: text(),
       mimeType: text(),
       compression: flag(false),
-      delimiter: text(','),
+      delimiter,
       headerRow: flag(true),
       sheetName: text('Sheet'),
       encoding: z.string().optional(),
@@ -37,6 +40,9 @@ const parameters = z.object({
 
 type Parameters = z.output<typeof parameters>
 type Context = NodeContext<Parameters>
+
+/** What browsers and many APIs put before base64. Decoded with the rest, it would ruin the file. */
+const DATA_URL = /^data:([^;,]*)(?:;[^;,]*)*;base64,/i
 
 interface NewFile {
   readonly content: Buffer
@@ -71,12 +77,16 @@ async function convertAll(context: Context): Promise<Item> {
     if (operation === 'toJson' || operation === 'toText' || operation === 'toBinary') {
       return await store(context, given, jsonFile(rows, given))
     }
-    const {writeSheet} = await import('./spreadsheet.js')
-    const content = blaming('options', () => writeSheet(rows, operation, options))
+    const content = await blaming('options', () => writeTable(gridOf(rows, options.headerRow), operation, options))
     return await store(context, given, {content, usualName: `File.${operation}`})
   } catch (error) {
     return {json: {error: tolerate(context, error, 0).message}}
   }
+}
+
+async function writeTable(grid: Grid, format: SheetFormat | 'csv', options: Parameters['options']): Promise<Buffer> {
+  if (format === 'csv') return (await import('./tables/write-csv.js')).writeCsv(grid, options.delimiter || ',')
+  return (await import('./tables/write-sheet.js')).writeSheet(grid, format, options)
 }
 
 function jsonFile(value: Json, {options}: Parameters): NewFile {
@@ -97,7 +107,8 @@ function fileOfItem({json}: Item, given: Parameters, version: number): NewFile {
   if (operation === 'toText') return {content: asText(), usualName: 'file.txt', mimeType: typeOfValue ?? 'text/plain'}
   if (version === 1 && !options.dataIsBase64) return {content: asText(), mimeType: options.mimeType || typeOfValue}
   if (typeof value !== 'string') return fail('is not text in base64')
-  return {content: Buffer.from(value, 'base64'), mimeType: options.mimeType}
+  const [prefix = '', typeInUrl] = DATA_URL.exec(value) ?? []
+  return {content: Buffer.from(value.slice(prefix.length), 'base64'), mimeType: options.mimeType || typeInUrl}
 }
 
 async function store({host}: Context, given: Parameters, {content, usualName, ...file}: NewFile): Promise<Item> {

@@ -10,6 +10,7 @@ import {setField} from '../shared/fields.js'
 import {fileOf} from '../shared/item-file.js'
 import {flag, text} from '../shared/parameters.js'
 import {refusedFormats} from './refused-formats.js'
+import {delimiter} from './tables/delimiter.js'
 import {decodeText} from './text-encoding.js'
 
 const skipping = z.object({enabled: flag(false), maxSkippedRecords: z.coerce.number().default(-1)})
@@ -27,8 +28,8 @@ const parameters = z.object({
       keepSource: z.enum(['json', 'binary', 'both']).optional(),
       headerRow: flag(true),
       includeEmptyCells: flag(false),
-      delimiter: text(','),
-      enableBOM: flag(false),
+      delimiter,
+      enableBOM: z.coerce.boolean().optional(),
       relaxQuotes: flag(false),
       maxRowCount: z.coerce.number().default(-1),
       fromLine: z.coerce.number().default(0),
@@ -55,24 +56,22 @@ export const extractFromFile = defineNode({
     const items = await mapItemsAsync(context, async (item, index) => {
       const given = context.parameters.forItem(index)
       const file = await context.host.files.read(fileOf(item, given.binaryPropertyName))
-      return blaming('binaryPropertyName', () => extract(file, item, given))
+      return blaming('binaryPropertyName', () => extract(file, item, given, context.node.typeVersion))
     })
     return {outputs: [items]}
   },
 })
 
-async function extract(file: Buffer, item: Item, given: Parameters): Promise<Item | Item[]> {
+async function extract(file: Buffer, item: Item, given: Parameters, version: number): Promise<Item | Item[]> {
   const {operation, options} = given
   switch (operation) {
     case 'csv':
-      return (await import('./csv.js')).readCsv(file, options).map((row) => itemOfRow(row, given))
+      return (await import('./tables/read-csv.js')).readCsv(file, options, version).map((row) => itemOfRow(row, given))
     case 'html':
     case 'ods':
     case 'xls':
-    case 'xlsx': {
-      const shown = operation === 'html' ? {...options, range: '', sheetName: ''} : options
-      return (await import('./spreadsheet.js')).readSheet(file, shown).map((row) => itemOfRow(row, given))
-    }
+    case 'xlsx':
+      return (await rowsOfSheet(file, given)).map((row) => itemOfRow(row, given))
     case 'pdf': {
       const kept = keptOf(item, given)
       return {...kept, json: {...kept.json, ...(await (await import('./pdf.js')).readPdf(file, options))}}
@@ -83,6 +82,13 @@ async function extract(file: Buffer, item: Item, given: Parameters): Promise<Ite
       return kept
     }
   }
+}
+
+async function rowsOfSheet(file: Buffer, {operation, options}: Parameters): Promise<(JsonObject | Json[])[]> {
+  const {openPage, openWorkbook} = await import('./tables/workbook.js')
+  const {readFirstTable, readSheet} = await import('./tables/read-sheet.js')
+  if (operation === 'html') return readFirstTable(await openPage(file, options), options)
+  return readSheet(openWorkbook(file, options), options)
 }
 
 function itemOfRow(row: JsonObject | Json[], {options}: Parameters): Item {
