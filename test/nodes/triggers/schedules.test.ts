@@ -54,7 +54,7 @@ test('rules that meet at an instant give one tick', () => {
   expect(shown(rules, '2026-06-01', 3)).toEqual(['06-01 02:30 +2', '06-01 09:30 +2', '06-02 02:30 +2'])
 })
 
-test.each(['', '61 * * * *', '12:30'])('the cron expression "%s" is refused', (expression) => {
+test.each(['', '61 * * * *', '12:30', '0 9 30 2 *'])('the cron expression "%s" is refused', (expression) => {
   expect(() => ticks([{field: 'cronExpression', expression}], '2026-01-01', 1)).toThrow('is not a cron expression')
 })
 
@@ -63,6 +63,8 @@ test.each([
   ['0 0 1-31 * 3', '06-03 00:00, 06-10 00:00'],
   ['0 0 5 * 0-6', '06-05 00:00, 07-05 00:00'],
   ['0 0 5 * 3', '06-03 00:00, 06-05 00:00'],
+  ['0 0 * * 5/2', '06-05 00:00, 06-07 00:00'],
+  ['@weekends', '06-06 00:00, 06-07 00:00'],
   ['*/90 * * * *', '06-01 01:00, 06-01 02:00'],
   ['0 */48 * * *', '06-02 00:00, 06-03 00:00'],
 ])('the cron expression "%s" ticks at %s', (expression, expected) => {

@@ -45,9 +45,8 @@ function evenTicks(everyMs: number): Schedule['next'] {
 }
 
 function calendarTicks({cron, every}: CalendarRule, timezone: string): Schedule['next'] {
-  const onWallClock = compileCron(cron)
+  const {isHourly, next: onWallClock} = compileCron(cron)
   const zone = Info.normalizeZone(timezone)
-  const isHourly = /^\*(\/1)?$/.test(cron.trim().split(/\s+/).at(-4) ?? '')
   const offsetAt = (time: number): number => zone.offset(time) * 60_000
   const instantsOf = (wall: number): number[] => {
     // The offsets of a day before and after are the only two that can apply.
