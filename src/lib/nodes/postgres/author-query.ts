@@ -1,76 +1,124 @@
 import {NodeOperationError} from '../../engine/errors.js'
-import {asText} from '../http/payloads.js'
-import type {Query, Result} from './connection.js'
-import {identifier, joined, type Sql, sql, verbatim} from './sql.js'
+import {isInvalid, type Query, type Result} from './connection.js'
+import {isHarmless, literal} from './literals.js'
+import {sql, verbatim} from './sql.js'
+import {type Filling, fill, type Respell} from './statement.js'
+import {firstStatement, isBlank, type Token, tokensOf} from './tokens.js'
+import {asJson, byKey, dependsOnType, type SqlType, spell, typesOf} from './writing.js'
 
-/** Quoted text and comments are matched so that what they hold is not taken for a placeholder or a statement's end. */
-const TOKEN = new RegExp(
-  [
-    /[eE]'(?:[^'\\]|\\.|'')*'?|'[^']*'?|"[^"]*"?|--[^\n]*|\/\*.*?(?:\*\/|$)/,
-    /(?<tag>\$(?:[A-Za-z_]\w*)?\$).*?(?:\k<tag>|$)/,
-    /\$(?<position>\d+)(?<filter>:(?:name|alias|csv|list|json|raw|value)\b)?/,
-    /[\w$]+|./,
-  ]
-    .map(({source}) => source)
-    .join('|'),
-  'gs',
-)
-
-/** The highest `$n` in a query. */
-export function countPlaceholders(text: string): number {
-  return [...text.matchAll(TOKEN)].reduce((most, {groups}) => Math.max(most, Number(groups?.position ?? 0)), 0)
+/** How to write the values that can be written in more than one way. */
+interface Spelling {
+  /** Whether numbers and booleans are quoted, so that `name = $1` takes 42 for a text column. */
+  readonly quotesNumbers: boolean
+  /** The type that each list, or object like one that was read, is wanted as. Without one, a list is an array. */
+  readonly types: readonly (SqlType | undefined)[]
 }
 
-/** Runs an author's query with its `$1`, `$2` … bound. Its statements succeed or fail together. */
-export async function runAuthorQuery(text: string, values: readonly unknown[], query: Query): Promise<Result[]> {
-  const statements = statementsOf(text, values)
-  const run = async (): Promise<Result[]> => {
-    const results: Result[] = []
-    for (const statement of statements) results.push(...(await query(statement)))
-    return results
-  }
-  return statements.length > 1 ? query.atomically(run) : run()
-}
+const PLAIN: Spelling = {quotesNumbers: false, types: []}
 
-/** PostgreSQL takes parameters for one statement at a time, so a query that has them is split. */
-function statementsOf(query: string, values: readonly unknown[]): Sql[] {
-  if (values.length === 0) return [verbatim(query)]
-  const statements: Sql[][] = [[]]
-  for (const {0: token, groups: {position, filter} = {}} of query.matchAll(TOKEN)) {
-    if (Number(position) > values.length) {
-      throw new NodeOperationError(`The query uses $${position}, but has only ${values.length} parameters`)
+/** Runs the queries that an author wrote, with their parameters as literals. Make one for each node run, since tables change. */
+export class AuthorQueries {
+  private readonly spellings = new Map<string, Spelling>()
+
+  constructor(private readonly keepsQuoted = false) {}
+
+  /** A query's statements succeed or fail together. */
+  async run(text: string, given: readonly unknown[], query: Query): Promise<Result[]> {
+    const values = given.map(asJson)
+    const fillingNow = (): Filling => ({
+      values,
+      keepsQuoted: this.keepsQuoted,
+      hasBackslashEscapes: query.client.hasBackslashEscapes,
+    })
+    if (values.length === 0 && !(/\$\d/.test(text) && /interval/i.test(text))) return query(verbatim(text))
+    const tokens = [...tokensOf(text, query.client.hasBackslashEscapes)]
+    if (values.length === 0) return query(verbatim(fill(tokens, fillingNow())))
+
+    // One at a time, since a statement can make a table that the next uses, or change how strings are read.
+    const runEach = async (): Promise<Result[]> => {
+      const results: Result[] = []
+      for (let rest = text; rest; ) {
+        const statement = firstStatement(rest, query.client.hasBackslashEscapes)
+        rest = rest.slice(textOf(statement).length)
+        if (!statement.every(isBlank)) results.push(...(await this.runStatement(statement, fillingNow(), query)))
+      }
+      return results
     }
-    if (token === ';') statements.push([])
-    else statements.at(-1)?.push(position ? placed(values[Number(position) - 1], filter) : verbatim(token))
+    const end = tokens.findIndex(({text}) => text === ';')
+    return end === -1 || tokens.slice(end).every(isBlank) ? runEach() : query.atomically(runEach)
   }
-  return statements.map((pieces) => joined(pieces, '')).filter((statement) => statement.toQuery().text.trim())
+
+  private async runStatement(tokens: readonly Token[], filling: Filling, query: Query): Promise<Result[]> {
+    const run = (spelling: Spelling): Promise<Result[]> => query(verbatim(spelled(tokens, filling, spelling)))
+    const used = tokens.flatMap((token) =>
+      token.kind === 'placeholder' && !token.filter ? [filling.values[token.position - 1] ?? null] : [],
+    )
+    const hasLists = used.some(dependsOnType)
+    if (!hasLists && !used.some(isHarmless)) return run(PLAIN)
+    if (hasLists || query.client.isInTransaction) return run(await this.spellingOf(tokens, filling, query))
+    // Numbers nearly always fit as they are, and outside a transaction it costs nothing to try.
+    return run(PLAIN).catch(async (error: Error) => {
+      const spelling = isInvalid(error.cause) ? await this.spellingOf(tokens, filling, query) : PLAIN
+      if (!spelling.quotesNumbers) throw error
+      return run(spelling)
+    })
+  }
+
+  private async spellingOf(tokens: readonly Token[], filling: Filling, query: Query): Promise<Spelling> {
+    const key = fill(tokens, filling, (value) =>
+      dependsOnType(value) ? '?' : `?${value === null ? '' : typeof value}`,
+    )
+    const spelling = this.spellings.get(key) ?? (await findSpelling(tokens, filling, query))
+    this.spellings.set(key, spelling)
+    return spelling
+  }
 }
 
-function placed(value: unknown, filter: string | undefined): Sql {
-  switch (filter) {
-    case undefined:
-      return typed(value)
-    case ':name':
-    case ':alias':
-      return joined([value].flat().map((name) => (name === '*' ? verbatim('*') : identifier(`${name}`))))
-    case ':csv':
-    case ':list':
-      return joined([value].flat().map(typed))
-    case ':json':
-      return sql`${JSON.stringify(value)}`
-    default:
-      throw new NodeOperationError(`The filter ${filter} would put a value into the query's text`, {
-        description: 'Use the placeholder without it, or with :name for an identifier.',
-      })
+const textOf = (tokens: readonly Token[]): string => tokens.map(({text}) => text).join('')
+
+/** Asks PostgreSQL which spelling it accepts, and what it wants where the lists stand. */
+async function findSpelling(tokens: readonly Token[], filling: Filling, query: Query): Promise<Spelling> {
+  for (const quotesNumbers of [false, true]) {
+    let count = 0
+    const open = write(tokens, filling, quotesNumbers, () => `$${++count}`)
+    const ids = await query.describe(open)
+    if (ids) return {quotesNumbers, types: await lookUp(ids, query)}
+    // Some places take any array, and so give it no type: `unnest($1)`.
+    const untyped = {quotesNumbers, types: typesByCast(tokens, filling)}
+    if (count > 0 && (await query.describe(spelled(tokens, filling, untyped)))) return untyped
   }
+  return PLAIN
 }
 
-/** Gives a parameter the type that the same value would have as a literal. */
-function typed(value: unknown): Sql {
-  if (value === null || value === undefined) return verbatim('NULL')
-  if (typeof value === 'boolean') return sql`${value}::boolean`
-  if (typeof value === 'object') return sql`${asText(value)}`
-  if (typeof value !== 'number') return sql`${value}`
-  if (!Number.isSafeInteger(value)) return sql`${value}::numeric`
-  return Math.abs(value) < 2 ** 31 ? sql`${value}::integer` : sql`${value}::bigint`
+async function lookUp(ids: readonly number[], query: Query): Promise<Spelling['types']> {
+  if (ids.length === 0) return []
+  const [result] = await query(typesOf(sql`SELECT id, id FROM unnest(${ids}::oid[]) AS id`))
+  const types = byKey(result?.rows)
+  return ids.map((id) => types.get(id))
+}
+
+/** What is left to go by when PostgreSQL cannot say: `$1::jsonb`. */
+function typesByCast(tokens: readonly Token[], {values}: Filling): Spelling['types'] {
+  return tokens.flatMap((token, index) => {
+    if (token.kind !== 'placeholder' || token.filter || !dependsOnType(values[token.position - 1] ?? null)) return []
+    const isJson = /^\s*(::|as\s)\s*jsonb?\b(?!\s*\[)/i.test(textOf(tokens.slice(index + 1, index + 8)))
+    return [isJson ? {printer: 'json_out', isArray: false} : undefined]
+  })
+}
+
+function spelled(tokens: readonly Token[], filling: Filling, {quotesNumbers, types}: Spelling): string {
+  let index = 0
+  return write(tokens, filling, quotesNumbers, (value, placeholder) => {
+    const type = types[index++]
+    return type && literal(spell(value, type), '', placeholder)
+  })
+}
+
+function write(tokens: readonly Token[], filling: Filling, quotesNumbers: boolean, writeList: Respell): string {
+  const text = fill(tokens, filling, (value, placeholder) => {
+    if (dependsOnType(value)) return writeList(value, placeholder)
+    return quotesNumbers && isHarmless(value) ? literal(`${value}`, '', placeholder) : undefined
+  })
+  if (!text.includes('\0')) return text
+  throw new NodeOperationError('A query parameter holds the character U+0000, which PostgreSQL cannot store')
 }

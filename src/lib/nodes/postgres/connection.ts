@@ -5,6 +5,8 @@ import {NodeOperationError} from '../../engine/errors.js'
 import type {NodeContext} from '../../engine/node-type.js'
 import {codeOf, messageOf} from '../../support/errors.js'
 import type {JsonObject} from '../../support/json.js'
+import {Client} from './client.js'
+import {type ReadingOptions, typeParsers} from './reading.js'
 import {type Sql, sql} from './sql.js'
 
 const IDLE_MS = 10_000
@@ -22,17 +24,15 @@ const credentialSchema = z.object({
   sshTunnel: z.boolean().default(false),
 })
 
-export interface ConnectionOptions {
+export interface ConnectionOptions extends ReadingOptions {
   /** In seconds, as is the next. */
   readonly connectionTimeout?: number
   readonly delayClosingIdleConnection?: number
-  readonly largeNumbersOutput?: 'numbers' | 'text'
-  /** Otherwise a `date` is the instant of its midnight in the process's time zone. */
-  readonly keepsDatesAsText?: boolean
 }
 
 export interface Result {
-  readonly command: string
+  /** None for a text that holds no statement. */
+  readonly command: string | null
   readonly rows: JsonObject[]
 }
 
@@ -41,6 +41,9 @@ export interface Query {
   (statement: Sql): Promise<Result[]>
   /** Does the work in a transaction: the one that is open, or else one of its own. */
   atomically<T>(work: () => Promise<T>): Promise<T>
+  /** The ids of the types that a statement's parameters would have, or nothing if it is invalid. It is not run. */
+  describe(statement: string): Promise<number[] | undefined>
+  readonly client: Pick<Client, 'hasBackslashEscapes' | 'isInTransaction'>
 }
 
 const pools = new WeakMap<NodeSettings, Map<string, pg.Pool>>()
@@ -54,7 +57,7 @@ export async function withConnection<T>(
   const credential = credentialSchema.parse(await host.credentials.get(node, 'postgres'))
   if (credential.sshTunnel) throw new NodeOperationError('baton cannot reach PostgreSQL through an SSH tunnel')
   await host.checkpoint()
-  const client = await poolFor(credential, options, host.settings).connect().catch(explain)
+  const client = (await poolFor(credential, options, host.settings).connect().catch(explain)) as Client & pg.PoolClient
   const hangUp = (): void => void client.end()
   host.signal.addEventListener('abort', hangUp)
   try {
@@ -62,11 +65,11 @@ export async function withConnection<T>(
   } finally {
     host.signal.removeEventListener('abort', hangUp)
     // A transaction that an author left open must not swallow the next execution's writes.
-    client.release(host.isStopped || client.getTransactionStatus() !== 'I')
+    client.release(host.isStopped || client.isInTransaction)
   }
 }
 
-function queryOn(client: pg.PoolClient, signal: AbortSignal): Query {
+function queryOn(client: Client, signal: AbortSignal): Query {
   // pg reports an error before it has heard the transaction's status. After an empty query, it has.
   const settle = async (error: unknown): Promise<never> => {
     await client.query('').catch(() => {})
@@ -75,11 +78,11 @@ function queryOn(client: pg.PoolClient, signal: AbortSignal): Query {
   const query = async (statement: Sql): Promise<Result[]> => {
     signal.throwIfAborted()
     const results = [await client.query(statement.toQuery()).catch(settle)].flat()
-    // Dates and bytes take the form that they will have once they are stored.
+    // Bytes and intervals take the form that they will have once they are stored.
     return results.map(({command, rows}) => ({command, rows: JSON.parse(JSON.stringify(rows))}))
   }
   const atomically = async <T>(work: () => Promise<T>): Promise<T> => {
-    if (client.getTransactionStatus() !== 'I') return work()
+    if (client.isInTransaction) return work()
     await query(sql`BEGIN`)
     try {
       const result = await work()
@@ -91,7 +94,24 @@ function queryOn(client: pg.PoolClient, signal: AbortSignal): Query {
       throw error
     }
   }
-  return Object.assign(query, {atomically})
+  const describe = async (statement: string): Promise<number[] | undefined> => {
+    // An error would end an open transaction.
+    const isGuarded = client.isInTransaction
+    if (isGuarded) await query(sql`SAVEPOINT baton_describe`)
+    const types = await client.describe(statement).catch(async (error: unknown) => {
+      if (!isInvalid(error)) return settle(error)
+      await query(isGuarded ? sql`ROLLBACK TO baton_describe` : sql``)
+      return undefined
+    })
+    if (isGuarded) await query(sql`RELEASE baton_describe`)
+    return types
+  }
+  return Object.assign(query, {atomically, describe, client})
+}
+
+/** Whether PostgreSQL refused a statement for its form or its types, before it ran any of it. */
+export function isInvalid(error: unknown): boolean {
+  return error instanceof pg.DatabaseError && Boolean(error.code?.startsWith('42')) && !error.where
 }
 
 function explain(cause: unknown): never {
@@ -119,13 +139,9 @@ function poolFor(
   const found = known.get(key)
   if (found) return found
   const {host, port, database, user, password, maxConnections: max, ssl, allowUnauthorizedCerts} = credential
-  const types = new pg.TypeOverrides()
-  if (largeNumbersOutput === 'numbers') {
-    for (const type of [pg.types.builtins.INT8, pg.types.builtins.NUMERIC]) types.setTypeParser(type, Number)
-  }
-  if (keepsDatesAsText) types.setTypeParser(pg.types.builtins.DATE, String)
   const pool = new pg.Pool({
-    ...{host, port, database, user, max, types},
+    ...{host, port, database, user, max, Client},
+    types: typeParsers({largeNumbersOutput, keepsDatesAsText}),
     // Given an empty string, pg would send this process's own PGPASSWORD.
     password: () => password,
     ssl: allowUnauthorizedCerts ? {rejectUnauthorized: false} : ssl !== 'disable',

@@ -2,7 +2,7 @@ import {z} from 'zod'
 import type {NodeContext, NodeResult} from '../../engine/node-type.js'
 import type {JsonObject} from '../../support/json.js'
 import {names, text} from '../shared/parameters.js'
-import {runAuthorQuery} from './author-query.js'
+import {AuthorQueries} from './author-query.js'
 import {runBatch} from './batch.js'
 import {sql} from './sql.js'
 import {columnList, describeOnce, type Row, tableName} from './table.js'
@@ -28,15 +28,13 @@ export function runLegacy(context: NodeContext<z.output<typeof legacyParameters>
   const {mode, largeNumbersOutput} = context.parameters.forItem(0).additionalFields
   const queryBatching = mode === 'multiple' ? 'single' : mode
   const describe = describeOnce()
+  const queries = new AuthorQueries()
   return runBatch(context, {queryBatching, largeNumbersOutput, confirms: () => false}, async (index, query) => {
     const given = context.parameters.forItem(index)
     const json = context.items[index]?.json ?? {}
     if (given.operation === 'executeQuery') {
-      return runAuthorQuery(
-        given.query,
-        given.additionalFields.queryParams.map((name) => json[name]),
-        query,
-      )
+      const values = given.additionalFields.queryParams.map((name) => json[name])
+      return queries.run(given.query, values, query)
     }
     const table = await describe(tableName(given.schema, given.table), query)
     const keys = given.operation === 'update' ? given.updateKey.map(withoutType) : []

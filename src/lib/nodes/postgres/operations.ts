@@ -1,22 +1,27 @@
 import {NodeOperationError} from '../../engine/errors.js'
 import type {NodeContext} from '../../engine/node-type.js'
-import {countPlaceholders, runAuthorQuery} from './author-query.js'
+import {AuthorQueries} from './author-query.js'
 import type {Work} from './batch.js'
-import {type Parameters, splitAtCommas} from './parameters.js'
+import type {Parameters} from './parameters.js'
+import {valuesOf} from './query-parameters.js'
 import {identifier, joined, type Sql, sql, verbatim} from './sql.js'
-import {columnList, describeOnce, type Row, tableName} from './table.js'
+import {columnList, describeOnce, needsColumnType, type Row, type Table, tableName} from './table.js'
 
 const clause = (isWanted: unknown, text: string): Sql => verbatim(isWanted ? text : '')
 
 export function workOf({node, items, parameters}: NodeContext<Parameters>): Work {
   const describe = describeOnce()
+  const queries = new AuthorQueries(parameters.forItem(0).options.treatQueryParametersInSingleQuotesAsText)
   return async (index, query) => {
     const given = parameters.forItem(index)
     const {operation, options} = given
-    if (operation === 'executeQuery') return runAuthorQuery(given.query, valuesOf(given), query)
+    if (operation === 'executeQuery') return queries.run(given.query, parametersOf(given), query)
     const name = tableName(given.schema, given.table)
-    if (operation === 'select') return query(select(name, given))
-    if (operation === 'deleteTable') return query(remove(name, given))
+    const filter = (): Promise<Sql> => where(given, () => describe(name, query))
+    if (operation === 'select') return query(select(name, await filter(), given))
+    if (operation === 'deleteTable') {
+      return query(given.deleteCommand === 'delete' ? sql`DELETE FROM ${name}${await filter()}` : remove(name, given))
+    }
 
     const table = await describe(name, query)
     const {row, keys} = mappingOf(given, items[index]?.json ?? {}, node.typeVersion)
@@ -30,37 +35,31 @@ export function workOf({node, items, parameters}: NodeContext<Parameters>): Work
   }
 }
 
-/**
- * An expression that gives a list gives several parameters. One that gives text is split at its commas only when the
- * query would otherwise lack parameters, so that a comma in a user's text cannot push the next value aside.
- */
-function valuesOf({query, options}: Parameters): unknown[] {
-  const whole = options.queryReplacement.flat()
-  const isShort = whole.length > 0 && whole.length < countPlaceholders(query)
-  const values = isShort
-    ? whole.flatMap((value) => (typeof value === 'string' ? splitAtCommas(value) : [value]))
-    : whole
+function parametersOf({query, options}: Parameters): unknown[] {
+  const values = valuesOf(options.queryReplacement, query)
   return options.replaceEmptyStrings ? values.map((value) => (value === '' ? null : value)) : values
 }
 
-function select(name: Sql, given: Parameters): Sql {
+function select(name: Sql, filter: Sql, given: Parameters): Sql {
   const order = given.sort.values.map(({column, direction}) => sql`${identifier(column)} ${verbatim(direction)}`)
   const sorting = sql`${clause(order.length, ' ORDER BY ')}${joined(order)}`
   const limit = given.returnAll ? null : given.limit
-  return sql`SELECT ${columnList(given.options.outputColumns)} FROM ${name}${where(given)}${sorting} LIMIT ${limit}`
+  return sql`SELECT ${columnList(given.options.outputColumns)} FROM ${name}${filter}${sorting} LIMIT ${limit}`
 }
 
 function remove(name: Sql, given: Parameters): Sql {
-  if (given.deleteCommand === 'delete') return sql`DELETE FROM ${name}${where(given)}`
   const cascade = clause(given.options.cascade, ' CASCADE')
   if (given.deleteCommand === 'drop') return sql`DROP TABLE IF EXISTS ${name}${cascade}`
   return sql`TRUNCATE TABLE ${name}${clause(given.restartSequences, ' RESTART IDENTITY')}${cascade}`
 }
 
-function where({where: {values}, combineConditions}: Parameters): Sql {
+async function where({where: {values}, combineConditions}: Parameters, describe: () => Promise<Table>): Promise<Sql> {
+  const table = values.some(({value}) => needsColumnType(value)) ? await describe() : undefined
   const tests = values.map((test) => {
     const start = sql`${identifier(test.column)} ${verbatim(test.condition === 'equal' ? '=' : test.condition)}`
-    return test.condition.startsWith('IS ') ? start : sql`${start} ${test.value}`
+    return test.condition.startsWith('IS ')
+      ? start
+      : sql`${start} ${table?.comparand(test.column, test.value) ?? test.value}`
   })
   return sql`${clause(tests.length, ' WHERE ')}${joined(tests, ` ${combineConditions} `)}`
 }

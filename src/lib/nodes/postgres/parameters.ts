@@ -1,8 +1,8 @@
 import {z} from 'zod'
-import {splitTemplate} from '../../expressions/split.js'
 import {isJsonObject, type Json, type JsonObject} from '../../support/json.js'
 import type {WorkflowNode} from '../../workflow/definition.js'
 import {anything, flag, listOf, names, text} from '../shared/parameters.js'
+import {entriesOf} from './query-parameters.js'
 
 const locator = (fallback: string) =>
   z.preprocess((given) => (isJsonObject(given) ? given.value : given), text(fallback)).default(fallback)
@@ -37,7 +37,8 @@ export const parameters = z.object({
       ...{connectionTimeout: z.coerce.number().default(30), delayClosingIdleConnection: z.coerce.number().default(0)},
       queryBatching: z.enum(['single', 'independently', 'transaction']).default('single'),
       largeNumbersOutput: z.enum(['numbers', 'text']).default('text'),
-      queryReplacement: z.array(z.unknown()).default([]),
+      queryReplacement: listOf({value: z.unknown().optional(), isSpare: flag(false)}),
+      treatQueryParametersInSingleQuotesAsText: flag(false),
     })
     .prefault({}),
 })
@@ -57,15 +58,4 @@ export function translate({parameters}: WorkflowNode): JsonObject {
     query: asTemplate(parameters.query),
     options: {...options, queryReplacement: entriesOf(options.queryReplacement)},
   }
-}
-
-function entriesOf(given: Json | undefined): Json[] {
-  if (typeof given !== 'string') return [given ?? []].flat()
-  const blocks = given.startsWith('=') ? splitTemplate(given.slice(1)) : []
-  const expressions = blocks.flatMap((chunk) => ('code' in chunk ? `={{${chunk.code.replaceAll('}}', '\\}}')}}}` : []))
-  return expressions.length > 0 ? expressions : splitAtCommas(given.replace(/^=/, ''))
-}
-
-export function splitAtCommas(list: string): string[] {
-  return list.split(',').flatMap((entry) => entry.trim() || [])
 }

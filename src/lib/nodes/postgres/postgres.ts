@@ -28,7 +28,9 @@ export const postgres: NodeType = defineVersions(
       const {operation, options} = context.parameters.forItem(0)
       const {queryBatching, largeNumbersOutput, connectionTimeout, delayClosingIdleConnection} = options
       const confirms = (results: readonly Result[]): boolean =>
-        context.node.typeVersion < 2.3 ? operation !== 'select' : results.some(({command}) => command !== 'SELECT')
+        context.node.typeVersion < 2.3
+          ? operation !== 'select'
+          : results.some(({command}) => command && command !== 'SELECT')
       const batch = {queryBatching, largeNumbersOutput, connectionTimeout, delayClosingIdleConnection, confirms}
       return runBatch(context, {...batch, keepsDatesAsText: context.node.typeVersion >= 2.7}, workOf(context))
     },

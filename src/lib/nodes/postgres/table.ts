@@ -1,7 +1,7 @@
 import {NodeOperationError} from '../../engine/errors.js'
-import {parseJson} from '../shared/convert.js'
 import type {Query} from './connection.js'
 import {identifier, joined, type Sql, sql, verbatim} from './sql.js'
+import {asJson, byKey, type SqlType, spell, typesOf} from './writing.js'
 
 export type Row = Readonly<Record<string, unknown>>
 
@@ -17,16 +17,15 @@ export function columnList(names: readonly string[]): Sql {
 export class Table {
   private constructor(
     private readonly name: Sql,
-    private readonly kinds: ReadonlyMap<unknown, unknown>,
+    private readonly types: ReadonlyMap<unknown, SqlType>,
   ) {}
 
   /** A list is written differently to an array and to JSON, so the columns' types are looked up. */
   static async describe(name: Sql, query: Query): Promise<Table> {
-    const [result] = await query(sql`
-      SELECT attname, CASE WHEN typname IN ('json', 'jsonb') THEN 'json' WHEN typcategory = 'A' THEN 'array' ELSE 'plain' END AS kind
-      FROM pg_attribute JOIN pg_type ON pg_type.oid = atttypid
-      WHERE attrelid = ${name.toQuery().text}::regclass AND attnum > 0`)
-    return new Table(name, new Map(result?.rows.map(({attname, kind}) => [attname, kind])))
+    const columns = sql`
+      SELECT attname, atttypid FROM pg_attribute WHERE attrelid = ${name.toQuery().text}::regclass AND attnum > 0`
+    const [result] = await query(typesOf(columns))
+    return new Table(name, byKey(result?.rows))
   }
 
   insert(row: Row): Sql {
@@ -49,15 +48,33 @@ export class Table {
     return sql`${this.insert(row)} ON CONFLICT (${joined(keys.map(identifier))}) DO UPDATE SET ${joined(changes)}`
   }
 
-  private value(row: Row, column: string): Sql {
-    const kind = this.kinds.get(column)
-    if (!kind) throw new NodeOperationError(`The table ${this.name.toQuery().text} has no column '${column}'`)
-    const value = row[column]
-    if (kind === 'array')
-      return sql`${typeof value === 'string' && value.startsWith('[') ? (parseJson(value) ?? value) : value}`
-    const isPlainText = kind === 'json' && typeof value === 'string' && parseJson(value) === undefined
-    return sql`${Array.isArray(value) || isPlainText ? JSON.stringify(value) : value}`
+  /** A value to compare a column with. One of whole numbers can be compared with numbers that it could not hold. */
+  comparand(column: string, value: unknown): Sql {
+    const type = this.types.get(column)
+    if (!type || !needsColumnType(value)) return sql`${value}`
+    const isWider = /^int[248]out$/.test(type.printer) && isBeyondInteger(value)
+    // Unlike `numeric`, `bigint` leaves the column's index in use.
+    const cast = isWider ? (fitsBigint(`${value}`) ? '::bigint' : '::numeric') : ''
+    return sql`${this.value({[column]: value}, column)}${verbatim(cast)}`
   }
+
+  private value(row: Row, column: string): Sql {
+    const type = this.types.get(column)
+    if (!type) throw new NodeOperationError(`The table ${this.name.toQuery().text} has no column '${column}'`)
+    const value = row[column]
+    return sql`${value instanceof Date ? value : spell(asJson(value), type)}`
+  }
+}
+
+/** Whether a comparison with this value is worth looking the column up for. */
+export function needsColumnType(value: unknown): boolean {
+  return (typeof value === 'object' && value !== null) || isBeyondInteger(value)
+}
+
+const fitsBigint = (text: string): boolean => !text.includes('.') && BigInt.asIntN(64, BigInt(text)) === BigInt(text)
+
+function isBeyondInteger(value: unknown): boolean {
+  return typeof value !== 'object' && /^-?(\d*\.\d+|\d{10,})$/.test(`${value}`)
 }
 
 /** Describes each table only once. Make one for each node run, since tables change. */

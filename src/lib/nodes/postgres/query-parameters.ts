@@ -1,0 +1,49 @@
+import {splitTemplate} from '../../expressions/split.js'
+import type {Json} from '../../support/json.js'
+import {countPlaceholders} from './tokens.js'
+
+/** One of the things that an author listed under Query Parameters. */
+export type Entry<Value = unknown> = {
+  readonly value?: Value
+  /** Fixed text between expressions. n8n drops it, so it counts only if the query would lack parameters without it. */
+  readonly isSpare?: boolean
+}
+
+/** Splits the option up, so that each expression in it is evaluated on its own. */
+export function entriesOf(given: Json | undefined): Entry<Json>[] {
+  if (typeof given !== 'string') return [given ?? []].flat().map((value) => ({value}))
+  const chunks = given.startsWith('=') ? splitTemplate(given.slice(1)) : []
+  if (!chunks.some((chunk) => 'code' in chunk)) return splitAtCommas(given.replace(/^=/, '')).map((value) => ({value}))
+  const textAt = (index: number): string => {
+    const chunk = chunks[index]
+    return chunk && 'text' in chunk ? chunk.text : ''
+  }
+  return chunks.flatMap((chunk, index): Entry<Json>[] => {
+    if ('code' in chunk) {
+      // Quotes and brackets around an expression are decoration, but the wildcards of a pattern are meant.
+      const [start, end] = [textAt(index - 1).endsWith('%') ? '%' : '', textAt(index + 1).startsWith('%') ? '%' : '']
+      return [{value: `=${start}{{${chunk.code.replaceAll('}}', '\\}}')}}}${end}`}]
+    }
+    const apart = chunk.text.split(',').slice(index === 0 ? 0 : 1, index === chunks.length - 1 ? undefined : -1)
+    return splitAtCommas(apart.join()).map((value) => ({value, isSpare: true}))
+  })
+}
+
+/**
+ * The values for `$1`, `$2` and so on. Lists are spread, and text is split at its commas, only as far as the query
+ * needs, so that a user's data cannot push the next value aside.
+ */
+export function valuesOf(entries: readonly Entry[], query: string): unknown[] {
+  if (entries.length === 0) return []
+  const needed = countPlaceholders(query)
+  const all = entries.map(({value}) => value)
+  const own = entries.filter(({isSpare}) => !isSpare).map(({value}) => value)
+  if (own.length > 1 && own.length >= needed) return own
+  if (all.length > 1 && all.length === needed) return all
+  const spread = [own.flat(), all.flat()].find(({length}) => length >= needed)
+  return spread ?? own.flat().flatMap((value) => (typeof value === 'string' ? splitAtCommas(value) : [value]))
+}
+
+function splitAtCommas(list: string): string[] {
+  return list.split(',').flatMap((entry) => entry.trim() || [])
+}
