@@ -1,6 +1,7 @@
-import {randomBytes} from 'node:crypto'
+import {generateKeyPairSync, randomBytes} from 'node:crypto'
 import {afterAll, beforeAll, describe, expect, test} from 'vitest'
 import {call, chain, Instance, nodes, startMock} from '../support/instance.js'
+import {callOut} from '../support/outside.js'
 
 const {hook, set, respond, fail, node} = nodes
 
@@ -29,10 +30,10 @@ describe.each(['start', 'hypervisor'])('webhooks under %s', (command) => {
   test('a call gives the workflow its path parameters, query and body', async () => {
     const start = {...hook('lastNode', {path: 'orders/:id'}), webhookId: 'shop'}
     await instance.deploy([start, set('{id: $json.params.id, query: $json.query, body: $json.body}')])
-    const {body} = await call(`${instance.url}/webhook/shop/orders/a%20b?tag[]=x`, {
+    const {body} = await call(`${instance.url}/webhook/shop/orders/a%20b?tag[]=x&amount[412]=3`, {
       body: new URLSearchParams({n: '1'}),
     })
-    expect(body).toEqual({id: 'a b', query: {tag: ['x']}, body: {n: '1'}})
+    expect(body).toEqual({id: 'a b', query: {tag: ['x'], amount: {412: '3'}}, body: {n: '1'}})
   })
 
   test('publishing, changing and unpublishing hold everywhere once they return', async () => {
@@ -90,6 +91,36 @@ describe.each(['start', 'hypervisor'])('webhooks under %s', (command) => {
     expect((await call(workflow.url, {headers: {'x-token': 'guess'}})).status).toBe(403)
     expect(await workflow.executions()).toEqual([])
     expect((await call(workflow.url, {headers: {'x-token': 'open sesame'}})).status).toBe(200)
+  })
+
+  test('a JWT key that is too short is named as the cause, in verifying and in signing', async () => {
+    const pem = {format: 'pem', type: 'pkcs1'}
+    const keys = generateKeyPairSync('rsa', {modulusLength: 1024, publicKeyEncoding: pem, privateKeyEncoding: pem})
+    const credential = await instance.credential('jwtAuth', {keyType: 'pemKey', algorithm: 'RS256', ...keys})
+    const verifying = await instance.deploy([{...hook('lastNode', {authentication: 'jwtAuth'}), ...credential}])
+    const {status, bytes} = await call(verifying.url, {headers: {authorization: 'Bearer a.b.c'}})
+    expect([status, `${bytes}`]).toEqual([403, expect.stringMatching(/JWT credential.*1024 bits.*2048/)])
+    const {error} = await callOut(
+      'respondToWebhook@1.5',
+      {respondWith: 'jwt'},
+      {credential: {keyType: 'pemKey', algorithm: 'RS256', ...keys}},
+    )
+    expect(error.message).toMatch(/JWT credential.*1024 bits.*2048/)
+  })
+
+  test('no file is lost to another of the same name, and no query parameter to their number', async () => {
+    const workflow = await instance.deploy([hook(), set('{files: Object.keys($binary), last: $json.query.k1100}')])
+    const body = new FormData()
+    for (const name of ['a', 'a', 'a0', 'b', 'b[]']) body.append(name, new Blob(['one']), 'one.txt')
+    const query = Array.from({length: 1101}, (_, n) => `k${n}=1`).join('&')
+    const answer = await call(`${workflow.url}?${query}`, {body})
+    expect(answer.body).toEqual({files: ['a0', 'a1', 'a00', 'b', 'b0'], last: '1'})
+  })
+
+  test("the Webhook's headers go with a Respond node's answer, each cookie in its own", async () => {
+    const entries = ['a=1', 'b=2'].map((value) => ({name: 'Set-Cookie', value}))
+    const workflow = await instance.deploy([hook('responseNode', {options: {responseHeaders: {entries}}}), respond()])
+    expect((await workflow.call()).headers.getSetCookie()).toEqual(['a=1', 'b=2'])
   })
 
   test('a failure before the response is a 500 that keeps its details private', async () => {

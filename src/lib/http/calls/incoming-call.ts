@@ -1,5 +1,4 @@
 import type {IncomingHttpHeaders, IncomingMessage} from 'node:http'
-import {createRequire} from 'node:module'
 import type {PlannedNode, WorkflowPlan} from '../../engine/plan.js'
 import type {Call, CallContext, RequestBody} from '../../engine/trigger.js'
 import type {Version} from '../../runtime/deployment/versions.js'
@@ -7,8 +6,7 @@ import {type Earlier, IdleNode} from '../../runtime/idle-node.js'
 import type {Services} from '../../runtime/services.js'
 import type {JsonObject} from '../../support/json.js'
 import {readBody} from './body.js'
-
-const require = createRequire(import.meta.url)
+import {parseQuery} from './query-string.js'
 
 /** A request as nodes see it. It may be routed more than once, so it keeps the body that it has read. */
 export class IncomingCall implements Call {
@@ -26,9 +24,7 @@ export class IncomingCall implements Call {
   ) {
     this.method = request.method ?? 'GET'
     this.headers = request.headers
-    this.query = search
-      ? ((require('qs') as typeof import('qs')).parse(search, {allowPrototypes: true, arrayLimit: 1000}) as JsonObject)
-      : {}
+    this.query = search ? parseQuery(search) : {}
   }
 
   /** Each trusted proxy has added the address that it was called from; what lies before those is the caller's word. */

@@ -1,8 +1,26 @@
 import type {IncomingMessage} from 'node:http'
-import {type Readable, Transform} from 'node:stream'
-import {createBrotliDecompress, createUnzip} from 'node:zlib'
+import {pipeline, Readable, Transform} from 'node:stream'
+import {createBrotliDecompress, createInflateRaw, createUnzip} from 'node:zlib'
 import {messageOf} from '../../support/errors.js'
 import {HttpError} from '../refusals.js'
+
+/** A body may unpack to this much whatever its own size, and beyond that to a multiple which real data stays far below. */
+const FREE_UNPACKED_BYTES = 4 * 2 ** 20
+const MAX_UNPACKING_RATIO = 250
+const MAX_COMPRESSIONS = 3
+
+type Unpacker = (head: Buffer) => Transform
+
+/** Some senders leave out the zlib wrapper, which starts with the number of its method, 8. So does gzip's, with 31. */
+const inflate: Unpacker = ([first = 0]) => (first % 16 === 8 || first === 31 ? createUnzip() : createInflateRaw())
+
+const UNPACKERS = new Map<string, Unpacker>([
+  ['gzip', () => createUnzip()],
+  ['x-gzip', () => createUnzip()],
+  ['deflate', inflate],
+  ['br', () => createBrotliDecompress()],
+])
+const OTHER_COMPRESSIONS = new Set(['zstd', 'compress', 'x-compress', 'bzip2', 'xz', 'lzma', 'lz4', 'snappy'])
 
 export function unparsable(cause: unknown): HttpError {
   return new HttpError(422, 'Failed to parse request body', messageOf(cause))
@@ -24,30 +42,60 @@ export function readBytes(request: IncomingMessage, limit: number): Promise<Buff
   })
 }
 
-/** The decompressed body, failing once it passes `limit`. The rest is then discarded, so the caller can hear why. */
+/** The unpacked body, failing once it passes `limit`. The rest is then discarded, so the caller can hear why. */
 export function limited(request: IncomingMessage, limit: number): Readable {
   if (Number(request.headers['content-length']) > limit) throw tooLarge(limit)
-  let bytes = 0
-  const counter = new Transform({
+  const unpackers = unpackersFor(request.headers['content-encoding'])
+  let sentBytes = 0
+  const sent = new Transform({
     transform(piece: Buffer, _encoding, next) {
-      bytes += piece.length
-      next(bytes > limit ? tooLarge(limit) : null, piece)
+      sentBytes += piece.length
+      next(sentBytes > limit ? tooLarge(limit) : null, piece)
     },
   })
-  const decoder = decoderFor(request.headers['content-encoding'])
-  decoder?.on('error', (error) => counter.destroy(unparsable(error)))
-  request.on('error', (error) => counter.destroy(error))
-  counter.on('close', () => {
-    request.unpipe().resume()
-    decoder?.destroy()
-  })
-  return (decoder ? request.pipe(decoder) : request).pipe(counter)
+  request.on('error', (error) => sent.destroy(error))
+  sent.on('close', () => request.unpipe().resume())
+  request.pipe(sent)
+  if (unpackers.length === 0) return sent
+
+  const check = (bytes: number): void => {
+    if (bytes > limit) throw tooLarge(limit)
+    if (bytes <= FREE_UNPACKED_BYTES || bytes <= sentBytes * MAX_UNPACKING_RATIO) return
+    throw new HttpError(413, `The request unpacks to more than ${MAX_UNPACKING_RATIO} times its size`, 'Send it plain.')
+  }
+  let pieces: AsyncIterableIterator<Buffer> = sent[Symbol.asyncIterator]()
+  for (const unpacker of unpackers) pieces = unpacked(pieces, unpacker, check)
+  const content = Readable.from(pieces, {objectMode: false})
+  sent.on('error', (error) => content.destroy(error))
+  return content.on('close', () => sent.destroy())
 }
 
-function decoderFor(encoding = 'identity'): Transform | undefined {
-  const name = encoding.toLowerCase()
-  if (name === 'identity') return undefined
-  if (name === 'gzip' || name === 'deflate') return createUnzip()
-  if (name === 'br') return createBrotliDecompress()
-  throw new HttpError(415, `The content encoding ${encoding} is not supported`)
+/** In the order in which to apply them. A word that names no compression, such as `UTF-8` or `none`, is passed over. */
+function unpackersFor(header: string | undefined): Unpacker[] {
+  if (!header) return []
+  const names = header.split(',').map((name) => name.trim().toLowerCase())
+  const unpackers = names.flatMap((name) => UNPACKERS.get(name) ?? []).reverse()
+  if (unpackers.length <= MAX_COMPRESSIONS && !names.some((name) => OTHER_COMPRESSIONS.has(name))) return unpackers
+  throw new HttpError(415, `The content encoding ${header} is not supported`, 'Use gzip, deflate or br.')
+}
+
+async function* unpacked(
+  packed: AsyncIterableIterator<Buffer>,
+  unpacker: Unpacker,
+  check: (bytes: number) => void,
+): AsyncGenerator<Buffer> {
+  const head = await packed.next()
+  if (head.done) return
+  const decoder = unpacker(head.value)
+  decoder.write(head.value)
+  let bytes = 0
+  try {
+    for await (const piece of pipeline(packed, decoder, () => {})) {
+      bytes += piece.length
+      check(bytes)
+      yield piece
+    }
+  } catch (error) {
+    throw error instanceof HttpError ? error : unparsable(error)
+  }
 }

@@ -37,7 +37,9 @@ export function isOpenToAll({authentication, ipWhitelist, ignoreBots}: AccessRul
 /** Decides whether a call may reach its node. */
 export async function checkAccess({call, node, credentials}: CallContext, rules: AccessRules): Promise<Access> {
   const {authentication, ipWhitelist, ignoreBots} = rules
-  if (ipWhitelist && !isListed(call.ip, ipWhitelist)) return refuse(403, 'IP is not allowed to access the webhook!')
+  if (ipWhitelist && !isListed(call.ip, ipWhitelist)) {
+    return {refusal: {status: 403, headers: {}, body: 'IP is not allowed to access the webhook!'}}
+  }
   if (ignoreBots && (await import('isbot')).isbot(call.headers['user-agent'])) return refuse(403, WRONG)
   if (authentication === 'none') return {}
   const secret = await credentials.get(node, CREDENTIAL_TYPES[authentication])

@@ -1,5 +1,6 @@
 import {z} from 'zod'
 import {NodeOperationError} from '../../engine/errors.js'
+import type {CallerResponse} from '../../engine/host.js'
 import type {WorkflowPlan} from '../../engine/plan.js'
 import {jsonResponse, valueResponse} from '../../engine/responses.js'
 import type {CallContext, Reception, ReplyPlan, RequestBody} from '../../engine/trigger.js'
@@ -53,6 +54,7 @@ type Parameters = z.output<typeof schema>
 interface Setup extends AccessRules {
   readonly options: Parameters['options']
   readonly reply: ReplyPlan
+  readonly present?: (response: CallerResponse) => CallerResponse
   /** Why no call can be served, if the workflow contradicts the node. */
   readonly mismatch?: string
 }
@@ -66,12 +68,15 @@ function setupOf(parameters: JsonObject, {node, plan}: CallContext): Setup {
     const {data, error} = schema.safeParse(parameters)
     if (!data) throw new NodeOperationError(`Node "${node.name}" is set up wrongly: ${z.prettifyError(error)}`)
     const {options} = data
+    // In version 1, the name belongs to the option Binary File.
+    if (isWebhookNode(node) && node.typeVersion === 1 && !options.binaryData) options.binaryPropertyName = ''
     setup = {
       authentication: (isWebhookNode(node) ? data.authentication : data.incomingAuthentication) ?? 'none',
       ipWhitelist: options.ipWhitelist,
       ignoreBots: options.ignoreBots,
       options,
       reply: replyPlanOf(data),
+      present: data.responseMode === 'responseNode' ? addingHeaders(options) : undefined,
       mismatch: isWebhookNode(node) && node.typeVersion >= 2 ? mismatchOf(data.responseMode, node, plan) : undefined,
     }
     setups.set(parameters, setup)
@@ -113,23 +118,28 @@ export async function receiveCall(context: CallContext, output = 0): Promise<Rec
     return {kind: 'answer', response: jsonResponse(200, {message: 'Webhook call received'})}
   }
   const items = output > 0 ? [...Array.from({length: output}, () => []), [item]] : [[item]]
-  return {kind: 'run', items, reply: setup.reply}
+  return {kind: 'run', items, reply: setup.reply, present: setup.present}
 }
 
 /** Files are named by their field, and numbered where a field has several. A chosen prefix numbers them all. */
 function nameParts(files: RequestBody['files'], prefix: string): Record<string, BinaryData> {
-  const seen = new Map<string, number>()
-  const named = files.map(({field, binary}, position) => {
-    const index = seen.get(field) ?? 0
-    seen.set(field, index + 1)
-    return {field, binary, position, index}
-  })
-  return Object.fromEntries(
-    named.map(({field, binary, position, index}) => {
-      const number = (seen.get(field) ?? 0) > 1 ? index : ''
-      return [prefix ? `${prefix}${position}` : `${field.replace(/\[]$/, '')}${number}`, binary]
-    }),
-  )
+  if (prefix) return Object.fromEntries(files.map(({binary}, position) => [`${prefix}${position}`, binary]))
+  const counts = new Map<string, number>()
+  for (const {field} of files) counts.set(field, (counts.get(field) ?? 0) + 1)
+  const next = new Map<string, number>()
+  const named = new Map<string, BinaryData>()
+  for (const {field, binary} of files) {
+    const stem = field.replace(/\[]$/, '')
+    let name = counts.get(field) === 1 ? stem : undefined
+    // Two fields can come to one name, as `a` twice and `a0` do, and neither file may be lost.
+    while (name === undefined || named.has(name)) {
+      const number = next.get(stem) ?? 0
+      next.set(stem, number + 1)
+      name = `${stem}${number}`
+    }
+    named.set(name, binary)
+  }
+  return Object.fromEntries(named)
 }
 
 function replyPlanOf({responseMode: mode, responseData: data, options, ...rest}: Parameters): ReplyPlan {
@@ -143,6 +153,12 @@ function replyPlanOf({responseMode: mode, responseData: data, options, ...rest}:
   }
   const property = data === 'firstEntryBinary' ? rest.responseBinaryPropertyName : options.responsePropertyName
   return {mode, status, headers, data, property, contentType: options.responseContentType || undefined}
+}
+
+/** The node's own headers go with what a Respond to Webhook node sends, which may replace them. */
+function addingHeaders({responseHeaders}: Parameters['options']): Setup['present'] {
+  const headers = responseHeaders && headersFrom(responseHeaders)
+  return headers && ((response) => ({...response, headers: {...headers, ...response.headers}}))
 }
 
 function mismatchOf(mode: Parameters['responseMode'], node: WorkflowNode, plan: WorkflowPlan): string | undefined {

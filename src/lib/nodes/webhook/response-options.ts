@@ -15,7 +15,10 @@ const FRAMING = new Set(['content-length', 'transfer-encoding', 'connection'])
 /** A value with a line break is refused, so that a user's text cannot start a header of its own. */
 export function headersFrom(option: z.output<typeof responseHeaders>): CallerResponse['headers'] {
   const entries = (option?.entries ?? []).map(({name, value}) => [name.trim().toLowerCase(), value] as const)
-  return Object.fromEntries(entries.filter(([name, value]) => name && !FRAMING.has(name) && isValidHeader(name, value)))
+  const sent = entries.filter(([name, value]) => name && !FRAMING.has(name) && isValidHeader(name, value))
+  // Of any other name, the last value stands, but each cookie needs a header of its own.
+  const cookies = sent.flatMap(([name, value]) => (name === 'set-cookie' ? [value] : []))
+  return Object.fromEntries<string | string[]>(cookies.length > 1 ? [...sent, ['set-cookie', cookies]] : sent)
 }
 
 export function isValidHeader(name: string, value: string): true {

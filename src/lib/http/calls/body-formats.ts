@@ -1,0 +1,74 @@
+import {type Json, setOwn} from '../../support/json.js'
+import {decodeEscaped, decodeText, type Reading} from './body-text.js'
+
+/** A kind of body that is parsed in memory. */
+export interface Format {
+  read(bytes: Buffer, reading: Reading): string
+  /** About how many values parsing would make, found without making them. */
+  count(text: string): number
+  parse(text: string, reading: Reading): Json | Promise<Json>
+}
+
+const json: Format = {
+  read: decodeText,
+  count(text) {
+    let count = 0
+    let isInString = false
+    for (let at = 0; at < text.length; at++) {
+      const character = text[at]
+      if (character === '\\') at++
+      else if (character === '"') isInString = !isInString
+      else if (!isInString && (character === ',' || character === '[' || character === '{')) count++
+    }
+    return count
+  },
+  parse: (text) => JSON.parse(text),
+}
+
+const plainText: Format = {read: decodeText, count: () => 1, parse: (text) => text}
+
+const xml: Format = {
+  read: (bytes, reading) => decodeText(bytes, {...reading, isXml: true}),
+  count: (text) => countMatches(text, /<[^/]|=\s*["']/g),
+  async parse(text) {
+    const {parseStringPromise} = await import('xml2js')
+    return parseStringPromise(text, {normalize: true, normalizeTags: true, explicitArray: false})
+  },
+}
+
+/** A form's charset is that of the bytes behind its escapes, so each name and value is decoded on its own. */
+const form: Format = {
+  read: (bytes) => bytes.toString('latin1').replace(/^\xef\xbb\xbf/, ''),
+  count: (text) => countMatches(text, /&/g),
+  parse(text, given) {
+    const reading = {...given, charset: given.charset ?? /(?:^|&)_charset_=([\w-]+)/.exec(text)?.[1]}
+    const decode = (escaped: string): string => decodeEscaped(escaped.replaceAll('+', ' '), reading)
+    const fields: Fields = {}
+    for (const [, name = '', value = ''] of text.matchAll(/(?=[^&])([^&=]*)=?([^&]*)/g)) {
+      addField(fields, decode(name), decode(value))
+    }
+    return fields
+  },
+}
+
+export function formatOf(mediaType: string): Format | undefined {
+  if (mediaType === 'application/json') return json
+  if (mediaType === 'application/x-www-form-urlencoded') return form
+  if (mediaType === 'text/plain') return plainText
+  return /[/+]xml$/.test(mediaType) ? xml : undefined
+}
+
+function countMatches(text: string, pattern: RegExp): number {
+  let count = 0
+  while (pattern.test(text)) count++
+  return count
+}
+
+export type Fields = Record<string, string | string[]>
+
+/** A name that is given more than once gets a list. */
+export function addField(fields: Fields, name: string, value: string): void {
+  const earlier = Object.hasOwn(fields, name) ? fields[name] : undefined
+  if (Array.isArray(earlier)) earlier.push(value)
+  else setOwn(fields, name, earlier === undefined ? value : [earlier, value])
+}
