@@ -78,6 +78,11 @@ test.for([
   })
 })
 
+test('XML is refused once it is too deep, however wide it may be', async () => {
+  await expect(read('text/xml', '<a>'.repeat(300))).rejects.toMatchObject({hint: expect.stringMatching(/levels deep/)})
+  expect((await read('text/xml', `<A>${'<B>1</B><b/>'.repeat(300)}</A>`)).json.a.b).toHaveLength(600)
+})
+
 test('what a JSON string holds does not count as values', async () => {
   const text = '",'.repeat(5_000_000)
   expect((await read(JSON_TYPE, JSON.stringify(text))).json === text).toBe(true)

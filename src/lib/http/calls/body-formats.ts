@@ -1,6 +1,10 @@
 import {type Json, setOwn} from '../../support/json.js'
 import {decodeEscaped, decodeText, type Reading} from './body-text.js'
 
+/** Far deeper than real data, and far from where serializing would overflow the stack. */
+export const MAX_BODY_DEPTH = 256
+export const TOO_DEEP = `It is nested more than ${MAX_BODY_DEPTH} levels deep`
+
 /** A kind of body that is parsed in memory. */
 export interface Format {
   read(bytes: Buffer, reading: Reading): string
@@ -32,7 +36,22 @@ const xml: Format = {
   count: (text) => countMatches(text, /<[^/]|=\s*["']/g),
   async parse(text) {
     const {parseStringPromise} = await import('xml2js')
-    return parseStringPromise(text, {normalize: true, normalizeTags: true, explicitArray: false})
+    // An open element takes much memory, so the depth is checked as they open and close.
+    let depth = 0
+    const open = (name: string): string => {
+      if (++depth > MAX_BODY_DEPTH) throw new Error(TOO_DEEP)
+      return name.toLowerCase()
+    }
+    const close = (_path: string, _earlier: unknown, element: unknown): unknown => {
+      depth--
+      return element
+    }
+    return parseStringPromise(text, {
+      normalize: true,
+      explicitArray: false,
+      tagNameProcessors: [open],
+      validator: close,
+    })
   },
 }
 

@@ -5,12 +5,9 @@ import type {Files} from '../../engine/host.js'
 import type {RequestBody} from '../../engine/trigger.js'
 import {isDeeperThan, type Json} from '../../support/json.js'
 import {HttpError} from '../refusals.js'
-import {type Format, formatOf} from './body-formats.js'
+import {type Format, formatOf, MAX_BODY_DEPTH, TOO_DEEP} from './body-formats.js'
 import {mediaTypeOf, nameIn, parameterOf, type Reading} from './body-text.js'
 import {limited, readBytes, unparsable} from './request-stream.js'
-
-/** Far deeper than real data, and far from where serializing would overflow the stack. */
-export const MAX_BODY_DEPTH = 256
 
 /** A parsed value takes far more memory than its text, so their number is bounded too, in step with the size limit. */
 const BYTES_PER_VALUE = 8
@@ -57,8 +54,6 @@ async function parsed(bytes: Buffer, format: Format, reading: Reading, {maxBodyB
   } catch (error) {
     throw error instanceof HttpError ? error : unparsable(error)
   }
-  if (bytes.length > MAX_BODY_DEPTH && isDeeperThan(json, MAX_BODY_DEPTH)) {
-    throw unparsable(`It is nested more than ${MAX_BODY_DEPTH} levels deep`)
-  }
+  if (bytes.length > MAX_BODY_DEPTH && isDeeperThan(json, MAX_BODY_DEPTH)) throw unparsable(TOO_DEEP)
   return json
 }
