@@ -83,6 +83,7 @@ describeWith('postgres', 'the Postgres node', () => {
     [`SELECT $1 IS NULL OR concat($1, 'b') = 'ab' v`, ['a'], true],
     ['SELECT (INTERVAL $1)::text v', ['3 days'], '3 days'],
     [`SELECT (INTERVAL '$2 days')::text v`, ['a', -30], '-30 days'],
+    [`PREPARE p AS SELECT ($1 * INTERVAL '1 day')::text v; EXECUTE p(2)`, [], '2 days'],
     ['SELECT 1-$1 v', [-1], 2],
     ['SELECT $1^2 v', [3], 9],
     ['SET LOCAL TIME ZONE $1; SELECT current_setting($2) v', ['Asia/Tokyo', 'TimeZone'], 'Asia/Tokyo'],

@@ -30,6 +30,7 @@ export class AuthorQueries {
       keepsQuoted: this.keepsQuoted,
       hasBackslashEscapes: query.client.hasBackslashEscapes,
     })
+    // Without parameters, the one thing to look for is a placeholder that an interval would swallow.
     if (values.length === 0 && !(/\$\d/.test(text) && /interval/i.test(text))) return query(verbatim(text))
     const tokens = [...tokensOf(text, query.client.hasBackslashEscapes)]
     if (values.length === 0) return query(verbatim(fill(tokens, fillingNow())))
@@ -78,16 +79,17 @@ const textOf = (tokens: readonly Token[]): string => tokens.map(({text}) => text
 
 /** Asks PostgreSQL which spelling it accepts, and what it wants where the lists stand. */
 async function findSpelling(tokens: readonly Token[], filling: Filling, query: Query): Promise<Spelling> {
+  const byCast = typesByCast(tokens, filling)
   for (const quotesNumbers of [false, true]) {
     let count = 0
     const open = write(tokens, filling, quotesNumbers, () => `$${++count}`)
     const ids = await query.describe(open)
     if (ids) return {quotesNumbers, types: await lookUp(ids, query)}
     // Some places take any array, and so give it no type: `unnest($1)`.
-    const untyped = {quotesNumbers, types: typesByCast(tokens, filling)}
+    const untyped = {quotesNumbers, types: byCast}
     if (count > 0 && (await query.describe(spelled(tokens, filling, untyped)))) return untyped
   }
-  return PLAIN
+  return {quotesNumbers: false, types: byCast}
 }
 
 async function lookUp(ids: readonly number[], query: Query): Promise<Spelling['types']> {

@@ -54,6 +54,8 @@ function fillPlaceholder(
   {values}: Filling,
   respell?: Respell,
 ): string {
+  // It may be the argument of a function or a prepared statement.
+  if (values.length === 0) return text
   const value = values[position - 1]
   if (value === undefined) throw lacking(position, values)
   // The spaces keep a value from joining the word, quote or sign beside it.
