@@ -24,7 +24,7 @@ function read(type: string, content, headers = {}, raw?) {
   const request = Object.assign(Readable.from([content].flat()).pipe(new PassThrough()), {
     headers: {'content-type': type, 'transfer-encoding': 'chunked', ...headers},
   })
-  return readBody(request, raw, {maxBodyBytes: 16 * MIB, maxFileBytes: 200 * MIB}, files)
+  return readBody(request, raw, {maxBodyBytes: 16 * MIB, maxFileBytes: 20 * MIB}, files)
 }
 
 const multipart = (...parts: [string, string][]) =>
@@ -129,6 +129,18 @@ describe('multipart', () => {
     expect((await read(PARTS, multipart([head, content]))).files).toMatchObject([
       {field, binary: {fileName, data: 'one'}},
     ])
+  })
+
+  test.for([
+    ['name=a', 16],
+    ['name=a; filename=b', 20],
+  ])('a part with %s is refused beyond %i MiB', async ([parameters, limit]) => {
+    const whole = multipart([named(parameters), 'x'.repeat((limit + 2) * MIB)])
+    const pieces = Array.from({length: limit + 3}, (_, n) => whole.subarray(n * MIB, (n + 1) * MIB))
+    await expect(read(PARTS, pieces)).rejects.toMatchObject({
+      status: 413,
+      message: expect.stringContaining(`${limit * MIB}`),
+    })
   })
 
   test('parts arrive whole wherever the pieces of the request end, and a request cut short is refused', async () => {

@@ -89,7 +89,9 @@ class PartReader {
     const mimeType = mediaTypeOf(contentType) || 'text/plain'
     const isBase64 = headers['content-transfer-encoding']?.[0]?.trim().toLowerCase() === 'base64'
     const isFile = fileName !== undefined || mimeType === 'application/octet-stream' || (!name && contentType !== '')
-    const content = isBase64 ? fromBase64(stream) : stream
+    // Leaving the loop would otherwise abort the part, and that error would hide the cause.
+    const pieces = stream.iterator({destroyOnReturn: false})
+    const content = isBase64 ? fromBase64(pieces) : pieces
     if (!isFile) {
       const bytes = await buffer(counted(content, (piece) => this.hold(piece)))
       return {field, text: decodeText(bytes, {charset: parameterOf(contentType, 'charset')})}

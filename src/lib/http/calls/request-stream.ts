@@ -63,7 +63,7 @@ export function limited(request: IncomingMessage, limit: number): Readable {
     if (bytes <= FREE_UNPACKED_BYTES || bytes <= sentBytes * MAX_UNPACKING_RATIO) return
     throw new HttpError(413, `The request unpacks to more than ${MAX_UNPACKING_RATIO} times its size`, 'Send it plain.')
   }
-  let pieces: AsyncIterableIterator<Buffer> = sent[Symbol.asyncIterator]()
+  let pieces: AsyncIterableIterator<Buffer> = sent.iterator({destroyOnReturn: false})
   for (const unpacker of unpackers) pieces = unpacked(pieces, unpacker, check)
   const content = Readable.from(pieces, {objectMode: false})
   sent.on('error', (error) => content.destroy(error))
