@@ -3,7 +3,7 @@ import Fastify, {type FastifyError, type FastifyInstance, type FastifyReply, typ
 import {z} from 'zod'
 import {BatonError, messageOf} from '../../support/errors.js'
 import {isDeeperThan, type Json} from '../../support/json.js'
-import {MAX_BODY_DEPTH} from '../calls/body.js'
+import {MAX_BODY_DEPTH} from '../calls/body-formats.js'
 import {EventStream} from '../event-stream.js'
 import {HttpError, RETRY_AFTER, statusOf} from '../refusals.js'
 import {clusterInfo, clusterRoutes} from './cluster.js'
