@@ -1,7 +1,8 @@
-import {mkdtempSync, rmSync} from 'node:fs'
+import fs, {mkdtempSync, rmSync} from 'node:fs'
+import {syncBuiltinESMExports} from 'node:module'
 import {tmpdir} from 'node:os'
 import {join} from 'node:path'
-import {afterAll, describe, expect, test} from 'vitest'
+import {afterAll, describe, expect, onTestFinished, test, vi} from 'vitest'
 import {readSettings} from '../../src/lib/config/settings.js'
 import {CHECKPOINT_PAGES} from '../../src/lib/store/drivers/wal-checkpointer.js'
 import {openDatabase} from '../../src/lib/store/open.js'
@@ -30,6 +31,53 @@ test('a full database refuses new work, keeps results waiting, and is undamaged'
   await result
   expect(await database.read(() => rows('SELECT id FROM baton_variable'))).toEqual([{id: 'result'}])
   expect(await database.read(() => row('PRAGMA integrity_check'))).toEqual({integrity_check: 'ok'})
+  await database.close()
+})
+
+const openIn = (name: string) =>
+  openDatabase(readSettings({BATON_HOME: join(home, name)}).database, createLogger({level: 'silent', format: 'text'}))
+const variable =
+  (id: string, length = 1) =>
+  () =>
+    change('INSERT INTO baton_variable VALUES (?, ?, ?)', id, id, 'x'.repeat(length))
+
+test('a result that has no room holds up no write that has', async () => {
+  const database = await openIn('nearly-full')
+  const {page_count: pages} = await database.read(() => row('PRAGMA page_count'))
+  await database.read(() => row(`PRAGMA max_page_count = ${pages + 10}`))
+  const large = database.writePatiently(variable('large', 500_000))
+  await Promise.all([database.write(variable('call')), database.writePatiently(variable('small'))])
+  expect(database.isWritable).toBe(false)
+  await database.read(() => row('PRAGMA max_page_count = 100000'))
+  await large
+  expect(database.isWritable).toBe(true)
+  await database.close()
+})
+
+test('by default a write resolves only after the log has been synced', async () => {
+  const database = await openIn('synced')
+  const syncs = []
+  const spy = vi.spyOn(fs, 'fdatasync').mockImplementation((descriptor, done) => syncs.push({descriptor, done}))
+  syncBuiltinESMExports()
+  onTestFinished(() => {
+    spy.mockRestore()
+    syncBuiltinESMExports()
+  })
+  const acknowledge = vi.fn()
+  const written = database.write(variable('call')).then(acknowledge)
+  await expect.poll(() => syncs.length).toBe(1)
+  expect(fs.fstatSync(syncs[0].descriptor).ino).toBe(fs.statSync(join(home, 'synced/baton.sqlite-wal')).ino)
+  expect(acknowledge).not.toHaveBeenCalled()
+  syncs[0].done(null)
+  await written
+  await database.close()
+})
+
+test.each(['baton.sqlite', 'baton.sqlite-wal'])('once %s is deleted, no write is acknowledged', async (name) => {
+  const database = await openIn(`without-${name}`)
+  rmSync(join(home, `without-${name}`, name))
+  await expect(database.write(variable('lost'))).rejects.toThrow(`${name} was deleted or replaced`)
+  expect(database.isWritable).toBe(false)
   await database.close()
 })
 

@@ -31,7 +31,7 @@ export function readDatabaseSettings(env: Environment, home: string): DatabaseSe
     throw wrongSetting('DB_TABLE_PREFIX must be up to 24 letters, digits and underscores, and not start with a digit.')
   }
   if (env.choice('DB_TYPE', ['sqlite', 'postgresdb'], 'sqlite') === 'sqlite') {
-    const synchronous = env.choice('BATON_SQLITE_SYNCHRONOUS', ['NORMAL', 'FULL'], 'NORMAL')
+    const synchronous = env.choice('BATON_SQLITE_SYNCHRONOUS', ['NORMAL', 'FULL'], 'FULL')
     return {type: 'sqlite', tablePrefix, file: join(home, 'baton.sqlite'), synchronous}
   }
   const ssl = {

@@ -8,6 +8,7 @@ const MAX_BATCH = 500
 const BUSY_RETRY_MS = 1
 const BUSY_LIMIT_MS = 30_000
 const AWAY_RETRY_MS = 250
+const FULL_RETRY_MS = 1000
 const RECLAIM_PAUSE_MS = 100
 
 interface Write {
@@ -23,6 +24,8 @@ interface Write {
  */
 export class Database {
   private readonly pending: Write[] = []
+  /** Patient writes that did not fit on the disk, and have not been committed since. */
+  private readonly withoutRoom = new Set<Write>()
   private flushing: Promise<void> | undefined
   private closing: Promise<void> | undefined
   private isAway = false
@@ -42,13 +45,13 @@ export class Database {
   }
 
   async read<T>(make: () => Query<T>): Promise<T> {
-    for (const startedAt = Date.now(); ; await sleep(BUSY_RETRY_MS)) {
+    for (const startedAt = performance.now(); ; await sleep(BUSY_RETRY_MS)) {
       try {
         return await this.driver.read(make())
       } catch (error) {
         const failure = this.driver.classify(error)
         if (failure === 'rejected') throw error
-        if (failure === 'away' || Date.now() - startedAt > BUSY_LIMIT_MS) throw unavailable(error)
+        if (failure !== 'busy' || performance.now() - startedAt > BUSY_LIMIT_MS) throw unavailable(error)
       }
     }
   }
@@ -58,7 +61,10 @@ export class Database {
     return this.submit(make, 'shared')
   }
 
-  /** Waits out an outage, so it must be harmless to repeat after a commit that nobody heard of. */
+  /**
+   * Waits out an outage, so it must be harmless to repeat after a commit that nobody heard of. While it waits for room
+   * on the disk, later writes pass it.
+   */
   writePatiently<T>(make: () => Query<T>): Promise<T> {
     return this.submit(make, 'patient')
   }
@@ -80,11 +86,13 @@ export class Database {
   }
 
   private submit<T>(make: () => Query<T>, manner: Write['manner']): Promise<T> {
-    if (this.closing) return Promise.reject(unavailable(new Error('this process is shutting down')))
-    return new Promise<T>((resolve, reject) => {
-      this.pending.push({make, manner, resolve, reject})
-      this.flushing ??= this.flush()
-    })
+    return new Promise<T>((resolve, reject) => this.enqueue({make, manner, resolve, reject}))
+  }
+
+  private enqueue(write: Write): void {
+    if (this.closing) return void write.reject(unavailable(new Error('this process is shutting down')))
+    this.pending.push(write)
+    this.flushing ??= this.flush()
   }
 
   private async flush(): Promise<void> {
@@ -108,27 +116,38 @@ export class Database {
 
   private async commit(writes: Write[], mayGrow = true): Promise<void> {
     let batch = writes
-    for (const startedAt = Date.now(); ; ) {
+    for (const startedAt = performance.now(); ; ) {
       try {
         const results = await this.driver.transact(batch.map(({make}) => make()))
         for (const [index, write] of batch.entries()) write.resolve(results[index])
-        return this.noteAway(undefined)
+        if (this.withoutRoom.size > 0) for (const write of batch) this.withoutRoom.delete(write)
+        if (this.withoutRoom.size === 0) this.noteAway(undefined)
+        return
       } catch (error) {
         const failure = this.driver.classify(error)
-        if (failure === 'rejected') return this.isolate(batch, error)
-        if (failure === 'away' || Date.now() - startedAt > BUSY_LIMIT_MS) return this.waitOut(batch, error)
+        if (failure === 'rejected' || failure === 'full') return this.isolate(batch, error)
+        if (failure === 'away' || performance.now() - startedAt > BUSY_LIMIT_MS) return this.waitOut(batch, error)
         await sleep(BUSY_RETRY_MS)
         if (mayGrow) batch = this.takeBatch(batch)
       }
     }
   }
 
-  /** One bad write fails alone, not its batch. */
+  /** A write that is bad, or too large for the room that is left, fails alone and not its batch. */
   private async isolate(batch: Write[], error: unknown): Promise<void> {
-    if (batch.length === 1) return batch[0]?.reject(error)
+    if (batch.length === 1) return this.refuse(batch[0] as Write, error)
     const half = batch.length >> 1
     await this.commit(batch.slice(0, half), false)
     await this.commit(batch.slice(half), false)
+  }
+
+  private refuse(write: Write, error: unknown): void {
+    this.withoutRoom.delete(write)
+    if (this.driver.classify(error) !== 'full') return void write.reject(error)
+    this.noteAway(error)
+    if (write.manner !== 'patient') return void write.reject(unavailable(error))
+    this.withoutRoom.add(write)
+    setTimeout(() => this.enqueue(write), FULL_RETRY_MS)
   }
 
   private async waitOut(batch: Write[], error: unknown): Promise<void> {

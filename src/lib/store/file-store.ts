@@ -1,8 +1,9 @@
 import {createReadStream, createWriteStream} from 'node:fs'
-import {mkdir, rm} from 'node:fs/promises'
+import {rm} from 'node:fs/promises'
 import {join} from 'node:path'
 import {Readable} from 'node:stream'
 import {pipeline} from 'node:stream/promises'
+import {makeDurableFolder, syncFolder} from '../support/durable-files.js'
 import {BatonError} from '../support/errors.js'
 import type {Database} from './database.js'
 import {type FilePlace, newFileId, parseFileId} from './file-ids.js'
@@ -21,7 +22,10 @@ export class FileStore {
     private readonly place: FilePlace,
   ) {}
 
-  /** Gives the new file's id. It is on record before its first byte, so pruning also finds a half-written one. */
+  /**
+   * Gives the new file's id, once it would survive a power cut. It is on record before its first byte, so pruning also
+   * finds a half-written one.
+   */
   async write(content: AsyncIterable<Buffer>, executionId?: string): Promise<string> {
     const id = newFileId(this.place)
     await this.database.write(() => files.register(id, Date.now() + UNCLAIMED_MS, executionId))
@@ -57,8 +61,9 @@ export class FileStore {
   }
 
   private async writeToDisk(id: string, content: AsyncIterable<Buffer>): Promise<void> {
-    await mkdir(this.folder, {recursive: true, mode: 0o700})
-    await pipeline(content, createWriteStream(this.pathOf(id), {mode: 0o600}))
+    await makeDurableFolder(this.folder)
+    await pipeline(content, createWriteStream(this.pathOf(id), {mode: 0o600, flush: true}))
+    await syncFolder(this.folder)
   }
 
   private async writeChunks(id: string, content: AsyncIterable<Buffer>): Promise<void> {

@@ -3,15 +3,16 @@ import type {Query} from '../sql.js'
 
 /**
  * - `busy`: another transaction is in the way; nothing was written, and trying again soon will do.
- * - `away`: the database cannot be reached or is full; whether the transaction was committed is unknown.
+ * - `full`: there is no room for this transaction; nothing was written, and a smaller one may fit.
+ * - `away`: the database cannot be reached; whether the transaction was committed is unknown.
  * - `rejected`: something is wrong with a statement.
  */
-export type Failure = 'busy' | 'away' | 'rejected'
+export type Failure = 'busy' | 'full' | 'away' | 'rejected'
 
 export interface Driver {
   readonly dialect: 'sqlite' | 'postgres'
   read<T>(query: Query<T>): MaybePromise<T>
-  /** Runs all the queries in one transaction. Their statements may interleave, but each query's stay in order. */
+  /** Runs all the queries in one durable transaction. Their statements may interleave, but each query's stay in order. */
   transact(queries: readonly Query<unknown>[]): MaybePromise<unknown[]>
   classify(error: unknown): Failure
   /** Gives some of the space of deleted rows back to the file system, and says whether there is more. */

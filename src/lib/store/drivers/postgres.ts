@@ -72,7 +72,9 @@ export class PostgresDriver implements Driver {
   classify(error: unknown): Failure {
     if (error instanceof ConnectionLost) return 'away'
     const code = error instanceof pg.DatabaseError ? (error.code ?? '') : ''
-    if (code === '40P01' || code === '40001') return 'busy'
+    // A deadlock, a clash, and the timeouts of a statement and of a lock.
+    if (['40P01', '40001', '57014', '55P03'].includes(code)) return 'busy'
+    if (code === '53100') return 'full'
     // Connection faults, exhausted resources, shutdowns, I/O errors, and a primary that has become a standby.
     return /^(08|53|57P|58|25P03|25006)/.test(code) ? 'away' : 'rejected'
   }

@@ -1,9 +1,11 @@
 import Sqlite from 'better-sqlite3'
 import type {SqliteSettings} from '../../config/database.js'
+import type {MaybePromise} from '../../support/async.js'
 import {codeOf} from '../../support/errors.js'
 import type {Logger} from '../../support/log.js'
 import type {Query, Statement} from '../sql.js'
 import {type Driver, type Failure, withTablePrefix} from './driver.js'
+import {FILE_GONE, SqliteFiles} from './sqlite-files.js'
 import {CHECKPOINT_PAGES, WalCheckpointer} from './wal-checkpointer.js'
 
 const OPEN_TIMEOUT_MS = 30_000
@@ -15,6 +17,7 @@ export class SqliteDriver implements Driver {
   readonly dialect = 'sqlite'
   private readonly connection: Sqlite.Database
   private readonly checkpointer: WalCheckpointer
+  private readonly files: SqliteFiles | undefined
   private readonly prepared = new Map<string, Sqlite.Statement>()
 
   constructor(
@@ -27,10 +30,14 @@ export class SqliteDriver implements Driver {
       this.connection.pragma('auto_vacuum = INCREMENTAL')
       this.connection.pragma('journal_mode = WAL')
     }
-    this.connection.pragma(`synchronous = ${settings.synchronous}`)
+    // With `FULL`, SQLite would sync on the event loop, so `transact` does that instead.
+    this.connection.pragma('synchronous = NORMAL')
     this.connection.pragma(`wal_autocheckpoint = ${MAX_LOG_PAGES}`)
     this.connection.pragma(`journal_size_limit = ${2 * CHECKPOINT_PAGES * 4096}`)
     this.connection.pragma('cache_size = -4000')
+    // The first read makes the log.
+    this.connection.pragma('schema_version')
+    this.files = this.connection.memory ? undefined : new SqliteFiles(settings.file)
     // Waiting for a lock inside SQLite would block the event loop.
     this.connection.pragma('busy_timeout = 0')
     this.checkpointer = new WalCheckpointer(this.connection, settings, log)
@@ -42,22 +49,20 @@ export class SqliteDriver implements Driver {
     return step.value
   }
 
-  transact(queries: readonly Query<unknown>[]): unknown[] {
-    this.checkpointer.look()
-    this.begin()
-    try {
-      const results = queries.map((query) => this.read(query))
-      this.prepare('COMMIT').run()
-      return results
-    } finally {
-      if (this.connection.inTransaction) this.prepare('ROLLBACK').run()
-    }
+  transact(queries: readonly Query<unknown>[]): MaybePromise<unknown[]> {
+    const {files} = this
+    const results = this.commit(queries)
+    files?.assertInPlace()
+    return files && this.settings.synchronous === 'FULL' ? files.syncLog().then(() => results) : results
   }
 
   classify(error: unknown): Failure {
     const code = codeOf(error) ?? ''
     if (code.startsWith('SQLITE_BUSY')) return 'busy'
-    return /^SQLITE_(FULL|IOERR|CANTOPEN|READONLY)/.test(code) ? 'away' : 'rejected'
+    // A quota, or a limit on the size of files, shows as a failed write.
+    if (code === 'SQLITE_FULL' || code === 'SQLITE_IOERR_WRITE') return 'full'
+    const isSystemError = error instanceof Error && 'syscall' in error
+    return isSystemError || code === FILE_GONE || /^SQLITE_(IOERR|CANTOPEN|READONLY)/.test(code) ? 'away' : 'rejected'
   }
 
   reclaimSpace(): boolean {
@@ -77,6 +82,19 @@ export class SqliteDriver implements Driver {
   async close(): Promise<void> {
     await this.checkpointer.stop()
     this.connection.close()
+    this.files?.close()
+  }
+
+  private commit(queries: readonly Query<unknown>[]): unknown[] {
+    this.checkpointer.look()
+    this.begin()
+    try {
+      const results = queries.map((query) => this.read(query))
+      this.prepare('COMMIT').run()
+      return results
+    } finally {
+      if (this.connection.inTransaction) this.prepare('ROLLBACK').run()
+    }
   }
 
   /** Beside other writers this fails all the time, and a stack trace would cost more than the attempt. */

@@ -8,9 +8,9 @@ const IDLE_MS = 10_000
 /** How long a restart may hold writers up while it waits for readers. */
 const RESTART_TIMEOUT_MS = 50
 
-const {file, synchronous, truncates} = workerData as CheckpointTask
+const {file, truncates} = workerData as CheckpointTask
 const connection = new Sqlite(file, {fileMustExist: true, timeout: RESTART_TIMEOUT_MS})
-connection.pragma(`synchronous = ${synchronous}`)
+connection.pragma('synchronous = NORMAL')
 
 /** Says whether it copied all that was there when it began. A long reader, such as a backup, prevents that. */
 function copyBesideWriters(): boolean {
