@@ -24,6 +24,7 @@ export class Snapshot {
     this.revision = state.revision
     this.isPaused = state.isPaused
     this.published = new Map(state.published.map((published) => [published.workflowId, published]))
+    versions.keepPublished(state.published.map(({versionId}) => versionId))
     this.credentials = state.credentials
     this.variables = Object.fromEntries(state.variables.map(({key, value}) => [key, value]))
   }

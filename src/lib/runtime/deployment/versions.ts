@@ -8,6 +8,7 @@ import {BatonError} from '../../support/errors.js'
 import {checkWorkflow} from '../../workflow/check.js'
 import type {Problem, WorkflowDefinition} from '../../workflow/definition.js'
 
+/** Beside the published ones. */
 const MAX_CACHED = 2000
 
 export type TriggerNode<Kind extends Trigger['kind'] = Trigger['kind']> = {
@@ -61,6 +62,7 @@ export function versionRowOf(workflowId: string, workflow: WorkflowDefinition): 
 /** Compiles each version once. */
 export class Versions {
   private readonly cache = new Map<string, Promise<Version>>()
+  private published: ReadonlySet<string> = new Set()
 
   constructor(
     private readonly database: Database,
@@ -76,8 +78,16 @@ export class Versions {
     return this.cache.get(row.id) ?? this.remember(row.id, this.compile(row))
   }
 
+  /** Every change of the revision needs all of these again, so they are never dropped. */
+  keepPublished(ids: readonly string[]): void {
+    this.published = new Set(ids)
+  }
+
   private remember(id: string, version: Promise<Version>): Promise<Version> {
-    if (this.cache.size >= MAX_CACHED) this.cache.delete(this.cache.keys().next().value as string)
+    for (const oldest of this.cache.keys()) {
+      if (this.cache.size < MAX_CACHED + this.published.size) break
+      if (!this.published.has(oldest)) this.cache.delete(oldest)
+    }
     this.cache.set(id, version)
     version.catch(() => this.cache.delete(id))
     return version
