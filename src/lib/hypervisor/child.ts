@@ -2,7 +2,7 @@ import type {ChildProcess} from 'node:child_process'
 import cluster from 'node:cluster'
 import type {Duplex, Readable} from 'node:stream'
 import {deferred, within} from '../support/async.js'
-import {CHANNEL_FD} from '../transport/ipc/channel.js'
+import {CHANNEL_FD, PULSE_FD} from '../transport/ipc/channel.js'
 import {tell} from '../transport/ipc/supervision.js'
 import type {ChildPlan} from './plan.js'
 import type {RoutedPeer, Router} from './router.js'
@@ -28,6 +28,7 @@ export class Child {
   private readonly process: ChildProcess
   private readonly boot = deferred<boolean>()
   private heapExhausted = false
+  private pulsedAt = Number.NEGATIVE_INFINITY
   private killedBecause?: string
 
   constructor(
@@ -40,6 +41,11 @@ export class Child {
     const stderr = this.process.stderr as Readable
     this.peer = router.attach(this.process.pid ?? 0, socket)
     this.relay(stderr)
+    const pulse = this.process.stdio.at(PULSE_FD) as Readable
+    pulse.on('error', () => {})
+    pulse.on('data', () => {
+      this.pulsedAt = performance.now()
+    })
     const [lastMessage, lastWords] = [closed(socket), closed(stderr)]
     const exited = new Promise<Ending>((resolve) => {
       this.process.once('exit', (code) => resolve({code, cause: ''}))
@@ -64,8 +70,13 @@ export class Child {
     return this.process.pid !== undefined && this.process.exitCode === null && this.process.signalCode === null
   }
 
+  /** For how long it has given no sign of life. */
+  get silentMs(): number {
+    return Math.min(this.peer.silentMs, performance.now() - this.pulsedAt)
+  }
+
   markReady(): void {
-    this.readyAt = Date.now()
+    this.readyAt = performance.now()
     this.boot.resolve(true)
   }
 
@@ -120,7 +131,7 @@ function fork(entry: string, {variables, heapMb, argument}: ChildPlan): ChildPro
     exec: entry,
     args: [JSON.stringify(argument)],
     execArgv: heapMb ? [`--max-old-space-size=${heapMb}`] : [],
-    stdio: ['ignore', 'inherit', 'pipe', 'ipc', 'pipe'],
+    stdio: ['ignore', 'inherit', 'pipe', 'ipc', 'pipe', 'pipe'],
   })
   // The worker repeats its process's errors, which `Child` handles there.
   return cluster.fork(variables).on('error', () => {}).process

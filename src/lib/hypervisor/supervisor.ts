@@ -151,7 +151,7 @@ export class Supervisor implements Supervised {
     // The child has said why, in a line of its own, and another would only say it again.
     if (!this.isUp && (code === 1 || code === 2)) return void this.drain(code)
 
-    const delayMs = place.noteLoss(child, Date.now())
+    const delayMs = place.noteLoss(child, performance.now())
     if (delayMs === undefined) {
       this.log.error(
         `${news} None has booted in ${this.options.respawn.maxFailedBoots} tries, so the hypervisor gives up.`,
@@ -198,8 +198,7 @@ export class Supervisor implements Supervised {
     this.router.tick()
     for (const child of this.children.keys()) {
       const limitMs = this.options.maxSilenceMs * (child.readyAt ? 1 : BOOT_SILENCE_FACTOR)
-      if (child.peer.silentMs > limitMs)
-        child.kill('SIGKILL', `was killed after ${limitMs / 1000} s without a heartbeat`)
+      if (child.silentMs > limitMs) child.kill('SIGKILL', `was killed after ${limitMs / 1000} s without a heartbeat`)
     }
   }
 }

@@ -20,7 +20,7 @@ export async function leave(
     await workforce.untilIdle(deadline)
   }
   const lastWrites = async (): Promise<void> => {
-    await Promise.all(presence.map((each) => each.stop()))
+    await Promise.all([...presence, workforce?.standIn].map((each) => each?.stop()))
     if (workforce && !workforce.isIdle) await workforce.abandon('its process shut down before it had finished')
     else await database.write(() => forget(owner.id))
   }

@@ -38,6 +38,7 @@ export function keepPresent(
   const heartbeat = async (): Promise<void> => {
     try {
       await database.write(() => beat(owner.id))
+      workforce?.standIn?.noteBeat()
       await owners?.look()
     } catch (error) {
       owners?.reset()

@@ -1,5 +1,6 @@
 import {frontDoor} from '../http/front-door.js'
 import {HttpServer} from '../http/server.js'
+import {StandIn} from '../runtime/duties/stand-in.js'
 import {Workforce} from '../runtime/workforce.js'
 import type {Assembly} from './assembly.js'
 import {leave} from './leaving.js'
@@ -19,7 +20,9 @@ export async function startWorker(assembly: Assembly, options: ServeOptions): Pr
     health = new HttpServer(frontDoor(http, doors))
     await health.listen(http.workerHealthPort, http.address, 'QUEUE_HEALTH_CHECK_PORT')
   }
-  const workforce = new Workforce(services)
+  const {settings, owner, log} = services
+  const brief = {database: settings.database, ownerId: owner.id, isSupervised: transports.supervision !== undefined}
+  const workforce = new Workforce(services, new StandIn(brief, log))
   const presence = keepPresent(assembly, 'worker', workforce)
   const concurrency = executions.productionLimit ?? options.concurrency ?? 10
   await workforce.consume(transports.queue, concurrency)

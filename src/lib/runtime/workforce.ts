@@ -3,6 +3,7 @@ import {messageOf} from '../support/errors.js'
 import type {JobQueue} from '../transport/job-queue.js'
 import {Reconciler} from './duties/reconciler.js'
 import {settleLost} from './duties/recovery.js'
+import type {StandIn} from './duties/stand-in.js'
 import {Executor} from './execution/executor.js'
 import {JobProcessor} from './job-processor.js'
 import type {Services} from './services.js'
@@ -17,7 +18,11 @@ export class Workforce {
   private readonly queues: JobQueue[] = []
   private isTakingJobs = true
 
-  constructor(private readonly services: Services) {
+  constructor(
+    private readonly services: Services,
+    /** For a process whose life others judge. */
+    readonly standIn?: StandIn,
+  ) {
     this.executor = new Executor(services)
     this.processor = new JobProcessor(services, this.executor, services.settings.executions.mode === 'queue')
     this.reconciler = new Reconciler(services, this.executor, this.processor)
@@ -31,7 +36,10 @@ export class Workforce {
   async consume(queue: JobQueue, concurrency: number): Promise<void> {
     this.queues.push(queue)
     await this.followPause()
-    queue.consume({concurrency}, (job) => this.processor.process(job))
+    queue.consume({concurrency}, (job) => {
+      this.standIn?.start()
+      return this.processor.process(job)
+    })
   }
 
   stopTakingJobs(): Promise<void> {

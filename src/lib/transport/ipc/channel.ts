@@ -2,6 +2,8 @@ import type {Duplex} from 'node:stream'
 
 /** The descriptor of a child's socket to the primary. Node's own IPC channel, on 3, is left to `node:cluster`. */
 export const CHANNEL_FD = 4
+/** Any byte on this descriptor says that the child is alive, though too busy to use its socket. */
+export const PULSE_FD = 5
 const MAX_UNSENT_CHARACTERS = 32 * 2 ** 20
 
 /** `type` begins with its host's prefix, `tag` is a request number, address or key, and `body` is JSON or empty. */
