@@ -30,7 +30,7 @@ class Pool implements Sandbox {
 
   run(request: SandboxRequest): Promise<Json> {
     return new Promise((resolve, reject) => {
-      this.dispatch({request, resolve, reject, since: Date.now(), hasBegun: false, losses: 0})
+      this.dispatch({request, resolve, reject, since: performance.now(), hasBegun: false, losses: 0})
     })
   }
 
@@ -71,7 +71,7 @@ class Pool implements Sandbox {
 
   /** The parent owns the clock: one timer serves all jobs, and a job that ends quickly never meets it. */
   private tick(): void {
-    const now = Date.now()
+    const now = performance.now()
     this.backlog = this.backlog.filter((job) => {
       const error = this.reasonToCancel(job, now)
       if (error) job.reject(error)

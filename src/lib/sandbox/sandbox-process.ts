@@ -38,7 +38,7 @@ const MAX_PROGRAMS = 2000
 export class SandboxProcess {
   readonly jobs = new Roster<number, Job>()
   readonly exited: Promise<void>
-  lastUsed = Date.now()
+  lastUsed = performance.now()
   hasStarted = false
   private readonly child: ChildProcessWithoutNullStreams
   private readonly programIds = new Map<Program, number>()
@@ -89,7 +89,7 @@ export class SandboxProcess {
     const programIds = programs.map((program) => this.programIds.get(program) ?? this.define(program))
     this.lastId = (this.lastId % 0x7fffffff) + 1
     this.jobs.set(this.lastId, job)
-    job.since = this.lastUsed = Date.now()
+    job.since = this.lastUsed = performance.now()
     // After a death that nobody could be blamed for, each job says when it starts, so the next death has a culprit.
     this.send(['run', this.lastId, kind, programIds, job.losses > 0], input)
   }
@@ -153,7 +153,7 @@ export class SandboxProcess {
   /** The time that the process took to start is not the code's. */
   private startClocks(): void {
     this.hasStarted = true
-    for (const job of this.jobs.values()) job.since = Date.now()
+    for (const job of this.jobs.values()) job.since = performance.now()
   }
 
   private hold(id: number): void {

@@ -19,7 +19,7 @@ export class NodeCall {
   /** What the node wants done when the call is over. */
   readonly cleanups: (() => unknown)[] = []
   private readonly storedKeys: ReadonlySet<string>
-  private checkedAt = Date.now()
+  private checkedAt = performance.now()
 
   constructor(
     readonly briefing: Briefing,
@@ -55,9 +55,9 @@ export class NodeCall {
   }
 
   async checkpoint(): Promise<void> {
-    if (Date.now() - this.checkedAt < CHECKPOINT_MS) return
+    if (performance.now() - this.checkedAt < CHECKPOINT_MS) return
     await this.parent.call('checkpoint', undefined)
-    this.checkedAt = Date.now()
+    this.checkedAt = performance.now()
   }
 
   /** Of the class that the package's own code tests for. */

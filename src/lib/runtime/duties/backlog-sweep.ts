@@ -32,7 +32,7 @@ export class BacklogSweep {
 
   private async reissueUnclaimed(rows: readonly Queued[]): Promise<void> {
     const {database, dispatcher} = this.services
-    const now = Date.now()
+    const now = performance.now()
     for (const [job, since] of this.heldSince) if (now - since > 100 * UNCLAIMED_MS) this.heldSince.delete(job)
     for (const {executionId, epoch} of rows) {
       const job = `${executionId}:${epoch}`

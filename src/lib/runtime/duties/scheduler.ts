@@ -6,9 +6,8 @@ import type {Version} from '../deployment/versions.js'
 import {IdleNode} from '../idle-node.js'
 import type {Runner} from '../runner.js'
 import type {Services} from '../services.js'
+import {Timetable} from './timetable.js'
 
-/** The latest tick that was missed within this time is still run; older ones are skipped. */
-const CATCH_UP_MS = 60_000
 /** A schedule that could not be compiled, perhaps for a passing reason, is tried again well within the catch-up time. */
 const RETRY_MS = 10_000
 const KEY_MS = 3_600_000
@@ -17,7 +16,7 @@ interface Entry {
   readonly version: Version
   readonly node: string
   readonly schedule: Schedule
-  next: number | undefined
+  readonly timetable: Timetable
 }
 
 /** Compiles the schedules of a version, which throws if one is malformed. */
@@ -37,7 +36,7 @@ export async function schedulesOf(version: Version, services: Services): Promise
   )
 }
 
-/** Starts scheduled workflows. A tick's key admits one run, however many leaders there briefly are. */
+/** Starts scheduled workflows. */
 export class Scheduler {
   /** By version and time of publishing. */
   private entries = new Map<string, Entry[]>()
@@ -52,10 +51,13 @@ export class Scheduler {
   /** Starts what is due, and says when the next tick is. */
   async tick(): Promise<number> {
     const {snapshot} = this.services.deployment
-    if (snapshot !== this.reconciledWith || Date.now() >= this.retryAt) await this.reconcile(snapshot)
+    if (snapshot !== this.reconciledWith || performance.now() >= this.retryAt) await this.reconcile(snapshot)
     const entries = [...this.entries.values()].flat()
     await Promise.all(entries.map((entry) => this.startIfDue(entry, snapshot)))
-    return entries.reduce((soonest, {next}) => Math.min(soonest, next ?? soonest), Number.POSITIVE_INFINITY)
+    return entries.reduce(
+      (soonest, {timetable: {next}}) => Math.min(soonest, next ?? soonest),
+      Number.POSITIVE_INFINITY,
+    )
   }
 
   private async reconcile(snapshot: Snapshot): Promise<void> {
@@ -66,37 +68,34 @@ export class Scheduler {
         this.entries.get(key) ?? (await this.entriesOf(await this.services.versions.get(versionId), publishedAt))
       if (entries) wanted.set(key, entries)
     }
-    this.retryAt = wanted.size < snapshot.published.size ? Date.now() + RETRY_MS : Number.POSITIVE_INFINITY
+    this.retryAt = wanted.size < snapshot.published.size ? performance.now() + RETRY_MS : Number.POSITIVE_INFINITY
     this.entries = wanted
     this.reconciledWith = snapshot
   }
 
   private async entriesOf(version: Version, publishedAt: number): Promise<Entry[] | undefined> {
-    const since = Math.max(publishedAt, Date.now() - CATCH_UP_MS)
     try {
       const schedules = await schedulesOf(version, this.services)
-      return schedules.map(({node, schedule}) => ({version, node, schedule, next: schedule.next(since)}))
+      return schedules.map((each) => ({
+        ...each,
+        version,
+        timetable: new Timetable(each.schedule, publishedAt, Date.now()),
+      }))
     } catch (error) {
       this.services.log.error(`A schedule cannot run: ${messageOf(error)}`, {workflowId: version.workflowId})
       return undefined
     }
   }
 
-  private async startIfDue(entry: Entry, {revision}: Snapshot): Promise<void> {
-    const {version, node, schedule} = entry
+  private async startIfDue({version, node, schedule, timetable}: Entry, {revision}: Snapshot): Promise<void> {
     const now = Date.now()
-    let next =
-      entry.next !== undefined && entry.next < now - CATCH_UP_MS ? schedule.next(now - CATCH_UP_MS) : entry.next
-    let tick: number | undefined
-    for (; next !== undefined && next <= now; next = schedule.next(next)) tick = next
-    if (tick !== undefined) {
-      const run = createRunExecutionData({node, items: [[schedule.item(tick)]]})
-      const key = {name: `tick:${node}:${tick}`, expiresAt: now + KEY_MS}
-      // A tick that is not admitted stays due, for the next round and the fresh snapshot that it will have.
-      if ((await this.runner.start({version, mode: 'trigger', run, key, revision})) === 'stale') {
-        return void (await this.services.deployment.refresh())
-      }
-    }
-    entry.next = next
+    const tick = timetable.due(now)
+    if (!tick) return
+    const run = createRunExecutionData({node, items: [[schedule.item(tick.at)]]})
+    const key = {name: `tick:${node}:${tick.key}`, expiresAt: now + KEY_MS}
+    const admission = await this.runner.start({version, mode: 'trigger', run, key, revision})
+    // A tick that is not admitted stays due, for the next round and the fresh snapshot that it will have.
+    if (admission === 'stale') await this.services.deployment.refresh()
+    else timetable.markStarted(tick)
   }
 }

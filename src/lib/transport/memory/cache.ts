@@ -46,17 +46,17 @@ export class MemoryCache implements Cache {
 
   private find(key: string): Value | undefined {
     const entry = this.entries.get(key)
-    return entry && entry.expiresAt > Date.now() ? entry.value : undefined
+    return entry && entry.expiresAt > performance.now() ? entry.value : undefined
   }
 
   private keep(key: string, value: Value, ttlMs: number): void {
-    this.entries.set(key, {value, expiresAt: Date.now() + ttlMs})
+    this.entries.set(key, {value, expiresAt: performance.now() + ttlMs})
     if (this.entries.size >= this.sweepAtSize) this.sweep()
   }
 
   /** Sweeping each time the size has doubled bounds memory at a constant cost for each write, with no timers. */
   private sweep(): void {
-    const now = Date.now()
+    const now = performance.now()
     for (const [key, {expiresAt}] of this.entries) if (expiresAt <= now) this.entries.delete(key)
     this.sweepAtSize = Math.max(SMALLEST_SWEEP, 2 * this.entries.size)
   }
