@@ -16,12 +16,12 @@ test('a package is installed without its scripts, listed and removed', async () 
   writeFileSync(file, JSON.stringify(chain([nodes.node('Start', 'manualTrigger', 1), acme('acme', {text: 'hi'})])))
 
   const installed = await instance.command(['packages:install', fixture('n8n-nodes-acme')])
-  expect(installed).toMatchObject({code: 0, stdout: 'Installed n8n-nodes-acme@1.2.0, with 5 nodes.\n'})
+  expect(installed).toMatchObject({code: 0, stdout: 'Installed n8n-nodes-acme@1.2.0, with 6 nodes.\n'})
   expect(installed.stderr).toMatch(/^n8n-nodes-acme@1.2.0, licence: MIT\nInstalling/)
   const root = join(instance.home, 'packages/node_modules/n8n-nodes-acme')
   expect([existsSync(join(root, 'Acme.node.js')), existsSync(join(root, 'script-ran'))]).toEqual([true, false])
   expect(JSON.parse((await instance.command(['packages:list', '--json'])).stdout)).toEqual([
-    {name: 'n8n-nodes-acme', version: '1.2.0', license: 'MIT', nodes: 5, credentialTypes: 3},
+    {name: 'n8n-nodes-acme', version: '1.2.0', license: 'MIT', nodes: 6, credentialTypes: 3},
   ])
 
   expect((await instance.command(['packages:remove', 'n8n-nodes-acme'])).code).toBe(0)

@@ -1,6 +1,6 @@
 import {createHmac, randomUUID} from 'node:crypto'
-import {afterAll, beforeAll, expect, test} from 'vitest'
-import {call, Instance, nodes, outputOf, until} from '../support/instance.js'
+import {afterAll, beforeAll, expect, onTestFinished, test} from 'vitest'
+import {call, Instance, nodes, outputOf, startMock, until} from '../support/instance.js'
 import {acme, packagesFolder} from './installed.js'
 import {startVendor} from './vendor.js'
 
@@ -43,6 +43,29 @@ test('a listener hears how its execution ended, is started again with its host, 
   expect((await workflow.reach('error'))[0].data.resultData.error.message).toContain('SIGKILL')
   await unpublish(workflow)
   await until(() => vendor.lines().includes('GET /closed'))
+})
+
+test('a listener hears of a failure that is not saved', async () => {
+  const vendor = await startVendor()
+  const settings = {saveDataErrorExecution: 'none'}
+  const workflow = await instance.deploy([acme('acmeListen', {url: vendor.url}), nodes.fail()], settings)
+  expect(await until(() => vendor.lines()[0])).toBe('GET /ack?status=error')
+  expect(await workflow.executions()).toEqual([])
+  await unpublish(workflow)
+})
+
+test('a webhook that calls out runs once, though something is edited during the call', async () => {
+  const [mock, webhookId] = [await startMock(), randomUUID()]
+  onTestFinished(mock.close)
+  const workflow = await instance.deploy([acme('acmeLookup', {url: `${mock.url}/lookup`}, {webhookId})])
+  const release = mock.hold('lookup')
+  const answer = call(`${instance.url}/webhook/${webhookId}/webhook`)
+  await mock.reached('lookup')
+  await instance.must('POST', '/variables', {key: 'edited', value: 'now'})
+  release()
+  await answer
+  expect([(await workflow.reach('success')).length, mock.hits('lookup').length]).toEqual([1, 1])
+  expect((await instance.must('GET', `/workflows/${workflow.id}`)).staticData).toEqual({'node:Acme': {calls: 1}})
 })
 
 test('a webhook is registered once, checks its calls, and is taken back even after a restart and a deletion', async () => {

@@ -93,3 +93,13 @@ test('a drain answers the callers in hand, and keeps a short wait that outlasts 
   expect(outputOf((await parent.reach('success'))[0], 'Sub')).toEqual([{slept: true}])
   expect(mock.hits('once')).toHaveLength(1)
 })
+
+test('a published workflow whose last node is no longer available runs none of its nodes', async () => {
+  const [instance, mock] = await Promise.all([Instance.start(), startMock()])
+  onTestFinished(() => Promise.all([instance.remove(), mock.close()]))
+  const workflow = await instance.deploy([nodes.hook(), mock.node('pay'), nodes.node('Limit', 'limit', 1)])
+  await instance.halt()
+  await instance.launch(['start'], {NODES_EXCLUDE: '["n8n-nodes-base.limit"]'})
+  expect([(await workflow.call()).status, mock.hits('pay')]).toEqual([500, []])
+  expect((await workflow.reach('crashed'))[0].data.resultData.error.message).toContain('Limit')
+})

@@ -78,6 +78,39 @@ test('a worker that was frozen and has lost its claim makes no further call', as
   expect([(await workflow.executions())[0].status, mock.hits('second')]).toEqual(['crashed', []])
 })
 
+test('what a finished node noted in static data outlives its worker, and the node does not run again', async () => {
+  await untilWhole()
+  const count = nodes.code(`const data = $getWorkflowStaticData('global'); return {n: (data.n = (data.n ?? 0) + 1)}`)
+  const linger = node('Linger', 'code', 2, {
+    jsCode: `if ($execution.id === $('Id').first().json.id) await new Promise((done) => setTimeout(done, 50_000)); return items`,
+  })
+  const workflow = await instance.deploy([hook('onReceived'), set('{id: $execution.id}', 'Id'), count, linger])
+  const noted = async () => (await instance.must('GET', `/workflows/${workflow.id}`)).staticData
+  await workflow.call()
+  await expect.poll(noted).toEqual({global: {n: 1}})
+  const [{id}] = await workflow.reach('running')
+  process.kill((await holderOf(id)).pid, 'SIGKILL')
+  await workflow.reach('crashed')
+  const retry = await instance.must('POST', `/executions/${id}/retry`, {})
+  expect([outputOf(retry, 'Linger'), await noted()]).toEqual([[{n: 1}], {global: {n: 1}}])
+})
+
+test('a worker whose event loop is held up is neither taken for lost nor replaced', async () => {
+  // Stands for a long parse: for longer than both time limits, no callback runs.
+  const hold = `process.on('SIGUSR2', () => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 13_000))`
+  const env = {BATON_OWNER_TIMEOUT: '5', NODE_OPTIONS: `--import=data:text/javascript;base64,${btoa(hold)}`}
+  const instance = await Instance.start(['hypervisor', '--mains', '1', '--workers', '1'], env)
+  onTestFinished(() => instance.remove())
+  const workflow = await instance.deploy([hook(), mock.node('busy')])
+  const release = mock.hold('busy')
+  const answer = workflow.call()
+  const {pid} = await holderOf((await mock.reached('busy'))[0].query.execution, instance)
+  process.kill(pid, 'SIGUSR2')
+  release()
+  expect((await answer).status).toBe(200)
+  expect(await instance.children('worker')).toMatchObject([{pid}])
+})
+
 test('a command ends with the worker that started it', async () => {
   await untilWhole()
   const server = createServer().listen(0, '127.0.0.1')

@@ -2,9 +2,8 @@ import {expect, test, vi} from 'vitest'
 import {HeldCallers} from '../../src/lib/runtime/callers/held-callers.js'
 
 test('a caller whose reply was lost is answered, even if the first look for its result fails', async () => {
-  const read = vi.fn().mockResolvedValueOnce([]).mockResolvedValueOnce([]).mockResolvedValueOnce([])
-  read.mockRejectedValueOnce(new Error('away')).mockResolvedValueOnce([]).mockResolvedValueOnce(undefined)
-  const callers = new HeldCallers('main', {read}, {on() {}})
+  const storedRuns = {read: vi.fn().mockRejectedValueOnce(new Error('away')).mockResolvedValue(undefined)}
+  const callers = new HeldCallers('main', {read: async () => []}, storedRuns, {on() {}})
   const answers = []
   callers.hold({mode: 'responseNode'}, {answer: ({status, body}) => answers.push([status, body])}).executionId = '7'
 

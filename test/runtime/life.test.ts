@@ -128,10 +128,55 @@ describe.concurrent.each(['start', 'hypervisor'])("an execution's life under %s"
     expect(report.execution).toMatchObject({id: listed[0].id, error: {message: 'The execution timed out'}})
   })
 
-  test('each execution sees the static data that the last one left', async () => {
-    const count = code(`const data = $getWorkflowStaticData('global'); data.n = (data.n ?? 0) + 1; return {n: data.n}`)
-    const workflow = await instance.deploy([hook(), count])
-    for (const n of [1, 2, 3, 4]) expect((await workflow.call()).body).toEqual({n})
+  const data = `const data = $getWorkflowStaticData('global')`
+
+  test('overlapping executions each draw their own number from a counter in static data', async () => {
+    const workflow = await instance.deploy([hook(), code(`${data}; data.n = (data.n ?? 0) + 1; return {n: data.n}`)])
+    const answers = await Promise.all(Array.from({length: 20}, () => workflow.call()))
+    expect(answers.map(({body}) => body.n).sort((a, b) => a - b)).toEqual(Array.from({length: 20}, (_, n) => n + 1))
+  })
+
+  test('Code that has called out runs once, and its keys of static data are merged with those of others', async () => {
+    const note = code(
+      `${data}; await helpers.httpRequest({url: '${mock.url}/noting'}); data[$json.body.key] = 1; return {}`,
+    )
+    const workflow = await instance.deploy([hook(), note])
+    const release = mock.hold('noting')
+    const calls = ['a', 'b', 'c'].map((key) => workflow.call({key}))
+    await mock.reached('noting', 3)
+    release()
+    await Promise.all(calls)
+    const {staticData} = await instance.must('GET', `/workflows/${workflow.id}`)
+    expect([staticData, mock.hits('noting').length]).toEqual([{global: {a: 1, b: 1, c: 1}}, 3])
+  })
+
+  test("a failed try's change to static data is there for the next try", async () => {
+    const flaky = code(`${data}; if ((data.n = (data.n ?? 0) + 1) < 3) throw new Error('again'); return {n: data.n}`)
+    const workflow = await instance.deploy([hook(), {...flaky, retryOnFail: true, waitBetweenTries: 1}])
+    expect([(await workflow.call()).body, (await workflow.call()).body]).toEqual([{n: 3}, {n: 4}])
+  })
+
+  test('a large run is read, resumed and retried as a small one is', async () => {
+    const large = set(`{text: 'x'.repeat(3e6), door: 'side'}`, 'Large')
+    const wait = pause({options: {webhookSuffix: "={{ $('Large').item.json.door }}"}})
+    const workflow = await instance.deploy([
+      hook('onReceived'),
+      large,
+      set('{url: $execution.resumeUrl}', 'Link'),
+      wait,
+      fail(),
+    ])
+    await workflow.call()
+    const url = urlOf((await workflow.reach('waiting'))[0])
+    expect((await call(url.replace('?', '/side?'))).status).toBe(200)
+    const [{id}] = await workflow.reach('error')
+    const retry = await instance.must('POST', `/executions/${id}/retry`, {})
+    expect([retry.status, retry.retryOf, outputOf(retry, 'Large')[0].text.length]).toEqual(['error', id, 3e6])
+    await instance.must('PUT', `/workflows/${workflow.id}`, chain([hook()]))
+    expect(await instance.api('POST', `/executions/${id}/retry`, {loadWorkflow: true})).toMatchObject({
+      status: 409,
+      body: {code: 'not-retryable', message: expect.stringContaining('"Fail"')},
+    })
   })
 
   test('a retry starts at the node that failed, and is linked to the first attempt', async () => {
@@ -143,6 +188,7 @@ describe.concurrent.each(['start', 'hypervisor'])("an execution's life under %s"
     const retry = await instance.must('POST', `/executions/${id}/retry`, {loadWorkflow: true})
     expect([retry.status, retry.retryOf, mock.hits('paid').length]).toEqual(['success', id, 1])
     expect((await instance.must('GET', `/executions/${id}`)).retrySuccessId).toBe(retry.id)
+    expect((await instance.api('POST', `/executions/${id}/retry`, {})).status).toBe(409)
   })
 
   test('a workflow that saves no successes still answers, and leaves no row', async () => {

@@ -8,10 +8,12 @@ import {admit, admittingChild, claim, wake} from '../../src/lib/store/queries/ad
 import {resultsOf} from '../../src/lib/store/queries/children.js'
 import {end} from '../../src/lib/store/queries/ending.js'
 import {due, find, list} from '../../src/lib/store/queries/executions.js'
-import {checkpoint, pause, takeOverSleepers} from '../../src/lib/store/queries/progress.js'
+import {checkpoint, committingNode, pause, takeOverSleepers} from '../../src/lib/store/queries/progress.js'
 import {removeExecutions} from '../../src/lib/store/queries/pruning.js'
+import {admitRetry} from '../../src/lib/store/queries/retries.js'
 import {bumpRevision, revision} from '../../src/lib/store/queries/state.js'
-import {loadStaticData, mergeStaticData, saveWorkflow} from '../../src/lib/store/queries/workflows.js'
+import {loadStaticData, mergeStaticData} from '../../src/lib/store/queries/static-data.js'
+import {saveWorkflow} from '../../src/lib/store/queries/workflows.js'
 import {change, row} from '../../src/lib/store/sql.js'
 import {createLogger} from '../../src/lib/support/log.js'
 
@@ -45,16 +47,47 @@ export function storeContract(variables: () => Record<string, string>) {
   const race = <T>(attempt: (database: Database) => Promise<T>) =>
     Promise.all(Array.from({length: 10}, (_, index) => attempt(index % 2 ? one : other)))
 
-  test('changes to different entries of static data are all kept, within a transaction and across them', async () => {
+  const addWorkflow = (id: string) => {
     const workflow = {name: 'n', versionId: 'v', activeVersionId: null, publishedAt: null, details: '{}'}
-    await one.write(() => saveWorkflow({...workflow, id: 'static', isArchived: 0, createdAt: 0, updatedAt: 0}))
-    const entries = Array.from({length: 10}, (_, n) => [`node:${n}`, {n}])
-    await Promise.all(
-      entries.map((entry, n) =>
-        (n % 2 ? one : other).write(() => mergeStaticData({workflowId: 'static', entries: [entry]})),
-      ),
-    )
-    expect(JSON.parse(await one.read(() => loadStaticData('static')))).toEqual(Object.fromEntries(entries))
+    return one.write(() => saveWorkflow({...workflow, id, isArchived: 0, createdAt: 0, updatedAt: 0}))
+  }
+  const staticDataOf = async (id: string) => JSON.parse(await one.read(() => loadStaticData(id)))
+
+  test('changes to different keys of static data are all kept, within a transaction and across them', async () => {
+    await addWorkflow('static')
+    const before = '{"global":{"old":1}}'
+    await one.write(() => mergeStaticData({workflowId: 'static', before: '{}', after: before}))
+    let count = 0
+    await race((database) => {
+      const after = JSON.stringify({global: {seen: {[count++]: true}}})
+      return database.write(() => mergeStaticData({workflowId: 'static', before, after}))
+    })
+    expect(await staticDataOf('static')).toEqual({global: {seen: {...Array(10).fill(true)}}})
+  })
+
+  test("of nodes that read the same static data one commits its change, and that commit's repeat is no conflict", async () => {
+    await addWorkflow('counter')
+    const counted = {workflowId: 'counter', before: '{}', after: '{"global":{"n":1}}'}
+    const attempts = await race(async (database) => {
+      const query = committingNode({id: await add({owner}), epoch: 0}, saveOf(), counted, {kind: 'items', items: []})
+      return {query, outcome: await database.write(query)}
+    })
+    expect(attempts.map(({outcome}) => outcome).sort()).toEqual([...Array(9).fill('conflict'), true])
+    expect(await one.write(attempts.find(({outcome}) => outcome === true).query)).toBe(true)
+    expect(await staticDataOf('counter')).toEqual({global: {n: 1}})
+  })
+
+  test('of all the attempts at one piece of work, one runs at a time and none follows a success', async () => {
+    const retry = (id: string, database = one) =>
+      database.writeAlone(() => admitRetry(id, execution({owner, parent: {id, relation: 'retry'}})))
+    const first = await add({hasFailed: true})
+    const [second, ...rivals] = (await race((database) => retry(first, database).catch(({message}) => message))).sort()
+    expect(rivals).toEqual(Array(9).fill(`Execution ${first} is being continued as ${second}.`))
+    await finish(second, {status: 'error', retryOf: first})
+    const third = await retry(second)
+    await expect(retry(first)).rejects.toThrow(`is being continued as ${third}`)
+    await finish(third, {retryOf: second, discard: true})
+    for (const id of [first, second]) await expect(retry(id)).rejects.toThrow(`was continued to success as ${third}`)
   })
 
   test('writes that share a transaction each get their own row', async () => {
@@ -154,9 +187,9 @@ export function storeContract(variables: () => Record<string, string>) {
   ])('a row that sleeps in a Wait %s', async (_, sleepsTill, status) => {
     const parent = await add({owner})
     const id = await add({owner, parent: {id: parent, relation: 'awaited'}})
-    await one.write(() => checkpoint({id, epoch: 0}, saveOf(), 9000))
+    await one.write(() => checkpoint({id, epoch: 0}, saveOf(), {sleepsTill: 9000}))
     const chain = [await other.read(() => find(id)), await other.read(() => find(parent))]
-    await one.write(() => checkpoint({id, epoch: 0}, saveOf(), sleepsTill))
+    await one.write(() => checkpoint({id, epoch: 0}, saveOf(), {sleepsTill}))
     await other.write(() => takeOverSleepers(chain, 1))
     expect([await statusOf(id), await statusOf(parent)]).toEqual([status, status])
   })

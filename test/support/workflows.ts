@@ -127,6 +127,7 @@ export function createHost(timezone = 'UTC', overrides: Partial<ExecutionHost> =
     nodeFinished() {},
     sleepUntil: (time) => sleep(time - Date.now()),
     staticData: async () => staticData,
+    settleStaticData: () => true,
     runChild: absent,
   }
   // Copying descriptors keeps a getter, such as `isStopped`, live.

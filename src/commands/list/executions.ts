@@ -3,7 +3,7 @@ import {ApiCommand} from '../../lib/cli/api-command.js'
 import {chooseWorkflow, executionRows} from '../../lib/cli/choosing.js'
 import {table} from '../../lib/cli/terminal/style.js'
 import {duration} from '../../lib/cli/terminal/wording.js'
-import type {ExecutionRecord} from '../../lib/http/api/executions.js'
+import type {ExecutionRecord} from '../../lib/http/api/execution-record.js'
 import {isFinal, STATUSES} from '../../lib/store/execution-row.js'
 
 export default class ListExecutions extends ApiCommand {

@@ -1,4 +1,4 @@
-import type {ExecutionRecord} from '../http/api/executions.js'
+import type {ExecutionRecord} from '../http/api/execution-record.js'
 import type {ProcessRecord} from '../http/api/instance.js'
 import {BatonError} from '../support/errors.js'
 import {type ApiClient, path} from './api/client.js'

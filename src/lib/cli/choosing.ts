@@ -1,5 +1,5 @@
 import {Args} from '@oclif/core'
-import type {ExecutionRecord} from '../http/api/executions.js'
+import type {ExecutionRecord} from '../http/api/execution-record.js'
 import type {WorkflowSummary} from '../http/api/operator.js'
 import type {Status} from '../store/execution-row.js'
 import {BatonError} from '../support/errors.js'

@@ -105,8 +105,13 @@ export interface ExecutionHost {
   nodeFinished(node: WorkflowNode, run: NodeRun): MaybePromise<void>
   /** Sleeps in place. If the process is lost meanwhile, the execution wakes elsewhere with `passThrough`. */
   sleepUntil(time: number): Promise<void>
-  /** The workflow's static data (`global`, `node:<name>`). Change it in place: a production run saves it as it ends. */
+  /** The workflow's static data (`global`, `node:<name>`), for the running node to change in place. */
   staticData(): Promise<JsonObject>
+  /**
+   * The loop calls this before it records a node run, with the items of a node that succeeded. It gives false if the
+   * node must run again, because the static data that it read has changed since.
+   */
+  settleStaticData(items: readonly Item[] | undefined): MaybePromise<boolean>
   runChild(request: ChildRequest): Promise<ChildResult>
 }
 
@@ -117,9 +122,11 @@ export interface Pause {
   readonly till?: number
 }
 
-/** How the node at the top of the stack goes on after a pause. */
+/** How the node at the top of the stack goes on, after a pause or with a result that was committed ahead of its run. */
 export type Wake =
-  {readonly kind: 'passThrough'} | {readonly kind: 'items'; readonly items: Item[]} | {readonly kind: 'runAgain'}
+  | {readonly kind: 'passThrough'}
+  | {readonly kind: 'items'; readonly items: readonly Item[]}
+  | {readonly kind: 'runAgain'}
 
 export type RunOutcome =
   | {readonly status: 'success' | 'canceled'}

@@ -59,7 +59,7 @@ class Execution {
     const refusal = this.findUnfinishedNode()
     if (refusal) return this.fail(refusal)
 
-    let turnStart = Date.now()
+    let turnStart = performance.now()
     let lastError: RunError | undefined
     for (let entry = scheduler.next(); entry && !host.isStopped; entry = scheduler.next()) {
       const planned = scheduler.plannedNode(entry.node)
@@ -69,6 +69,8 @@ class Execution {
       const pending = this.attempt(planned, scope)
       const attempt = pending instanceof Promise ? await pending : pending
       if (host.isStopped) break
+      const settled = host.settleStaticData(attempt.error ? undefined : attempt.outputs[0])
+      if (settled !== true && !(await settled)) continue
       lastError = attempt.error
 
       const nodeRun = this.record(planned, scope, attempt, startTime)
@@ -77,9 +79,9 @@ class Execution {
       if (saving) await saving
       if (outcome && !host.isStopped) return outcome
 
-      if (Date.now() - turnStart >= TURN_MS) {
+      if (performance.now() - turnStart >= TURN_MS) {
         await nextTurn()
-        turnStart = Date.now()
+        turnStart = performance.now()
       }
     }
     if (host.isStopped) return {status: 'canceled'}
@@ -143,7 +145,7 @@ class Execution {
     if (attempt.leavesNoRun && !node.alwaysOutputData) return undefined
     const nodeRun: NodeRun = {
       startTime,
-      executionTime: Date.now() - startTime,
+      executionTime: Math.max(0, Date.now() - startTime),
       executionIndex: this.executionIndex++,
       executionStatus: 'success',
       source: scope.source as NodeRun['source'],

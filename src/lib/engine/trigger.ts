@@ -52,7 +52,7 @@ export interface TriggerContext {
   readonly files: Files
   /** The node's parameters with their expressions evaluated, `$json` being `json`. They are not yet validated. */
   parameters(json?: JsonObject): MaybePromise<JsonObject>
-  /** The workflow's static data, to be changed in place. The leader saves what a poll, listener or registrar changes. */
+  /** The workflow's static data, to be changed in place. Changes are committed with the execution that follows. */
   staticData(): Promise<JsonObject>
 }
 
@@ -60,7 +60,6 @@ export interface CallContext extends TriggerContext {
   readonly call: Call
   readonly plan: WorkflowPlan
   readonly settings: HttpSettings
-  saveStaticData(): Promise<void>
   /** Evaluates a parameter that the node keeps verbatim. */
   evaluate(expression: string, json: JsonObject): Promise<unknown>
 }
@@ -127,6 +126,8 @@ export type Trigger =
       itemFor?(json: JsonObject): Item
       endpoints(node: WorkflowNode, parameters: JsonObject, workflowId: string): Endpoint[]
       readonly registration?: Registrar
+      /** Set where `receive` may reach the outside world, so that it must run only once for a call. */
+      readonly callsOut?: boolean
       receive(context: CallContext): Promise<Reception | ToolOffer>
     }
   | {readonly kind: 'schedule'; schedule(node: WorkflowNode, parameters: JsonObject, timezone: string): Schedule}

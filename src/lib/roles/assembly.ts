@@ -12,6 +12,7 @@ import {Dispatcher, type Lanes} from '../runtime/dispatcher.js'
 import {Messages} from '../runtime/messages.js'
 import {ResumeUrls} from '../runtime/resume-urls.js'
 import type {Services} from '../runtime/services.js'
+import {StoredRuns} from '../runtime/stored-runs/stored-runs.js'
 import {Tallies} from '../runtime/tally.js'
 import {Vault} from '../runtime/vault.js'
 import {createSandbox} from '../sandbox/pool.js'
@@ -67,6 +68,7 @@ export async function assemble(settings: Settings, options: AssemblyOptions): Pr
     const services: Services = {
       ...{settings, log, owner, database, fileStore, sandbox, packages, messages, versions, deployment, tallies},
       cache: transports.cache,
+      storedRuns: new StoredRuns(database, settings.database),
       files: new BinaryFiles(fileStore),
       dispatcher: new Dispatcher(lanesOf(settings, transports), tallies, log),
       credentials: new StoredCredentials(deployment, vault, transports.locks),

@@ -41,7 +41,7 @@ export async function startMain(role: 'main' | 'webhook', assembly: Assembly, op
   setMaxListeners(0, draining.signal)
   const workflows = new WorkflowLibrary(services, executions)
   const backend: Backend = {...services, transports, executions, workflows, draining: draining.signal}
-  const callers = new HeldCallers(owner.id, database, messages)
+  const callers = new HeldCallers(owner.id, database, services.storedRuns, messages)
 
   const deployed = options.workflows && (await import('./boot-workflows.js')).deployAtBoot(options.workflows, backend)
   const examples = await deployed

@@ -5,13 +5,15 @@ import {join} from 'node:path'
 import {setImmediate as nextTurn} from 'node:timers/promises'
 import {ensureKey} from '../config/home.js'
 import type {Settings} from '../config/settings.js'
-import {type ExecutionRecord, showWithData} from '../http/api/executions.js'
+import {type ExecutionRecord, showWithWorkflow} from '../http/api/execution-record.js'
+import {found} from '../http/api/route.js'
 import {ExecutionControl} from '../runtime/admin/execution-control.js'
 import {draftOf} from '../runtime/admin/workflow-folder.js'
 import {WorkflowLibrary} from '../runtime/admin/workflow-library.js'
 import {MAX_IN_PROCESS, Runner} from '../runtime/runner.js'
 import {Workforce} from '../runtime/workforce.js'
 import {IN_MEMORY} from '../store/open.js'
+import {load} from '../store/queries/executions.js'
 import {BatonError} from '../support/errors.js'
 import type {JsonObject} from '../support/json.js'
 import {createLogger} from '../support/log.js'
@@ -85,7 +87,8 @@ async function runAlone(
       await nextTurn()
     } while (!workforce.isIdle && !interrupted.aborted)
     if (interrupted.aborted) await executions.stop(id).catch(() => {})
-    return await showWithData(await executions.load(id), services)
+    const {row, run} = found(await services.database.read(() => load(id)), 'execution', id)
+    return {...(await showWithWorkflow(row, services.versions)), data: run, customData: run.resultData.metadata}
   } finally {
     await leave(services, presence, workforce, AbortSignal.timeout(1000))
     await assembly.close()

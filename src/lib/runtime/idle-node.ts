@@ -6,22 +6,15 @@ import type {TriggerContext} from '../engine/trigger.js'
 import {evaluateTemplates} from '../expressions/evaluate.js'
 import type {Scope} from '../expressions/scope.js'
 import {compileTemplate, isExpression} from '../expressions/template.js'
+import type {StaticChange} from '../store/queries/static-data.js'
 import type {MaybePromise} from '../support/async.js'
 import type {JsonObject} from '../support/json.js'
 import type {WorkflowNode} from '../workflow/definition.js'
-import type {Item, RunData} from '../workflow/items.js'
 import type {Version} from './deployment/versions.js'
 import {Facts} from './execution/facts.js'
 import type {Services} from './services.js'
 import {HeldStaticData} from './static-data.js'
-
-/** What a node sees of the waiting execution that it may resume. */
-export interface Earlier {
-  readonly executionId: string
-  readonly runData: RunData
-  readonly inputs: readonly (readonly Item[] | null)[]
-  readonly source: Scope['source']
-}
+import type {Earlier} from './stored-runs/tasks.js'
 
 /** Evaluates the parameters of a node that is not running: a trigger, or a Wait that is being called. */
 export class IdleNode implements TriggerContext {
@@ -50,17 +43,18 @@ export class IdleNode implements TriggerContext {
     return this.scopeWith(undefined)
   }
 
-  get heldStaticData(): HeldStaticData {
-    this.held ??= new HeldStaticData(this.version.workflowId, this.services.database)
-    return this.held
-  }
-
   staticData(): Promise<JsonObject> {
-    return this.heldStaticData.load()
+    this.held ??= new HeldStaticData(this.version.workflowId, this.services.database)
+    return this.held.load()
   }
 
-  saveStaticData(): Promise<void> {
-    return this.heldStaticData.save()
+  /** For the execution that this node starts to commit. */
+  takeStaticChange(): StaticChange | undefined {
+    return this.held?.takeChange()
+  }
+
+  async saveStaticData(): Promise<void> {
+    await this.held?.save()
   }
 
   get timezone(): string {
@@ -92,7 +86,7 @@ export class IdleNode implements TriggerContext {
       runIndex: 0,
       inputs: json || !earlier ? [[{json: json ?? {}}]] : earlier.inputs,
       source: earlier?.source ?? [],
-      runData: earlier?.runData ?? byName(),
+      runData: byName(earlier?.runData),
       contextData: {},
       customData: {},
     }

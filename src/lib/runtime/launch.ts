@@ -8,7 +8,7 @@ import {PRIORITY} from './policy.js'
 
 /** An execution that is about to be admitted. */
 export interface Launch
-  extends Pick<NewExecution, 'mode' | 'origin' | 'caller' | 'parent' | 'wake' | 'revision' | 'key' | 'staticData'> {
+  extends Pick<NewExecution, 'mode' | 'origin' | 'caller' | 'parent' | 'revision' | 'key' | 'staticData'> {
   readonly version: Version
   readonly run: RunExecutionData
   readonly priority?: number
@@ -26,7 +26,6 @@ export function rowFor(launch: Launch, owner?: NewExecution['owner']): NewExecut
     origin: launch.origin,
     caller: launch.caller,
     parent: launch.parent,
-    wake: launch.wake,
     owner,
     hasFailed: launch.run.resultData.error && true,
     revision: launch.revision,
@@ -35,7 +34,7 @@ export function rowFor(launch: Launch, owner?: NewExecution['owner']): NewExecut
   }
 }
 
-export function queuedAs(executionId: string, {workflowId, mode, priority}: NewExecution): Queued {
+export function queuedAs(executionId: string, {workflowId, mode, priority}: Omit<NewExecution, 'save'>): Queued {
   return {executionId, workflowId, mode, priority, epoch: 0}
 }
 

@@ -29,7 +29,8 @@ export class Runner {
   async start(launch: Launch): Promise<{id: string; isRepeat: boolean} | 'stale'> {
     const {database, dispatcher, owner} = this.services
     const {version, mode, run, origin, caller, parent} = launch
-    const executor = this.executorFor(laneOf(mode))
+    // Whoever takes the job of a workflow that cannot run ends it with the reason, before any node has run.
+    const executor = version.problems.length === 0 ? this.executorFor(laneOf(mode)) : undefined
     if (!executor) this.assertRoom()
     const row = rowFor(launch, executor && owner)
     const admission = await database.write(() => admit(row))
@@ -48,7 +49,6 @@ export class Runner {
         origin,
         caller,
         parent,
-        wake: launch.wake,
       })
     } else dispatcher.dispatch(queuedAs(id, row))
     return admission
@@ -76,7 +76,7 @@ export class Runner {
     return inProcess.executor.active.size < MAX_IN_PROCESS ? inProcess.executor : undefined
   }
 
-  private assertRoom(): void {
+  assertRoom(): void {
     const {maxBacklog} = this.services.settings.executions
     if (this.waitingJobs < maxBacklog) return
     throw new BatonError('unavailable', 'backlog-full', `${maxBacklog} executions are already queued; try again later.`)

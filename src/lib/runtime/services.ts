@@ -13,6 +13,7 @@ import type {Versions} from './deployment/versions.js'
 import type {Dispatcher} from './dispatcher.js'
 import type {Messages} from './messages.js'
 import type {ResumeUrls} from './resume-urls.js'
+import type {StoredRuns} from './stored-runs/stored-runs.js'
 import type {Tallies} from './tally.js'
 
 /** What every role has, and the runtime's parts are built from. */
@@ -22,6 +23,7 @@ export interface Services {
   /** This process. */
   readonly owner: Owner
   readonly database: Database
+  readonly storedRuns: StoredRuns
   readonly fileStore: FileStore
   readonly files: Files
   readonly sandbox: Sandbox

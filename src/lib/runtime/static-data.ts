@@ -1,17 +1,14 @@
 import type {Database} from '../store/database.js'
-import {loadStaticData, mergeStaticData, type StaticChanges} from '../store/queries/workflows.js'
-import type {JsonObject} from '../support/json.js'
+import {loadStaticData, mergeStaticData, type StaticChange} from '../store/queries/static-data.js'
+import {isJsonObject, type JsonObject} from '../support/json.js'
 import {patiently} from './patience.js'
 
-/**
- * A workflow's static data as one holder sees it. Only the entries that it changed are saved, so an execution cannot
- * undo what a trigger of the same workflow has noted meanwhile.
- */
+/** A workflow's static data as one holder sees it: as it was loaded, with the holder's own changes. */
 export class HeldStaticData {
   private loading: Promise<JsonObject> | undefined
   private value: JsonObject = {}
-  /** The JSON of each entry, as it was loaded or last handed out as a change. */
-  private known = new Map<string, string>()
+  /** The JSON that was loaded, or last handed out as a change. */
+  private known = '{}'
 
   constructor(
     private readonly workflowId: string,
@@ -20,39 +17,29 @@ export class HeldStaticData {
 
   /** To be changed in place. */
   load(): Promise<JsonObject> {
-    this.loading ??= patiently(() => this.database.read(() => loadStaticData(this.workflowId))).then((json) => {
-      this.value = JSON.parse(json ?? '{}')
-      this.known = entriesOf(this.value)
+    this.loading ??= patiently(() => this.database.read(() => loadStaticData(this.workflowId))).then((json = '{}') => {
+      this.known = json
+      this.value = JSON.parse(json)
       return this.value
     })
     return this.loading
   }
 
-  changes(): StaticChanges | undefined {
-    const now = entriesOf(this.value)
-    const keys = [...new Set([...this.known.keys(), ...now.keys()])].filter(
-      (key) => now.get(key) !== this.known.get(key),
-    )
-    if (keys.length === 0) return undefined
-    return {
-      workflowId: this.workflowId,
-      entries: keys.map((key) => [key, JSON.parse(now.get(key) ?? 'null') ?? undefined]),
-    }
-  }
-
-  /** The changes, for a holder that goes on after it has saved them. */
-  takeChanges(): StaticChanges | undefined {
-    const changes = this.changes()
-    this.known = entriesOf(this.value)
-    return changes
+  /** What has changed since the last call, for the caller to commit. */
+  takeChange(): StaticChange | undefined {
+    const [before, after] = [this.known, JSON.stringify(this.value)]
+    if (after === before || withoutEmptyScopes(this.value) === withoutEmptyScopes(JSON.parse(before))) return undefined
+    this.known = after
+    return {workflowId: this.workflowId, before, after}
   }
 
   async save(): Promise<void> {
-    const changes = this.takeChanges()
-    if (changes) await this.database.writePatiently(() => mergeStaticData(changes))
+    const change = this.takeChange()
+    if (change) await this.database.writePatiently(() => mergeStaticData(change))
   }
 }
 
-function entriesOf(data: JsonObject): Map<string, string> {
-  return new Map(Object.entries(data).map(([key, value]) => [key, JSON.stringify(value)]))
+/** Merely asking for a scope makes an empty one, which is no change. */
+function withoutEmptyScopes(data: JsonObject): string {
+  return JSON.stringify(Object.entries(data).filter(([, scope]) => !isJsonObject(scope) || Object.keys(scope).length))
 }

@@ -5,6 +5,10 @@ export class LockTable {
   /** The first claim of each set is the holder. */
   private readonly claims = new Map<string, Set<() => void>>()
 
+  isHeld(name: string): boolean {
+    return this.claims.has(name)
+  }
+
   /** Calls `grant` when the lock is the caller's. Gives the function that frees it, or gives up the wait. */
   claim(name: string, grant: () => void): () => void {
     const line = this.claims.get(name) ?? new Set()

@@ -1,7 +1,7 @@
 import {text} from 'node:stream/consumers'
 import type {Settings} from '../../config/settings.js'
 import type {RunExecutionData} from '../../engine/run-object.js'
-import type {ExecutionRecord} from '../../http/api/executions.js'
+import type {ExecutionRecord} from '../../http/api/execution-record.js'
 import type {StatusRecord} from '../../http/api/instance.js'
 import type {Surroundings, WorkflowSummary} from '../../http/api/operator.js'
 import type {Page} from '../../http/api/paging.js'

@@ -1,4 +1,4 @@
-import type {ExecutionRecord} from '../../http/api/executions.js'
+import type {ExecutionRecord} from '../../http/api/execution-record.js'
 import {isFinal} from '../../store/execution-row.js'
 import type {Json, JsonObject} from '../../support/json.js'
 import {type ApiClient, path} from '../api/client.js'

@@ -1,4 +1,5 @@
 import {createHash, timingSafeEqual} from 'node:crypto'
+import {Readable} from 'node:stream'
 import Fastify, {type FastifyError, type FastifyInstance, type FastifyReply, type FastifyRequest} from 'fastify'
 import {z} from 'zod'
 import {BatonError, messageOf} from '../../support/errors.js'
@@ -13,7 +14,7 @@ import {executionRoutes} from './executions.js'
 import {instanceRoutes} from './instance.js'
 import {openApiDocument} from './openapi.js'
 import {operatorRoutes} from './operator.js'
-import {type Backend, type Route, validate} from './route.js'
+import {type Backend, type Route, Streamed, validate} from './route.js'
 import {tagRoutes} from './tags.js'
 import {transferRoutes} from './transfer.js'
 import {variableRoutes} from './variables.js'
@@ -86,6 +87,8 @@ async function handle(
     },
     backend,
   )
+  if (result instanceof Streamed)
+    return reply.type('application/json; charset=utf-8').send(Readable.from(result.pieces, {objectMode: false}))
   return reply.sent ? reply : reply.code(route.status ?? 200).send(result)
 }
 

@@ -1,68 +1,10 @@
 import {z} from 'zod'
-import {type ExecutionRow, FINAL_STATUSES, STATUSES} from '../../store/execution-row.js'
-import {isExecutionId, type Loaded, list, load} from '../../store/queries/executions.js'
+import {type ExecutionRow, FINAL_STATUSES, STATUSES, type Status} from '../../store/execution-row.js'
+import {isExecutionId, list} from '../../store/queries/executions.js'
 import {BatonError} from '../../support/errors.js'
-import {page, pageOf, pagingOf, pagingQuery} from './paging.js'
-import {type Backend, flagQuery, inputItems, isoDate, projectId, type Route, route} from './route.js'
-
-const NO_LIMIT = '3000-01-01T00:00:00.000Z'
-const date = z.string().nullable()
-
-export const executionRecord = z.object({
-  id: z.string(),
-  finished: z.boolean(),
-  mode: z.string(),
-  status: z.enum(STATUSES),
-  workflowId: z.string(),
-  workflowVersionId: z.string(),
-  retryOf: z.string().nullable(),
-  retrySuccessId: z.string().nullable(),
-  createdAt: z.string(),
-  startedAt: date,
-  stoppedAt: date,
-  waitTill: date,
-  waitFor: z.enum(['time', 'call', 'children']).nullable(),
-  parentId: z.string().nullable(),
-  relation: z.enum(['awaited', 'detached', 'error', 'retry']).nullable(),
-  holders: z.array(z.string()).describe('The processes that have held it, in order.'),
-  data: z.unknown().optional().describe('The run object.'),
-  workflowData: z.unknown().optional(),
-  customData: z.record(z.string(), z.string()).optional(),
-})
-
-export type ExecutionRecord = z.output<typeof executionRecord>
-
-export function showExecution(row: ExecutionRow): ExecutionRecord {
-  const {id, mode, status, workflowId, retrySuccessId, waitFor, parentId, relation} = row
-  const dateOf = (time: number | null): string | null => (time === null ? null : isoDate(time))
-  return {
-    id,
-    finished: status === 'success',
-    mode,
-    status,
-    workflowId,
-    workflowVersionId: row.versionId,
-    retryOf: relation === 'retry' ? parentId : null,
-    retrySuccessId,
-    createdAt: isoDate(row.createdAt),
-    startedAt: dateOf(row.startedAt),
-    stoppedAt: dateOf(row.stoppedAt),
-    waitTill: status === 'waiting' ? (dateOf(row.waitTill) ?? NO_LIMIT) : null,
-    waitFor,
-    parentId,
-    relation,
-    holders: row.holders.split('\n').filter(Boolean),
-  }
-}
-
-export async function showWithData(
-  {row, run}: Loaded,
-  {versions}: Pick<Backend, 'versions'>,
-): Promise<ExecutionRecord> {
-  const {name, nodes, connections, settings} = (await versions.get(row.versionId)).definition
-  const workflowData = {id: row.workflowId, name, nodes, connections, settings}
-  return {...showExecution(row), data: run, workflowData, customData: run.resultData.metadata}
-}
+import {type ExecutionRecord, executionRecord, showExecution, showWithData} from './execution-record.js'
+import {type Page, page, pageOf, pagingOf, pagingQuery} from './paging.js'
+import {type Backend, flagQuery, found, inputItems, projectId, type Route, route, Streamed} from './route.js'
 
 function checkedId(id: string): string {
   if (!/^\d+$/.test(id))
@@ -86,6 +28,28 @@ function wantsData(query: {includeData?: boolean; redactExecutionData?: boolean}
   return Boolean(query.includeData && !query.redactExecutionData)
 }
 
+async function withData(id: string, backend: Backend): Promise<Streamed<ExecutionRecord>> {
+  return new Streamed(showWithData(found(await backend.storedRuns.stream(id), 'execution', id), backend.versions))
+}
+
+/** Reads one run at a time, and leaves out those that have moved on meanwhile. */
+async function* pageWithData(
+  {data, nextCursor}: Page<ExecutionRow>,
+  statuses: readonly Status[],
+  backend: Backend,
+): AsyncGenerator<string> {
+  let separator = ''
+  yield '{"data":['
+  for (const {id} of data) {
+    const reading = await backend.storedRuns.stream(id)
+    if (!reading || !statuses.includes(reading.row.status)) continue
+    if (separator) yield separator
+    yield* showWithData(reading, backend.versions)
+    separator = ','
+  }
+  yield `],"nextCursor":${JSON.stringify(nextCursor)}}`
+}
+
 export const executionRoutes: Route[] = [
   route({
     method: 'GET',
@@ -106,14 +70,9 @@ export const executionRoutes: Route[] = [
     async handle({query}, backend) {
       const {limit, after} = pagingOf(query)
       const filter = {...query, before: after, statuses: query.status ?? [...FINAL_STATUSES, 'waiting' as const]}
-      const {data: rows, nextCursor} = page(await backend.database.read(() => list(filter, limit + 1)), limit)
-      if (!wantsData(query)) return {data: rows.map(showExecution), nextCursor}
-      const data: ExecutionRecord[] = []
-      for (const {id} of rows) {
-        const loaded = await backend.database.read(() => load(id))
-        if (loaded && filter.statuses.includes(loaded.row.status)) data.push(await showWithData(loaded, backend))
-      }
-      return {data, nextCursor}
+      const rows = page(await backend.database.read(() => list(filter, limit + 1)), limit)
+      if (wantsData(query)) return new Streamed<Page<ExecutionRecord>>(pageWithData(rows, filter.statuses, backend))
+      return {...rows, data: rows.data.map(showExecution)}
     },
   }),
   route({
@@ -124,10 +83,7 @@ export const executionRoutes: Route[] = [
     result: executionRecord,
     async handle({params, query}, backend) {
       const id = checkedId(params.id)
-      const {executions} = backend
-      return wantsData(query)
-        ? showWithData(await executions.load(id), backend)
-        : showExecution(await executions.find(id))
+      return wantsData(query) ? withData(id, backend) : showExecution(await backend.executions.find(id))
     },
   }),
   route({
@@ -186,7 +142,7 @@ export const executionRoutes: Route[] = [
         keep: true,
       })
       await executions.untilAtRest(id, request.signal)
-      return showWithData(await executions.load(id), backend)
+      return withData(id, backend)
     },
   }),
   route({

@@ -3,7 +3,7 @@ import type {ExecutionRow} from '../../store/execution-row.js'
 import {find, list} from '../../store/queries/executions.js'
 import {findWorkflow, workflowHeadings} from '../../store/queries/workflows.js'
 import {BatonError} from '../../support/errors.js'
-import {executionRecord, showExecution} from './executions.js'
+import {executionRecord, showExecution} from './execution-record.js'
 import {type Backend, isoDate, type Route, route} from './route.js'
 import {runBody} from './workflow-schemas.js'
 
@@ -48,11 +48,10 @@ async function familyOf(self: ExecutionRow, {database}: Backend): Promise<[Execu
 }
 
 /** The stored Wait says whether it is a form, and what follows the execution's id in its address. */
-async function resumeUrlOf({id, status, waitFor}: ExecutionRow, backend: Backend): Promise<string | null> {
+async function resumeUrlOf(row: ExecutionRow, backend: Backend): Promise<string | null> {
+  const {id, status, waitFor} = row
   if (status !== 'waiting' || waitFor !== 'call') return null
-  const {row, run} = await backend.executions.load(id)
-  const {plan} = await backend.versions.get(row.versionId)
-  const node = plan.nodes.get(run.executionData.nodeExecutionStack[0]?.node ?? '')?.node
+  const node = (await backend.executions.position(row))?.node
   const isForm = node?.parameters.resume === 'form' || node?.type === 'n8n-nodes-base.form'
   const {webhookSuffix} = (node?.parameters.options ?? {}) as {webhookSuffix?: string}
   const url = backend.resumeUrls.for(id, isForm ? 'form' : 'webhook')

@@ -32,6 +32,13 @@ export interface ApiRequest<Params, Query, Body> {
   openEvents(): EventStream
 }
 
+/** The JSON of a `Result` that may be too long to hold at once. */
+export class Streamed<Result> {
+  declare readonly result: Result
+
+  constructor(readonly pieces: AsyncIterable<string>) {}
+}
+
 /** One operation. Its schemas both validate its requests and describe it in the OpenAPI document. */
 export interface Route<Path extends string = string, Query = unknown, Body = unknown, Result = unknown> {
   readonly method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE'
@@ -45,7 +52,10 @@ export interface Route<Path extends string = string, Query = unknown, Body = unk
   readonly status?: 200 | 201 | 204
   /** Instead of the instance's limit. */
   readonly maxBodyBytes?: number
-  handle(request: ApiRequest<ParamsOf<Path>, Query, Body>, backend: Backend): Promise<NoInfer<Result>>
+  handle(
+    request: ApiRequest<ParamsOf<Path>, Query, Body>,
+    backend: Backend,
+  ): Promise<NoInfer<Result | Streamed<Result>>>
 }
 
 export function route<const Path extends string, Query, Body, Result>(

@@ -4,8 +4,9 @@ import type {HeldCallers} from '../../runtime/callers/held-callers.js'
 import {decodeSegment} from '../../runtime/deployment/routes.js'
 import type {Runner} from '../../runtime/runner.js'
 import type {Services} from '../../runtime/services.js'
+import {earlierFor} from '../../runtime/stored-runs/earlier.js'
 import {type ExecutionRow, isFinal} from '../../store/execution-row.js'
-import {find, load} from '../../store/queries/executions.js'
+import {find} from '../../store/queries/executions.js'
 import {HttpError} from '../refusals.js'
 import {admitAndAnswer} from './answering.js'
 import {allowCrossOrigin} from './cors.js'
@@ -48,9 +49,9 @@ export class ResumeCalls {
   }
 
   private async untilPaused(first: ExecutionRow): Promise<void> {
-    const deadline = Date.now() + EARLY_CALL_MS
+    const deadline = performance.now() + EARLY_CALL_MS
     let row: ExecutionRow | undefined = first
-    while (row && !row.hasPausedForCall && !isFinal(row.status) && Date.now() < deadline) {
+    while (row && !row.hasPausedForCall && !isFinal(row.status) && performance.now() < deadline) {
       await sleep(POLL_MS)
       row = await this.services.database.read(() => find(first.id))
     }
@@ -64,23 +65,18 @@ export class ResumeCalls {
     outgoing: Outgoing,
   ): Promise<void> {
     const {request, response, base} = exchange
-    const {database, deployment, versions, settings} = this.services
+    const {database, deployment, storedRuns, versions, settings} = this.services
     const {publicUrl, paths} = settings.http
-    const {row, run} = (await database.read(() => load(id))) ?? {}
-    if (row?.status !== 'waiting' || row.waitFor !== 'call' || !run) throw notWaiting(id, row)
-    const [version, entry] = [await versions.get(row.versionId), run.executionData.nodeExecutionStack[0]]
-    const planned = entry && version.plan.nodes.get(entry.node)
+    const row = await database.read(() => find(id))
+    if (row?.status !== 'waiting' || row.waitFor !== 'call') throw notWaiting(id, row)
+    const version = await versions.get(row.versionId)
+    const planned = version.plan.nodes.get((await storedRuns.read('position', id))?.result.node ?? '')
     const resumable = planned?.type?.resumable
-    if (!entry || !planned || !resumable) throw notWaiting(id, row)
+    if (!planned || !resumable) throw notWaiting(id, row)
 
     // A credential may have changed in another process, and a wake does not check the revision.
     await deployment.refresh()
-    const earlier = {
-      executionId: id,
-      runData: run.resultData.runData,
-      inputs: entry.data.main,
-      source: entry.source?.main ?? [],
-    }
+    const earlier = await earlierFor(planned, id, storedRuns)
     const context = new NodeCall(call, planned, version, this.services, earlier)
     const all = resumable.endpoints(planned.node, await context.parameters())
     if (base === 'webhook' && all[0]?.base === 'form') {

@@ -44,7 +44,10 @@ export class TriggerCalls {
     }
   }
 
-  /** Whatever starts no execution has no transaction to check its revision, so it asks before it answers. */
+  /**
+   * Whatever starts no execution has no transaction to check its revision, so it asks before it answers. A trigger that
+   * calls out cannot be asked again, so its revision is checked before it runs, and no later change undoes the call.
+   */
   private async route(
     exchange: Exchange,
     call: IncomingCall,
@@ -67,6 +70,7 @@ export class TriggerCalls {
     if (!match) throw notRegistered(call.method, path, matches)
 
     const {version, planned, trigger, endpoint} = match.route
+    if (trigger.callsOut && (await deployment.isStale(snapshot))) return 'stale'
     if (settings.metrics.webhooks) this.measure(match.route, response)
     call.params = match.params
     call.url = `${settings.http.publicUrl}/${settings.http.paths[base]}/${endpoint.path}`
@@ -79,7 +83,9 @@ export class TriggerCalls {
       return undefined
     }
     if (reception.kind === 'answer') {
-      return (await deployment.isStale(snapshot)) ? 'stale' : void outgoing.answer(reception.response)
+      if (trigger.callsOut) await context.saveStaticData()
+      else if (await deployment.isStale(snapshot)) return 'stale'
+      return void outgoing.answer(reception.response)
     }
     outgoing.present = reception.present
     const run = createRunExecutionData({node: planned.node.name, items: reception.items})
@@ -91,7 +97,8 @@ export class TriggerCalls {
         caller,
         origin,
         mode: 'webhook',
-        revision: snapshot.revision,
+        revision: trigger.callsOut ? undefined : snapshot.revision,
+        staticData: context.takeStaticChange(),
       })
       return admission === 'stale' ? undefined : admission.id
     })

@@ -79,6 +79,7 @@ function called(hosted: HostedType): Trigger {
     endpoints: (node, _parameters, workflowId) =>
       webhooksOf(hosted.describe(node), workflowId).map(({method, path}) => ({base: 'webhook', method, path})),
     registration: {register: hook('register'), unregister: hook('unregister')},
+    callsOut: true,
     receive: (context) => receive(context, hosted),
   }
 }
@@ -94,7 +95,6 @@ async function receive(context: CallContext, hosted: HostedType): Promise<Recept
   const request = {webhook: name, method, url, ip, headers, params, query, body}
   const report = await hosted.hosts.call('webhook', {...briefing, request}, session.services)
   const items = session.accept(report)
-  await context.saveStaticData()
   const {response, answer} = report
   if (items) return {kind: 'run', items, reply: response ? {mode: 'onReceived', response} : replyOf(fields, answer)}
   if (response) return {kind: 'answer', response}

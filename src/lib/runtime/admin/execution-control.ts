@@ -1,9 +1,9 @@
 import {setTimeout as sleep} from 'node:timers/promises'
 import type {Wake} from '../../engine/host.js'
+import type {PlannedNode} from '../../engine/plan.js'
 import {createRunExecutionData} from '../../engine/run-object.js'
-import {prepareRetry} from '../../engine/run-state.js'
 import {type ExecutionRow, isFinal, type Origin} from '../../store/execution-row.js'
-import {type ExecutionFilter, find, type Loaded, list, load} from '../../store/queries/executions.js'
+import {type ExecutionFilter, find, list} from '../../store/queries/executions.js'
 import {removeExecutions} from '../../store/queries/pruning.js'
 import {findWorkflow} from '../../store/queries/workflows.js'
 import {parseOrUndefined} from '../../store/sql.js'
@@ -12,6 +12,8 @@ import type {JsonObject} from '../../support/json.js'
 import type {Snapshot} from '../deployment/deployment.js'
 import type {Version} from '../deployment/versions.js'
 import {endFromOutside} from '../execution/endings.js'
+import {queuedAs} from '../launch.js'
+import {PRIORITY} from '../policy.js'
 import type {Runner} from '../runner.js'
 import type {Services} from '../services.js'
 import {startsOnlyByHand} from './publishing.js'
@@ -41,8 +43,11 @@ export class ExecutionControl {
     return (await this.services.database.read(() => find(id))) ?? missing(id)
   }
 
-  async load(id: string): Promise<Loaded> {
-    return (await this.services.database.read(() => load(id))) ?? missing(id)
+  /** The node that is running or waiting, or that failed. */
+  async position({id, versionId}: ExecutionRow): Promise<PlannedNode | undefined> {
+    const {storedRuns, versions} = this.services
+    const {node = ''} = ((await storedRuns.read('position', id)) ?? missing(id)).result
+    return (await versions.get(versionId)).plan.nodes.get(node)
   }
 
   run(workflowId: string, request: RunRequest): Promise<{id: string; isRepeat: boolean}> {
@@ -91,13 +96,12 @@ export class ExecutionControl {
 
   /** Wakes a waiting execution now. A Wait for a call gets `input` as if it had been called with it. */
   async resume(id: string, input: readonly JsonObject[] = [{}], keep = false): Promise<void> {
-    const {row, run} = await this.load(id)
+    const row = await this.find(id)
     const refusal = (why: string): BatonError => new BatonError('conflict', 'not-waiting', `Execution ${id} ${why}.`)
     if (row.status !== 'waiting') throw refusal(`is not waiting (${row.status})`)
     if (row.waitFor === 'children') throw refusal('waits for its sub-workflows; resume those')
-    const version = await this.services.versions.get(row.versionId)
-    const {node, type} = version.plan.nodes.get(run.executionData.nodeExecutionStack[0]?.node ?? '') ?? {}
-    const resumable = row.waitFor === 'call' ? type?.resumable : undefined
+    const {node, type} = (row.waitFor === 'call' && (await this.position(row))) || {}
+    const resumable = type?.resumable
     const wake: Wake =
       node && resumable
         ? {kind: 'items', items: input.map((json) => resumable.itemFor(node, json))}
@@ -109,31 +113,29 @@ export class ExecutionControl {
 
   /** Continues a failed, crashed or stopped execution as a new one, from the node that did not finish. Gives its id. */
   async retry(id: string, {withCurrentWorkflow = false, keep = false} = {}): Promise<string> {
-    const {row, run, wake} = await this.load(id)
-    const refusal = (why: string): BatonError => new BatonError('conflict', 'not-retryable', `Execution ${id} ${why}.`)
-    if (!isFinal(row.status) || row.status === 'success') throw refusal(`has not failed (${row.status})`)
-    const due = run.executionData.nodeExecutionStack
-    if (due.length === 0) throw refusal('has no node left to run')
-    const {versions, database} = this.services
-    const current = withCurrentWorkflow ? await database.read(() => findWorkflow(row.workflowId)) : undefined
-    const version = await versions.get(current?.versionId ?? row.versionId)
+    const {status, workflowId, versionId, origin} = await this.find(id)
+    if (!isFinal(status) || status === 'success') {
+      throw new BatonError('conflict', 'not-retryable', `Execution ${id} has not failed (${status}).`)
+    }
+    const {database, dispatcher, storedRuns, versions} = this.services
+    const current = withCurrentWorkflow ? await database.read(() => findWorkflow(workflowId)) : undefined
+    const version = await versions.get(current?.versionId ?? versionId)
     version.assertRunnable()
-    const gone = due.find(({node}) => !version.plan.nodes.has(node))
-    if (gone) throw refusal(`stands at node "${gone.node}", which the workflow no longer has`)
-    prepareRetry(run)
-    // Whatever awaited the first attempt has had its answer.
-    if (run.parentExecution) run.parentExecution.shouldResume = false
-    const {isTrial, handlers} = parseOrUndefined<Origin>(row.origin) ?? {}
-    const origin = {isTrial, handlers, keep: keep || undefined}
-    const admission = await this.runner.start({
-      version,
-      run,
-      origin,
-      wake,
+    this.runner.assertRoom()
+    const {isTrial, handlers} = parseOrUndefined<Origin>(origin) ?? {}
+    const execution = {
+      workflowId,
+      versionId: version.id,
       mode: 'retry',
+      priority: PRIORITY.normal,
+      at: Date.now(),
+      origin: {isTrial, handlers, keep: keep || undefined},
       parent: {id, relation: 'retry'},
-    })
-    return (admission as {id: string}).id
+    } as const
+    const nodes = [...version.plan.nodes.keys()]
+    const {result: retryId} = (await storedRuns.read('retry', id, {execution, nodes})) ?? missing(id)
+    dispatcher.dispatch(queuedAs(retryId, execution))
+    return retryId
   }
 
   /** One that has not ended is stopped first. */

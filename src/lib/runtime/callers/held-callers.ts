@@ -3,11 +3,12 @@ import {jsonResponse} from '../../engine/responses.js'
 import type {ReplyPlan} from '../../engine/trigger.js'
 import type {Database} from '../../store/database.js'
 import type {CallerAddress, ExecutionRow} from '../../store/execution-row.js'
-import {findMany, load} from '../../store/queries/executions.js'
+import {findMany} from '../../store/queries/executions.js'
 import {parseOrUndefined} from '../../store/sql.js'
 import {Roster} from '../../support/roster.js'
 import type {Messages} from '../messages.js'
-import {type Farewell, farewell} from './replies.js'
+import type {StoredRuns} from '../stored-runs/stored-runs.js'
+import type {Farewell} from './replies.js'
 
 /** A connection that is waiting for an execution. It gets chunks, if it streams, and then exactly one answer. */
 export interface Listener {
@@ -41,6 +42,7 @@ export class HeldCallers {
   constructor(
     private readonly processId: string,
     private readonly database: Database,
+    private readonly storedRuns: StoredRuns,
     messages: Messages,
   ) {
     messages.on('respond-to-webhook', ({callId, response}) => this.answer(callId, {response}))
@@ -88,13 +90,8 @@ export class HeldCallers {
   }
 
   private async lateAnswer({executionId = '', address: {reply}}: Held): Promise<Farewell> {
-    const loaded = await this.database.read(() => load(executionId))
-    const status = loaded?.row.status
-    const isInRow =
-      status === 'success' || status === 'waiting' ? reply.mode === 'lastNode' || reply.mode === 'tool' : true
-    if (status && status !== 'new' && status !== 'running' && isInRow) {
-      return farewell(reply, {executionId, status, run: loaded.run})
-    }
+    const {response, failure} = (await this.storedRuns.read('answer', executionId, reply))?.result ?? {}
+    if (response) return {response, failure}
     return failing(reply, 500, `The answer of execution ${executionId} was lost on its way`)
   }
 

@@ -22,7 +22,7 @@ export class Reconciler {
 
   async reconcile(): Promise<void> {
     const {database, owner} = this.services
-    const settled = [...this.executor.active.values()].filter(({startedAt}) => Date.now() - startedAt > SETTLED_MS)
+    const settled = [...this.executor.active.values()].filter(({elapsedMs}) => elapsedMs > SETTLED_MS)
     const owned = new Map((await database.read(() => claims(owner.id))).map(({id, epoch}) => [id, epoch]))
     for (const execution of settled) {
       if (owned.get(execution.assignment.id) !== execution.assignment.epoch) execution.stop('withdrawn')

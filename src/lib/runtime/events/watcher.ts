@@ -1,10 +1,10 @@
 import {type ExecutionRow, isFinal, type Origin} from '../../store/execution-row.js'
-import {find, load} from '../../store/queries/executions.js'
+import {find} from '../../store/queries/executions.js'
 import {parseOrUndefined} from '../../store/sql.js'
 import {deferred, within} from '../../support/async.js'
 import type {Services} from '../services.js'
 import {CLOSING, type Cursor} from './cursor.js'
-import {type ExecutionEvent, type Finale, finaleOf, GAP, type NodeEvent, nodeEventsOf} from './events.js'
+import {type ExecutionEvent, type Finale, GAP, type NodeEvent} from './events.js'
 import {type JournalEntry, journalKey} from './journal.js'
 
 /** Between looks, when no hint comes. */
@@ -81,23 +81,23 @@ export class Watcher {
   /** The row makes up for node runs that the journal has dropped. */
   private async *savedRunsBefore({data: {executionIndex}}: NodeEvent): Events {
     if (executionIndex <= this.cursor.nodes) return
-    const loaded = await this.services.database.read(() => load(this.id))
-    if (loaded) yield* this.unseen(nodeEventsOf(loaded.run).filter(({data}) => data.executionIndex < executionIndex))
+    const saved = (await this.services.storedRuns.read('outline', this.id))?.result.nodeEvents ?? []
+    yield* this.unseen(saved.filter(({data}) => data.executionIndex < executionIndex))
   }
 
   private async *atRest({id, status, epoch, origin}: ExecutionRow): Events {
-    const loaded = await this.services.database.read(() => load(id))
-    if (loaded?.row.status !== status || loaded.row.epoch !== epoch) return
-    const {run} = loaded
-    yield* this.unseen(nodeEventsOf(run))
-    if (isFinal(status)) {
+    const reading = await this.services.storedRuns.read('outline', id)
+    if (reading?.row.status !== status || reading.row.epoch !== epoch) return
+    const {nodeEvents, waiting, finale} = reading.result
+    yield* this.unseen(nodeEvents)
+    if (finale) {
       const isRecorded = parseOrUndefined<Origin>(origin)?.isRecorded === true
       const hasExpired = isRecorded && !this.hasJournal && this.cursor.nodes > 0
       if (hasExpired) yield* this.closingEvent(CLOSING.gap, GAP)
-      yield* this.close(finaleOf(id, status, run), isRecorded)
+      yield* this.close(finale, isRecorded)
     } else {
       this.cursor.epoch = epoch + 1
-      yield {type: 'waiting', data: {node: run.executionData.nodeExecutionStack[0]?.node, waitTill: run.waitTill}}
+      yield {type: 'waiting', data: waiting}
     }
   }
 

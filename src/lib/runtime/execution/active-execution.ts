@@ -16,14 +16,14 @@ import {runWorkflow} from '../../engine/loop.js'
 import type {RunExecutionData} from '../../engine/run-object.js'
 import type {Sandbox} from '../../expressions/sandbox.js'
 import type {CallerAddress, Claim, Origin, Relation} from '../../store/execution-row.js'
-import {checkpoint} from '../../store/queries/progress.js'
-import type {StaticChanges} from '../../store/queries/workflows.js'
+import type {StaticChange} from '../../store/queries/static-data.js'
 import type {RunEncoder} from '../../store/run-codec.js'
 import type {Deferred, MaybePromise} from '../../support/async.js'
 import type {JsonObject} from '../../support/json.js'
 import type {Logger} from '../../support/log.js'
+import type {LockTable} from '../../transport/lock-table.js'
 import type {WorkflowNode} from '../../workflow/definition.js'
-import type {ExecutionMode, NodeRun} from '../../workflow/items.js'
+import type {ExecutionMode, Item, NodeRun} from '../../workflow/items.js'
 import {BinaryFiles} from '../binary-data.js'
 import {NO_CALLER, Relay} from '../callers/relay.js'
 import type {Version} from '../deployment/versions.js'
@@ -32,9 +32,10 @@ import {nodeEvent} from '../events/events.js'
 import {Journal} from '../events/journal.js'
 import {savesProgress, timeoutSeconds} from '../policy.js'
 import type {Services} from '../services.js'
-import {HeldStaticData} from '../static-data.js'
 import {Facts} from './facts.js'
 import {historyOf} from './history.js'
+import {NodeStaticData} from './node-static-data.js'
+import {Progress} from './progress.js'
 import {WatchedCredentials} from './secrets.js'
 
 /** Node fires a longer timer at once. */
@@ -62,11 +63,17 @@ export interface Assignment extends Claim {
  */
 export type StopReason = 'timeout' | 'withdrawn' | 'abandoned'
 
+/** What the executions of one process have in common. */
+export interface Shared {
+  readonly staticDataTurns: LockTable
+  startChild(parent: ActiveExecution, request: ChildRequest): Promise<ChildResult>
+}
+
 /** One execution while this process holds it: the engine's host. */
 export class ActiveExecution implements ExecutionHost {
   readonly execution: Facts
   readonly relay: Relay | undefined
-  readonly startedAt = Date.now()
+  readonly progress: Progress
   stopReason: StopReason | undefined
   /** Whether an awaited child may be alive elsewhere, or have left a result, when this execution ends. */
   mayHaveChildren: boolean
@@ -74,23 +81,26 @@ export class ActiveExecution implements ExecutionHost {
   childResults: Map<string, ChildResult> | undefined
   /** Set once somebody watches this execution. */
   journal: Journal | undefined
+  private readonly startedAt = performance.now()
   private recordedCaller: Caller | undefined
   private child: ActiveExecution | undefined
   private leaveLoop: Omit<Deferred<RunOutcome>, 'promise'> | undefined
   private controller: AbortController | undefined
   private watchedCredentials: WatchedCredentials | undefined
-  private heldStaticData: HeldStaticData | undefined
-  private hasUnsavedProgress = false
+  private nodeStaticData: NodeStaticData | undefined
+  /** Whether the running node has reached the outside world, so that it cannot be run again. */
+  private hasCalledOut = false
   private savesAfterNode = false
 
   constructor(
     readonly assignment: Assignment,
     private readonly services: Services,
-    private readonly startChild: (parent: ActiveExecution, request: ChildRequest) => Promise<ChildResult>,
+    private readonly shared: Shared,
   ) {
     const {id, mode, version, caller, awaitedBy, wake} = assignment
     const {messages, files, settings} = services
     this.execution = new Facts(id, mode, version, services)
+    this.progress = new Progress(assignment, assignment.encoder, services.database)
     this.relay = caller && new Relay(caller, messages, files, settings.http.maxResponseBytes)
     this.mayHaveChildren = wake !== undefined
     if (assignment.origin?.isRecorded) this.watch()
@@ -113,6 +123,7 @@ export class ActiveExecution implements ExecutionHost {
       })
     } finally {
       this.leaveLoop = undefined
+      this.nodeStaticData?.giveUpTurn()
       clearTimeout(timer)
     }
   }
@@ -135,6 +146,11 @@ export class ActiveExecution implements ExecutionHost {
 
   private stopWith(parentsReason: StopReason): void {
     this.stop(parentsReason === 'timeout' ? 'withdrawn' : parentsReason)
+  }
+
+  /** How long this process has held it. */
+  get elapsedMs(): number {
+    return performance.now() - this.startedAt
   }
 
   get isStopped(): boolean {
@@ -186,7 +202,7 @@ export class ActiveExecution implements ExecutionHost {
 
   nodeFinished({name}: WorkflowNode, nodeRun: NodeRun): MaybePromise<void> {
     this.watchedCredentials?.redact(nodeRun)
-    this.hasUnsavedProgress = true
+    this.progress.isUnsaved = true
     const {version, run} = this.assignment
     if (this.journal && nodeRun.executionStatus !== 'waiting') {
       this.journal.add(nodeEvent(name, run.resultData.runData[name]?.lastIndexOf(nodeRun) ?? 0, nodeRun))
@@ -197,56 +213,75 @@ export class ActiveExecution implements ExecutionHost {
     if (isDue && run.executionData.nodeExecutionStack.length > 0) return this.save(undefined)
   }
 
+  /** The length is fixed at the start, so a clock that steps meanwhile changes nothing. */
   async sleepUntil(time: number): Promise<void> {
-    await this.saveStaticData()
+    const end = performance.now() + time - Date.now()
     await this.saveBeforeEffect(Math.ceil(time))
-    // A timer may fire a moment early by the wall clock.
-    while (Date.now() < time) await sleep(time - Date.now(), undefined, {signal: this.signal})
+    // A timer may fire a moment early.
+    while (performance.now() < end) await sleep(end - performance.now(), undefined, {signal: this.signal})
   }
 
-  staticData(): Promise<JsonObject> {
-    this.heldStaticData ??= new HeldStaticData(this.execution.workflowId, this.services.database)
-    return this.heldStaticData.load()
+  async staticData(): Promise<JsonObject> {
+    const {execution, services, shared} = this
+    // A node that left no run is followed by no save.
+    if (this.progress.carriesStaticData) await this.save(undefined)
+    this.nodeStaticData ??= new NodeStaticData(execution.workflowId, services.database, shared.staticDataTurns)
+    return this.nodeStaticData.load(!this.hasCalledOut && !this.assignment.origin?.isTrial)
   }
 
-  /** The static data, if this is a production run that has changed it. */
-  changedStaticData(): StaticChanges | undefined {
-    return this.assignment.origin?.isTrial ? undefined : this.heldStaticData?.changes()
+  settleStaticData(items: readonly Item[] | undefined): MaybePromise<boolean> {
+    const {nodeStaticData: data, hasCalledOut} = this
+    this.hasCalledOut = false
+    // A trial saves none of its changes, so all its nodes share one view.
+    if (!data?.isInUse || this.assignment.origin?.isTrial) return true
+    const change = data.takeChange()
+    if (change && !hasCalledOut) return this.commitNode(items, change, data)
+    if (change) this.progress.carry(change)
+    data.giveUpTurn()
+    return true
   }
 
   runChild(request: ChildRequest): Promise<ChildResult> {
-    return this.startChild(this, request)
+    return this.shared.startChild(this, request)
   }
 
-  /** Another process may go on from a Wait, with the ancestors that await it, and it has only what is stored. */
-  private async saveStaticData(): Promise<void> {
-    if (this.isStopped || this.assignment.origin?.isTrial) return
-    await this.assignment.awaitedBy?.parent.saveStaticData()
-    await this.heldStaticData?.save()
+  private async commitNode(
+    items: readonly Item[] | undefined,
+    change: StaticChange,
+    data: NodeStaticData,
+  ): Promise<boolean> {
+    const result: Wake = items ? {kind: 'items', items} : {kind: 'runAgain'}
+    const outcome = await this.whileHeld(this.progress.saveNodeResult(result, change))
+    if (outcome === 'conflict' && !this.isStopped) await data.takeTurn()
+    else data.giveUpTurn()
+    return outcome === true
   }
 
   /** The ancestors that await this execution are saved with it, so that after a crash they all show where they stood. */
   private async saveBeforeEffect(sleepsTill: number | undefined): Promise<void> {
     const saves: Promise<void>[] = []
+    this.nodeStaticData?.giveUpTurn()
     for (let each: ActiveExecution | undefined = this; each; each = each.assignment.awaitedBy?.parent) {
-      each.savesAfterNode = true
-      if (each === this || each.hasUnsavedProgress) saves.push(each.save(each === this ? sleepsTill : undefined))
+      each.hasCalledOut = each.savesAfterNode = true
+      if (each === this || each.progress.isUnsaved) saves.push(each.save(each === this ? sleepsTill : undefined))
     }
     await Promise.all(saves)
     if (this.isStopped) throw stopped()
   }
 
   private async save(sleepsTill: number | undefined): Promise<void> {
-    if (this.isStopped) return
-    const save = this.assignment.encoder.append()
-    this.hasUnsavedProgress = false
-    try {
-      if (await this.services.database.writePatiently(() => checkpoint(this.assignment, save, sleepsTill))) return
-    } catch (fault) {
+    if (!this.isStopped) await this.whileHeld(this.progress.save(sleepsTill))
+  }
+
+  /** Stops the execution if a save finds that its claim is gone, or fails. */
+  private async whileHeld<T>(saving: Promise<T | false>): Promise<T | false> {
+    const outcome = await saving.catch((fault) => {
       // Later saves would build on this one, so no node may go on from its failure.
       this.leaveLoop?.reject(fault)
-    }
-    this.stop('withdrawn')
+      return false as const
+    })
+    if (outcome === false) this.stop('withdrawn')
+    return outcome
   }
 }
 

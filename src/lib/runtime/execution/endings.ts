@@ -1,7 +1,6 @@
 import type {ChildResult} from '../../engine/host.js'
 import type {CallerAddress, ExecutionRow, Origin} from '../../store/execution-row.js'
 import {type Aftermath, end} from '../../store/queries/ending.js'
-import {load} from '../../store/queries/executions.js'
 import {parseOrUndefined} from '../../store/sql.js'
 import type {RunError} from '../../workflow/items.js'
 import {farewell} from '../callers/replies.js'
@@ -52,8 +51,8 @@ async function errorRunOfLost(
   const errorRun = await errorRunFor({id, mode, version, origin, error}, services)
   if (!errorRun) return undefined
   // Only now is the run object worth reading: its stack says which node was running.
-  const loaded = await services.database.read(() => load(id)).catch(() => undefined)
-  const lastNodeExecuted = loaded?.run.executionData.nodeExecutionStack[0]?.node
+  const position = await services.storedRuns.read('position', id).catch(() => undefined)
+  const lastNodeExecuted = position?.result.node
   return errorRunFor({id, mode, version, origin, error, lastNodeExecuted}, services)
 }
 

@@ -1,6 +1,6 @@
 import {setImmediate as nextTurn} from 'node:timers/promises'
 import {toRunError} from '../../engine/errors.js'
-import type {ChildRequest, ChildResult, Pause, RunOutcome} from '../../engine/host.js'
+import type {ChildResult, Pause, RunOutcome} from '../../engine/host.js'
 import {resultsOf} from '../../store/queries/children.js'
 import {type Ending, end} from '../../store/queries/ending.js'
 import {find} from '../../store/queries/executions.js'
@@ -8,12 +8,13 @@ import {checkpoint, pause} from '../../store/queries/progress.js'
 import type {Save} from '../../store/run-codec.js'
 import {messageOf} from '../../support/errors.js'
 import {Roster} from '../../support/roster.js'
+import {LockTable} from '../../transport/lock-table.js'
 import type {RunError} from '../../workflow/items.js'
 import {finaleOf} from '../events/events.js'
 import {patiently} from '../patience.js'
 import {isSaved} from '../policy.js'
 import type {Services} from '../services.js'
-import {ActiveExecution, type Assignment} from './active-execution.js'
+import {ActiveExecution, type Assignment, type Shared} from './active-execution.js'
 import {childOutput} from './child-output.js'
 import {announce} from './endings.js'
 import {errorRunFor} from './error-workflows.js'
@@ -26,11 +27,14 @@ const STOPPED: RunError = {name: 'ExecutionCancelledError', message: 'The execut
 /** Runs the executions that this process owns, and commits how each one left the loop. */
 export class Executor {
   readonly active = new Roster<string, ActiveExecution>()
-  private readonly startChild: (parent: ActiveExecution, request: ChildRequest) => Promise<ChildResult>
+  private readonly shared: Shared
 
   constructor(private readonly services: Services) {
     const subWorkflows = new SubWorkflows(services, (assignment) => this.execute(assignment))
-    this.startChild = (parent, request) => subWorkflows.start(parent, request)
+    this.shared = {
+      staticDataTurns: new LockTable(),
+      startChild: (parent, request) => subWorkflows.start(parent, request),
+    }
     services.messages.on('abort-job', ({executionId}) => this.active.get(executionId)?.stop('withdrawn'))
     services.messages.on('watch-job', ({executionId}) => this.active.get(executionId)?.watch())
   }
@@ -38,14 +42,16 @@ export class Executor {
   /** Resolves after the commit, to what an awaiting parent would be told. It never rejects. */
   async execute(assignment: Assignment): Promise<ChildResult> {
     const {id, version, wake} = assignment
-    const execution = new ActiveExecution(assignment, this.services, this.startChild)
+    const execution = new ActiveExecution(assignment, this.services, this.shared)
     this.active.set(id, execution)
     if (!wake) this.services.tallies.current?.started.push(version.workflowId)
     try {
       if (wake?.kind === 'runAgain') await this.loadChildResults(execution)
       const outcome = await execution.run()
+      // A stop does not wait for a save, but what is written next must.
+      if (execution.progress.saving && execution.stopReason !== 'abandoned') await execution.progress.saving
       // A long run is slow to serialize too, and a response that it has given must not wait for that.
-      if (execution.relay && Date.now() - execution.startedAt > LONG_RUN_MS) await nextTurn()
+      if (execution.relay && execution.elapsedMs > LONG_RUN_MS) await nextTurn()
       if (execution.stopReason && execution.stopReason !== 'timeout') return await this.letGo(execution)
       if (outcome.status === 'waiting') return await this.commitPause(execution, outcome.pause)
       return await this.commitEnd(execution, outcome, assignment.encoder.inline())
@@ -75,9 +81,8 @@ export class Executor {
 
   private async commitPause(execution: ActiveExecution, why: Pause): Promise<ChildResult> {
     const {id, epoch, run, encoder, spentMs} = execution.assignment
-    const at = Date.now()
-    const pausing = {id, epoch, at, pause: why, spentMs: spentMs + at - execution.startedAt}
-    const [save, staticData] = [encoder.append(), execution.changedStaticData()]
+    const pausing = {id, epoch, at: Date.now(), pause: why, spentMs: spentMs + Math.round(execution.elapsedMs)}
+    const [save, staticData] = [encoder.append(), execution.progress.takeStaticData()]
     if (execution.journal) await execution.journal.flush()
     const paused = await this.services.database.writePatiently(() => pause({...pausing, save, staticData}))
     if (paused?.woken) this.services.dispatcher.dispatch(paused.woken)
@@ -108,7 +113,7 @@ export class Executor {
       save,
       error: save && status === 'error' ? undefined : error,
       discard: !isSaved(status, origin, version.definition.settings, services.settings.executions),
-      staticData: execution.changedStaticData(),
+      staticData: execution.progress.takeStaticData(),
       errorRun:
         error &&
         (await patiently(() => errorRunFor({id, mode, version, origin, retryOf, error, lastNodeExecuted}, services))),
@@ -125,7 +130,7 @@ export class Executor {
     if (aftermath) announce(aftermath, services)
     else if (!(await this.wasCommitted(ending))) return failed(execution, STOPPED)
     if (error) services.log.warn(`Execution failed: ${error.message}`, {executionId: id, node: lastNodeExecuted})
-    const seconds = (ending.at - execution.startedAt) / 1000
+    const seconds = execution.elapsedMs / 1000
     services.tallies.current?.ended.push({workflowId: version.workflowId, mode, status, seconds})
     await execution.relay?.finish({executionId: id, status, run})
     return result

@@ -3,8 +3,9 @@ import {setTimeout as sleep} from 'node:timers/promises'
 import {toRunError} from '../../engine/errors.js'
 import type {PlannedNode} from '../../engine/plan.js'
 import {createRunExecutionData} from '../../engine/run-object.js'
+import type {Origin} from '../../store/execution-row.js'
 import {admit} from '../../store/queries/admission.js'
-import type {StaticChanges} from '../../store/queries/workflows.js'
+import type {StaticChange} from '../../store/queries/static-data.js'
 import {messageOf} from '../../support/errors.js'
 import type {Item} from '../../workflow/items.js'
 import type {Version} from '../deployment/versions.js'
@@ -25,8 +26,9 @@ interface Emission {
   /** A second emission with the same key finds the first one's execution. */
   readonly key?: string
   /** Committed with the execution, so that a trigger never moves on from items that were not stored. */
-  readonly staticData?: StaticChanges
+  readonly staticData?: StaticChange
   readonly revision?: number
+  readonly origin?: Origin
 }
 
 /** One trigger node while this process leads, and the means by which it starts executions. */
@@ -46,9 +48,9 @@ export class KeptTrigger {
   }
 
   /** Gives the execution's id once it is committed. */
-  async start({items, key = randomUUID(), staticData, revision}: Emission): Promise<string | 'stale'> {
+  async start({items, key = randomUUID(), ...rest}: Emission): Promise<string | 'stale'> {
     const node = this.planned.node.name
-    const launch = {version: this.version, mode: 'trigger', staticData, revision} as const
+    const launch = {version: this.version, mode: 'trigger', ...rest} as const
     // With a key, an insert whose outcome is unknown is safe to repeat.
     const admission = await patiently(() =>
       this.runner.start({

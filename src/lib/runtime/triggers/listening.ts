@@ -1,7 +1,10 @@
 import type {Listener, Trigger} from '../../engine/trigger.js'
+import {isFinal} from '../../store/execution-row.js'
 import {find} from '../../store/queries/executions.js'
+import {removeExecutions} from '../../store/queries/pruning.js'
 import {untilAborted, within} from '../../support/async.js'
 import {patiently} from '../patience.js'
+import {isSaved} from '../policy.js'
 import type {KeptTrigger} from './kept-trigger.js'
 
 /** The time that a trigger gets to close its connection. */
@@ -14,20 +17,21 @@ export async function keepListening(trigger: Trigger & {kind: 'listen'}, kept: K
   let failures = 0
   do {
     const context = kept.context()
-    const startedAt = Date.now()
+    const startedAt = performance.now()
     const listener: Listener = {
       ready: () =>
         kept.services.log.info(`"${kept.planned.node.name}" is listening`, {workflowId: kept.version.workflowId}),
       fail: (error) => kept.recordFailure(error),
       async emit(items, {key, awaitsEnd}) {
-        const id = await kept.start({items, key, staticData: context.heldStaticData.takeChanges()})
+        const origin = awaitsEnd ? ({keep: true} as const) : undefined
+        const id = await kept.start({items, key, origin, staticData: context.takeStaticChange()})
         return !awaitsEnd || succeeds(id, kept)
       },
     }
     const listening = trigger.listen(context, listener, kept.signal).then(
       () => context.saveStaticData(),
       (error) => {
-        if (Date.now() - startedAt > STEADY_MS) failures = 0
+        if (performance.now() - startedAt > STEADY_MS) failures = 0
         if (kept.signal.aborted) return undefined
         // One execution tells of an outage, however many tries it lasts.
         return failures === 0 ? kept.recordFailure(error) : kept.warn('still cannot listen', error)
@@ -38,11 +42,20 @@ export async function keepListening(trigger: Trigger & {kind: 'listen'}, kept: K
   } while (await kept.backOff(++failures))
 }
 
-/** An execution that is gone has ended, and was not to be kept. */
+/**
+ * The execution is kept until its outcome has been read, whatever the save settings say. One that is gone all the same
+ * is not known to have succeeded, and a broker must not drop its message.
+ */
 async function succeeds(id: string, kept: KeptTrigger): Promise<boolean> {
+  const {database, settings} = kept.services
   for (let waitMs = 10; await kept.pause(waitMs); waitMs = Math.min(waitMs * 2, 500)) {
-    const status = (await patiently(() => kept.services.database.read(() => find(id))))?.status ?? 'success'
-    if (!['new', 'running', 'waiting'].includes(status)) return status === 'success'
+    const row = await patiently(() => database.read(() => find(id)))
+    if (!row) return false
+    if (!isFinal(row.status)) continue
+    if (!isSaved(row.status, undefined, kept.version.definition.settings, settings.executions)) {
+      await database.writePatiently(() => removeExecutions([Number(id)], Date.now()))
+    }
+    return row.status === 'success'
   }
   return false
 }

@@ -14,7 +14,7 @@ import type {Save} from '../run-codec.js'
 import {change, insert, parseOrUndefined, type Query, row, stringifyOrNull} from '../sql.js'
 import {segmentsOf} from './executions.js'
 import {noteUses} from './files.js'
-import {mergeStaticData, type StaticChanges} from './workflows.js'
+import {mergeStaticData, type StaticChange} from './static-data.js'
 
 export interface NewExecution {
   readonly workflowId: string
@@ -35,7 +35,7 @@ export interface NewExecution {
   readonly revision?: number
   readonly key?: {readonly name: string; readonly expiresAt: number}
   /** What its trigger noted on finding its items. */
-  readonly staticData?: StaticChanges
+  readonly staticData?: StaticChange
 }
 
 export type Admission = {readonly id: string; readonly isRepeat: boolean} | 'stale'

@@ -6,7 +6,7 @@ import {admit, type NewExecution} from './admission.js'
 import {type Canceled, cancelDescendants, storeResult, wakeIfChildrenEnded} from './children.js'
 import {saveRest} from './progress.js'
 import {removeExecutions} from './pruning.js'
-import {mergeStaticData, type StaticChanges} from './workflows.js'
+import {mergeStaticData, type StaticChange} from './static-data.js'
 
 export interface Ending {
   readonly id: string
@@ -19,7 +19,7 @@ export interface Ending {
   readonly error?: RunError
   /** The save settings say not to keep it. */
   readonly discard: boolean
-  readonly staticData?: StaticChanges
+  readonly staticData?: StaticChange
   readonly errorRun?: NewExecution
   /** For an awaited child whose parent cannot simply be handed the result: the JSON of its `ChildResult`. */
   readonly toParent?: {readonly id: string; readonly key: string; readonly result: string; readonly wake: boolean}

@@ -1,16 +1,23 @@
-import type {Pause} from '../../engine/host.js'
+import type {Pause, Wake} from '../../engine/host.js'
 import type {Claim, ExecutionRow, Queued} from '../execution-row.js'
+import {fileIdsIn} from '../file-ids.js'
 import type {Save} from '../run-codec.js'
 import {change, type Query, row} from '../sql.js'
 import {wakeIfChildrenEnded} from './children.js'
 import {noteUses} from './files.js'
-import {mergeStaticData, type StaticChanges} from './workflows.js'
+import {mergeStaticData, replaceStaticData, type StaticChange} from './static-data.js'
+
+export interface Alongside {
+  /** Marks a Wait that sleeps in place. */
+  readonly sleepsTill?: number
+  readonly staticData?: StaticChange
+}
 
 /**
- * Saves progress, and says whether the claim still holds. `sleepsTill` marks a Wait that sleeps in place. An execution
- * that somebody else has stopped still gets the node runs that its owner had not saved.
+ * Saves progress, and says whether the claim still holds. An execution that somebody else has stopped still gets the
+ * node runs that its owner had not saved.
  */
-export function* checkpoint({id, epoch}: Claim, save: Save, sleepsTill?: number): Query<boolean> {
+export function* checkpoint({id, epoch}: Claim, save: Save, {sleepsTill, staticData}: Alongside = {}): Query<boolean> {
   const saved = yield* row<{status: string}>(
     `UPDATE baton_execution
      SET state = ?, segments = ?, wait_till = CASE status WHEN 'running' THEN CAST(? AS BIGINT) END, wake = NULL
@@ -18,7 +25,33 @@ export function* checkpoint({id, epoch}: Claim, save: Save, sleepsTill?: number)
     ...[save.state, save.segments, sleepsTill ?? null, id, epoch],
   )
   if (saved) yield* saveRest(id, save)
+  if (saved && staticData) yield* mergeStaticData(staticData)
   return saved?.status === 'running'
+}
+
+/**
+ * Commits a node's change to static data together with its result, as the wake from which the saved run would go on.
+ * After a `conflict` with another's change, only the progress before the node is saved.
+ */
+export function committingNode(
+  claim: Claim,
+  save: Save,
+  staticData: StaticChange,
+  result: Wake,
+): () => Query<boolean | 'conflict'> {
+  const wake = JSON.stringify(result)
+  let isRepeat = false
+  return function* () {
+    // The repeat of a commit that nobody heard of would conflict with its own change.
+    const sql = `SELECT 1 FROM baton_execution WHERE id = ? AND status = 'running' AND epoch = ? AND wake = ? AND state = ?`
+    if (isRepeat && (yield* row(sql, claim.id, claim.epoch, wake, save.state))) return true
+    isRepeat = true
+    if (!(yield* checkpoint(claim, save))) return false
+    if (!(yield* replaceStaticData(staticData))) return 'conflict'
+    yield* change('UPDATE baton_execution SET wake = ? WHERE id = ?', wake, claim.id)
+    yield* noteUses(claim.id, fileIdsIn(wake))
+    return true
+  }
 }
 
 export interface Pausing extends Claim {
@@ -26,7 +59,7 @@ export interface Pausing extends Claim {
   readonly at: number
   readonly spentMs: number
   readonly save: Save
-  readonly staticData?: StaticChanges
+  readonly staticData?: StaticChange
 }
 
 /** Makes a running row `waiting`. If it waits for children that have all ended meanwhile, it is woken again at once. */

@@ -1,4 +1,3 @@
-import {type Json, setOwn} from '../../support/json.js'
 import {change, type Query, row, rows, where} from '../sql.js'
 
 export interface WorkflowRow {
@@ -27,12 +26,6 @@ export interface VersionRow {
 export interface StaticData {
   readonly workflowId: string
   readonly json: string | null
-}
-
-/** The entries of a workflow's static data that have changed. One without a value is gone. */
-export interface StaticChanges {
-  readonly workflowId: string
-  readonly entries: readonly (readonly [key: string, value: Json | undefined])[]
 }
 
 const SELECT = `SELECT id, name, version_id AS "versionId", active_version_id AS "activeVersionId",
@@ -98,32 +91,8 @@ export function* removeWorkflow(id: string): Query<void> {
   yield* change('DELETE FROM baton_workflow WHERE id = ?', id)
 }
 
-export function* loadStaticData(workflowId: string): Query<string | undefined> {
-  const sql = 'SELECT static_data AS json FROM baton_workflow WHERE id = ?'
-  return (yield* row<{json: string | null}>(sql, workflowId))?.json ?? undefined
-}
-
 export function saveStaticData({workflowId, json}: StaticData): Query<number> {
   return change('UPDATE baton_workflow SET static_data = ? WHERE id = ?', json, workflowId)
-}
-
-/**
- * The row's lock keeps other transactions out, but queries that share this one may come between the read and the
- * write. So the write is conditional, and is repeated for the entries that none of those has changed too.
- */
-export function* mergeStaticData({workflowId, entries}: StaticChanges): Query<void> {
-  if (!(yield* change('UPDATE baton_workflow SET static_data = static_data WHERE id = ?', workflowId))) return
-  const sql = `UPDATE baton_workflow SET static_data = ? WHERE id = ? AND coalesce(static_data, '{}') = ?`
-  let json = (yield* loadStaticData(workflowId)) ?? '{}'
-  for (let due = entries; due.length > 0; ) {
-    const data = JSON.parse(json)
-    for (const [key, value] of due) setOwn(data, key, value)
-    if (yield* change(sql, JSON.stringify(data), workflowId, json)) return
-    const before = JSON.parse(json)
-    json = (yield* loadStaticData(workflowId)) ?? '{}'
-    const after = JSON.parse(json)
-    due = due.filter(([key]) => JSON.stringify(before[key]) === JSON.stringify(after[key]))
-  }
 }
 
 /** A version never changes. Adding it again only renews its date, which keeps pruning off it. */
