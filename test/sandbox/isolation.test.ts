@@ -6,6 +6,7 @@ import {expect, onTestFinished, test} from 'vitest'
 import type {SandboxSettings} from '../../src/lib/config/nodes.js'
 import {createSandbox} from '../../src/lib/sandbox/pool.js'
 import {createLogger} from '../../src/lib/support/log.js'
+import {startMock} from '../support/instance.js'
 import {execute, node, workflow} from '../support/workflows.js'
 
 const log = createLogger({level: 'silent', format: 'text'})
@@ -43,6 +44,29 @@ test('neighbours of an endless loop are answered while it runs, and a stop ends 
   expect(await endless).toBe('The execution was stopped')
   expect(await run('return {n: 4}')).toEqual({n: 4})
 }, 20_000)
+
+test.each([
+  ['while (true);', 'stopped'],
+  ['await 0; while (true) await 0', 'stopped'],
+  ["/(a+)+$/.test('a'.repeat(60) + '!')", 'timed out'],
+])('code that awaits a service outlives its neighbour %s, which is %s', async (runaway, how) => {
+  const [run, mock, stop] = [
+    open({timeoutMs: how === 'stopped' ? 20_000 : 2500}),
+    await startMock(),
+    new AbortController(),
+  ]
+  onTestFinished(mock.close)
+  const release = mock.hold('slow')
+  const waiting = run(`return await helpers.httpRequest({url: '${mock.url}/slow?n=1'})`)
+  await mock.reached('slow')
+  const endless = run(runaway, stop.signal)
+  // This one is answered only once the runaway is known to hold its process.
+  expect(await run('return {n: 2}')).toEqual({n: 2})
+  release()
+  if (how === 'stopped') stop.abort()
+  expect(await endless).toMatch(/stopped|N8N_RUNNERS_TASK_TIMEOUT/)
+  expect([await waiting, await run('return {n: 3}')]).toEqual([{n: '1'}, {n: 3}])
+})
 
 test('more slow requests than processes all finish', async () => {
   const run = open()

@@ -7,7 +7,6 @@ import {type Job, SandboxError, SandboxProcess} from './sandbox-process.js'
 /** One process does all the work. The others start only while it is held up. */
 const MAX_PROCESSES = 4
 const SPARE_IDLE_MS = 10_000
-const START_MS = 30_000
 /** How often deadlines and stops are looked at. */
 const TICK_MS = 50
 
@@ -48,7 +47,7 @@ class Pool implements Sandbox {
     this.clock ??= setInterval(() => this.tick(), TICK_MS)
     this.clock.ref()
     for (const sandbox of this.processes) if (sandbox.isAvailable) return void sandbox.take(job)
-    if (this.processes.size < MAX_PROCESSES) this.start().take(job)
+    if ([...this.processes].filter(({isRetired}) => !isRetired).length < MAX_PROCESSES) this.start().take(job)
     else this.backlog.push(job)
   }
 
@@ -81,11 +80,12 @@ class Pool implements Sandbox {
     let jobCount = this.backlog.length
     for (const sandbox of this.processes) {
       for (const [id, job] of sandbox.jobs) {
-        const error = this.reasonToCancel(job, now, sandbox.hasStarted ? 0 : START_MS)
+        const error = this.reasonToCancel(job, now, sandbox.graceMsOf(id))
         if (error) sandbox.cancel(id, error)
       }
       jobCount += sandbox.jobs.size
-      if (sandbox !== first && sandbox.jobs.size === 0 && now - sandbox.lastUsed > SPARE_IDLE_MS) sandbox.kill()
+      const isSpare = sandbox !== first && now - sandbox.lastUsed > SPARE_IDLE_MS
+      if (sandbox.jobs.size === 0 && (isSpare || sandbox.isRetired)) sandbox.kill()
     }
     if (jobCount > 0) return
     this.clock?.unref()

@@ -17,8 +17,9 @@ export type Command =
  * - `begun`: the request may have effects from here on, so it must not be run again.
  * - `busy`: the request is holding the child up. The parent takes back every request that has not begun, and the
  *   child, once it is `free`, discards requests until it is told to `resume`.
+ * - `interrupted`: SIGINT has ended the request's turn. The child goes on only for the runs that are waiting in it.
  */
-export type Report = 'ready' | 'done' | 'failed' | 'call' | 'begun' | 'busy' | 'free'
+export type Report = 'ready' | 'done' | 'failed' | 'call' | 'begun' | 'busy' | 'free' | 'interrupted'
 
 export interface ChildOptions {
   readonly parentPid: number

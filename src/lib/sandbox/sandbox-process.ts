@@ -33,18 +33,25 @@ export interface ProcessEvents {
 
 /** A child forgets all programs when it holds this many, which bounds its memory as workflows come and go. */
 const MAX_PROGRAMS = 2000
+/** The time that a process gets to start, and to heed an interruption. */
+const START_MS = 30_000
+const INTERRUPT_MS = 2000
 
 /** The parent's end of one sandbox process. */
 export class SandboxProcess {
   readonly jobs = new Roster<number, Job>()
   readonly exited: Promise<void>
   lastUsed = performance.now()
-  hasStarted = false
+  /** Its realms may have been left half changed, so it takes no more jobs, and ends with the last that it has. */
+  isRetired = false
+  private hasStarted = false
   private readonly child: ChildProcessWithoutNullStreams
   private readonly programIds = new Map<Program, number>()
   private lastId = 0
   private outgoing = ''
   private heldBy: number | undefined
+  private heldSince = 0
+  private backstop: NodeJS.Timeout | undefined
   private isEnding = false
   private stderr = ''
 
@@ -77,7 +84,13 @@ export class SandboxProcess {
   }
 
   get isAvailable(): boolean {
-    return this.heldBy === undefined && !this.isEnding
+    return this.heldBy === undefined && !this.isEnding && !this.isRetired
+  }
+
+  /** How far a job may overrun its time limit, for time that is not its own. */
+  graceMsOf(id: number): number {
+    if (!this.hasStarted) return START_MS
+    return this.heldBy === undefined || this.heldBy === id ? 0 : performance.now() - this.heldSince
   }
 
   take(job: Job): void {
@@ -101,7 +114,8 @@ export class SandboxProcess {
     // A built-in module can call back into the code at any time, and only the end of the process stops that.
     const usesModules =
       this.settings.allowedBuiltins.length > 0 && job?.request.programs.some(({names}) => names.includes('require'))
-    if (this.heldBy === id || usesModules) this.kill()
+    if (usesModules) this.kill()
+    else if (this.heldBy === id) this.interrupt()
     else this.send(['drop', id])
   }
 
@@ -109,6 +123,22 @@ export class SandboxProcess {
     this.isEnding = true
     for (const handle of [this.child, this.child.stdout, this.child.stderr]) (handle as Socket).ref()
     this.child.kill('SIGKILL')
+  }
+
+  /** Ends the turn in progress. Code that is waiting here cannot move to another process, so that is spared for it. */
+  private interrupt(): void {
+    if (this.jobs.size === 0) return void this.kill()
+    this.isRetired = true
+    this.child.kill('SIGINT')
+    this.backstop = setTimeout(() => this.kill(), INTERRUPT_MS).unref()
+  }
+
+  /** Ctrl-C reaches the whole process group, so it may interrupt a job that nobody has canceled. */
+  private takeBack(id: number, job: Job | undefined): void {
+    this.isRetired = true
+    this.jobs.delete(id)
+    if (job?.hasBegun) job.reject(new SandboxError('The code was interrupted by SIGINT'))
+    else if (job) this.events.onReturned([job])
   }
 
   private define(program: Program): number {
@@ -140,6 +170,7 @@ export class SandboxProcess {
     if (type === 'ready') this.startClocks()
     else if (type === 'busy') this.hold(id)
     else if (type === 'free') this.release()
+    else if (type === 'interrupted') this.takeBack(id, job)
     else if (!job) return
     else if (type === 'begun') job.hasBegun = true
     else if (type === 'call') void this.answer(id, job, JSON.parse(payload))
@@ -158,14 +189,17 @@ export class SandboxProcess {
 
   private hold(id: number): void {
     this.heldBy = id
-    // Nobody waits for a request that has been canceled.
-    if (!this.jobs.has(id)) this.kill()
+    this.heldSince = performance.now()
     const waiting = [...this.jobs].filter(([other, job]) => other !== id && !job.hasBegun)
     for (const [other] of waiting) this.jobs.delete(other)
+    // Nobody waits for a request that has been canceled.
+    if (!this.jobs.has(id)) this.interrupt()
     this.events.onReturned(waiting.map(([, job]) => job))
   }
 
   private release(): void {
+    clearTimeout(this.backstop)
+    for (const [id, job] of this.jobs) job.since += this.graceMsOf(id)
     this.heldBy = undefined
     this.send(['resume'])
     this.events.onFree()

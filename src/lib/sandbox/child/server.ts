@@ -3,6 +3,7 @@ import type {Script} from 'node:vm'
 import type {Program, SandboxRequest} from '../../expressions/sandbox.js'
 import {type Command, type Report, reportLine} from '../protocol.js'
 import {FreshRun} from './fresh-run.js'
+import {runInterruptibly} from './interruptible.js'
 import {compileScript, createRealm, type Realm} from './realm.js'
 import type {Turns} from './turns.js'
 
@@ -106,7 +107,7 @@ export class Server {
   }
 
   private turn(id: number, work: () => void): void {
-    const wasReported = this.turns.take(id, () => {
+    const guarded = (): void => {
       try {
         work()
       } catch (error) {
@@ -115,7 +116,18 @@ export class Server {
         this.report('failed', id, JSON.stringify(message))
         this.runs.get(id)?.end()
       }
+    }
+    // Listening for the signal costs a thread, and with no other run waiting here the parent can end the process.
+    const hasNeighbours = this.runs.size > (this.runs.has(id) ? 1 : 0)
+    let isWhole = true
+    const wasReported = this.turns.take(id, () => {
+      if (hasNeighbours) isWhole = runInterruptibly(guarded)
+      else guarded()
     })
+    if (!isWhole) {
+      this.runs.get(id)?.end()
+      this.report('interrupted', id)
+    }
     if (!wasReported) return
     this.isDiscarding = true
     this.report('free', id)
