@@ -17,6 +17,9 @@ export interface LogOptions {
   readonly role?: string
 }
 
+/** A service or a workflow may put anything into an error, and the execution has all of it. */
+const MAX_TEXT_LENGTH = 4000
+
 /** Keeps users' text from forging a log line or steering a terminal. */
 export function escapeControls(text: string): string {
   return text.replace(/[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu, (character) =>
@@ -28,10 +31,17 @@ export function createLogger({level, format, role}: LogOptions, output: (line: s
   const prefix = role ? `[${role} pid=${process.pid}] ` : ''
   const now = cachedTimestamps()
   const asJson = (at: LogLevel, message: string, fields?: LogFields): string =>
-    JSON.stringify({timestamp: now(), level: at, role, pid: process.pid, message, ...fields})
+    JSON.stringify({
+      timestamp: now(),
+      level: at,
+      role,
+      pid: process.pid,
+      message: clipped(message),
+      ...clippedFields(fields),
+    })
   const asText = (at: LogLevel, message: string, fields?: LogFields): string => {
-    let text = message
-    for (const name in fields) if (fields[name] !== undefined) text += ` ${name}=${fields[name]}`
+    let text = clipped(message)
+    for (const name in fields) if (fields[name] !== undefined) text += ` ${name}=${clipped(fields[name])}`
     return `${now()} ${at.padEnd(5)} ${prefix}${escapeControls(text)}`
   }
   const render = format === 'json' ? asJson : asText
@@ -40,6 +50,15 @@ export function createLogger({level, format, role}: LogOptions, output: (line: s
       ? () => {}
       : (message, fields) => output(`${render(at, message, fields)}\n`)
   return {error: writer('error'), warn: writer('warn'), info: writer('info'), debug: writer('debug')}
+}
+
+function clipped<Value>(value: Value): Value | string {
+  if (typeof value !== 'string' || value.length <= MAX_TEXT_LENGTH) return value
+  return `${value.slice(0, MAX_TEXT_LENGTH)}… (${value.length - MAX_TEXT_LENGTH} more characters)`
+}
+
+function clippedFields(fields: LogFields = {}): LogFields {
+  return Object.fromEntries(Object.entries(fields).map(([name, value]) => [name, clipped(value)]))
 }
 
 /** Formatting a date costs more than the rest of a line, and lines come in bursts. */

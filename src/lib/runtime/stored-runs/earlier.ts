@@ -9,8 +9,10 @@ import type {Earlier} from './tasks.js'
 export async function earlierFor({node}: PlannedNode, executionId: string, storedRuns: StoredRuns): Promise<Earlier> {
   const needs = expressionsIn(node.parameters).flatMap((text) => compileTemplate(text).sandboxed?.needs ?? [])
   const {nodes} = mergeNeeds(needs)
-  const named = nodes.has(ANY) ? 'all' : [...nodes.keys()]
-  const reading = needs.length > 0 ? await storedRuns.read('earlier', executionId, named) : undefined
+  // The fields of a credential may be expressions too.
+  const hasCredential = Object.keys(node.credentials ?? {}).length > 0
+  const named = hasCredential || nodes.has(ANY) ? 'all' : [...nodes.keys()]
+  const reading = hasCredential || needs.length > 0 ? await storedRuns.read('earlier', executionId, named) : undefined
   return reading?.result ?? {executionId, runData: {}, inputs: [[{json: {}}]], source: []}
 }
 
