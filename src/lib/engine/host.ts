@@ -1,7 +1,7 @@
 import type {Readable} from 'node:stream'
 import type {NodeSettings} from '../config/nodes.js'
 import type {Sandbox} from '../expressions/sandbox.js'
-import type {ExecutionFacts} from '../expressions/scope.js'
+import type {ExecutionFacts, Scope} from '../expressions/scope.js'
 import type {MaybePromise} from '../support/async.js'
 import type {JsonObject} from '../support/json.js'
 import type {Logger} from '../support/log.js'
@@ -22,14 +22,27 @@ export interface Files {
   stream(binary: BinaryData): Readable
 }
 
+/** What the expressions in a credential's fields are evaluated for. */
+export interface CredentialUse {
+  /** By default the first. */
+  readonly itemIndex?: number
+  /** What `$self` shows for the fields that are not stored. */
+  readonly defaults?: JsonObject
+}
+
 export interface Credentials {
   /** The decrypted fields of the node's credential of this type. Throws, naming the node, when there is none. */
-  get(node: WorkflowNode, type: string): Promise<JsonObject>
+  get(node: WorkflowNode, type: string, use?: CredentialUse): Promise<JsonObject>
   /**
    * Calls `change` with the fields as they are stored now, under a lock that all processes share, and saves what it
    * returns. Returning its argument saves nothing.
    */
-  update(node: WorkflowNode, type: string, change: (fields: JsonObject) => Promise<JsonObject>): Promise<JsonObject>
+  update(
+    node: WorkflowNode,
+    type: string,
+    change: (fields: JsonObject) => Promise<JsonObject>,
+    use?: CredentialUse,
+  ): Promise<JsonObject>
 }
 
 /** Values that a workflow remembers across executions, for Remove Duplicates. `scope` is the workflow's own. */
@@ -101,6 +114,8 @@ export interface ExecutionHost {
   readonly signal: AbortSignal
   /** Saves progress and confirms the claim, or throws. Await it before every call to the outside world. */
   checkpoint(): Promise<void>
+  /** The loop calls this before it runs a node, whose credentials are evaluated in this scope. */
+  nodeStarted?(scope: Scope): void
   /** The loop calls this after it has recorded a node run and updated the stack. */
   nodeFinished(node: WorkflowNode, run: NodeRun): MaybePromise<void>
   /** Sleeps in place. If the process is lost meanwhile, the execution wakes elsewhere with `passThrough`. */

@@ -129,6 +129,7 @@ class Execution {
     const pinned = this.pinnedItems(planned.node)
     if (pinned) return {outputs: [pinned]}
     if (this.plan.isLegacyOrder && isSkippedInLegacyOrder(this.plan.graph, scope)) return SKIPPED
+    this.host.nodeStarted?.(scope)
     return runNode(planned, scope, this.run, this.host)
   }
 

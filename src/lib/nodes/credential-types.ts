@@ -1,5 +1,9 @@
+import mapValues from 'lodash-es/mapValues.js'
 import {z} from 'zod'
+import {isExpression} from '../expressions/template.js'
+import type {Json} from '../support/json.js'
 import type {Packages} from './packages.js'
+import {CONVERT} from './shared/convert.js'
 
 const text = z.string().optional()
 const number = z.number().optional()
@@ -68,11 +72,23 @@ const CREDENTIAL_TYPES: Readonly<Record<string, z.ZodRawShape>> = {
 const nativeFields = (type: string): z.ZodRawShape | undefined =>
   Object.hasOwn(CREDENTIAL_TYPES, type) ? CREDENTIAL_TYPES[type] : undefined
 
+/** What an expression gave, as the kind of value that the field holds. A variable, for one, is always text. */
+export function asFieldOf(type: string, name: string, value: Json | undefined): Json | undefined {
+  const field = nativeFields(type)?.[name]
+  const convert =
+    field === text ? CONVERT.string : field === number ? CONVERT.number : field === flag && CONVERT.boolean
+  return convert && value !== undefined ? (convert(value) ?? value) : value
+}
+
+/** Any field may be an expression, whose value is not known yet. */
+const orExpressions = (fields: z.ZodRawShape): z.ZodRawShape =>
+  mapValues(fields, (field) => z.preprocess((value) => (isExpression(value) ? undefined : value), field).optional())
+
 export async function credentialSchema(type: string, packages?: Packages): Promise<z.ZodObject | undefined> {
   const native = nativeFields(type)
-  if (native) return z.strictObject(native)
+  if (native) return z.strictObject(orExpressions(native))
   const hosted = await packages?.credential(type)
   if (!hosted) return undefined
   const own = Object.fromEntries(hosted.fields.map((name) => [name, z.unknown().optional()]))
-  return z.strictObject(Object.assign({...domains}, ...hosted.lineage.map(nativeFields), own))
+  return z.strictObject({...orExpressions(Object.assign({...domains}, ...hosted.lineage.map(nativeFields))), ...own})
 }

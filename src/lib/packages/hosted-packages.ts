@@ -53,7 +53,8 @@ export class HostedPackages implements Packages {
     return {
       lineage,
       fields: properties.filter((field) => field.type !== 'notice').map(({name}) => name),
-      place: (call, context) => placeWithHostedCredential(call, type, context, this.hosting),
+      place: (call, context, itemIndex) =>
+        placeWithHostedCredential(call, {credentialType: type, itemIndex}, context, this.hosting),
     }
   }
 

@@ -1,7 +1,7 @@
 // What a role and its package host say to each other.
 import type {IncomingHttpHeaders} from 'node:http'
 import type {NodeSettings} from '../config/nodes.js'
-import type {CallerResponse, FileDescription} from '../engine/host.js'
+import type {CallerResponse, CredentialUse, FileDescription} from '../engine/host.js'
 import type {RequestBody} from '../engine/trigger.js'
 import type {Snapshot} from '../expressions/snapshot.js'
 import type {Json, JsonObject} from '../support/json.js'
@@ -50,13 +50,19 @@ export interface Report {
 
 type Pieces = {readonly next: Method<void, Buffer | undefined>}
 
+export type WantedCredential = CredentialUse & {readonly type: string}
+
 /** What a node can ask of the process that called it. */
 export type NodeServices = {
   readonly checkpoint: Method<void, void>
   readonly log: Method<{readonly level: Exclude<LogLevel, 'silent'>; readonly message: string}, void>
-  readonly credential: Method<string, JsonObject>
+  readonly credential: Method<WantedCredential, JsonObject>
   /** `change` is called under the credential's lock, and gives nothing to leave it as it is. */
-  readonly updateCredential: Method<string, JsonObject, {readonly change: Method<JsonObject, JsonObject | undefined>}>
+  readonly updateCredential: Method<
+    WantedCredential,
+    JsonObject,
+    {readonly change: Method<JsonObject, JsonObject | undefined>}
+  >
   readonly writeFile: Method<FileDescription, BinaryData, Pieces>
   readonly readFile: Method<BinaryData, void, {readonly piece: Method<Buffer, void>}>
 }
@@ -114,7 +120,7 @@ export type HostMethods = {
   readonly webhook: Method<Briefing & {readonly request: IncomingRequest}, WebhookReport, NodeServices>
   /** `attempt` sends the request and gives its status. It is called again if the credential has been renewed. */
   readonly authenticate: Method<
-    Briefing & {readonly credentialType: string; readonly request: PlainRequest},
+    Briefing & {readonly credentialType: string; readonly itemIndex: number; readonly request: PlainRequest},
     void,
     NodeServices & {readonly attempt: Method<PlainRequest, number>}
   >

@@ -10,6 +10,7 @@ import type {MaybePromise} from '../support/async.js'
 import type {JsonObject} from '../support/json.js'
 import type {WorkflowNode} from '../workflow/definition.js'
 import type {Item, RunData} from '../workflow/items.js'
+import {EvaluatedCredentials} from './credential-expressions.js'
 import type {Version} from './deployment/versions.js'
 import {Facts} from './execution/facts.js'
 import type {Services} from './services.js'
@@ -39,7 +40,7 @@ export class IdleNode implements TriggerContext {
   }
 
   get credentials(): Credentials {
-    return this.services.credentials
+    return new EvaluatedCredentials(this.services.credentials, this.services.sandbox, () => this.scope)
   }
 
   get files(): Files {

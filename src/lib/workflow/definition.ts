@@ -55,6 +55,11 @@ export interface WorkflowDefinition {
   readonly pinData?: Readonly<Record<string, Item[]>>
 }
 
+/** What the node calls its credential of this type, for messages. */
+export function credentialNameOf({credentials}: WorkflowNode, type: string): string {
+  return credentials?.[type]?.name ?? credentials?.[type]?.id ?? type
+}
+
 /** A reason why a workflow cannot run here. */
 export interface Problem {
   /** Null when the problem is the workflow's as a whole. */

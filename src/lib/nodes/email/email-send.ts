@@ -50,7 +50,7 @@ export const emailSend = defineNode({
     const {node, host} = context
     const output = await mapItemsAsync(context, async (item, index) => {
       const given = context.parameters.forItem(index)
-      const transport = await transportFor(await host.credentials.get(node, 'smtp'), given)
+      const transport = await transportFor(await host.credentials.get(node, 'smtp', {itemIndex: index}), given)
       const message = await mailOf(given, item, host.files)
       await host.checkpoint()
       const receipt = await transport.sendMail(message).catch((cause) => {

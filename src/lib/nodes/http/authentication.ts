@@ -1,4 +1,4 @@
-import {createHash, createHmac, randomBytes} from 'node:crypto'
+import {createHash, randomBytes} from 'node:crypto'
 import {NodeOperationError} from '../../engine/errors.js'
 import type {ExecutionHost} from '../../engine/host.js'
 import type {NodeContext} from '../../engine/node-type.js'
@@ -7,15 +7,22 @@ import type {WorkflowNode} from '../../workflow/definition.js'
 import type {Packages} from '../packages.js'
 import {parseJson} from '../shared/convert.js'
 import {type Additions, type Call, place} from './call.js'
-import {basicAuthorization, type HttpRequest, type HttpResponse} from './client.js'
+import type {HttpRequest, HttpResponse} from './client.js'
+import {basicAuthorization} from './connections.js'
+import {asHeaders} from './fields.js'
+import {oAuth1Signer} from './oauth1.js'
 import {placeWithOAuth2} from './oauth2.js'
 
 export interface Authenticated {
   readonly node: WorkflowNode
   readonly host: ExecutionHost
   readonly type: string
+  readonly itemIndex: number
   readonly fields: JsonObject
 }
+
+/** A service may offer several schemes in one header. */
+const DIGEST_CHALLENGE = /(?:^|,)\s*digest ((?:\s*[\w-]+=(?:"[^"]*"|[^\s,]*)\s*,?)+)/i
 
 type Scheme = (call: Call, credential: Authenticated) => Promise<HttpResponse>
 
@@ -27,8 +34,8 @@ const adding =
 /** n8n's generic credential types. */
 const SCHEMES: Readonly<Record<string, Scheme>> = {
   httpBasicAuth: adding(({user, password}) => ({headers: {authorization: basicAuthorization(user, password)}})),
-  httpBearerAuth: adding(({token}) => ({headers: {authorization: `Bearer ${token}`}})),
-  httpHeaderAuth: adding(({name, value}) => ({headers: {[`${name}`]: `${value ?? ''}`}})),
+  httpBearerAuth: adding(({token = ''}) => ({headers: {authorization: `Bearer ${token}`}})),
+  httpHeaderAuth: adding(({name, value}) => ({headers: asHeaders({[`${name}`]: value}, false)})),
   httpQueryAuth: adding(({name, value}) => ({query: {[`${name}`]: value ?? ''}})),
   httpCustomAuth: adding(customAdditions),
   httpDigestAuth: placeWithDigest,
@@ -43,18 +50,18 @@ export function isGenericCredential(type: string): boolean {
 /** Sends a call with the node's credential of this type. */
 export async function placeAuthenticated(
   call: Call,
-  type: string,
+  {type, itemIndex}: Pick<Authenticated, 'type' | 'itemIndex'>,
   context: NodeContext<unknown>,
   packages: Packages | undefined,
 ): Promise<HttpResponse> {
   const {node, host} = context
   const scheme = isGenericCredential(type) ? SCHEMES[type] : undefined
-  const fields = await host.credentials.get(node, type)
+  const fields = await host.credentials.get(node, type, {itemIndex})
   assertAllowed(call.url, fields)
-  if (scheme) return scheme(call, {node, host, type, fields})
+  if (scheme) return scheme(call, {node, host, type, itemIndex, fields})
   const hosted = await packages?.credential(type)
   if (!hosted) throw new NodeOperationError(`HTTP Request cannot authenticate with a ${type} credential`)
-  return hosted.place(call, context)
+  return hosted.place(call, context, itemIndex)
 }
 
 function assertAllowed({hostname}: URL, {allowedHttpRequestDomains: rule = 'all', allowedDomains}: JsonObject): void {
@@ -72,12 +79,13 @@ function assertAllowed({hostname}: URL, {allowedHttpRequestDomains: rule = 'all'
 function customAdditions({json}: JsonObject): Additions {
   const custom = parseJson(`${json || '{}'}`)
   if (!isJsonObject(custom)) throw new NodeOperationError('The custom credential is not a JSON object')
-  return {headers: custom.headers, query: custom.qs, body: custom.body} as Additions
+  const headers = isJsonObject(custom.headers) ? asHeaders(custom.headers, false) : undefined
+  return {headers, query: custom.qs ?? undefined, body: custom.body} as Additions
 }
 
 async function placeWithDigest(call: Call, {host, fields}: Authenticated): Promise<HttpResponse> {
   const refusal = await place(call, host)
-  const challenge = [refusal.headers['www-authenticate'] ?? []].flat().find((each) => /^digest /i.test(each))
+  const challenge = DIGEST_CHALLENGE.exec(`${refusal.headers['www-authenticate']}`)?.[1]
   if (refusal.status !== 401 || !challenge) return refusal
   refusal.body.destroy()
   return place(call, host, (request) => ({headers: {authorization: answerChallenge(challenge, request, fields)}}))
@@ -109,21 +117,5 @@ function answerChallenge(challenge: string, {method, url}: HttpRequest, {user, p
 
 async function placeWithOAuth1(call: Call, {host, fields}: Authenticated): Promise<HttpResponse> {
   const sign = await oAuth1Signer(fields)
-  const data = call.body?.kind === 'form' ? call.body.value : undefined
-  return place(call, host, ({url, method}) => ({headers: {authorization: sign(method, url, data)}}))
-}
-
-/** Gives what makes a request's `Authorization` header. `data` is a form's fields, which are signed too. */
-export async function oAuth1Signer(fields: JsonObject): Promise<(method: string, url: URL, data?: object) => string> {
-  const {default: OAuth} = await import('oauth-1.0a')
-  const {oauthTokenData: tokens, consumerKey, consumerSecret, signatureMethod = 'HMAC-SHA1'} = fields
-  if (!isJsonObject(tokens)) throw new NodeOperationError('The OAuth1 credential has no oauthTokenData')
-  const algorithm = `${signatureMethod}`.replace('HMAC-', '').toLowerCase()
-  const oauth = new OAuth({
-    consumer: {key: `${consumerKey}`, secret: `${consumerSecret}`},
-    signature_method: `${signatureMethod}`,
-    hash_function: (text, key) => createHmac(algorithm, key).update(text).digest('base64'),
-  })
-  const token = {key: `${tokens.oauth_token}`, secret: `${tokens.oauth_token_secret}`}
-  return (method, url, data) => oauth.toHeader(oauth.authorize({url: url.href, method, data}, token)).Authorization
+  return place(call, host, (request) => ({headers: {authorization: sign(request)}}))
 }

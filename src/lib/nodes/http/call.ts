@@ -18,29 +18,32 @@ export interface Additions {
 
 export type CallHost = Pick<ExecutionHost, 'settings' | 'signal' | 'files'>
 
+/** The request that a call makes, before any credential is added. */
+export function requestOf(call: Call, files: CallHost['files']): HttpRequest {
+  return {...call, url: withQuery(call.url, call.query, call.arrayFormat), payload: encode(call.body, files)}
+}
+
 /** `additionsFor` is asked again for each redirect that stays at the first origin, and for no other. */
 export function place(
   call: Call,
   host: CallHost,
   additionsFor?: (request: HttpRequest) => Additions,
 ): Promise<HttpResponse> {
-  const first = {
-    ...call,
-    url: withQuery(call.url, call.query, call.arrayFormat),
-    payload: encode(call.body, host.files),
-  }
+  const first = requestOf(call, host.files)
   const sign = (request: HttpRequest): HttpRequest => {
     const {headers, query = {}, body} = additionsFor?.(request) ?? {}
-    const missing = Object.entries(query).filter(([name, value]) => !request.url.searchParams.has(name, `${value}`))
     // A redirect that made a GET of the request has dropped its body for good.
     const payload =
       body && request.method === first.method ? encode(withFields(call.body, body), host.files) : request.payload
-    return {
-      ...request,
-      payload,
-      url: withQuery(request.url, Object.fromEntries(missing)),
-      headers: {...request.headers, ...headers},
-    }
+    const url = withQuery(withoutParameters(request.url, Object.keys(query)), query)
+    return {...request, payload, url, headers: {...request.headers, ...headers}}
   }
-  return send(first, host, sign)
+  return send(first, host, additionsFor && sign)
+}
+
+/** The other parameters stay exactly as they were written. */
+function withoutParameters(url: URL, names: readonly string[]): URL {
+  if (names.length === 0) return url
+  const isKept = (pair: string): boolean => !names.some((name) => new URLSearchParams(pair).has(name))
+  return Object.assign(new URL(url), {search: url.search.slice(1).split('&').filter(isKept).join('&')})
 }

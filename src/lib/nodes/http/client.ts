@@ -1,41 +1,41 @@
-import {type Duplex, pipeline, type Readable} from 'node:stream'
-import {constants, createBrotliDecompress, createUnzip} from 'node:zlib'
-import {request as undiciRequest} from 'undici'
+import type {Readable} from 'node:stream'
+import {type Dispatcher, request as undiciRequest} from 'undici'
 import {NodeOperationError} from '../../engine/errors.js'
 import type {ExecutionHost} from '../../engine/host.js'
 import {VERSION} from '../../support/version.js'
-import {dispatcherFor, type Route} from './connections.js'
+import {dispatcherFor, loginOf, type Route} from './connections.js'
+import {codingsOf, decode, unpack} from './content.js'
 import {connectionError, NodeApiError} from './errors.js'
+import {type AnswerHeaders, type Headers, received, sendable, without, withoutSecretHeaders} from './headers.js'
 
 /** The most that is read into memory as text or JSON. A file is streamed, and has no limit. */
 const MAX_TEXT_BYTES = 256 * 2 ** 20
-const REDIRECTS = new Set([301, 302, 303, 307, 308])
-const SECRET_HEADERS = ['authorization', 'cookie', 'proxy-authorization', 'host']
-
-export type Headers = Readonly<Record<string, string>>
+const REDIRECTS = new Set([300, 301, 302, 303, 307, 308])
+/** Node fires a longer timer at once. */
+const MAX_TIMER_MS = 2 ** 31 - 1
 
 export interface Payload {
   /** A function, so that a stream can be opened again after a redirect or a refreshed token. */
   open(): string | Buffer | Readable
   readonly type?: string
   readonly bytes?: number
+  /** The content, if it is text. */
+  readonly text?: string
 }
 
 export interface HttpRequest extends Route {
   readonly method: string
   readonly url: URL
-  /** Of names that differ only in case, the last counts. */
   readonly headers: Headers
   readonly payload?: Payload
-  /** For the answer to begin, and then between its parts. */
-  readonly timeoutMs: number
   /** With 0, a redirect is the response. */
   readonly maxRedirects: number
 }
 
 export interface HttpResponse {
   readonly status: number
-  readonly headers: Readonly<Record<string, string | string[] | undefined>>
+  readonly statusText: string
+  readonly headers: AnswerHeaders
   /** Decompressed. Read it or destroy it. */
   readonly body: Readable
   readonly url: URL
@@ -45,10 +45,6 @@ export interface HttpResponse {
 export type Signer = (request: HttpRequest) => HttpRequest
 
 export type Outside = Pick<ExecutionHost, 'settings' | 'signal'>
-
-export function basicAuthorization(user: unknown = '', password: unknown = ''): string {
-  return `Basic ${Buffer.from(`${user}:${password}`).toString('base64')}`
-}
 
 export function parseUrl(text: string): URL {
   const url = URL.canParse(text.trim()) ? new URL(text.trim()) : undefined
@@ -89,46 +85,35 @@ export async function send(first: HttpRequest, outside: Outside, sign?: Signer):
 }
 
 function redirected(request: HttpRequest, status: number, url: URL): HttpRequest {
-  const becomesGet = status === 303 ? request.method !== 'HEAD' : status < 303 && request.method === 'POST'
+  const becomesGet =
+    status === 303 ? request.method !== 'HEAD' : (status === 301 || status === 302) && request.method === 'POST'
   if (!becomesGet) return {...request, url}
   return {...request, url, method: 'GET', payload: undefined, headers: without(request.headers, ['content-type'])}
 }
 
-/** For a request that leaves the origin which its author wrote it for. */
-export function withoutSecretHeaders(headers: Headers): Headers {
-  return without(headers, SECRET_HEADERS)
-}
-
-function without(headers: Headers, names: readonly string[]): Headers {
-  return Object.fromEntries(Object.entries(headers).filter(([name]) => !names.includes(name.toLowerCase())))
-}
-
 async function exchange(request: HttpRequest, {settings, signal}: Outside): Promise<HttpResponse> {
-  const {method, url, payload, timeoutMs} = request
+  const {method, url, payload} = request
+  const timeoutMs = Math.min(request.timeoutMs, MAX_TIMER_MS)
   signal.throwIfAborted()
+  const sent = headersOf(request)
   // undici's own timers tick once in half a second, which is too coarse for a short timeout.
   const overdue = new AbortController()
   const abort = (): void => overdue.abort(signal.reason)
-  const timer = setTimeout(
-    () => overdue.abort(Object.assign(new Error(), {code: 'ANSWER_TIMEOUT'})),
-    Math.min(timeoutMs, 2 ** 31 - 1),
-  )
+  const timer = setTimeout(() => overdue.abort(Object.assign(new Error(), {code: 'ANSWER_TIMEOUT'})), timeoutMs)
   signal.addEventListener('abort', abort)
   try {
-    const {
-      statusCode: status,
-      headers,
-      body,
-    } = await undiciRequest(url, {
-      ...{method, headers: headersOf(request), body: payload?.open(), signal: overdue.signal},
-      ...{dispatcher: dispatcherFor(url, request, settings), headersTimeout: 0, bodyTimeout: timeoutMs},
+    const dispatcher = dispatcherFor(url, {proxy: request.proxy, tls: request.tls, timeoutMs}, settings)
+    const answer = await new Promise<Dispatcher.ResponseData>((resolve, reject) => {
+      // undici heeds an abort only once it has connected.
+      overdue.signal.addEventListener('abort', () => reject(overdue.signal.reason))
+      undiciRequest(url, {
+        ...{method, headers: sent, body: payload?.open(), signal: overdue.signal},
+        ...{dispatcher, headersTimeout: 0, bodyTimeout: timeoutMs},
+      }).then(resolve, reject)
     })
     // Whoever reads the body hears of its errors; one that is destroyed unread has no listener.
-    body.on('error', () => {}).once('close', () => signal.removeEventListener('abort', abort))
-    const decoder = method === 'HEAD' || status === 204 ? undefined : decoderFor(headers['content-encoding'])
-    if (!decoder) return {status, headers, body, url}
-    const {'content-encoding': _encoding, ...plainHeaders} = headers
-    return {status, headers: plainHeaders, body: pipeline(body, decoder, () => {}), url}
+    answer.body.on('error', () => {}).once('close', () => signal.removeEventListener('abort', abort))
+    return await responseOf(answer, request)
   } catch (error) {
     signal.removeEventListener('abort', abort)
     throw connectionError(error, url)
@@ -138,27 +123,25 @@ async function exchange(request: HttpRequest, {settings, signal}: Outside): Prom
 }
 
 function headersOf({url, headers, payload}: HttpRequest): Headers {
-  const all: [string, string | undefined][] = [
+  return sendable([
     ['user-agent', `baton/${VERSION}`],
     ['accept-encoding', 'gzip, deflate, br'],
     ['content-type', payload?.type],
-    [
-      'authorization',
-      url.username ? basicAuthorization(...[url.username, url.password].map(decodeURIComponent)) : undefined,
-    ],
+    ['authorization', loginOf(url)],
     ...Object.entries(headers),
     // An author cannot know a multipart body's boundary, nor be trusted with its length.
-    ...(payload?.type?.includes('boundary=') ? [['content-type', payload.type] as [string, string]] : []),
+    ...(payload?.type?.includes('boundary=') ? [['content-type', payload.type] as const] : []),
     ['content-length', payload?.bytes?.toString()],
-  ]
-  const last = new Map(all.map((header) => [header[0].toLowerCase(), header]))
-  return Object.fromEntries([...last.values()].filter((header): header is [string, string] => header[1] !== undefined))
+  ])
 }
 
-function decoderFor(encoding: string | string[] | undefined): Duplex | undefined {
-  // An empty body is no error.
-  if (encoding === 'br') return createBrotliDecompress({finishFlush: constants.BROTLI_OPERATION_FLUSH})
-  return /^(x-)?gzip$|^deflate$/i.test(`${encoding}`) ? createUnzip({finishFlush: constants.Z_SYNC_FLUSH}) : undefined
+async function responseOf(answer: Dispatcher.ResponseData, {method, url}: HttpRequest): Promise<HttpResponse> {
+  const {statusCode: status, statusText, body} = answer
+  const headers = received(answer.headers)
+  const codings = method === 'HEAD' || status === 204 ? [] : codingsOf(headers['content-encoding'])
+  if (codings.length === 0) return {status, statusText, headers, body, url}
+  const {'content-encoding': _encoding, ...plainHeaders} = headers
+  return {status, statusText, headers: plainHeaders, body: await unpack(body, codings), url}
 }
 
 export async function readBytes({body, url}: HttpResponse): Promise<Buffer> {
@@ -177,9 +160,5 @@ export async function readBytes({body, url}: HttpResponse): Promise<Buffer> {
 }
 
 export async function readText(response: HttpResponse): Promise<string> {
-  const charset = /charset="?([\w-]+)/i.exec(`${response.headers['content-type']}`)?.[1]
-  const bytes = await readBytes(response)
-  if (!charset || /^utf-?8$/i.test(charset)) return new TextDecoder().decode(bytes)
-  const {default: iconv} = await import('iconv-lite')
-  return iconv.decode(bytes, iconv.encodingExists(charset) ? charset : 'utf8')
+  return decode(await readBytes(response), response.headers['content-type'])
 }

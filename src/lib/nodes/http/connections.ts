@@ -1,19 +1,16 @@
 import {lookup} from 'node:dns'
 import {BlockList, isIP, type LookupFunction} from 'node:net'
-import {Agent, type Dispatcher, EnvHttpProxyAgent, ProxyAgent} from 'undici'
+import {unescape as percentDecode} from 'node:querystring'
+import {Agent, type buildConnector, type Dispatcher, EnvHttpProxyAgent, Pool} from 'undici'
 import type {NodeSettings} from '../../config/nodes.js'
-
-export interface Tls {
-  readonly rejectUnauthorized?: boolean
-  readonly ca?: string
-  readonly cert?: string
-  readonly key?: string
-  readonly passphrase?: string
-}
+import {dialer, type Tls} from './dial.js'
+import {skippingInterimAnswers} from './interim-answers.js'
 
 export interface Route {
   readonly proxy?: string
   readonly tls?: Tls
+  /** For connecting and for the answer to begin, and then between its parts. */
+  readonly timeoutMs: number
 }
 
 const MAX_POOLS = 100
@@ -52,32 +49,68 @@ export function assertExternal(url: URL): void {
   if (isIP(host) && INTERNAL.check(host, familyOf(host))) throw blocked(host)
 }
 
+export function basicAuthorization(user: unknown = '', password: unknown = ''): string {
+  return `Basic ${Buffer.from(`${user}:${password}`).toString('base64')}`
+}
+
+/** The login within an address, as a header's value. Either half may be empty, as when the user is an API key. */
+export function loginOf({username, password}: URL): string | undefined {
+  return username || password ? basicAuthorization(percentDecode(username), percentDecode(password)) : undefined
+}
+
 const pools = new WeakMap<NodeSettings, Map<string, Dispatcher>>()
 
-/** Connections are kept alive, and shared by all requests with the same proxy and certificates. */
-export function dispatcherFor(url: URL, {proxy, tls}: Route, settings: NodeSettings): Dispatcher {
-  if (settings.ssrfProtection) for (const target of proxy ? [url, new URL(proxy)] : [url]) assertExternal(target)
+/** Connections are kept alive, and shared by all requests with the same proxy, certificates and timeout. */
+export function dispatcherFor(url: URL, {proxy: own, tls, timeoutMs}: Route, settings: NodeSettings): Dispatcher {
+  const {httpProxy, httpsProxy} = settings.proxy
+  const address = own || (url.protocol === 'https:' && httpsProxy) || httpProxy
+  const proxy = address ? parseProxy(address) : undefined
+  if (settings.ssrfProtection) for (const target of own && proxy ? [url, proxy] : [url]) assertExternal(target)
   const known = pools.get(settings) ?? new Map<string, Dispatcher>()
   pools.set(settings, known)
-  const key = JSON.stringify([proxy, tls])
+  const key = JSON.stringify([own, proxy, tls, timeoutMs])
   let dispatcher = known.get(key)
   if (!dispatcher) {
     // A forgotten pool closes its connections as they fall idle.
     if (known.size >= MAX_POOLS) known.clear()
-    dispatcher = createDispatcher({proxy, tls}, settings)
+    dispatcher = createDispatcher(proxy, {proxy: own, tls, timeoutMs}, settings)
     known.set(key, dispatcher)
   }
   return dispatcher
 }
 
-function createDispatcher({proxy, tls}: Route, settings: NodeSettings): Dispatcher {
-  const guard = settings.ssrfProtection ? {lookup: lookUpExternal} : {}
-  // Plain requests go to a proxy as they are, since many refuse to tunnel to any port but 443.
-  const viaProxy = {requestTls: tls, proxyTunnel: false}
-  if (proxy) return new ProxyAgent({uri: proxy, proxyTls: guard, ...viaProxy})
-  const connect = {...tls, ...guard}
-  const {httpProxy, httpsProxy} = settings.proxy
-  return httpProxy || httpsProxy
-    ? new EnvHttpProxyAgent({...settings.proxy, ...viaProxy, connect})
-    : new Agent({connect})
+/** As in curl, a proxy with no scheme is an HTTP one. */
+function parseProxy(address: string): URL {
+  const whole = address.includes('://') ? address.trim() : `http://${address.trim()}`
+  const url = URL.canParse(whole) ? new URL(whole) : undefined
+  if (url && /^(https?|socks5?):$/.test(url.protocol)) return url
+  // The address is not quoted, as it may hold a password.
+  throw new Error("the proxy's address is not of the form [http|https|socks5://][user:password@]host:port")
+}
+
+function createDispatcher(
+  proxy: URL | undefined,
+  {proxy: own, tls, timeoutMs: timeout}: Route,
+  settings: NodeSettings,
+): Dispatcher {
+  const guarded = settings.ssrfProtection ? lookUpExternal : (lookup as LookupFunction)
+  const connect = dialer(guarded, timeout, tls)
+  if (!proxy) return new Agent({connect, factory: poolOf})
+  // The operator's proxy may well be an internal address.
+  const lookUpProxy = own ? guarded : (lookup as LookupFunction)
+  const toProxy = dialer(lookUpProxy, timeout)
+  const {href} = proxy
+  return new EnvHttpProxyAgent({
+    ...{httpProxy: href, httpsProxy: href, noProxy: own ? '' : settings.proxy.noProxy, token: loginOf(proxy)},
+    ...{connect, requestTls: {...tls, timeout}, proxyTls: {lookup: lookUpProxy, timeout}},
+    // Plain requests go to a proxy as they are, since many refuse to tunnel to any port but 443.
+    proxyTunnel: false,
+    factory: (origin, options) => poolOf(origin, origin === href ? {connect: toProxy} : options),
+    clientFactory: (origin) => new Pool(origin, {connect: toProxy}),
+  })
+}
+
+function poolOf(origin: string | URL, options: object): Dispatcher {
+  const {connect} = options as {connect: buildConnector.connector}
+  return new Pool(origin, {connect: skippingInterimAnswers(connect)})
 }

@@ -5,9 +5,8 @@ import qs from 'qs'
 import {isJsonObject} from '../../support/json.js'
 import type {BinaryData} from '../../workflow/items.js'
 import {parseJson} from '../shared/convert.js'
-import {asText, type Body, type Fields, FORM_TYPE, type Part} from './payloads.js'
+import {asText, type Body, BYTES_TYPE, type Fields, FORM_TYPE, type Part} from './payloads.js'
 
-const BYTES_TYPE = 'application/octet-stream'
 const JSON_TYPE = 'application/json'
 
 /** May stand wherever options take a buffer. It is streamed from the file store, afresh for each try. */

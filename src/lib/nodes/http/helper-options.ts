@@ -1,10 +1,10 @@
-import mapValues from 'lodash-es/mapValues.js'
 import {z} from 'zod'
 import {NodeOperationError} from '../../engine/errors.js'
 import type {Call} from './call.js'
-import {basicAuthorization, parseUrl} from './client.js'
+import {parseUrl} from './client.js'
+import {basicAuthorization} from './connections.js'
+import {asHeaders} from './fields.js'
 import {currentBody, legacyBody} from './helper-bodies.js'
-import {asHeaders} from './parameters.js'
 
 /** What the options of `helpers.httpRequest` or of the older `helpers.request` ask for. */
 export interface HelperRequest {
@@ -108,14 +108,13 @@ function callOf(
   const authorization =
     auth &&
     (auth.bearer ? `Bearer ${auth.bearer}` : basicAuthorization(auth.username ?? auth.user, auth.password ?? auth.pass))
-  const listed = mapValues(given.headers, (value) => (Array.isArray(value) ? value.join(', ') : value))
-  const headers = {...asHeaders(listed), ...asHeaders({authorization})}
+  const headers = {...asHeaders(given.headers ?? {}), ...asHeaders({authorization})}
   const tls = checksCertificates ? given.agentOptions : {...given.agentOptions, rejectUnauthorized: false}
   return {
     method,
     url: parseUrl(url),
     headers,
-    query: mapValues(given.qs, (value) => (value === null ? '' : value)),
+    query: given.qs ?? {},
     arrayFormat,
     timeoutMs: given.timeout || 300_000,
     maxRedirects: followsRedirects ? (given.maxRedirects ?? 21) : 0,

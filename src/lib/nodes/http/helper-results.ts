@@ -1,4 +1,3 @@
-import {STATUS_CODES} from 'node:http'
 import {parseJson} from '../shared/convert.js'
 import {type HttpResponse, readBytes, readText} from './client.js'
 import {statusError} from './errors.js'
@@ -6,7 +5,7 @@ import type {HelperRequest} from './helper-options.js'
 
 /** What a request helper gives its caller. A refusal is thrown with its status under each name that callers look for. */
 export async function resultOf(response: HttpResponse, request: HelperRequest): Promise<unknown> {
-  const {status, headers} = response
+  const {status, statusText, headers} = response
   if (status >= 300 && !request.tolerates(status)) {
     const text = await readText(response)
     const data = jsonOrText(text)
@@ -16,7 +15,7 @@ export async function resultOf(response: HttpResponse, request: HelperRequest): 
   const content = request.format === 'bytes' ? await readBytes(response) : await readText(response)
   const parsed = request.format === 'json' ? jsonOrText(`${content}`) : content
   const body = content === '' && request.dropsEmptyText ? undefined : parsed
-  return request.fullResponse ? {body, headers, statusCode: status, statusMessage: STATUS_CODES[status] ?? ''} : body
+  return request.fullResponse ? {body, headers, statusCode: status, statusMessage: statusText} : body
 }
 
 export function jsonOrText(text: string): unknown {

@@ -2,6 +2,7 @@ import {setTimeout as sleep} from 'node:timers/promises'
 import {NodeOperationError, toRunError} from '../../engine/errors.js'
 import type {NodeContext, NodeResult, NodeType} from '../../engine/node-type.js'
 import {isJsonObject, type JsonObject} from '../../support/json.js'
+import {asPem} from '../../support/pem.js'
 import type {WorkflowNode} from '../../workflow/definition.js'
 import type {Item} from '../../workflow/items.js'
 import {defineNode, defineVersions} from '../define-node.js'
@@ -10,9 +11,10 @@ import {tolerate} from '../shared/each-item.js'
 import {missing} from '../shared/parameters.js'
 import {isGenericCredential, placeAuthenticated} from './authentication.js'
 import {type Call, place} from './call.js'
-import {readText, withoutSecretHeaders} from './client.js'
-import type {Tls} from './connections.js'
+import {readText} from './client.js'
+import type {Tls} from './dial.js'
 import {statusError} from './errors.js'
+import {withoutSecretHeaders} from './headers.js'
 import {legacyOrderOf, legacyParameters} from './legacy-parameters.js'
 import {PER_PAGE, paginate} from './pagination.js'
 import {credentialTypeOf, type Order, orderOf, parameters} from './parameters.js'
@@ -112,17 +114,19 @@ async function requestAll<P>(
 async function request(
   order: Order,
   item: Item,
-  index: number,
+  itemIndex: number,
   context: NodeContext<unknown>,
   packages?: Packages,
 ): Promise<Item[]> {
   const {node, host} = context
   const {reading, credentialType, pagination} = order
-  const certificate = order.hasCertificate ? tlsOf(await host.credentials.get(node, 'httpSslAuth')) : undefined
+  const certificate = order.hasCertificate
+    ? tlsOf(await host.credentials.get(node, 'httpSslAuth', {itemIndex}))
+    : undefined
   const first = certificate ? {...order.call, tls: {...order.call.tls, ...certificate}} : order.call
   const fetch = async (call: Call, tolerated: readonly number[] = []): Promise<Answer> => {
     const response = await (credentialType
-      ? placeAuthenticated(call, credentialType, context, packages)
+      ? placeAuthenticated(call, {type: credentialType, itemIndex}, context, packages)
       : place(call, host))
     const isFailure = response.status >= 300 && !reading.neverError && !tolerated.includes(response.status)
     if (isFailure) throw statusError(response.status, await readText(response))
@@ -131,19 +135,27 @@ async function request(
   if (!pagination || pagination.paginationMode === 'off') return itemsOf(await fetch(first), reading, item)
   const pages = await paginate(first, pagination, {
     async fetch(call, tolerated) {
-      const page = call.url.origin === first.url.origin ? call : await forAnotherOrigin(call, order, context)
+      const page = call.url.origin === first.url.origin ? call : await forAnotherOrigin(call, order, context, itemIndex)
       await host.checkpoint()
       return fetch(page, tolerated)
     },
-    evaluate: (expression, extras) => context.evaluate(expression, index, extras),
+    evaluate: (expression, extras) => context.evaluate(expression, itemIndex, extras),
     signal: host.signal,
+    readsText: reading.responseFormat === 'text',
   })
   return pages.flatMap((page) => itemsOf(page, reading, item))
 }
 
 /** A response chose this address, so it gets a credential only if that lists the domains that it may go to. */
-async function forAnotherOrigin(call: Call, order: Order, {node, host}: NodeContext<unknown>): Promise<Call> {
-  const credential = order.credentialType ? await host.credentials.get(node, order.credentialType) : undefined
+async function forAnotherOrigin(
+  call: Call,
+  order: Order,
+  {node, host}: NodeContext<unknown>,
+  itemIndex: number,
+): Promise<Call> {
+  const credential = order.credentialType
+    ? await host.credentials.get(node, order.credentialType, {itemIndex})
+    : undefined
   if (credential?.allowedHttpRequestDomains === 'domains') return call
   if (!credential && !order.hasCertificate) return {...call, headers: withoutSecretHeaders(call.headers)}
   throw new NodeOperationError(`The next page is at another origin, ${call.url.origin}, which gets no credential`, {
@@ -152,8 +164,7 @@ async function forAnotherOrigin(call: Call, order: Order, {node, host}: NodeCont
   })
 }
 
-function tlsOf(fields: JsonObject): Tls {
-  return Object.fromEntries(
-    ['ca', 'cert', 'key', 'passphrase'].flatMap((name) => (fields[name] ? [[name, fields[name]]] : [])),
-  )
+function tlsOf({ca, cert, key, passphrase}: JsonObject): Tls {
+  const pem = (field: unknown): string | undefined => (field ? asPem(`${field}`) : undefined)
+  return {ca: pem(ca), cert: pem(cert), key: pem(key), passphrase: passphrase ? `${passphrase}` : undefined}
 }

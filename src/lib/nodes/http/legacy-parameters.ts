@@ -1,11 +1,13 @@
 import {z} from 'zod'
 import type {Item} from '../../workflow/items.js'
-import {anything, flag, listOf, text} from '../shared/parameters.js'
+import {anything, flag, text} from '../shared/parameters.js'
+import {fileOf, jsonBody, multipartOf, reconciled} from './bodies.js'
 import {parseUrl} from './client.js'
-import {ACCEPT, asHeaders, credentialTypeOf, fieldsOf, fileOf, jsonOf, type Order, pair} from './parameters.js'
-import {asText, type Body} from './payloads.js'
+import {allOfEachName, asHeaders, fieldsOfJson, lastOfEachName} from './fields.js'
+import {ACCEPT, credentialTypeOf, type Order, pair} from './parameters.js'
+import {asText, type Body, type Fields} from './payloads.js'
 
-const pairs = z.object({parameter: listOf(pair)}).prefault({})
+const pairs = z.object({parameter: z.array(z.object(pair)).optional()}).prefault({})
 
 /** Version 1 names the credential's type in words of its own. */
 export const LEGACY_CREDENTIALS: Readonly<Record<string, string>> = {
@@ -57,14 +59,14 @@ export function legacyOrderOf(given: Parameters, item: Item): Order {
   const responseFormat = given.responseFormat === 'string' ? 'text' : given.responseFormat
   const follows = options.followAllRedirects || (options.followRedirect && (method === 'GET' || method === 'HEAD'))
   const customType = options.bodyContentCustomMimeType && {'content-type': options.bodyContentCustomMimeType}
+  const headers = {accept: ACCEPT[responseFormat], ...asHeaders(fields(given, 'header')), ...customType}
   return {
     call: {
       method,
       url: parseUrl(given.url),
       query: fields(given, 'query'),
       arrayFormat: options.useQueryString ? 'repeat' : 'indices',
-      headers: {accept: ACCEPT[responseFormat], ...asHeaders(fields(given, 'header')), ...customType},
-      body: ['PATCH', 'POST', 'PUT', 'DELETE'].includes(method) ? bodyOf(given, item) : undefined,
+      ...reconciled(['PATCH', 'POST', 'PUT', 'DELETE'].includes(method) ? bodyOf(given, item) : undefined, headers),
       maxRedirects: follows ? 21 : 0,
       timeoutMs: options.timeout,
       proxy: options.proxy || undefined,
@@ -75,6 +77,7 @@ export function legacyOrderOf(given: Parameters, item: Item): Order {
       fullResponse: options.fullResponse,
       neverError: options.ignoreResponseCode,
       outputPropertyName: given.dataPropertyName,
+      parsesText: true,
       splitsArrays: options.splitIntoItems,
     },
     credentialType:
@@ -83,14 +86,9 @@ export function legacyOrderOf(given: Parameters, item: Item): Order {
   }
 }
 
-function fields(given: Parameters, part: 'query' | 'header' | 'body'): ReturnType<typeof fieldsOf> {
-  const style = given.jsonParameters ? 'json' : 'keypair'
-  return fieldsOf(
-    style,
-    () => given[`${part}ParametersUi`].parameter,
-    () => given[`${part}ParametersJson`],
-    `${part}ParametersJson`,
-  )
+function fields(given: Parameters, part: 'query' | 'header' | 'body'): Fields {
+  if (given.jsonParameters) return fieldsOfJson(given[`${part}ParametersJson`], `${part}ParametersJson`)
+  return (part === 'query' ? allOfEachName : lastOfEachName)(given[`${part}ParametersUi`].parameter ?? [])
 }
 
 function bodyOf(given: Parameters, item: Item): Body | undefined {
@@ -102,12 +100,10 @@ function bodyOf(given: Parameters, item: Item): Body | undefined {
     return {kind: 'multipart', parts: entries.map(([field = '', name = 'file']) => ({name, file: fileOf(item, field)}))}
   }
   if (given.jsonParameters && type === 'raw') return {kind: 'text', text: asText(given.bodyParametersJson)}
-  if (given.jsonParameters && type === 'json') {
-    const value = jsonOf(given.bodyParametersJson, 'bodyParametersJson')
-    return value === undefined ? undefined : {kind: 'json', value}
-  }
+  if (given.jsonParameters && type === 'json') return jsonBody(given.bodyParametersJson, 'bodyParametersJson')
   const value = fields(given, 'body')
-  if (Object.keys(value).length === 0) return undefined
+  // As in n8n, a list that was emptied still makes a body.
+  if (Object.keys(value).length === 0 && (given.jsonParameters || !given.bodyParametersUi.parameter)) return undefined
   if (type !== 'multipart-form-data') return {kind: type === 'form-urlencoded' ? 'form' : 'json', value}
-  return {kind: 'multipart', parts: Object.entries(value).map(([name, field]) => ({name, text: asText(field)}))}
+  return multipartOf(value)
 }

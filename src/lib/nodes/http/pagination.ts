@@ -2,11 +2,12 @@ import {setTimeout as sleep} from 'node:timers/promises'
 import {isDeepStrictEqual} from 'node:util'
 import {z} from 'zod'
 import {NodeOperationError} from '../../engine/errors.js'
-import type {JsonObject} from '../../support/json.js'
+import type {Json, JsonObject} from '../../support/json.js'
 import {anything, flag, listOf, text} from '../shared/parameters.js'
 import type {Call} from './call.js'
 import {parseUrl} from './client.js'
-import {asText, withFields} from './payloads.js'
+import {jsonOrText} from './helper-results.js'
+import {asText, type Body, withFields} from './payloads.js'
 import type {Answer} from './reading.js'
 
 /** A service that ignores the page parameter would otherwise be asked for ever. */
@@ -43,6 +44,8 @@ export interface Pager {
   fetch(call: Call, tolerated: readonly number[]): Promise<Answer>
   evaluate(expression: string, extras: JsonObject): Promise<unknown>
   readonly signal: AbortSignal
+  /** Whether the author asked for text. The rules still see such a page as JSON, if it is. */
+  readonly readsText: boolean
 }
 
 export async function paginate(base: Call, rules: Rules, pager: Pager): Promise<Answer[]> {
@@ -50,15 +53,10 @@ export async function paginate(base: Call, rules: Rules, pager: Pager): Promise<
   const finalStatuses = isByStatus ? rules.statusCodesWhenComplete.split(',').map(Number) : []
   const pages: Answer[] = []
   let call = base
+  let $response: JsonObject = {}
   const evaluate: Evaluate = async (expression) => {
-    const last = pages.at(-1)
-    const $request = {url: call.url.href, method: call.method, headers: call.headers, qs: call.query as JsonObject}
-    const extras = {
-      $pageCount: pages.length,
-      $request,
-      $response: last ? {body: last.body, ...last.meta} : {body: {}, headers: {}},
-    }
-    return typeof expression === 'string' ? pager.evaluate(expression, extras) : expression
+    if (typeof expression !== 'string') return expression
+    return pager.evaluate(expression, {$pageCount: pages.length, $request: shown(call), $response})
   }
   for (;;) {
     const next = await nextCall(base, rules, pages.length, evaluate)
@@ -68,8 +66,10 @@ export async function paginate(base: Call, rules: Rules, pager: Pager): Promise<
       await sleep(rules.requestInterval, undefined, {signal: pager.signal})
     const page = await pager.fetch(call, finalStatuses)
     pages.push(page)
+    const body = pager.readsText && typeof page.body === 'string' ? (jsonOrText(page.body) as Json) : page.body
+    $response = {body, ...page.meta}
     if (rules.limitPagesFetched && pages.length >= rules.maxRequests) return pages
-    const isEmpty = !page.file?.bytes && (Array.isArray(page.body) ? page.body.length === 0 : !page.body)
+    const isEmpty = !page.file?.bytes && (page.isBlank || (Array.isArray(body) ? body.length === 0 : !body))
     if (
       rules.paginationCompleteWhen === 'responseIsEmpty'
         ? isEmpty
@@ -81,6 +81,11 @@ export async function paginate(base: Call, rules: Rules, pager: Pager): Promise<
     }
     assertProgress(pages)
   }
+}
+
+function shown({url, method, headers, query, body}: Call): JsonObject {
+  const fields = body?.kind === 'json' || body?.kind === 'form' ? body.value : undefined
+  return {url: url.href, uri: url.href, method, headers, qs: query as JsonObject, body: fields as Json}
 }
 
 async function nextCall(base: Call, rules: Rules, page: number, evaluate: Evaluate): Promise<Call | undefined> {
@@ -97,11 +102,15 @@ async function nextCall(base: Call, rules: Rules, page: number, evaluate: Evalua
     const field: [string, unknown] = [asText(await evaluate(name)), await evaluate(value)]
     if (field[0] && field[1] !== undefined) added[type].push(field)
   }
+  // The first page has no cursor yet, but the service expects a body all the same.
+  const emptyBody: Body | undefined = rules.parameters.parameters.some(({type}) => type === 'body')
+    ? {kind: 'json', value: {}}
+    : undefined
   return {
     ...base,
     query: {...base.query, ...Object.fromEntries(added.qs)},
     headers: {...base.headers, ...Object.fromEntries(added.headers.map(([name, value]) => [name, asText(value)]))},
-    body: withFields(base.body, Object.fromEntries(added.body)),
+    body: withFields(base.body ?? emptyBody, Object.fromEntries(added.body)),
   }
 }
 

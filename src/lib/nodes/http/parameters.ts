@@ -1,13 +1,14 @@
 import {z} from 'zod'
 import {NodeOperationError} from '../../engine/errors.js'
 import {isJsonObject} from '../../support/json.js'
-import type {BinaryData, Item} from '../../workflow/items.js'
-import {parseJson} from '../shared/convert.js'
+import type {Item} from '../../workflow/items.js'
 import {anything, flag, listOf, text} from '../shared/parameters.js'
+import {fileOf, formText, jsonBody, partsOf, reconciled} from './bodies.js'
 import type {Call} from './call.js'
-import {type Headers, parseUrl} from './client.js'
+import {parseUrl} from './client.js'
+import {allOfEachName, asHeaders, byPath, fieldsOfJson, type Gather, lastOfEachName} from './fields.js'
 import {pagination} from './pagination.js'
-import {asText, type Body, type Fields, FORM_TYPE} from './payloads.js'
+import {asText, type Body, type Fields} from './payloads.js'
 import type {Reading} from './reading.js'
 
 const ANY_TYPE =
@@ -95,30 +96,24 @@ export function orderOf(given: Parameters, item: Item, version: number): Order {
   const {followRedirects = version >= 4, maxRedirects} = options.redirect.redirect
   const {response} = options.response
   const method = given.method.toUpperCase()
-  const query = given.sendQuery
-    ? fieldsOf(
-        given.specifyQuery,
-        () => given.queryParameters.parameters,
-        () => given.jsonQuery,
-        'jsonQuery',
-      )
-    : {}
-  const headers = given.sendHeaders
-    ? fieldsOf(
-        given.specifyHeaders,
-        () => given.headerParameters.parameters,
-        () => given.jsonHeaders,
-        'jsonHeaders',
-      )
-    : {}
+  const fields = (part: 'Query' | 'Headers', listed: 'queryParameters' | 'headerParameters'): Fields => {
+    if (!given[`send${part}`]) return {}
+    // Only the parameter that is in use is read, as the other may hold an expression that fails.
+    if (given[`specify${part}`] === 'json') return fieldsOfJson(given[`json${part}`], `json${part}`)
+    return gatherIn(version)(given[listed].parameters)
+  }
+  const query = fields('Query', 'queryParameters')
+  const headers = asHeaders(fields('Headers', 'headerParameters'), options.lowercaseHeaders)
   return {
     call: {
       method,
       url: parseUrl(given.url),
       query,
       arrayFormat: options.queryParameterArrays ?? 'indices',
-      headers: {accept: ACCEPT[response.responseFormat], ...asHeaders(headers, options.lowercaseHeaders)},
-      body: given.sendBody ? bodyOf(given, item) : undefined,
+      ...reconciled(given.sendBody ? bodyOf(given, item, version) : undefined, {
+        accept: ACCEPT[response.responseFormat],
+        ...headers,
+      }),
       maxRedirects: followRedirects ? maxRedirects : 0,
       timeoutMs: options.timeout || 300_000,
       proxy: options.proxy || undefined,
@@ -132,27 +127,7 @@ export function orderOf(given: Parameters, item: Item, version: number): Order {
   }
 }
 
-type Pairs = readonly {readonly name: string; readonly value: unknown}[]
-
-/** Only the parameter that is in use is read, as the other may hold an expression that fails. */
-export function fieldsOf(style: string, pairs: () => Pairs, json: () => unknown, parameter: string): Fields {
-  if (style !== 'json') return fromPairs(pairs())
-  const value = jsonOf(json(), parameter) ?? {}
-  if (!isJsonObject(value)) throw new NodeOperationError('The JSON parameter must be an object', {parameter})
-  return value
-}
-
-export function fromPairs(pairs: Pairs): Fields {
-  return Object.fromEntries(pairs.filter(({name}) => name).map(({name, value}) => [name, value]))
-}
-
-export function jsonOf(value: unknown, parameter: string): unknown {
-  if (typeof value !== 'string') return value
-  const parsed = parseJson(value)
-  if (parsed === undefined && value.trim())
-    throw new NodeOperationError('JSON parameter needs to be valid JSON', {parameter})
-  return parsed
-}
+const gatherIn = (version: number): Gather => (version >= 4.3 ? allOfEachName : lastOfEachName)
 
 export function credentialTypeOf<T>(given: {
   authentication?: T
@@ -162,33 +137,25 @@ export function credentialTypeOf<T>(given: {
   return given.authentication === 'predefinedCredentialType' ? given.nodeCredentialType : given.genericAuthType
 }
 
-export function asHeaders(fields: Fields, inLowerCase = true): Headers {
-  const given = Object.entries(fields).filter(([, value]) => value !== undefined && value !== null)
-  return Object.fromEntries(given.map(([name, value]) => [inLowerCase ? name.toLowerCase() : name, asText(value)]))
-}
-
-export function fileOf({binary}: Item, name: string): BinaryData {
-  const file = binary && Object.hasOwn(binary, name) ? binary[name] : undefined
-  if (!file) throw new NodeOperationError(`The item has no binary field '${name}'`, {parameter: 'inputDataFieldName'})
-  return file
-}
-
-function bodyOf(given: Parameters, item: Item): Body | undefined {
+function bodyOf(given: Parameters, item: Item, version: number): Body {
   switch (given.contentType) {
     case 'json': {
-      const value =
-        given.specifyBody === 'json' ? jsonOf(given.jsonBody, 'jsonBody') : fromPairs(given.bodyParameters.parameters)
-      return value === undefined ? undefined : {kind: 'json', value}
+      if (given.specifyBody !== 'json')
+        return {kind: 'json', value: (version >= 4 ? byPath : lastOfEachName)(given.bodyParameters.parameters)}
+      const body = jsonBody(given.jsonBody, 'jsonBody')
+      if (!body) throw new NodeOperationError('The JSON body is empty', {parameter: 'jsonBody'})
+      return body
     }
     case 'form-urlencoded':
-      if (given.specifyBody === 'string') return {kind: 'text', text: asText(given.body), type: FORM_TYPE}
-      return {kind: 'form', value: fromPairs(given.bodyParameters.parameters)}
+      if (given.specifyBody !== 'string')
+        return {kind: 'form', value: gatherIn(version)(given.bodyParameters.parameters)}
+      return isJsonObject(given.body) ? {kind: 'form', value: given.body} : formText(asText(given.body))
     case 'multipart-form-data': {
-      const parts = given.bodyParameters.parameters.map((part) =>
-        part.parameterType === 'formBinaryData'
-          ? {name: part.name, file: fileOf(item, part.inputDataFieldName)}
-          : {name: part.name, text: asText(part.value)},
-      )
+      const parts = given.bodyParameters.parameters.flatMap((part) => {
+        const {name} = part
+        if (part.parameterType === 'formBinaryData') return {name, file: fileOf(item, part.inputDataFieldName)}
+        return version < 4.2 ? partsOf(name, part.value) : {name, text: asText(part.value)}
+      })
       return {kind: 'multipart', parts: parts.filter(({name}) => name)}
     }
     case 'binaryData':

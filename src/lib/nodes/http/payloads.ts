@@ -11,7 +11,8 @@ export type ArrayFormat = 'repeat' | 'brackets' | 'indices' | 'comma'
 
 /** A body before it is encoded, so that credentials and pagination can still add fields to it. */
 export type Body =
-  | {readonly kind: 'json'; readonly value: unknown}
+  /** `source` is sent in place of `value`, if it is given. */
+  | {readonly kind: 'json'; readonly value: unknown; readonly source?: string}
   | {readonly kind: 'form'; readonly value: Fields}
   | {readonly kind: 'text'; readonly text: string; readonly type?: string}
   | {readonly kind: 'file'; readonly file: BinaryData}
@@ -20,6 +21,7 @@ export type Body =
 
 export type Part = {readonly name: string} & ({readonly text: string} | {readonly file: BinaryData})
 
+export const BYTES_TYPE = 'application/octet-stream'
 export const FORM_TYPE = 'application/x-www-form-urlencoded'
 
 export function asText(value: unknown): string {
@@ -30,7 +32,7 @@ export function asText(value: unknown): string {
 }
 
 export function withQuery(url: URL, fields: Fields, arrayFormat: ArrayFormat = 'brackets'): URL {
-  const added = qs.stringify(JSON.parse(JSON.stringify(fields)), {arrayFormat, skipNulls: true})
+  const added = qs.stringify(JSON.parse(JSON.stringify(fields)), {arrayFormat})
   const result = new URL(url)
   if (added) result.search = url.search ? `${url.search}&${added}` : added
   return result
@@ -51,7 +53,7 @@ export function encode(body: Body | undefined, files: Pick<Files, 'stream'>): Pa
     case undefined:
       return undefined
     case 'json':
-      return whole(JSON.stringify(body.value), 'application/json')
+      return whole(body.source ?? JSON.stringify(body.value), 'application/json')
     case 'form':
       return whole(qs.stringify(JSON.parse(JSON.stringify(body.value))), FORM_TYPE)
     case 'text':
@@ -66,7 +68,7 @@ export function encode(body: Body | undefined, files: Pick<Files, 'stream'>): Pa
 }
 
 function whole(text: string, type: string | undefined): Payload {
-  return {open: () => text, type, bytes: Buffer.byteLength(text)}
+  return {open: () => text, text, type, bytes: Buffer.byteLength(text)}
 }
 
 function sizeOf({id, bytes, data}: BinaryData): number | undefined {

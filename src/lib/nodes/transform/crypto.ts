@@ -2,7 +2,8 @@ import {createHash, createHmac, createSign, type Hash, type Hmac, randomBytes, r
 import {z} from 'zod'
 import {NodeOperationError} from '../../engine/errors.js'
 import type {NodeContext} from '../../engine/node-type.js'
-import {copyFields, type JsonObject} from '../../support/json.js'
+import {copyFields} from '../../support/json.js'
+import {asPem} from '../../support/pem.js'
 import type {WorkflowNode} from '../../workflow/definition.js'
 import type {Item} from '../../workflow/items.js'
 import {defineNode} from '../define-node.js'
@@ -10,14 +11,7 @@ import {blaming} from '../shared/blame.js'
 import {mapItemsAsync} from '../shared/each-item.js'
 import {fileOf} from '../shared/item-file.js'
 import {flag, missing, text} from '../shared/parameters.js'
-import {
-  asPem,
-  CIPHERS,
-  decryptWithKey,
-  decryptWithPassphrase,
-  encryptWithKey,
-  encryptWithPassphrase,
-} from './encryption.js'
+import {CIPHERS, decryptWithKey, decryptWithPassphrase, encryptWithKey, encryptWithPassphrase} from './encryption.js'
 
 const MAX_RANDOM_LENGTH = 1_000_000
 
@@ -49,9 +43,9 @@ export const crypto = defineNode({
   parameters: (version) => common.extend({type: hashes.default(version === 1 ? 'MD5' : 'SHA256')}),
   issues: (node) => missing(node, ...requiredParameters(node)),
   async run(context) {
-    const secrets = secretsOf(context)
     const items = await mapItemsAsync(context, async (item, index) => {
       const given = context.parameters.forItem(index)
+      const secrets = secretsOf(context, index)
       const json = copyFields(item.json, {[given.dataPropertyName]: await compute(context, item, given, secrets)})
       return readsFile(given) ? {json} : {...item, json}
     })
@@ -72,11 +66,9 @@ function requiredParameters({parameters, typeVersion}: WorkflowNode): string[] {
   return required
 }
 
-function secretsOf({host, node}: Context): Secrets {
-  let credential: Promise<JsonObject> | undefined
+function secretsOf({host, node}: Context, itemIndex: number): Secrets {
   return async (field) => {
-    credential ??= host.credentials.get(node, 'crypto')
-    const secret = (await credential)[field]
+    const secret = (await host.credentials.get(node, 'crypto', {itemIndex}))[field]
     if (typeof secret === 'string' && secret !== '') return secret
     throw new NodeOperationError(`The Crypto credential has no '${field}'`)
   }

@@ -9,6 +9,7 @@ import {
   scrypt,
 } from 'node:crypto'
 import {NodeOperationError} from '../../engine/errors.js'
+import {asPem} from '../../support/pem.js'
 
 export const CIPHERS = ['aes-256-gcm', 'aes-192-gcm', 'aes-128-gcm', 'chacha20-poly1305'] as const
 type Cipher = (typeof CIPHERS)[number]
@@ -49,12 +50,6 @@ export function encryptWithKey(text: string, publicKey: string): string {
 
 export function decryptWithKey(text: string, privateKey: string): string {
   return privateDecrypt({key: asPem(privateKey), oaepHash: 'sha256'}, Buffer.from(text, 'base64')).toString()
-}
-
-/** A key pasted into a one-line field has spaces or `\n` where its line breaks were. */
-export function asPem(key: string): string {
-  const parts = key.split('-----').map((part, index) => (index % 2 ? part : part.replace(/(?:\s|\\n)+/g, '\n')))
-  return parts.join('-----')
 }
 
 function deriveKey(passphrase: string, salt: Buffer, cipher: Cipher): Promise<Buffer> {

@@ -1,8 +1,9 @@
 import {isDeepStrictEqual} from 'node:util'
 import type {NodeContext} from '../../engine/node-type.js'
 import {type Additions, type Call, place} from '../../nodes/http/call.js'
-import {basicAuthorization, type HttpResponse, parseUrl} from '../../nodes/http/client.js'
-import {asText, type Body, type Fields, withQuery} from '../../nodes/http/payloads.js'
+import {type HttpResponse, parseUrl} from '../../nodes/http/client.js'
+import {basicAuthorization} from '../../nodes/http/connections.js'
+import {asText, type Body, type Fields, FORM_TYPE, withQuery} from '../../nodes/http/payloads.js'
 import {isJsonObject} from '../../support/json.js'
 import type {PlainRequest} from '../protocol.js'
 import {type Hosting, Session} from './session.js'
@@ -13,7 +14,7 @@ import {type Hosting, Session} from './session.js'
  */
 export async function placeWithHostedCredential(
   call: Call,
-  credentialType: string,
+  wanted: {readonly credentialType: string; readonly itemIndex: number},
   {node, scope, host}: NodeContext<unknown>,
   hosting: Hosting,
 ): Promise<HttpResponse> {
@@ -30,13 +31,16 @@ export async function placeWithHostedCredential(
     response = await place({...call, ...moved, tls}, host, () => additions)
     return response.status
   }
-  const briefing = {...session.brief(node.type, []), credentialType, request}
+  const briefing = {...session.brief(node.type, []), ...wanted, request}
   await hosting.hosts.call('authenticate', briefing, {...session.services, attempt}, host.signal)
   return response as HttpResponse
 }
 
 function plainRequestOf({method, url, headers, query, arrayFormat, body}: Call): PlainRequest {
-  return {method, url: withQuery(url, query, arrayFormat).href, headers, qs: {}, body: contentOf(body)}
+  // OAuth1 signs a form's fields, so it has to be told of one.
+  const isForm = body?.kind === 'form' || (body?.kind === 'text' && body.type === FORM_TYPE)
+  const typed = isForm ? {'content-type': FORM_TYPE, ...headers} : headers
+  return {method, url: withQuery(url, query, arrayFormat).href, headers: typed, qs: {}, body: contentOf(body)}
 }
 
 function contentOf(body: Body | undefined): unknown {

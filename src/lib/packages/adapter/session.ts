@@ -79,9 +79,9 @@ export class Session {
     return {
       checkpoint: () => around.checkpoint?.(),
       log: ({level, message}) => this.hosting.log[level](message, fields),
-      credential: (type) => credentials.get(node, type),
-      updateCredential: (type, host) =>
-        credentials.update(node, type, async (stored) => (await host.call('change', stored)) ?? stored),
+      credential: ({type, ...use}) => credentials.get(node, type, use),
+      updateCredential: ({type, ...use}, host) =>
+        credentials.update(node, type, async (stored) => (await host.call('change', stored)) ?? stored, use),
       writeFile(description, host) {
         async function* pieces(): AsyncGenerator<Buffer> {
           for (let piece = await host.call('next', undefined); piece; piece = await host.call('next', undefined)) {
@@ -148,7 +148,7 @@ function needsOf(node: WorkflowNode): Needs {
     const {sandboxed} = compileTemplate(`=${value}`)
     return sandboxed ? [sandboxed.needs] : []
   }
-  // A stored credential may read these.
+  // A credential type's defaults may read these.
   const always = {...emptyNeeds(), roots: new Set(['$vars', '$env', '$workflow'])}
   const needs = needsByNode.get(node) ?? mergeNeeds([always, ...within(node.parameters)])
   needsByNode.set(node, needs)

@@ -1,6 +1,7 @@
 import type {JsonObject} from '../../support/json.js'
 import {withDefaults} from '../defaults.js'
 import {type Property, withAncestors} from '../description.js'
+import type {WantedCredential} from '../protocol.js'
 import type {CredentialClass} from './classes.js'
 import type {NodeCall} from './node-call.js'
 
@@ -13,6 +14,7 @@ export class Credential {
   constructor(
     private readonly call: NodeCall,
     readonly type: string,
+    private readonly itemIndex = 0,
   ) {
     const find = (name: string): CredentialClass | undefined => call.loader.credential(name, call.briefing.type)
     this.definition = find(type)
@@ -20,7 +22,7 @@ export class Credential {
   }
 
   async read(): Promise<JsonObject> {
-    return this.complete(await this.call.parent.call('credential', this.type))
+    return this.complete(await this.call.parent.call('credential', this.wanted()))
   }
 
   /**
@@ -37,9 +39,13 @@ export class Credential {
       })
       return changes && {...stored, ...JSON.parse(JSON.stringify(changes))}
     }
-    const saved = await this.call.parent.call('updateCredential', this.type, {change: onLocked})
+    const saved = await this.call.parent.call('updateCredential', this.wanted(), {change: onLocked})
     if (failure) throw failure
     return this.complete(saved)
+  }
+
+  private wanted(): WantedCredential {
+    return {type: this.type, itemIndex: this.itemIndex, defaults: withDefaults(this.properties, {}, {version: 1})}
   }
 
   /** Fills in the type's defaults, which may be expressions over the other fields. */
@@ -47,9 +53,9 @@ export class Credential {
     const undeclared = Object.entries(stored).filter(([key]) => !this.properties.some(({name}) => name === key))
     const fields = {...Object.fromEntries(undeclared), ...withDefaults(this.properties, stored, {version: 1})}
     for (const [name, value] of Object.entries(fields)) {
-      // A stored secret may well begin with an equals sign.
-      if (typeof value !== 'string' || (value === stored[name] && !value.includes('{{'))) continue
-      fields[name] = this.call.expressions.ofRule(value, {$self: fields})
+      // What is stored arrives evaluated. It may hold an item's text, which must not be evaluated again.
+      if (typeof stored[name] === 'string') fields[name] = stored[name]
+      else if (typeof value === 'string') fields[name] = this.call.expressions.ofRule(value, {$self: fields})
     }
     return fields
   }

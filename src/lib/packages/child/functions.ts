@@ -38,7 +38,7 @@ export function baseFunctions(call: NodeCall): BaseFunctions {
     },
     getNodeParameter: (name: string, fallback?: unknown, options?: ReadOptions) =>
       readParameter(call, name, 0, fallback, options),
-    getCredentials: async (type: string) => new Credential(call, type).read(),
+    getCredentials: async (type: string, itemIndex?: number) => new Credential(call, type, itemIndex).read(),
     getCredentialsProperties: (type: string) => new Credential(call, type).properties,
     getExecutionId: () => executionId,
     getExecutionContext: () => undefined,

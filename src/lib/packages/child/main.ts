@@ -28,9 +28,7 @@ const channel = new Channel<Record<never, never>, HostMethods>((message) => proc
   hook: (briefing, caller) => hook(callOf(briefing, caller), briefing.webhook, briefing.wish),
   webhook: (briefing, caller) => receiveWebhook(callOf(briefing, caller), briefing.request),
   authenticate: (briefing, caller) =>
-    authenticateForHttpRequest(callOf(briefing, caller), briefing.credentialType, briefing.request, (request) =>
-      caller.call('attempt', request),
-    ),
+    authenticateForHttpRequest(callOf(briefing, caller), briefing, (request) => caller.call('attempt', request)),
 })
 
 process.on('message', (message) => channel.receive(message as Message))

@@ -15,6 +15,7 @@ import type {
 import {runWorkflow} from '../../engine/loop.js'
 import type {RunExecutionData} from '../../engine/run-object.js'
 import type {Sandbox} from '../../expressions/sandbox.js'
+import type {Scope} from '../../expressions/scope.js'
 import type {CallerAddress, Claim, Origin, Relation} from '../../store/execution-row.js'
 import {checkpoint} from '../../store/queries/progress.js'
 import type {StaticChanges} from '../../store/queries/workflows.js'
@@ -26,6 +27,7 @@ import type {WorkflowNode} from '../../workflow/definition.js'
 import type {ExecutionMode, NodeRun} from '../../workflow/items.js'
 import {BinaryFiles} from '../binary-data.js'
 import {NO_CALLER, Relay} from '../callers/relay.js'
+import {EvaluatedCredentials} from '../credential-expressions.js'
 import type {Version} from '../deployment/versions.js'
 import {ChatCaller, RecordedCaller} from '../events/callers.js'
 import {nodeEvent} from '../events/events.js'
@@ -79,6 +81,7 @@ export class ActiveExecution implements ExecutionHost {
   private leaveLoop: Omit<Deferred<RunOutcome>, 'promise'> | undefined
   private controller: AbortController | undefined
   private watchedCredentials: WatchedCredentials | undefined
+  private scope: Scope | undefined
   private heldStaticData: HeldStaticData | undefined
   private hasUnsavedProgress = false
   private savesAfterNode = false
@@ -159,7 +162,9 @@ export class ActiveExecution implements ExecutionHost {
   }
 
   get credentials(): Credentials {
-    this.watchedCredentials ??= new WatchedCredentials(this.services.credentials)
+    this.watchedCredentials ??= new WatchedCredentials(
+      new EvaluatedCredentials(this.services.credentials, this.sandbox, () => this.scope as Scope),
+    )
     return this.watchedCredentials
   }
 
@@ -182,6 +187,10 @@ export class ActiveExecution implements ExecutionHost {
 
   checkpoint(): Promise<void> {
     return this.saveBeforeEffect(undefined)
+  }
+
+  nodeStarted(scope: Scope): void {
+    this.scope = scope
   }
 
   nodeFinished({name}: WorkflowNode, nodeRun: NodeRun): MaybePromise<void> {

@@ -1,7 +1,6 @@
 import escapeRegExp from 'lodash-es/escapeRegExp.js'
 import type {Credentials} from '../../engine/host.js'
 import {isJsonObject, type Json, type JsonObject} from '../../support/json.js'
-import type {WorkflowNode} from '../../workflow/definition.js'
 import type {NodeRun} from '../../workflow/items.js'
 
 const SECRET_NAME = /pass|secret|token|key|value|json|header|cookie|auth|signature|connectionstring/i
@@ -19,13 +18,13 @@ export class WatchedCredentials implements Credentials {
 
   constructor(private readonly stored: Credentials) {}
 
-  async get(node: WorkflowNode, type: string): Promise<JsonObject> {
-    return this.remember(await this.stored.get(node, type))
+  async get(...request: Parameters<Credentials['get']>): Promise<JsonObject> {
+    return this.remember(await this.stored.get(...request))
   }
 
   async update(...request: Parameters<Credentials['update']>): Promise<JsonObject> {
-    const [node, type, change] = request
-    return this.remember(await this.stored.update(node, type, (fields) => change(this.remember(fields))))
+    const [node, type, change, use] = request
+    return this.remember(await this.stored.update(node, type, (fields) => change(this.remember(fields)), use))
   }
 
   /** Masks them in a run's error and in its error items. It changes those in place, as the run object shares them. */
@@ -62,7 +61,7 @@ export class WatchedCredentials implements Credentials {
 }
 
 function secretsIn(value: Json | undefined, isSecret: boolean): string[] {
-  if (typeof value === 'string') return isSecret ? [value, ...partsOf(value)] : []
+  if (typeof value === 'string') return isSecret ? [value, value.trim(), ...partsOf(value.trim())] : []
   if (Array.isArray(value)) return value.flatMap((each) => secretsIn(each, isSecret))
   if (!isJsonObject(value)) return []
   return Object.entries(value).flatMap(([name, inner]) =>
@@ -73,9 +72,7 @@ function secretsIn(value: Json | undefined, isSecret: boolean): string[] {
 /** The token in `Bearer token`, or the values in a field that holds JSON. */
 function partsOf(secret: string): string[] {
   try {
-    return secret.trimStart().startsWith('{')
-      ? secretsIn(JSON.parse(secret), true)
-      : (/^\w+ (\S+)$/.exec(secret)?.slice(1) ?? [])
+    return secret.startsWith('{') ? secretsIn(JSON.parse(secret), true) : (/^\w+ (\S+)$/.exec(secret)?.slice(1) ?? [])
   } catch {
     return []
   }

@@ -1,19 +1,22 @@
-import {oAuth1Signer} from '../../../nodes/http/authentication.js'
-import {fromOptions} from '../../../nodes/http/helper-options.js'
-import {withQuery} from '../../../nodes/http/payloads.js'
+import {requestOf} from '../../../nodes/http/call.js'
+import {oAuth1Signer} from '../../../nodes/http/oauth1.js'
+import {digest} from '../../../nodes/http/tokens.js'
 import {isJsonObject, type JsonObject} from '../../../support/json.js'
 import type {Loose, RequestOptions} from '../classes.js'
 import type {Credential} from '../credentials.js'
 import type {NodeCall} from '../node-call.js'
 import {type Attempt, refusedWith} from './attempt.js'
 import {type OAuth2Options, withOAuth2} from './oauth2.js'
-import {AxiosError, send} from './send.js'
+import {AxiosError, type Generation, helperRequestOf, send} from './send.js'
+
+/** Stored beside a session, to say whose it is. */
+const SIGNED_IN_AS = 'signedInAs'
 
 export interface CredentialOptions {
   readonly oauth2?: OAuth2Options
   readonly credentialsDecrypted?: {readonly data?: JsonObject}
   /** n8n's newer helper repeats a request on 401 even with nothing to renew, and its older one renews a session on any refusal. */
-  readonly retry?: 'on 401' | 'any session'
+  readonly generation?: Generation
   /** The statuses that mean that a session has expired. */
   readonly preAuthenticationRetryStatusCode?: number | readonly number[]
 }
@@ -26,34 +29,44 @@ export async function withCredential<T>(
   attempt: Attempt<T>,
   options: CredentialOptions = {},
 ): Promise<T> {
-  if (credential.lineage.includes('oAuth1Api')) return attempt(await signedWithOAuth1(await credential.read(), request))
+  const {generation, preAuthenticationRetryStatusCode: expiredStatus = 401} = options
+  if (credential.lineage.includes('oAuth1Api'))
+    return attempt(await signedWithOAuth1(call, credential, request, generation))
   if (credential.lineage.includes('oAuth2Api')) return withOAuth2(call, credential, request, attempt, options.oauth2)
 
   const signed = async (fields: JsonObject): Promise<T> => attempt(await applyRules(call, credential, fields, request))
   const stored = options.credentialsDecrypted?.data ?? (await credential.read())
-  const {retry, preAuthenticationRetryStatusCode: expiredStatus = 401} = options
   const session = credential.properties.find(({typeOptions}) => typeOptions?.expirable)?.name
   const signIn = credential.definition?.preAuthentication
   if (!session || !signIn) {
     return signed(stored).catch((error) =>
-      retry === 'on 401' && refusedWith(error, expiredStatus) ? signed(stored) : Promise.reject(error),
+      generation === 'current' && refusedWith(error, expiredStatus) ? signed(stored) : Promise.reject(error),
     )
   }
 
   const helpers = {httpRequest: (given: RequestOptions) => send(call, 'current', given)}
+  const sessionOf = (fields: JsonObject): unknown =>
+    fields[SIGNED_IN_AS] && fields[SIGNED_IN_AS] !== loginDigest(credential, fields) ? undefined : fields[session]
   // Of all who find the same session expired, one signs in and the rest use what it got.
   const renew = (expired: JsonObject): Promise<JsonObject> =>
-    credential.update(async (now) =>
-      now[session] && now[session] !== expired[session] ? undefined : signIn.call({helpers}, now),
-    )
-  const fields = stored[session] ? stored : await renew(stored)
+    credential.update(async (now) => {
+      if (sessionOf(now) && now[session] !== expired[session]) return undefined
+      const gained = await signIn.call({helpers}, sessionOf(now) ? now : {...now, [session]: ''})
+      return gained && {...gained, [SIGNED_IN_AS]: loginDigest(credential, {...now, ...gained})}
+    })
+  const fields = sessionOf(stored) ? stored : await renew(stored)
   try {
     return await signed(fields)
   } catch (error) {
-    const mayHaveExpired = retry === 'any session' && error instanceof AxiosError && error.response
+    const mayHaveExpired = generation === 'legacy' && error instanceof AxiosError && error.response
     if (!mayHaveExpired && !refusedWith(error, expiredStatus)) throw error
     return signed(await renew(fields))
   }
+}
+
+/** Expressions can make one credential stand for many logins, and none of them gets a session that is another's. */
+function loginDigest({properties}: Credential, fields: JsonObject): string {
+  return digest(...properties.filter(({type}) => type !== 'hidden').map(({name}) => fields[name]))
 }
 
 /** A type's `authenticate`: a function, or values to put into the request. */
@@ -81,14 +94,13 @@ async function applyRules(
   return signed
 }
 
-export async function signedWithOAuth1(fields: JsonObject, request: RequestOptions): Promise<RequestOptions> {
-  const {url, uri, baseURL, method, qs, form} = request
-  const {call} = fromOptions({url: url ?? uri, baseURL, method, qs})
-  const sign = await oAuth1Signer(fields)
-  const authorization = sign(
-    call.method,
-    withQuery(call.url, call.query, 'indices'),
-    isJsonObject(form) ? form : undefined,
-  )
-  return {...request, headers: {...request.headers, Authorization: authorization}}
+export async function signedWithOAuth1(
+  call: NodeCall,
+  credential: Credential,
+  request: RequestOptions,
+  generation: Generation = 'legacy',
+): Promise<RequestOptions> {
+  const sign = await oAuth1Signer(await credential.read())
+  const asSent = requestOf((await helperRequestOf(call, generation, request)).call, call.files)
+  return {...request, headers: {...request.headers, Authorization: sign(asSent)}}
 }

@@ -26,8 +26,7 @@ const DEPARTURES: Readonly<Record<string, OAuth2Options>> = {
 /** Signs a request of the HTTP Request node, which sends it, and keeps whatever is answered last. */
 export async function authenticateForHttpRequest(
   call: NodeCall,
-  type: string,
-  request: PlainRequest,
+  {credentialType: type, itemIndex, request}: {credentialType: string; itemIndex: number; request: PlainRequest},
   sendSigned: (request: PlainRequest) => Promise<number>,
 ): Promise<void> {
   let refusal: AxiosError | undefined
@@ -42,7 +41,7 @@ export async function authenticateForHttpRequest(
   // Types that are written for the older helper read `uri`.
   const options = {...request, uri: request.url}
   const oauth2 = {tokenType: 'Bearer', ...DEPARTURES[type]}
-  await withCredential(call, new Credential(call, type), options, attempt, {oauth2}).catch((error) => {
+  await withCredential(call, new Credential(call, type, itemIndex), options, attempt, {oauth2}).catch((error) => {
     if (error !== refusal) throw error
   })
 }

@@ -4,7 +4,7 @@ import isEmpty from 'lodash-es/isEmpty.js'
 import merge from 'lodash-es/merge.js'
 import {NodeOperationError} from '../../../engine/errors.js'
 import {assertExternal, lookUpExternal} from '../../../nodes/http/connections.js'
-import {tokensOf} from '../../../nodes/http/oauth2.js'
+import {tokensOf} from '../../../nodes/http/tokens.js'
 import type {Loose, RequestOptions} from '../classes.js'
 import {Credential} from '../credentials.js'
 import type {NodeCall} from '../node-call.js'
@@ -37,7 +37,7 @@ export function requestHelpers(call: NodeCall): Loose {
         type ? sendAuthenticated(call, 'legacy', type, page, more) : legacy(page),
       ),
     requestOAuth1: async (type: string, options: RequestOptions) =>
-      legacy(await signedWithOAuth1(await new Credential(call, type).read(), withoutIdleBody(options))),
+      legacy(await signedWithOAuth1(call, new Credential(call, type), withoutIdleBody(options), 'legacy')),
     requestOAuth2: async (type: string, options: RequestOptions, more?: OAuth2Options) =>
       withOAuth2(call, new Credential(call, type), withoutIdleBody(options), legacy, more),
     async refreshOAuth2Token(type: string, more: OAuth2Options = {}) {
@@ -57,8 +57,10 @@ export async function sendAuthenticated(
 ): Promise<unknown> {
   try {
     const attempt = (signed: RequestOptions): Promise<unknown> => send(call, generation, signed)
-    const retry = generation === 'legacy' ? 'any session' : 'on 401'
-    return await withCredential(call, new Credential(call, type), withoutIdleBody(options), attempt, {...more, retry})
+    return await withCredential(call, new Credential(call, type), withoutIdleBody(options), attempt, {
+      ...more,
+      generation,
+    })
   } catch (error) {
     throw asApiError(call, error)
   }

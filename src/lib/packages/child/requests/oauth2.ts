@@ -1,6 +1,7 @@
 import get from 'lodash-es/get.js'
-import {requestTokens, tokensOf} from '../../../nodes/http/oauth2.js'
+import {tokenRequest, tokensOf} from '../../../nodes/http/tokens.js'
 import type {JsonObject} from '../../../support/json.js'
+import {credentialNameOf} from '../../../workflow/definition.js'
 import type {RequestOptions} from '../classes.js'
 import type {Credential} from '../credentials.js'
 import type {NodeCall} from '../node-call.js'
@@ -48,10 +49,14 @@ export function renew(
   expired: JsonObject,
   options: OAuth2Options,
 ): Promise<JsonObject> {
+  const {node, executionId} = call.briefing
+  const credentialName = credentialNameOf(node, credential.type)
+  const request = tokenRequest({settings: call.loader.settings, files: call.files, executionId, credentialName})
   return credential.update(async (fields) => {
-    if (tokenOf(fields, options) !== tokenOf(expired, options)) return undefined
+    const token = tokenOf(fields, options)
+    if (token && token !== tokenOf(expired, options)) return undefined
     const client = options.includeCredentialsOnRefreshOnBody ? {...fields, authentication: 'body'} : fields
-    return {oauthTokenData: await requestTokens(client, {settings: call.loader.settings, files: call.files})}
+    return {oauthTokenData: await request(client)}
   })
 }
 

@@ -1,4 +1,3 @@
-import {STATUS_CODES} from 'node:http'
 import type {Readable} from 'node:stream'
 import {buffer} from 'node:stream/consumers'
 import {place} from '../../../nodes/http/call.js'
@@ -28,21 +27,29 @@ export class AxiosError extends Error {
   }
 }
 
+export async function helperRequestOf(
+  call: NodeCall,
+  generation: Generation,
+  given: RequestOptions,
+): Promise<HelperRequest> {
+  const options = await withStreamsSettled(call, given)
+  return generation === 'legacy' ? fromLegacyOptions(options) : fromOptions(options)
+}
+
 /** Sends a node's request with baton's one HTTP client. */
 export async function send(call: NodeCall, generation: Generation, given: RequestOptions): Promise<unknown> {
-  const options = await withStreamsSettled(call, given)
-  const request = generation === 'legacy' ? fromLegacyOptions(options) : fromOptions(options)
+  const request = await helperRequestOf(call, generation, given)
   const {signal} = call
   const stop = given.abortSignal instanceof AbortSignal ? AbortSignal.any([signal, given.abortSignal]) : signal
   await call.checkpoint()
   try {
     const response = await place(request.call, {settings: call.loader.settings, files: call.files, signal: stop})
-    const {status, headers} = response
+    const {status, statusText, headers} = response
     if (status >= 300 && !request.tolerates(status)) throw await refusal(response, request, generation)
-    if (!options.useStream && options.encoding !== 'stream') return await resultOf(response, request)
+    if (!given.useStream && given.encoding !== 'stream') return await resultOf(response, request)
     // `prepareBinaryData` takes a file's type from these, as in n8n only for the older helper.
     const body = generation === 'legacy' ? Object.assign(response.body, {headers}) : response.body
-    return request.fullResponse ? {body, headers, statusCode: status, statusMessage: STATUS_CODES[status]} : body
+    return request.fullResponse ? {body, headers, statusCode: status, statusMessage: statusText} : body
   } catch (error) {
     throw error instanceof NodeApiError
       ? Object.assign(new AxiosError(messageOf(error.cause ?? '') || error.message), {code: error.httpCode})
@@ -51,8 +58,8 @@ export async function send(call: NodeCall, generation: Generation, given: Reques
 }
 
 async function refusal(response: HttpResponse, {format}: HelperRequest, generation: Generation): Promise<AxiosError> {
-  const {status, headers} = response
-  const head = {status, statusText: STATUS_CODES[status], headers}
+  const {status, statusText, headers} = response
+  const head = {status, statusText, headers}
   const code = status >= 400 && status < 500 ? 'ERR_BAD_REQUEST' : 'ERR_BAD_RESPONSE'
   const content = format === 'bytes' && generation === 'current' ? await readBytes(response) : await readText(response)
   const data = format === 'json' ? jsonOrText(`${content}`) : content

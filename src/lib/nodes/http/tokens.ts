@@ -1,0 +1,129 @@
+// Getting OAuth2 tokens from a service's token endpoint.
+import {createHash} from 'node:crypto'
+import type {NodeSettings} from '../../config/nodes.js'
+import {NodeOperationError} from '../../engine/errors.js'
+import {messageOf} from '../../support/errors.js'
+import {isJsonObject, type JsonObject} from '../../support/json.js'
+import {parseJson} from '../shared/convert.js'
+import {type Call, type CallHost, place} from './call.js'
+import {parseUrl, readText} from './client.js'
+import {basicAuthorization} from './connections.js'
+import {NodeApiError, statusError} from './errors.js'
+
+const TIMEOUT_MS = 30_000
+/** How long an execution, or a trigger, takes a refusal for the answer to asking again. */
+const REFUSAL_STANDS_MS = 60_000
+/** Beside a client's own token, the digest of the client that it was granted to. */
+const GRANTED_TO = 'grantedTo'
+
+/** Who asks for tokens. */
+export interface Asker extends Omit<CallHost, 'signal'> {
+  readonly executionId: string
+  readonly credentialName: string
+}
+
+interface Failure {
+  readonly error: NodeApiError
+  readonly at: number
+  /** The service said no, as RFC 6749 has it do, rather than being busy or away. */
+  readonly isFinal: boolean
+}
+
+const failures = new WeakMap<NodeSettings, Map<string, Failure>>()
+
+/** Expressions can make one credential stand for many clients, and none of them gets a token that is another's. */
+export function tokensOf(fields: JsonObject): JsonObject {
+  const tokens = isJsonObject(fields.oauthTokenData) ? fields.oauthTokenData : {}
+  return tokens[GRANTED_TO] && tokens[GRANTED_TO] !== clientOf(fields) ? {} : tokens
+}
+
+function clientOf(fields: JsonObject): string | undefined {
+  const {grantType, accessTokenUrl, clientId, clientSecret} = fields
+  return grantType === 'clientCredentials' ? digest(accessTokenUrl, clientId, clientSecret, grantOf(fields)) : undefined
+}
+
+/**
+ * Gives what asks the service for new tokens, to be called under the credential's lock. Those who queue for that lock
+ * share a failure rather than repeat it, and so do the rest of the execution's items if the service refused.
+ */
+export function tokenRequest(asker: Asker): (fields: JsonObject) => Promise<JsonObject> {
+  const queuedAt = performance.now()
+  const known = failures.get(asker.settings) ?? new Map<string, Failure>()
+  failures.set(asker.settings, known)
+  return async (fields) => {
+    const call = tokenCall(fields, asker)
+    const key = digest(asker.executionId, call)
+    for (const [each, {at}] of known) if (performance.now() - at > REFUSAL_STANDS_MS) known.delete(each)
+    const earlier = known.get(key)
+    if (earlier && (earlier.isFinal || earlier.at >= queuedAt)) throw notRenewed(earlier.error, call, asker)
+    try {
+      // A service that keeps the refresh token may say so with a null or an empty one.
+      const granted = Object.entries(await ask(call, asker)).filter(([, value]) => value !== null && value !== '')
+      return {...tokensOf(fields), ...Object.fromEntries(granted), [GRANTED_TO]: clientOf(fields)}
+    } catch (error) {
+      if (!(error instanceof NodeApiError)) throw error
+      known.set(key, {error, at: performance.now(), isFinal: /^(200|40[013])$/.test(`${error.httpCode}`)})
+      throw notRenewed(error, call, asker)
+    }
+  }
+}
+
+async function ask(call: Call, {settings, files}: Asker): Promise<JsonObject> {
+  // Stopping the execution must not lose a token that the service has already replaced.
+  const response = await place(call, {settings, files, signal: new AbortController().signal})
+  const text = await readText(response)
+  const answer = parseJson(text) ?? Object.fromEntries(new URLSearchParams(text))
+  const fields = isJsonObject(answer) ? answer : {}
+  if (response.status < 300 && fields.access_token) return fields
+  const {message, description, httpCode} = statusError(response.status, text)
+  const reason = typeof fields.error === 'string' ? ` (${fields.error.slice(0, 100)})` : ''
+  if (response.status >= 300) throw new NodeApiError(message + reason, {httpCode, description})
+  // Such an answer is not quoted whole, as it may hold a token under another name.
+  const told = fields.error ? description : undefined
+  throw new NodeApiError(`${message} with no access token${reason}`, {httpCode, description: told})
+}
+
+function notRenewed(error: NodeApiError, {url}: Call, {credentialName}: Asker): NodeApiError {
+  const message = `The credential "${credentialName}" got no new token from ${url.origin}${url.pathname}. ${messageOf(error)}`
+  return new NodeApiError(message, {httpCode: error.httpCode, description: error.description})
+}
+
+function tokenCall(fields: JsonObject, {credentialName}: Asker): Call {
+  const {clientId, clientSecret, authentication = 'header'} = fields
+  const inHeader = authentication === 'header' && clientSecret
+  const grant = grantOf(fields)
+  if (!grant) {
+    throw new NodeOperationError(`The credential "${credentialName}" has no valid token and no refresh token`, {
+      description: 'Store them as its oauthTokenData.',
+    })
+  }
+  return {
+    method: 'POST',
+    url: parseUrl(`${fields.accessTokenUrl}`),
+    headers: {
+      accept: 'application/json, application/x-www-form-urlencoded',
+      ...(inHeader ? {authorization: basicAuthorization(clientId, clientSecret)} : {}),
+    },
+    query: {},
+    body: {
+      kind: 'form',
+      value: {...grant, ...(inHeader ? {} : {client_id: clientId, client_secret: clientSecret || undefined})},
+    },
+    tls: fields.ignoreSSLIssues ? {rejectUnauthorized: false} : undefined,
+    timeoutMs: TIMEOUT_MS,
+    maxRedirects: 0,
+  }
+}
+
+function grantOf(fields: JsonObject): JsonObject | undefined {
+  if (fields.grantType === 'clientCredentials') {
+    const more = fields.sendAdditionalBodyProperties && parseJson(`${fields.additionalBodyProperties}`)
+    return {grant_type: 'client_credentials', scope: fields.scope || undefined, ...(isJsonObject(more) ? more : {})}
+  }
+  const {refresh_token} = tokensOf(fields)
+  return refresh_token ? {refresh_token, grant_type: 'refresh_token'} : undefined
+}
+
+export function digest(...parts: unknown[]): string {
+  return createHash('sha256').update(JSON.stringify(parts)).digest('base64url')
+}
