@@ -91,7 +91,7 @@ describe('a declarative node', () => {
     const key = await instance.credential('acmeApi', {url: vendor.url, key: '=secret'})
     expect((await run(acme('acmeRest', {}, key))).items).toEqual([{double: 2}, {double: 6}])
     expect(vendor.lines()).toEqual(['GET /v1/things', 'GET /v1/things?after=b'])
-    expect(vendor.requests[1].headers['x-key']).toBe('=secret')
+    expect(vendor.requests[1].headers['x-key']).toBe('secret')
   })
 
   test('builds a request for each item, and turns a refusal into an item', async () => {
@@ -138,6 +138,29 @@ describe.each([
     ])
   })
 
+  test("evaluates a field once, and takes an item's text in it for text", async () => {
+    const vendor = await startVendor()
+    const key = await instance.credential('acmeApi', {url: vendor.url, key: '={{ $json.key }}'})
+    await run({...nodeFor(vendor.url, 'acmeApi'), ...key}, [{key: '={{ 1 + 1 }}'}])
+    expect(vendor.requests.map(({headers}) => headers['x-key'])).toEqual(['={{ 1 + 1 }}'])
+  })
+
+  test('keeps the session of one login from another', async () => {
+    const vendor = await startVendor(({path}) => ({session: path.split('/')[1]}))
+    const key = await instance.credential('acmeSessionApi', {url: `=${vendor.url}/{{ $json.tenant }}`})
+    for (const tenant of ['north', 'south']) await run({...nodeFor(vendor.url, 'acmeSessionApi'), ...key}, [{tenant}])
+    expect(vendor.requests.flatMap(({query}) => query.session ?? [])).toEqual(['north', 'south'])
+  })
+
+  test('offers a revoked refresh token once for all items, and names the endpoint', async () => {
+    const vendor = await startVendor(() => 401)
+    const oauthTokenData = {access_token: 'old', refresh_token: 'revoked'}
+    const key = await instance.credential('acmeOAuth2Api', {url: vendor.url, clientId: 'c', oauthTokenData})
+    const {error} = await run({...nodeFor(vendor.url, 'acmeOAuth2Api'), ...key}, [{}, {}, {}])
+    expect(error.message).toContain(`got no new token from ${vendor.url}/token`)
+    expect(vendor.lines().filter((line) => line === 'POST /token')).toHaveLength(1)
+  })
+
   test('refreshes an OAuth2 token once for all who find it expired', async () => {
     const vendor = await startVendor(({path, headers}) =>
       path === '/token' ? {access_token: 'new'} : headers.authorization === 'Bearer new' ? {} : 401,
@@ -148,7 +171,7 @@ describe.each([
     const answers = await Promise.all([1, 2, 3, 4].map(() => workflow.call({items: [{}]})))
     expect(answers.map(({status}) => status)).toEqual([200, 200, 200, 200])
     const refreshes = vendor.requests.filter(({path}) => path === '/token')
-    expect(refreshes.map(({bytes}) => `${bytes}`)).toEqual(['grant_type=refresh_token&refresh_token=once&client_id=c'])
+    expect(refreshes.map(({bytes}) => `${bytes}`)).toEqual(['refresh_token=once&grant_type=refresh_token&client_id=c'])
   })
 })
 

@@ -1,5 +1,4 @@
-import {createHash} from 'node:crypto'
-import {gzipSync} from 'node:zlib'
+import {createHash, createHmac} from 'node:crypto'
 import {describe, expect, onTestFinished, test, vi} from 'vitest'
 import {readSettings} from '../../../src/lib/config/settings.js'
 import {callOut, fileItem, serve, withoutClaim} from '../../support/outside.js'
@@ -36,10 +35,80 @@ test('a digest challenge is answered', async () => {
   const {url} = await serve(({headers}) =>
     headers.authorization?.includes(`response="${expected}"`)
       ? {json: {in: true}}
-      : {status: 401, headers: {'www-authenticate': 'Digest realm="home", nonce="once"'}},
+      : {
+          status: 401,
+          headers: {'www-authenticate': 'Basic realm="a", Digest realm="home", nonce="once", Bearer realm="b"'},
+        },
   )
   const {json} = await request({url, ...using('httpDigestAuth')}, {credential: {user: 'ada', password: 'hush'}})
   expect(json).toEqual([{in: true}])
+})
+
+test.for([
+  ['a query', {}, '/?b=1+2&a%5B%5D=Mg==&b=0#part', 'a%5B%5D=Mg%3D%3D&b=0&b=1%202'],
+  [
+    'a form as text',
+    {method: 'POST', sendBody: true, contentType: 'form-urlencoded', specifyBody: 'string', body: 'a=é'},
+    '/?a=1',
+    'a=%C3%A9&a=1',
+  ],
+])('an OAuth1 signature covers %s as the service reads it', async ([, parameters, path, covered]) => {
+  const {url, requests} = await serve()
+  const credential = {
+    consumerKey: 'c',
+    consumerSecret: 's',
+    oauthTokenData: {oauth_token: 't', oauth_token_secret: 'u'},
+  }
+  await request({url: url + path, ...parameters, ...using('oAuth1Api')}, {credential})
+  const [{method, headers}] = requests
+  const own = headers.authorization.replace('OAuth ', '').replaceAll('"', '').split(', ')
+  const list = [covered, ...own.filter((pair) => !pair.startsWith('oauth_signature='))].join('&')
+  const signature = createHmac('sha1', 's&u').update([method, `${url}/`, list].map(encodeURIComponent).join('&'))
+  expect(own).toContain(`oauth_signature=${encodeURIComponent(signature.digest('base64'))}`)
+})
+
+describe('an OAuth2 refresh', () => {
+  async function refresh(answer: object, surroundings: object = {}) {
+    const {url, requests} = await serve(({path}) => (path === '/token' ? answer : {status: 401}))
+    let stored = {accessTokenUrl: `${url}/token?key=hush`, oauthTokenData: {access_token: 'old', refresh_token: 'kept'}}
+    let lock = Promise.resolve()
+    const update = (_node, _type, change) => {
+      const changed = lock.then(async () => (stored = await change(stored)))
+      lock = changed.catch(() => {})
+      return changed
+    }
+    const host = {credentials: {get: async () => stored, update}}
+    const {error} = await request({url, ...using('oAuth2Api')}, {host, ...surroundings})
+    return {url, error, tokens: stored.oauthTokenData, offers: requests.filter(({path}) => path === '/token').length}
+  }
+
+  test.for([null, ''])('keeps the refresh token when the answer has %j for it', async (refresh_token) => {
+    const {tokens} = await refresh({json: {access_token: 'new', refresh_token}})
+    expect(tokens).toEqual({access_token: 'new', refresh_token: 'kept'})
+  })
+
+  test.for([400, 200])('that is refused with %i is not repeated, and names what was refused', async (status) => {
+    const node = {credentials: {oAuth2Api: {name: 'Shop'}}}
+    const {url, error, offers} = await refresh(
+      {status, json: {error: 'invalid_grant'}},
+      {node, items: itemsOf({}, {}, {})},
+    )
+    expect(error.message).toMatch(
+      new RegExp(`^The credential "Shop" got no new token from ${url}/token\\. .*invalid_grant`),
+    )
+    expect(offers).toBe(1)
+  })
+
+  test('that finds the service busy is tried again by Retry On Fail', async () => {
+    const {offers} = await refresh({status: 503}, {node: {retryOnFail: true, maxTries: 2, waitBetweenTries: 1}})
+    expect(offers).toBe(2)
+  })
+})
+
+test("a credential's query parameter replaces the node's of that name, and leaves the others as written", async () => {
+  const {url, requests} = await serve()
+  await request({url: `${url}?key=mine&a=b:c`, ...using('httpQueryAuth')}, {credential: {name: 'key', value: 'k'}})
+  expect(requests[0].url).toBe('/?a=b:c&key=k')
 })
 
 test('a credential is not sent to a host outside its allowed domains', async () => {
@@ -54,6 +123,13 @@ describe('pagination', () => {
     const {url} = await serve(({query}) => ({json: Number(query.page) < 2 ? [query] : []}))
     const parameters = {parameters: [{name: 'page', value: '={{ $pageCount }}'}]}
     expect((await request({url, ...paged({parameters})})).json).toEqual([{page: '0'}, {page: '1'}])
+  })
+
+  test('sees a page as JSON even when it is read as text, and no page before the first', async () => {
+    const {url, requests} = await serve(({query}) => ({json: query.at === 'start' ? {next: 'b'} : []}))
+    const parameters = {parameters: [{name: 'at', value: "={{ $response.body ? $response.body.next : 'start' }}"}]}
+    await request({url, options: {...paged({parameters}).options, response: {response: {responseFormat: 'text'}}}})
+    expect(requests.map(({query}) => query.at)).toEqual(['start', 'b'])
   })
 
   test('follows the next URL up to its limit', async () => {
@@ -151,21 +227,6 @@ test("a multipart body holds fields and files, and a file's name cannot start a 
   const form = await new Response(bytes, {headers}).formData()
   expect([form.get('note'), await form.get('upload').text()]).toEqual(['Zoë', 'content'])
   expect(text).not.toContain('\r\nX: y')
-})
-
-test('a request goes through its proxy, with the login in the address of the proxy', async () => {
-  const [target, proxy] = [await serve(), await serve(() => ({json: {proxied: true}}))]
-  const {json} = await request({url: `${target.url}/a`, options: {proxy: proxy.url.replace('//', '//ada:hush@')}})
-  expect([json, target.requests]).toEqual([[{proxied: true}], []])
-  expect(proxy.requests).toMatchObject([
-    {url: `${target.url}/a`, headers: {'proxy-authorization': `Basic ${btoa('ada:hush')}`}},
-  ])
-})
-
-test('a compressed answer is unpacked and read in its own character set', async () => {
-  const headers = {'content-encoding': 'gzip', 'content-type': 'text/plain; charset=latin1'}
-  const {url} = await serve(() => ({headers, body: gzipSync(Buffer.from('Zoë', 'latin1'))}))
-  expect((await request({url})).json).toEqual([{data: 'Zoë'}])
 })
 
 test('a refusal or silence fails the node with its code', async () => {

@@ -1,5 +1,5 @@
 import {createHmac, randomBytes} from 'node:crypto'
-import {afterAll, beforeAll, expect, test} from 'vitest'
+import {afterAll, beforeAll, describe, expect, test} from 'vitest'
 import {Instance, nodes, outputOf} from '../../support/instance.js'
 import {serve} from '../../support/outside.js'
 
@@ -29,8 +29,56 @@ test('an expired OAuth2 token is refreshed once for all who find it expired, and
 
   expect(answers.map(({body}) => body)).toEqual([{ok: true}, {ok: true}, {ok: true}])
   const refreshes = requests.filter(({path}) => path === '/token').map(({text}) => text)
-  expect(refreshes).toEqual(['grant_type=refresh_token&refresh_token=first'])
+  expect(refreshes).toEqual(['refresh_token=first&grant_type=refresh_token'])
   expect(requests.length - before).toBe(1)
+})
+
+describe('an expression in a credential', () => {
+  const forEachItem = (node: object) => instance.deploy([nodes.hook(), nodes.split('body.items'), node])
+
+  test('is evaluated for each item, and sees the other fields', async () => {
+    const {url, requests} = await serve()
+    const credential = {name: '=key', value: '={{ $self.name }} of {{ $json.shop.toUpperCase() }}'}
+    const workflow = await forEachItem(await http(url, 'httpQueryAuth', credential))
+    await workflow.call({items: [{shop: 'north'}, {shop: 'south'}]})
+    expect(requests.map(({query}) => query.key).sort()).toEqual(['key of NORTH', 'key of SOUTH'])
+  })
+
+  test('that fails names its field and not its text, and nothing is sent', async () => {
+    const {url, requests} = await serve()
+    const workflow = await instance.deploy([nodes.hook(), await http(url, 'httpBearerAuth', {token: '=a{{}}sesame'})])
+    await workflow.call()
+    const [failed] = await workflow.reach('error')
+    expect(failed.data.resultData.error.message).toMatch(/^The field 'token' of the credential ".+" has an expression/)
+    expect([JSON.stringify(failed).includes('sesame'), requests]).toEqual([false, []])
+  })
+
+  test('guards a webhook with its value', async () => {
+    await instance.must('POST', '/variables', {key: 'door', value: 'open'})
+    const key = await instance.credential('httpHeaderAuth', {name: 'x-key', value: '={{ $vars.door }}'})
+    const hook = {...nodes.hook('lastNode', {authentication: 'headerAuth'}), ...key}
+    await instance.deploy([hook])
+    const statusWith = async (value: string) =>
+      (await fetch(`${instance.url}/webhook/${hook.parameters.path}`, {method: 'POST', headers: {'x-key': value}}))
+        .status
+    expect([await statusWith('open'), await statusWith('={{ $vars.door }}')]).toEqual([200, 403])
+  })
+
+  test("outlives a refresh, and no client gets another's token or has its own evaluated", async () => {
+    const {url, requests} = await serve(({path, text}) =>
+      path === '/token' ? {json: {access_token: `={{ 1 }}${new URLSearchParams(text).get('client_id')}`}} : {json: {}},
+    )
+    const credential = {
+      ...{grantType: 'clientCredentials', accessTokenUrl: `${url}/token`},
+      ...{clientId: '={{ $json.shop }}', tokenExpiredStatusCode: '={{ "401" }}'},
+    }
+    const workflow = await forEachItem(await http(url, 'oAuth2Api', credential))
+    for (const shop of ['north', 'south', 'south']) await workflow.call({items: [{shop}]})
+    expect(requests.map(({path, headers}) => headers.authorization ?? path)).toEqual([
+      ...['/token', 'Bearer ={{ 1 }}north'],
+      ...['/token', 'Bearer ={{ 1 }}south', 'Bearer ={{ 1 }}south'],
+    ])
+  })
 })
 
 const SECRET = 'sesame "x"/+ø'
@@ -38,6 +86,7 @@ const SECRET = 'sesame "x"/+ø'
 test.for([
   ['httpBasicAuth', {user: 'ada', password: SECRET}],
   ['httpHeaderAuth', {name: 'authorization', value: 'Key sesame'}],
+  ['httpBearerAuth', {token: '={{ "ses" + "ame" }}\n'}],
   ['httpQueryAuth', {name: 'key', value: SECRET}],
   ['httpCustomAuth', {json: JSON.stringify({qs: {key: SECRET}})}],
   ['oAuth2Api', {oauthTokenData: {access_token: 'sesame'}}],

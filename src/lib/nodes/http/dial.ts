@@ -2,8 +2,6 @@ import {ADDRCONFIG, type LookupAddress} from 'node:dns'
 import {once} from 'node:events'
 import {connect, type LookupFunction, type Socket} from 'node:net'
 import {setTimeout as sleep} from 'node:timers/promises'
-import partition from 'lodash-es/partition.js'
-import zip from 'lodash-es/zip.js'
 import {buildConnector} from 'undici'
 
 /** How long one address has to itself before the next is tried beside it, as RFC 8305 advises. */
@@ -44,8 +42,12 @@ async function addressesOf(hostname: string, lookup: LookupFunction): Promise<st
       error ? reject(error) : resolve(all as LookupAddress[]),
     )
   })
-  const turns = zip(...partition(found, ({family}) => family === found[0]?.family))
-  return turns.flat().flatMap((each) => each?.address ?? [])
+  const counts: Record<number, number> = {}
+  const turns = found.map(({address, family}) => {
+    counts[family] = (counts[family] ?? 0) + 1
+    return {address, turn: counts[family]}
+  })
+  return turns.sort((a, b) => a.turn - b.turn).map(({address}) => address)
 }
 
 async function firstToAnswer(addresses: readonly string[], port: number, timeout: number): Promise<Socket> {
