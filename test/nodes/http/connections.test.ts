@@ -46,6 +46,15 @@ test('a tunnel is asked for with the login of the proxy for HTTPS', async () => 
   await expect.poll(heard).toMatch(new RegExp(`^CONNECT .*proxy-authorization: Basic ${btoa('KEY:')}`, 's'))
 })
 
+test('a SOCKS proxy is greeted as one, but not past N8N_SSRF_PROTECTION_ENABLED', async () => {
+  const {port, heard} = await silent()
+  const [url, proxy] = [`http://localhost:${port}`, `socks5://localhost:${port}`]
+  const guarded = await request({url, options: {proxy}}, {N8N_SSRF_PROTECTION_ENABLED: 'true'})
+  expect([guarded.error.message, heard()]).toEqual([expect.stringContaining('SOCKS proxy must be given'), ''])
+  void request({url}, {ALL_PROXY: proxy})
+  await expect.poll(heard).toBe('\x05\x01\x00')
+})
+
 test('a proxy that is no address fails the request without showing its password', async () => {
   const {url, requests} = await serve()
   const {error} = await request({url, options: {proxy: 'http://ada:hush@:x'}})

@@ -96,18 +96,23 @@ async function exchange(request: HttpRequest, {settings, signal}: Outside): Prom
   const timeoutMs = Math.min(request.timeoutMs, MAX_TIMER_MS)
   signal.throwIfAborted()
   const sent = headersOf(request)
+  const controller = new AbortController()
+  // undici heeds an abort only once it has connected, so the wait for it is ended as well.
+  let stopWaiting: ((reason: unknown) => void) | undefined
+  const giveUp = (reason: unknown): void => {
+    controller.abort(reason)
+    stopWaiting?.(reason)
+  }
+  const abort = (): void => giveUp(signal.reason)
   // undici's own timers tick once in half a second, which is too coarse for a short timeout.
-  const overdue = new AbortController()
-  const abort = (): void => overdue.abort(signal.reason)
-  const timer = setTimeout(() => overdue.abort(Object.assign(new Error(), {code: 'ANSWER_TIMEOUT'})), timeoutMs)
+  const timer = setTimeout(() => giveUp(Object.assign(new Error(), {code: 'ANSWER_TIMEOUT'})), timeoutMs)
   signal.addEventListener('abort', abort)
   try {
     const dispatcher = dispatcherFor(url, {proxy: request.proxy, tls: request.tls, timeoutMs}, settings)
     const answer = await new Promise<Dispatcher.ResponseData>((resolve, reject) => {
-      // undici heeds an abort only once it has connected.
-      overdue.signal.addEventListener('abort', () => reject(overdue.signal.reason))
+      stopWaiting = reject
       undiciRequest(url, {
-        ...{method, headers: sent, body: payload?.open(), signal: overdue.signal},
+        ...{method, headers: sent, body: payload?.open(), signal: controller.signal},
         ...{dispatcher, headersTimeout: 0, bodyTimeout: timeoutMs},
       }).then(resolve, reject)
     })

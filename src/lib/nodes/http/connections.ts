@@ -97,12 +97,15 @@ function createDispatcher(
   const connect = dialer(guarded, timeout, tls)
   if (!proxy) return new Agent({connect, factory: poolOf})
   // The operator's proxy may well be an internal address.
-  const lookUpProxy = own ? guarded : (lookup as LookupFunction)
-  const toProxy = dialer(lookUpProxy, timeout)
+  const toProxy = dialer(own ? guarded : (lookup as LookupFunction), timeout)
+  // undici looks up a SOCKS proxy's name by itself, past the guard.
+  if (own && settings.ssrfProtection && proxy.protocol.startsWith('socks') && !isIP(proxy.hostname)) {
+    throw new Error("under N8N_SSRF_PROTECTION_ENABLED, a node's SOCKS proxy must be given by its IPv4 address")
+  }
   const {href} = proxy
   return new EnvHttpProxyAgent({
     ...{httpProxy: href, httpsProxy: href, noProxy: own ? '' : settings.proxy.noProxy, token: loginOf(proxy)},
-    ...{connect, requestTls: {...tls, timeout}, proxyTls: {lookup: lookUpProxy, timeout}},
+    ...{connect, requestTls: {...tls, timeout}},
     // Plain requests go to a proxy as they are, since many refuse to tunnel to any port but 443.
     proxyTunnel: false,
     factory: (origin, options) => poolOf(origin, origin === href ? {connect: toProxy} : options),

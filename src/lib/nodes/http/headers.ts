@@ -60,9 +60,10 @@ function withoutZstd(codings: string): string {
 }
 
 export function received(headers: AnswerHeaders): AnswerHeaders {
-  const joined = Object.entries(headers).map(([name, value]) => {
-    if (name === 'set-cookie') return [name, [value].flat()]
-    return [name, Array.isArray(value) ? (SINGLE_HEADERS.includes(name) ? value[0] : value.join(', ')) : value]
-  })
-  return Object.fromEntries(joined)
+  const joined = {...headers}
+  for (const [name, value] of Object.entries(headers)) {
+    if (name === 'set-cookie') joined[name] = [value ?? []].flat()
+    else if (Array.isArray(value)) joined[name] = SINGLE_HEADERS.includes(name) ? value[0] : value.join(', ')
+  }
+  return joined
 }
