@@ -1,17 +1,13 @@
 import {isUtf8} from 'node:buffer'
-
-const PARAMETER = /(?:^|;)\s*([\w*-]+)\s*=\s*(?:"((?:[^"\\]|\\.)*)"|"?([^;]*))/g
+import {parameterOf} from './headers.js'
 
 /**
  * The file's name in a Content-Disposition header, without any folder. Many programs leave a name unquoted or send
  * it as bare UTF-8, which RFC 6266 forbids and browsers accept.
  */
 export function fileNameIn(disposition: string): string | undefined {
-  const parameters = new Map<string, string>()
-  for (const [, name = '', quoted, bare = ''] of disposition.matchAll(PARAMETER)) {
-    parameters.set(name.toLowerCase(), quoted?.replace(/\\(["\\])/g, '$1') ?? bare.trim())
-  }
-  const name = parameters.get('filename*')?.replace(/^[\w-]*'[\w-]*'/, '') || parameters.get('filename')
+  const extended = parameterOf(disposition, 'filename*')?.replace(/^[\w-]*'[\w-]*'/, '')
+  const name = extended || parameterOf(disposition, 'filename')
   return name ? lastSegment(name) : undefined
 }
 

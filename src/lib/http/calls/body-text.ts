@@ -1,10 +1,10 @@
 import {isUtf8} from 'node:buffer'
 import {createRequire} from 'node:module'
+import {parameterOf} from '../../support/headers.js'
 
 const require = createRequire(import.meta.url)
 
 const utf8 = new TextDecoder()
-const PARAMETER = /(?:^|;)\s*([\w*-]+)\s*=\s*(?:"((?:[^"\\]|\\.)*)"|([^;]*))/g
 const BYTE_ORDER_MARK_BYTES = 3
 
 export interface Reading {
@@ -41,13 +41,6 @@ export function decodeEscaped(text: string, reading: Reading): string {
     Buffer.from(run.replaceAll('%', ''), 'hex').toString('latin1'),
   )
   return decodeText(Buffer.from(bytes, 'latin1'), reading)
-}
-
-/** A header's parameter. Senders leave out quotes and the leading type, which strict parsers refuse. */
-export function parameterOf(header: string | undefined, name: string): string | undefined {
-  if (!header?.includes('=')) return undefined
-  const [, , quoted, bare] = [...header.matchAll(PARAMETER)].find(([, key]) => key?.toLowerCase() === name) ?? []
-  return quoted?.replace(/\\(["\\])/g, '$1') ?? bare?.trim()
 }
 
 export function mediaTypeOf(contentType: string | undefined): string {

@@ -3,10 +3,11 @@ import type {IncomingMessage} from 'node:http'
 import type {HttpSettings} from '../../config/http.js'
 import type {Files} from '../../engine/host.js'
 import type {RequestBody} from '../../engine/trigger.js'
+import {parameterOf} from '../../support/headers.js'
 import {isDeeperThan, type Json} from '../../support/json.js'
 import {HttpError} from '../refusals.js'
 import {type Format, formatOf, MAX_BODY_DEPTH, TOO_DEEP} from './body-formats.js'
-import {mediaTypeOf, nameIn, parameterOf, type Reading} from './body-text.js'
+import {mediaTypeOf, nameIn, type Reading} from './body-text.js'
 import {limited, readBytes, unparsable} from './request-stream.js'
 
 /** A parsed value takes far more memory than its text, so their number is bounded too, in step with the size limit. */

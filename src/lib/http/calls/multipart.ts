@@ -8,9 +8,10 @@ import type {HttpSettings} from '../../config/http.js'
 import type {Files} from '../../engine/host.js'
 import type {RequestBody} from '../../engine/trigger.js'
 import {BatonError, codeOf} from '../../support/errors.js'
+import {parameterOf} from '../../support/headers.js'
 import {HttpError} from '../refusals.js'
 import {addField, type Fields} from './body-formats.js'
-import {decodeText, mediaTypeOf, nameIn, parameterOf} from './body-text.js'
+import {decodeText, mediaTypeOf, nameIn} from './body-text.js'
 import {limited, tooLarge, unparsable} from './request-stream.js'
 
 const MAX_PARTS = 10_000

@@ -2,6 +2,7 @@
 import {isUtf8} from 'node:buffer'
 import {type Duplex, pipeline, Readable} from 'node:stream'
 import {constants, createBrotliDecompress, createInflateRaw, createUnzip} from 'node:zlib'
+import {parameterOf} from '../../support/headers.js'
 
 /** How much of a text is searched for its charset. */
 const SAMPLE_BYTES = 64 * 1024
@@ -55,7 +56,7 @@ export async function peek(body: Readable, bytes: number): Promise<{head: Buffer
 
 /** As a browser reads it: by its byte order mark, its header's charset, its own declaration, or else a guess. */
 export async function decode(bytes: Buffer, contentType: unknown): Promise<string> {
-  const declared = /charset\s*=\s*["']?([\w-]+)/i.exec(`${contentType}`)?.[1]
+  const declared = parameterOf(`${contentType}`, 'charset')?.match(/[\w-]+/)?.[0]
   if (declared ? /^utf-?8$/i.test(declared) : isUtf8(bytes)) return new TextDecoder().decode(bytes)
   const [{default: iconv}, {getEncoding}] = await Promise.all([
     import('iconv-lite'),

@@ -79,7 +79,7 @@ async function requestAll<P>(
   }
   const results: Promise<Item[]>[] = []
   await host.checkpoint()
-  let confirmedAt = Date.now()
+  let confirmedAt = performance.now()
   for (const [index, item] of items.entries()) {
     if (host.isStopped) break
     let result: Promise<Item[]>
@@ -91,9 +91,9 @@ async function requestAll<P>(
         await host.checkpoint()
       }
       if (index >= MAX_IN_FLIGHT) await Promise.allSettled([results[index - MAX_IN_FLIGHT]])
-      if (index >= MAX_IN_FLIGHT && Date.now() - confirmedAt > CLAIM_TRUSTED_MS) {
+      if (index >= MAX_IN_FLIGHT && performance.now() - confirmedAt > CLAIM_TRUSTED_MS) {
         await host.checkpoint()
-        confirmedAt = Date.now()
+        confirmedAt = performance.now()
       }
       result = request(order, item, index, context, packages).catch((error) => failure(error, index))
     } catch (error) {

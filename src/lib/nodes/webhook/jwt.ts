@@ -3,6 +3,7 @@ import {errors, jwtVerify, SignJWT} from 'jose'
 import {NodeOperationError} from '../../engine/errors.js'
 import {messageOf} from '../../support/errors.js'
 import type {JsonObject} from '../../support/json.js'
+import {asPem} from '../../support/pem.js'
 
 /** What RFC 7518 demands. */
 const MIN_RSA_BITS = 2048
@@ -20,11 +21,6 @@ function keyOf(credential: JsonObject, use: 'sign' | 'verify'): KeyObject {
 
 function unusable(error: unknown): string {
   return `The key in the JWT credential cannot be used: ${messageOf(error)}`
-}
-
-/** A key that was pasted into a one-line field has spaces or `\n` where its line breaks were. */
-function asPem(text: string): string {
-  return text.replace(/(-----BEGIN [^-]+-----)([^-]*)/, (_, head, body) => `${head}\n${body.replace(/\\n|\s/g, '')}\n`)
 }
 
 /** The token's claims, or why it is refused: in n8n's words, unless the fault is the key's. */
