@@ -15,6 +15,7 @@ import type {
 import {runWorkflow} from '../../engine/loop.js'
 import type {RunExecutionData} from '../../engine/run-object.js'
 import type {Sandbox} from '../../expressions/sandbox.js'
+import type {Scope} from '../../expressions/scope.js'
 import type {CallerAddress, Claim, Origin, Relation} from '../../store/execution-row.js'
 import type {StaticChange} from '../../store/queries/static-data.js'
 import type {RunEncoder} from '../../store/run-codec.js'
@@ -26,6 +27,7 @@ import type {WorkflowNode} from '../../workflow/definition.js'
 import type {ExecutionMode, Item, NodeRun} from '../../workflow/items.js'
 import {BinaryFiles} from '../binary-data.js'
 import {NO_CALLER, Relay} from '../callers/relay.js'
+import {EvaluatedCredentials} from '../credential-expressions.js'
 import type {Version} from '../deployment/versions.js'
 import {ChatCaller, RecordedCaller} from '../events/callers.js'
 import {nodeEvent} from '../events/events.js'
@@ -87,6 +89,7 @@ export class ActiveExecution implements ExecutionHost {
   private leaveLoop: Omit<Deferred<RunOutcome>, 'promise'> | undefined
   private controller: AbortController | undefined
   private watchedCredentials: WatchedCredentials | undefined
+  private scope: Scope | undefined
   private nodeStaticData: NodeStaticData | undefined
   /** Whether the running node has reached the outside world, so that it cannot be run again. */
   private hasCalledOut = false
@@ -175,7 +178,9 @@ export class ActiveExecution implements ExecutionHost {
   }
 
   get credentials(): Credentials {
-    this.watchedCredentials ??= new WatchedCredentials(this.services.credentials)
+    this.watchedCredentials ??= new WatchedCredentials(
+      new EvaluatedCredentials(this.services.credentials, this.sandbox, () => this.scope as Scope),
+    )
     return this.watchedCredentials
   }
 
@@ -198,6 +203,10 @@ export class ActiveExecution implements ExecutionHost {
 
   checkpoint(): Promise<void> {
     return this.saveBeforeEffect(undefined)
+  }
+
+  nodeStarted(scope: Scope): void {
+    this.scope = scope
   }
 
   nodeFinished({name}: WorkflowNode, nodeRun: NodeRun): MaybePromise<void> {
