@@ -90,7 +90,8 @@ describe.each(['start', 'hypervisor'])('webhooks under %s', (command) => {
     const workflow = await instance.deploy([{...hook('lastNode', {authentication: 'headerAuth'}), ...credential}])
     expect((await call(workflow.url, {headers: {'x-token': 'guess'}})).status).toBe(403)
     expect(await workflow.executions()).toEqual([])
-    expect((await call(workflow.url, {headers: {'x-token': 'open sesame'}})).status).toBe(200)
+    const {status, body} = await call(workflow.url, {headers: {'x-token': 'open sesame'}})
+    expect([status, body.headers['x-token']]).toEqual([200, '[redacted]'])
   })
 
   test('a JWT key that is too short is named as the cause, in verifying and in signing', async () => {

@@ -33,6 +33,15 @@ test('a poller emits each entry once, reports a failed poll, and is not set back
   expect(outputOf(handled, 'On error')[0].execution.error.message).toContain('500')
 })
 
+test("a secret that a trigger's error quotes is in neither its execution nor the log", async () => {
+  const login = await instance.credential('httpBasicAuth', {user: 'shop', password: 'open/sesame'})
+  const workflow = await instance.deploy([acme('acmePoll', {}, login)])
+  expect((await workflow.reach('error'))[0].data.resultData.error.message).toBe('Bad password [redacted]')
+  await unpublish(workflow)
+  await until(() => instance.log.includes('Bad password [redacted]'))
+  expect(instance.log).not.toContain('open/sesame')
+})
+
 test('a listener hears how its execution ended, is started again with its host, and is closed', async () => {
   const vendor = await startVendor()
   const workflow = await instance.deploy([acme('acmeListen', {url: vendor.url})])

@@ -13,6 +13,7 @@ import type {WorkflowNode} from '../workflow/definition.js'
 import {EvaluatedCredentials} from './credential-expressions.js'
 import type {Version} from './deployment/versions.js'
 import {Facts} from './execution/facts.js'
+import {Secrets} from './secrets.js'
 import type {Services} from './services.js'
 import {HeldStaticData} from './static-data.js'
 import type {Earlier} from './stored-runs/tasks.js'
@@ -26,6 +27,7 @@ export class IdleNode implements TriggerContext {
     private readonly version: Version,
     private readonly services: Services,
     private readonly earlier?: Earlier,
+    private secrets?: Secrets,
   ) {}
 
   get node(): WorkflowNode {
@@ -33,7 +35,14 @@ export class IdleNode implements TriggerContext {
   }
 
   get credentials(): Credentials {
-    return new EvaluatedCredentials(this.services.credentials, this.services.sandbox, () => this.scope)
+    const {credentials, sandbox} = this.services
+    this.secrets ??= new Secrets()
+    return this.secrets.watch(new EvaluatedCredentials(credentials, sandbox, () => this.scope))
+  }
+
+  /** What this node has thrown, without the secrets that it was given. */
+  masked(thrown: unknown): unknown {
+    return this.secrets && thrown instanceof Error ? this.secrets.maskError(thrown) : thrown
   }
 
   get files(): Files {

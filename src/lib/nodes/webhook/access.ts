@@ -1,8 +1,10 @@
 import {createHash, timingSafeEqual} from 'node:crypto'
+import type {IncomingHttpHeaders} from 'node:http'
 import {BlockList, isIP} from 'node:net'
 import type {CallerResponse} from '../../engine/host.js'
 import type {CallContext} from '../../engine/trigger.js'
 import type {JsonObject} from '../../support/json.js'
+import {MASK} from '../../support/masking.js'
 import type {WorkflowNode} from '../../workflow/definition.js'
 
 /** The credential that each kind of authentication needs. */
@@ -22,7 +24,14 @@ export interface AccessRules {
   readonly ignoreBots?: boolean
 }
 
-export type Access = {readonly refusal: CallerResponse} | {readonly refusal?: undefined; readonly claims?: JsonObject}
+export type Access =
+  | {readonly refusal: CallerResponse}
+  | {
+      readonly refusal?: undefined
+      readonly claims?: JsonObject
+      /** To be kept in place of the call's, which hold the credential's secret. */
+      readonly headers?: IncomingHttpHeaders
+    }
 
 const WRONG = 'Authorization data is wrong!'
 
@@ -45,16 +54,19 @@ export async function checkAccess({call, node, credentials}: CallContext, rules:
   const secret = await credentials.get(node, CREDENTIAL_TYPES[authentication])
   const [, scheme = '', token] = /^(\S+) +(.+)$/.exec(call.headers.authorization ?? '') ?? []
   const bearer = scheme.toLowerCase() === 'bearer' ? token : undefined
+  const admit = (header: string): Access => ({headers: {...call.headers, [header]: MASK}})
   switch (authentication) {
     case 'basicAuth':
       if (scheme.toLowerCase() !== 'basic' || !token) return refuse(401, 'Authorization is required!')
       return secret.password && matches(Buffer.from(token, 'base64').toString(), `${secret.user}:${secret.password}`)
-        ? {}
+        ? admit('authorization')
         : refuse(401, 'Authentication data is wrong!')
-    case 'headerAuth':
-      return matches(call.headers[`${secret.name}`.toLowerCase()], secret.value) ? {} : refuse(403, WRONG)
+    case 'headerAuth': {
+      const header = `${secret.name}`.toLowerCase()
+      return matches(call.headers[header], secret.value) ? admit(header) : refuse(403, WRONG)
+    }
     case 'bearerAuth':
-      return matches(bearer, secret.token) ? {} : refuse(403, WRONG)
+      return matches(bearer, secret.token) ? admit('authorization') : refuse(403, WRONG)
     case 'jwtAuth': {
       if (!bearer) return refuse(401, 'No token provided')
       const verdict = await (await import('./jwt.js')).verifyToken(bearer, secret)

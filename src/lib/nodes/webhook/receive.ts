@@ -8,7 +8,7 @@ import type {JsonObject} from '../../support/json.js'
 import type {WorkflowNode} from '../../workflow/definition.js'
 import type {BinaryData, Item} from '../../workflow/items.js'
 import {flag, text} from '../shared/parameters.js'
-import {type AccessRules, checkAccess, isOpenToAll} from './access.js'
+import {type Access, type AccessRules, checkAccess, isOpenToAll} from './access.js'
 import {headersFrom, responseHeaders, statusCode} from './response-options.js'
 
 const RESPOND_NODE = 'n8n-nodes-base.respondToWebhook'
@@ -91,7 +91,7 @@ export async function receiveCall(context: CallContext, output = 0): Promise<Rec
   const {call, node} = context
   const pending = context.parameters()
   const setup = setupOf(pending instanceof Promise ? await pending : pending, context)
-  const access = isOpenToAll(setup) ? {} : await checkAccess(context, setup)
+  const access: Access = isOpenToAll(setup) ? {} : await checkAccess(context, setup)
   if (access.refusal) return {kind: 'answer', response: access.refusal}
   if (setup.mismatch) return {kind: 'answer', response: jsonResponse(500, {code: 0, message: setup.mismatch})}
 
@@ -102,7 +102,7 @@ export async function receiveCall(context: CallContext, output = 0): Promise<Rec
   const file = raw || node.typeVersion > 1 ? body.raw : undefined
   const item: Item = {
     json: {
-      headers: call.headers,
+      headers: access.headers ?? call.headers,
       params: call.params,
       query: call.query,
       body: body.json ?? (raw === 'also' || (body.raw && !file) ? undefined : {}),

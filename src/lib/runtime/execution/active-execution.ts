@@ -33,12 +33,12 @@ import {ChatCaller, RecordedCaller} from '../events/callers.js'
 import {nodeEvent} from '../events/events.js'
 import {Journal} from '../events/journal.js'
 import {savesProgress, timeoutSeconds} from '../policy.js'
+import {Secrets} from '../secrets.js'
 import type {Services} from '../services.js'
 import {Facts} from './facts.js'
 import {historyOf} from './history.js'
 import {NodeStaticData} from './node-static-data.js'
 import {Progress} from './progress.js'
-import {WatchedCredentials} from './secrets.js'
 
 /** Node fires a longer timer at once. */
 const MAX_TIMER_MS = 2 ** 31 - 1
@@ -88,7 +88,8 @@ export class ActiveExecution implements ExecutionHost {
   private child: ActiveExecution | undefined
   private leaveLoop: Omit<Deferred<RunOutcome>, 'promise'> | undefined
   private controller: AbortController | undefined
-  private watchedCredentials: WatchedCredentials | undefined
+  private watchedCredentials: Credentials | undefined
+  private secrets: Secrets | undefined
   private scope: Scope | undefined
   private nodeStaticData: NodeStaticData | undefined
   /** Whether the running node has reached the outside world, so that it cannot be run again. */
@@ -178,7 +179,8 @@ export class ActiveExecution implements ExecutionHost {
   }
 
   get credentials(): Credentials {
-    this.watchedCredentials ??= new WatchedCredentials(
+    this.secrets ??= new Secrets()
+    this.watchedCredentials ??= this.secrets.watch(
       new EvaluatedCredentials(this.services.credentials, this.sandbox, () => this.scope as Scope),
     )
     return this.watchedCredentials
@@ -210,7 +212,7 @@ export class ActiveExecution implements ExecutionHost {
   }
 
   nodeFinished({name}: WorkflowNode, nodeRun: NodeRun): MaybePromise<void> {
-    this.watchedCredentials?.redact(nodeRun)
+    this.secrets?.maskRun(nodeRun)
     this.progress.isUnsaved = true
     const {version, run} = this.assignment
     if (this.journal && nodeRun.executionStatus !== 'waiting') {

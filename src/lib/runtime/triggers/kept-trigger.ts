@@ -14,10 +14,13 @@ import {IdleNode} from '../idle-node.js'
 import {queuedAs, rowFor} from '../launch.js'
 import {patiently} from '../patience.js'
 import type {Runner} from '../runner.js'
+import {Secrets} from '../secrets.js'
 import type {Services} from '../services.js'
 
 const KEY_MS = 3_600_000
 const MAX_BACKOFF_MS = 300_000
+/** A trigger may last for months, and its tokens are renewed all the while. */
+const MAX_SECRETS = 1000
 
 export type Keep = (planned: PlannedNode, version: Version) => KeptTrigger
 
@@ -33,6 +36,8 @@ interface Emission {
 
 /** One trigger node while this process leads, and the means by which it starts executions. */
 export class KeptTrigger {
+  private readonly secrets = new Secrets(MAX_SECRETS)
+
   constructor(
     readonly planned: PlannedNode,
     readonly version: Version,
@@ -44,7 +49,7 @@ export class KeptTrigger {
 
   /** Each sees the static data as it is stored then. */
   context(): IdleNode {
-    return new IdleNode(this.planned, this.version, this.services)
+    return new IdleNode(this.planned, this.version, this.services, undefined, this.secrets)
   }
 
   /** Gives the execution's id once it is committed. */
@@ -66,7 +71,10 @@ export class KeptTrigger {
   async recordFailure(thrown: unknown): Promise<void> {
     const {version, planned, services} = this
     const run = createRunExecutionData({node: planned.node.name, items: [[]]})
-    const failure = {error: toRunError(thrown, planned.node), lastNodeExecuted: planned.node.name}
+    const failure = {
+      error: this.secrets.maskError(toRunError(thrown, planned.node)),
+      lastNodeExecuted: planned.node.name,
+    }
     Object.assign(run.resultData, failure)
     this.warn('failed', thrown)
     try {
@@ -82,7 +90,9 @@ export class KeptTrigger {
 
   warn(what: string, error: unknown): void {
     const {workflowId} = this.version
-    this.services.log.warn(`The trigger "${this.planned.node.name}" ${what}: ${messageOf(error)}`, {workflowId})
+    this.services.log.warn(`The trigger "${this.planned.node.name}" ${what}: ${this.secrets.mask(messageOf(error))}`, {
+      workflowId,
+    })
   }
 
   /** Says whether the trigger is still wanted afterwards. */
