@@ -37,7 +37,8 @@ export function keepPresent(
   })
   const heartbeat = async (): Promise<void> => {
     try {
-      await database.write(() => beat(owner.id))
+      // In a shared transaction that waits for a lock, it would hold the row that the stand-in needs.
+      await database.writeAlone(() => beat(owner.id))
       workforce?.standIn?.noteBeat()
       await owners?.look()
     } catch (error) {
