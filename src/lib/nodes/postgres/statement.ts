@@ -9,6 +9,8 @@ export interface Filling {
   readonly hasBackslashEscapes: boolean
   /** Whether `'$1'`, with nothing else in the quotes, is those two characters. */
   readonly keepsQuoted: boolean
+  /** Within `DO`, any string may be run as code. */
+  readonly isInBlock?: boolean
 }
 
 /** May give other SQL than its literal for a value that has no filter. */
@@ -22,8 +24,9 @@ const IN_ESCAPE_STRING = new RegExp(`\\\\.|${INSIDE_QUOTES}`, 'gs')
 const NEARBY = 4
 
 /** A statement's text, with its placeholders filled in. */
-export function fill(tokens: readonly Token[], filling: Filling, respell?: Respell): string {
+export function fill(tokens: readonly Token[], given: Filling, respell?: Respell): string {
   const words = tokens.filter(({kind}) => kind !== 'blank')
+  const filling = words[0]?.text.toLowerCase() === 'do' ? {...given, isInBlock: true} : given
   const phrase = (from: number, to: number): string =>
     words
       .slice(Math.max(0, from), to)
@@ -70,16 +73,18 @@ function fillBlock({text, tag}: Extract<Token, {kind: 'dollarString'}>, filling:
   return `${newTag}${body}${newTag}`
 }
 
-function fillQuotes({kind, text}: Token, {values, keepsQuoted}: Filling, isInterval: boolean): string {
+function fillQuotes({kind, text}: Token, {values, keepsQuoted, isInBlock}: Filling, isInterval: boolean): string {
   if (keepsQuoted && /^'\$\d+'$/.test(text)) return text
   const pattern = kind === 'escapeString' ? IN_ESCAPE_STRING : IN_PLAIN_QUOTES
+  // Escaping holds for one reading. A string with quotes of its own is likely to be read again, as SQL.
+  const mayBeCode = isInBlock || text.slice(text.indexOf("'") + 1, -1).includes("'")
   return text.replace(pattern, (match, position: string | undefined, filter: string | undefined) => {
     const value = values[Number(position) - 1]
     // With no such parameter it is text, such as a price. But PostgreSQL would read '$2 days' as two days.
     if (value === undefined && position && isInterval) throw lacking(Number(position), values)
     if (value === undefined) return match
     if (isHarmless(value)) return `${value}`
-    const isOpenValue = (filter === ':value' || filter === '#') && typeof value === 'string'
+    const isOpenValue = (filter === ':value' || filter === '#') && typeof value === 'string' && !mayBeCode
     if (isOpenValue && kind === 'string') return value.replaceAll("'", "''")
     if (isOpenValue && kind === 'escapeString') return value.replace(/['\\]/g, '$&$&')
     throw new NodeOperationError(`$${position} stands inside quotes, where its value must be a number`, {
