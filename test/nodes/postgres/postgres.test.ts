@@ -96,6 +96,8 @@ describeWith('postgres', 'the Postgres node', () => {
     [`SELECT text '42' = $1 v`, [42], true],
     [`SELECT; SELECT text '42' = $1 v`, [42], true],
     ['SELECT 2 = ANY($1) v', [[2, 4]], true],
+    ['SELECT 4 IN ($1:csv) v', [[2, 4]], true],
+    ['SELECT 4 IN ($1:csv) v', [2, 4], true],
     ['SELECT 2 = ANY($1) v', [[]], false],
     ['SELECT gen_random_uuid() = ANY($1) v', [['00000000-0000-0000-0000-000000000001']], false],
     ['SELECT $1::jsonb v', [['a', {b: 1}]], ['a', {b: 1}]],

@@ -3,6 +3,7 @@ import pg from 'pg'
 import {NodeOperationError} from '../../engine/errors.js'
 import {messageOf} from '../../support/errors.js'
 import {isJsonObject, type Json} from '../../support/json.js'
+import {LIST_FILTERS} from './tokens.js'
 
 const require = createRequire(import.meta.url)
 
@@ -22,7 +23,7 @@ export function literal(value: Json, filter: string, placeholder: string): strin
   const {as} = require('pg-promise') as typeof import('pg-promise')
   try {
     if (filter === ':json') return as.format('$1', [value === null ? null : quoted(JSON.stringify(value))])
-    if (filter === ':csv' || filter === ':list') {
+    if (LIST_FILTERS.includes(filter)) {
       return as.csv(withSafeText(isJsonObject(value) ? (Object.values(value) as Json[]) : [value].flat()))
     }
     if (filter === ':name' || filter === '~' || filter === ':alias') {

@@ -1,6 +1,7 @@
+import isObject from 'lodash-es/isObject.js'
 import {splitTemplate} from '../../expressions/split.js'
 import type {Json} from '../../support/json.js'
-import {countPlaceholders} from './tokens.js'
+import {LIST_FILTERS, placeholdersOf} from './tokens.js'
 
 /** One of the things that an author listed under Query Parameters. */
 export type Entry<Value = unknown> = {
@@ -29,13 +30,23 @@ export function entriesOf(given: Json | undefined): Entry<Json>[] {
   })
 }
 
-/**
- * The values for `$1`, `$2` and so on. Lists are spread, and text is split at its commas, only as far as the query
- * needs, so that a user's data cannot push the next value aside.
- */
+/** The values for `$1`, `$2` and so on. */
 export function valuesOf(entries: readonly Entry[], query: string): unknown[] {
   if (entries.length === 0) return []
-  const needed = countPlaceholders(query)
+  const placeholders = placeholdersOf(query)
+  const needed = placeholders.reduce((most, {position}) => Math.max(most, position), 0)
+  const values = atLeast(needed, entries)
+  // `IN ($1:csv)` with `{{ $json.ids }}` means all of the ids, and not just the first.
+  const wantsOneList = needed === 1 && placeholders.every(({filter}) => LIST_FILTERS.includes(filter))
+  const isOneList = entries.length === 1 && Array.isArray(entries[0]?.value) && !values.some(isObject)
+  return wantsOneList && isOneList && values.length > 1 ? [values] : values
+}
+
+/**
+ * Lists are spread, and text is split at its commas, only as far as the query needs, so that a user's data cannot
+ * push the next value aside.
+ */
+function atLeast(needed: number, entries: readonly Entry[]): unknown[] {
   const all = entries.map(({value}) => value)
   const own = entries.filter(({isSpare}) => !isSpare).map(({value}) => value)
   if (own.length > 1 && own.length >= needed) return own

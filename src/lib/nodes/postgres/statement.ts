@@ -2,7 +2,7 @@ import {randomUUID} from 'node:crypto'
 import {NodeOperationError} from '../../engine/errors.js'
 import type {Json} from '../../support/json.js'
 import {isHarmless, literal} from './literals.js'
-import {NAMED_FILTER, type Token, tokensOf} from './tokens.js'
+import {NAMED_FILTER, type Placeholder, type Token, tokensOf} from './tokens.js'
 
 export interface Filling {
   readonly values: readonly Json[]
@@ -52,11 +52,7 @@ export function fill(tokens: readonly Token[], given: Filling, respell?: Respell
   return pieces.join('')
 }
 
-function fillPlaceholder(
-  {text, position, filter}: Extract<Token, {kind: 'placeholder'}>,
-  {values}: Filling,
-  respell?: Respell,
-): string {
+function fillPlaceholder({text, position, filter}: Placeholder, {values}: Filling, respell?: Respell): string {
   // It may be the argument of a function or a prepared statement.
   if (values.length === 0) return text
   const value = values[position - 1]

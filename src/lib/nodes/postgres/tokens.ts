@@ -6,6 +6,9 @@ export type Token = {readonly text: string} & (
   | {readonly kind: 'placeholder'; readonly position: number; readonly filter: string}
 )
 
+export type Placeholder = Extract<Token, {kind: 'placeholder'}>
+
+export const LIST_FILTERS = [':csv', ':list']
 export const NAMED_FILTER = /:(?:name|alias|csv|list|json|raw|value)\b/.source
 /** `~`, `^` and `#` are operators too, and are taken for filters only where no operand follows. */
 const SHORT_FILTER = /~(?=\()|[~^#](?=[,).;]|$|\s(?!\s*[-'$\d]))/.source
@@ -65,9 +68,7 @@ export function firstStatement(sql: string, hasBackslashEscapes: boolean): Token
 
 export const isBlank = ({kind, text}: Token): boolean => kind === 'blank' || text === ';'
 
-/** The highest `$n` outside quotes and comments. */
-export function countPlaceholders(sql: string): number {
-  let most = 0
-  for (const token of tokensOf(sql, false)) if (token.kind === 'placeholder') most = Math.max(most, token.position)
-  return most
+/** Those outside quotes and comments. */
+export function placeholdersOf(sql: string): Placeholder[] {
+  return [...tokensOf(sql, false)].filter((token) => token.kind === 'placeholder')
 }
