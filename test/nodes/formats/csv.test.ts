@@ -47,6 +47,8 @@ describe('reading', () => {
     ['a,,b,,c\n1,2,3,4,5', {}, [{a: '1', '': '2', b: '3', _1: '4', c: '5'}]],
     ['a,\n1,2', {fromLine: 1}, [{a: '1', '': '2'}]],
     ['Report\na;b\n;\n1;2\n3', {fromLine: 2, maxRowCount: 1}, [{a: '1', b: '2'}]],
+    ['"Parts";May\r\nof 5" and up\r\na,b\r\n1,2', {fromLine: 3}, [{a: '1', b: '2'}]],
+    ['a,b\n1,2', {fromLine: 9}, []],
     ['1,,3', {headerRow: false}, [{row: {0: '1', 2: '3'}}]],
     ['a,b\n1\n \n2,3\n4,5', {...skipping, maxRowCount: 1}, [{a: '2', b: '3'}]],
     ['', {}, []],
@@ -61,7 +63,10 @@ describe('reading', () => {
     ['Parts;May;;\n;;;\na;b;c;d\n1;2;3;4', {}, 'Starting Line'],
     ['Parts\nas of May\n\na\tb\n1\t2', {}, 'Starting Line'],
     ['Parts, May\na;b;c\n1;2;3', {}, 'Starting Line'],
+    ['Parts\na;b\n1;2\n3;4\nEnd of report', {}, 'Starting Line'],
+    ['Parts\na,b\n1,2\n3', {fromLine: 2}, 'line 4'],
     ['a,b;c\n1,2;3', {}, 'Delimiter'],
+    ['Part, size;Price, EUR\nNail, long;1,50', {}, 'Delimiter'],
     ['1,5;2,5\n3,5;4,5', {headerRow: false}, 'Delimiter'],
     ['a,b\n5" nail,2', {}, 'Preserve Quotes'],
     ['a,b"\n1,2\n3,4', skipping, 'Preserve Quotes'],
@@ -82,6 +87,12 @@ describe('reading', () => {
     const content = iconv.encode('a\n“5 €”', 'windows1252')
     await expect(extract('csv', content)).rejects.toThrow('Encoding option')
     expect(await extract('csv', content, {encoding: 'latin1'})).toEqual([{a: '“5 €”'}])
+  })
+
+  test('UTF-16 with no mark and no Latin start needs an encoding', async () => {
+    const content = iconv.encode('Имя,Цена\nгвоздь,1', 'utf16le')
+    await expect(extract('csv', content)).rejects.toThrow('Encoding option')
+    expect(await extract('csv', content, {encoding: 'utf16le'})).toEqual([{Имя: 'гвоздь', Цена: '1'}])
   })
 
   test('a short row fails with its line, item and parameter', async () => {

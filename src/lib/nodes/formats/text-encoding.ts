@@ -23,6 +23,16 @@ export async function decodeText(file: Buffer, options: {encoding?: string; stri
 /** Fails rather than guess. As in a browser, a byte order mark outranks the chosen encoding. */
 export function decodeStrictly(file: Buffer, options: {encoding?: string; stripBOM: boolean}): string {
   const encoding = markOf(file) ?? (options.encoding || unicodeOf(file) || 'utf8')
+  // UTF-16 with no mark can pass for UTF-8 in any script, but has a zero in its first line break.
+  if (
+    encoding === 'utf8' &&
+    !options.encoding &&
+    file.subarray(0, file.indexOf('\n') + 2).includes(0) &&
+    isUtf8(file)
+  ) {
+    const message = 'The file seems to be UTF-16 with no byte order mark. Set the Encoding option'
+    throw new NodeOperationError(message, {parameter: 'options.encoding'})
+  }
   if (/^utf-?8$/i.test(encoding) && !isUtf8(file)) {
     const message = 'The file is not UTF-8. Set the Encoding option: latin1 reads files from Western Windows programs'
     throw new NodeOperationError(message, {parameter: 'options.encoding'})

@@ -26,11 +26,11 @@ const DELIMITERS = [',', ';', '\t', '|']
 const SEP_LINE = /^\ufeff?"?sep=(.)"?(?:\1| )*(?:[\r\n]|$)/i
 const MAX_TITLE_ROWS = 10
 
-/** The parser's settings for a file in UTF-8: what the author chose, and otherwise what the file plainly shows. */
-export function layoutOf(file: Buffer, options: LayoutOptions): Options {
-  const declared = SEP_LINE.exec(file.toString('utf8', 0, 256))?.[1]
+/** What the parser is to read, and how: as the author chose, and otherwise as the text plainly shows. */
+export function layoutOf(text: string, options: LayoutOptions): {file: Buffer; settings: Options} {
+  const declared = SEP_LINE.exec(text.slice(0, 256))?.[1]
+  const file = Buffer.from(blankedAbove(Math.max(options.fromLine, declared ? 2 : 1), text))
   const settings: Options = {
-    from_line: Math.max(options.fromLine, declared ? 2 : 1),
     record_delimiter: ['\r\n', '\n', '\r'],
     relax_quotes: options.relaxQuotes,
     // The parser would refuse a blank row for its length before it skips it, so the caller checks lengths.
@@ -42,7 +42,18 @@ export function layoutOf(file: Buffer, options: LayoutOptions): Options {
   const known = options.delimiter || declared
   const {delimiter, rows} = known ? read(known) : likeliest(DELIMITERS.map(read), options.headerRow)
   if (options.headerRow && options.fromLine < 1 && startsWithTitle(rows)) throw titleError()
-  return {...settings, delimiter}
+  return {file, settings: {...settings, delimiter}}
+}
+
+/** The parser's own `from_line` stumbles over quotes in the lines that it passes. Blank ones keep the others' numbers. */
+function blankedAbove(firstLine: number, text: string): string {
+  let [passed, start] = [0, 0]
+  for (const {0: line, index} of text.matchAll(/[^\r\n]*(?:\r\n?|\n|$)/g)) {
+    if (passed + 1 >= firstLine) break
+    passed++
+    start = index + line.length
+  }
+  return '\n'.repeat(passed) + text.slice(start)
 }
 
 function readTop(file: Buffer, delimiter: string, settings: Options): Reading {
@@ -60,8 +71,8 @@ function readTop(file: Buffer, delimiter: string, settings: Options): Reading {
 /** csv-parse's own discovery will not do: it counts characters, so it splits a single column, and it takes only ASCII. */
 function likeliest(readings: readonly Reading[], hasHeader: boolean): Reading {
   const [best, rival] = readings.filter(({isEven, width}) => isEven && width > 1).sort((a, b) => b.width - a.width)
-  // Without a header, decimal commas can outnumber the true delimiter.
-  if (best && rival && (rival.width === best.width || !hasHeader)) {
+  // Decimal commas can outnumber the true delimiter where there is no header, as can those of `Surname, first name`.
+  if (best && rival && (rival.width === best.width || !hasHeader || isProse(best.rows[0]))) {
     const both = [best, rival].map(({delimiter}) => JSON.stringify(delimiter)).join(' or ')
     const message = `The file's columns could be separated by ${both}. Set the Delimiter option`
     throw new NodeOperationError(message, {parameter: 'options.delimiter'})
@@ -72,11 +83,17 @@ function likeliest(readings: readonly Reading[], hasHeader: boolean): Reading {
   return widest
 }
 
-/** Whether what looks like a single column turns into a table. In prose, a space follows the delimiter. */
+/** Whether what looks like a single column turns into a table, which may have a footer or a few short rows. */
 function hasTableBelow({rows}: Reading): boolean {
   const start = rows.findIndex((row) => row.length > 1)
-  const table = start < 0 || start > MAX_TITLE_ROWS ? [] : rows.slice(start)
-  return table.length > 1 && haveOneWidth(table) && !table[0]?.some((cell) => cell.startsWith(' '))
+  const [header, ...below] = start < 0 || start > MAX_TITLE_ROWS ? [] : rows.slice(start)
+  const fitting = below.filter((row) => row.length === header?.length)
+  return fitting.length > below.length / 2 && !isProse(header)
+}
+
+/** In prose, a space follows the delimiter. */
+function isProse(row: readonly string[] = []): boolean {
+  return row.some((cell) => cell.startsWith(' '))
 }
 
 function haveOneWidth(rows: readonly string[][]): boolean {

@@ -18,7 +18,7 @@ export interface CsvOptions extends LayoutOptions {
 /** The rows of a file. Without its empty cells, even a row with no header is an object, by column number. */
 export function readCsv(file: Buffer, options: CsvOptions, version: number): (JsonObject | string[])[] {
   const {encoding, enableBOM, includeEmptyCells} = options
-  const rows = parseRows(Buffer.from(decodeStrictly(file, {encoding, stripBOM: enableBOM ?? true})), options)
+  const rows = parseRows(decodeStrictly(file, {encoding, stripBOM: enableBOM ?? true}), options)
   const names = options.headerRow ? distinct(rows.shift() ?? []) : undefined
   if (!names && includeEmptyCells) return rows
   if (names && version === 1 && enableBOM === undefined) keepMark(names, file, options.delimiter || ',')
@@ -39,7 +39,7 @@ function keepMark(names: string[], file: Buffer, delimiter: string): void {
 }
 
 /** The header, if there is one, and the rows that are wanted, all of one length. */
-function parseRows(file: Buffer, options: CsvOptions): string[][] {
+function parseRows(text: string, options: CsvOptions): string[][] {
   const {enabled: skips, maxSkippedRecords} = options.skipRecordsWithErrors.value
   const wanted = options.maxRowCount < 0 ? Infinity : options.maxRowCount + Number(options.headerRow)
   const rows: string[][] = []
@@ -52,8 +52,9 @@ function parseRows(file: Buffer, options: CsvOptions): string[][] {
     }
     skipped++
   }
+  const {file, settings} = layoutOf(text, options)
   parse(file, {
-    ...layoutOf(file, options),
+    ...settings,
     // The parser's count includes rows of the wrong length.
     to: skips || wanted === Infinity ? undefined : Math.max(wanted, 1),
     skip_records_with_error: true,
