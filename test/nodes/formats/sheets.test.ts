@@ -146,6 +146,11 @@ describe('a page', () => {
     expect(page).toContain('>9780306406157</td>')
   })
 
+  test('is read back with the brackets and line breaks that its attributes repeat', async () => {
+    const rows = [{'a > b': '<b>x</b>', note: 'one\ntwo'}]
+    expect(await extract('html', (await convert({operation: 'html'}, ...rows)).content)).toEqual(rows)
+  })
+
   test('is read with its charset and entities, and no number is changed', async () => {
     const cells = ['Łódź &eacute;&#39;', '12,50', '007', '1,200'].map((cell) => `<td>${cell}`).join('')
     const page = iconv.encode(`<meta charset="iso-8859-2"><table><tr>${cells}</table>`, 'iso88592')

@@ -34,13 +34,18 @@ export function openWorkbook(file: Buffer, {rawData, readAsString}: OpenOptions)
   }
 }
 
-/** SheetJS knows few entities and no charset of a page, so it gets the tables as an HTML parser writes them. */
+/** SheetJS knows few entities and no charset of a page, so it gets the first table as an HTML parser writes it. */
 export async function openPage(file: Buffer, options: OpenOptions): Promise<WorkBook> {
   if (isZip(file)) return openWorkbook(file, options)
   const {loadBuffer} = await import('cheerio')
   const $ = loadBuffer(file, {encoding: isUtf8(file) ? {userEncoding: 'utf-8'} : {}})
-  const tables = $.html($('table'))
-  return tables ? withTrueNumbers(read(tables, {raw: options.rawData, type: 'string'})) : openWorkbook(file, options)
+  const first = $('table').first()
+  // SheetJS ends a tag at its first `>`, even one inside an attribute.
+  for (const {attribs} of [...first, ...first.find('*')]) {
+    for (const [name, value] of Object.entries(attribs)) attribs[name] = value.replace(/[<>]/g, '')
+  }
+  const table = $.html(first)
+  return table ? withTrueNumbers(read(table, {raw: options.rawData, type: 'string'})) : openWorkbook(file, options)
 }
 
 /** In a page or a CSV file, SheetJS guesses which cells are numbers, and would read `12,50` as 1250. */
