@@ -58,10 +58,14 @@ describe('spreadsheets', () => {
     expect(await extract('xlsx', workbook)).toEqual([{__EMPTY: 1, a: 2, a_1: 3}])
   })
 
-  test.each(['2', 'A3:B4', 'a3:b'])('a title is in doubt until the range is %s', async (range) => {
+  test.each(['2', 'A3:B4', 'a3:b', 'A3'])('a title is in doubt until the range is %s', async (range) => {
     const workbook = workbookOf([['Parts'], [], ['a', 'b'], [1, 2]])
     await expect(extract('xlsx', workbook)).rejects.toThrow(/Row 1 .* title.* Range option/)
     expect(await extract('xlsx', workbook, {range})).toEqual([{a: 1, b: 2}])
+  })
+
+  test('a heading that is a long number keeps its digits', async () => {
+    expect(await extract('xlsx', workbookOf([[9_780_306_406_157], [1]]))).toEqual([{9780306406157: 1}])
   })
 
   test('an archive that keeps a size in a ZIP64 field is read', async () => {

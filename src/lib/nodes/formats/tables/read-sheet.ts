@@ -1,4 +1,4 @@
-import {type Range, utils, type WorkBook, type WorkSheet} from '@e965/xlsx'
+import {type CellObject, type Range, utils, type WorkBook, type WorkSheet} from '@e965/xlsx'
 import {NodeOperationError} from '../../../engine/errors.js'
 import type {Json, JsonObject} from '../../../support/json.js'
 import {isBlank, startsWithTitle, TOP_ROWS} from './top-rows.js'
@@ -17,7 +17,7 @@ export interface SheetOptions {
 export function readSheet(book: WorkBook, options: SheetOptions): (JsonObject | Json[])[] {
   const sheet = sheetOf(book, options.sheetName)
   if (!sheet['!ref']) return []
-  const range = areaOf(sheet, options.range)
+  const range = areaOf(sheet, options)
   const defval = options.includeEmptyCells ? '' : undefined
   if (!options.headerRow) {
     return utils.sheet_to_json<Json[]>(sheet, {range, defval, header: 1}).map((row) => Array.from(row, plainCell))
@@ -45,10 +45,12 @@ function sheetOf({SheetNames: names, Sheets: sheets}: WorkBook, chosen: string):
   return sheet
 }
 
-function areaOf(sheet: WorkSheet, range: string): Range {
+function areaOf(sheet: WorkSheet, {range, headerRow}: SheetOptions): Range {
   const isRowCount = /^\d+$/.test(range)
   const area = range && !isRowCount ? chosenArea(sheet, range) : wholeArea(sheet)
   if (isRowCount) area.s.r = Number(range)
+  // One cell would be a header with no rows, so it can only mean where the table starts.
+  else if (range && headerRow && !range.includes(':')) area.e = wholeArea(sheet).e
   if ((area.e.r - area.s.r + 1) * (area.e.c - area.s.c + 1) > MAX_CELLS) {
     const message = `The sheet spans more than ${MAX_CELLS} cells. Choose a part of it with the Range option`
     throw new NodeOperationError(message, {parameter: 'options.range'})
@@ -97,11 +99,12 @@ function headerRowOf(sheet: WorkSheet, {s: start, e: end}: Range): number {
 
 const SHIELD = '\0'
 
-/** SheetJS loses a column that is named like something every object inherits, such as `__proto__`. */
+/** SheetJS rounds a heading that is a long number, and loses one that every object inherits, such as `__proto__`. */
 function shieldHeadings(sheet: WorkSheet, row: number, firstColumn: number, lastColumn: number): void {
   for (let column = firstColumn; column <= lastColumn; column++) {
     const address = utils.encode_cell({r: row, c: column})
-    const heading: unknown = sheet[address]?.v
+    const {v: heading, w: shown = ''}: Partial<CellObject> = sheet[address] ?? {}
+    if (typeof heading === 'number' && shown.includes('E+')) sheet[address] = {t: 's', v: `${heading}`}
     if (typeof heading === 'string' && heading in Object.prototype) sheet[address] = {t: 's', v: SHIELD + heading}
   }
 }
