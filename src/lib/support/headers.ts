@@ -3,6 +3,6 @@ const PARAMETER = /(?:^|;)\s*([\w*-]+)\s*=\s*(?:"((?:[^"\\]|\\.)*)"|"?([^;]*))/g
 /** A header's parameter. Senders leave out quotes and the leading type, which strict parsers refuse. */
 export function parameterOf(header: string | undefined, name: string): string | undefined {
   if (!header?.includes('=')) return undefined
-  const [, , quoted, bare] = [...header.matchAll(PARAMETER)].find(([, key]) => key?.toLowerCase() === name) ?? []
+  const [, , quoted, bare] = [...header.matchAll(PARAMETER)].findLast(([, key]) => key?.toLowerCase() === name) ?? []
   return quoted?.replace(/\\(["\\])/g, '$1') ?? bare?.trim()
 }

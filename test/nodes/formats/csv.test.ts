@@ -139,3 +139,15 @@ describe('writing', () => {
     await fc.assert(comesBack, {seed: 1, numRuns: 100})
   })
 })
+
+test.each([
+  ['a title that fills most of the columns', 'Account:;12345;\n;;\nDate;Text;Amount\n1;2;3', {}, 'Starting Line'],
+  [
+    'a quote that would swallow the rest, even where rows may be skipped',
+    'a;b\n1;"x\n2;3',
+    skipping,
+    'Quote Not Closed',
+  ],
+])('%s is refused', async (_, file, options, message) => {
+  await expect(extract('csv', file, options)).rejects.toThrow(message)
+})

@@ -187,12 +187,12 @@ test('a null in a list becomes an empty item, which can be routed like any other
 })
 
 test('a process that froze with items still to send confirms its claim before it sends one', async () => {
-  vi.useFakeTimers({toFake: ['Date']})
+  vi.useFakeTimers({toFake: ['performance']})
   onTestFinished(() => vi.useRealTimers())
   let isLost = false
   const {url, requests} = await serve(({query}) => {
     isLost ||= query.n === '1'
-    if (query.n === '1') vi.setSystemTime(Date.now() + 20_000)
+    if (query.n === '1') vi.advanceTimersByTime(20_000)
     return {json: {}}
   })
   // The first item fails at once, which frees a place before the freeze.

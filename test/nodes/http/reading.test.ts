@@ -59,6 +59,7 @@ test.for([
   ['its XML declaration', 'text/xml', 'koi8-r', '<?xml version="1.0" encoding="KOI8-R"?><a>да</a>'],
   ['its byte order mark', 'text/plain', 'utf16', 'Zoë'],
   ['its bytes', 'text/plain', 'shift_jis', '倉庫は本日も通常どおり出荷しております。'],
+  ['too few bytes to guess by', 'text/csv', 'cp1252', 'a\nété'],
   ['its bytes, against its meta tag', 'text/html', 'utf8', '<meta charset="latin1">Zoë'],
 ])("a text's charset is told by %s", async ([, type, charset, text]) => {
   expect((await answered(iconv.encode(text, charset), type)).json).toEqual([{data: text}])

@@ -101,6 +101,8 @@ describeWith('postgres', 'the Postgres node', () => {
     ['SELECT 2 = ANY($1) v', [[]], false],
     ['SELECT gen_random_uuid() = ANY($1) v', [['00000000-0000-0000-0000-000000000001']], false],
     ['SELECT $1::jsonb v', [['a', {b: 1}]], ['a', {b: 1}]],
+    ['SELECT $1::jsonb v', ['a', {b: 1}], ['a', {b: 1}]],
+    ['SELECT 4 = ANY($1) v', [2, 4], true],
     ['SELECT jsonb_array_length($1) v', [['a', 1]], 2],
     ['SELECT $2::jsonb || to_jsonb(n) v FROM unnest($1) n', [[1], ['a']], ['a', 1]],
     [

@@ -6,6 +6,8 @@ import {parameterOf} from '../../support/headers.js'
 
 /** How much of a text is searched for its charset. */
 const SAMPLE_BYTES = 64 * 1024
+/** The confidence that chardet gives a charset when too few bytes speak for or against it. */
+const MERELY_POSSIBLE = 10
 const CODINGS = /^(br|deflate|(x-)?gzip|compress)$/
 /** An empty body is no error, nor is one that lacks its checksum. */
 const LENIENT = {finishFlush: constants.Z_SYNC_FLUSH}
@@ -84,5 +86,6 @@ async function guess(bytes: Buffer): Promise<string | undefined> {
   if (isUtf8(bytes)) return 'utf-8'
   // A page may begin with a great deal of script, which tells nothing.
   const start = Math.max(0, bytes.findIndex((byte) => byte > 0x7f) - 1024)
-  return (await import('chardet')).detect(bytes.subarray(start, start + SAMPLE_BYTES)) ?? undefined
+  const [best] = (await import('chardet')).analyse(bytes.subarray(start, start + SAMPLE_BYTES))
+  return best && best.confidence > MERELY_POSSIBLE ? best.name : undefined
 }

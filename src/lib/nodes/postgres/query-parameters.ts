@@ -3,6 +3,9 @@ import {splitTemplate} from '../../expressions/split.js'
 import type {Json} from '../../support/json.js'
 import {LIST_FILTERS, placeholdersOf} from './tokens.js'
 
+/** Places where the first entry of a list is never what was meant. */
+const TAKES_A_LIST = /\$1\s*::\s*jsonb?\b|\$1:json\b|\b(?:any|all|unnest)\s*\(\s*\$1\b/i
+
 /** One of the things that an author listed under Query Parameters. */
 export type Entry<Value = unknown> = {
   readonly value?: Value
@@ -39,7 +42,8 @@ export function valuesOf(entries: readonly Entry[], query: string): unknown[] {
   // `IN ($1:csv)` with `{{ $json.ids }}` means all of the ids, and not just the first.
   const wantsOneList = needed === 1 && placeholders.every(({filter}) => LIST_FILTERS.includes(filter))
   const isOneList = entries.length === 1 && Array.isArray(entries[0]?.value) && !values.some(isObject)
-  return wantsOneList && isOneList && values.length > 1 ? [values] : values
+  const isWhole = (wantsOneList && isOneList) || (needed === 1 && entries.length === 1 && TAKES_A_LIST.test(query))
+  return isWhole && values.length > 1 ? [values] : values
 }
 
 /**

@@ -44,10 +44,10 @@ function parseRows(text: string, options: CsvOptions): string[][] {
   const wanted = options.maxRowCount < 0 ? Infinity : options.maxRowCount + Number(options.headerRow)
   const rows: string[][] = []
   let skipped = 0
-  const skip = (problem: string): undefined => {
+  const skip = (problem: string, takesTheRest = false): undefined => {
     if (rows.length >= wanted) return
     // A header that was skipped would leave its place to a row of data.
-    if (!skips || (options.headerRow && rows.length === 0)) {
+    if (!skips || takesTheRest || (options.headerRow && rows.length === 0)) {
       throw new NodeOperationError(problem, {parameter: 'binaryPropertyName'})
     }
     skipped++
@@ -58,7 +58,11 @@ function parseRows(text: string, options: CsvOptions): string[][] {
     // The parser's count includes rows of the wrong length.
     to: skips || wanted === Infinity ? undefined : Math.max(wanted, 1),
     skip_records_with_error: true,
-    on_skip: (error) => skip(`${error?.message}. If the file has quotes inside its values, turn on Preserve Quotes`),
+    on_skip: (error) =>
+      skip(
+        `${error?.message}. If the file has quotes inside its values, turn on Preserve Quotes`,
+        error?.code === 'CSV_QUOTE_NOT_CLOSED',
+      ),
     on_record(row, {lines}) {
       const {length} = rows[0] ?? row
       if (row.length !== length) skip(wrongLength(lines, row.length, length))

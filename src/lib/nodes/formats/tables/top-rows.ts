@@ -8,14 +8,15 @@ export function isBlank(cell: unknown): boolean {
 }
 
 /**
- * Whether the first row looks like a title, in that it names no more than half of the columns in use beneath it.
- * One unnamed column on the left is no sign of that: it is how row labels are saved.
+ * Whether the first row looks like a title: it names no more than half of the columns in use beneath it, or it leaves
+ * one out and the next row is all words. One unnamed column on the left is no sign of that: it is how row labels are saved.
  */
 export function startsWithTitle([first = [], ...below]: readonly Row[]): boolean {
   const named = filledColumns(first)
   const unnamed = usedColumns(below).filter((column) => isBlank(first[column]))
   const isRowLabels = unnamed.length === 1 && Math.max(...unnamed) < (named[0] ?? 0)
-  return unnamed.length > 0 && unnamed.length >= named.length && !isRowLabels
+  const hasHeaderBelow = usedColumns(below).every((column) => isWord(below[0]?.[column]))
+  return unnamed.length > 0 && (unnamed.length >= named.length || hasHeaderBelow) && !isRowLabels
 }
 
 /** Those that the first row fills, or half of the rows do. A stray note beside a table makes no column. */
@@ -24,6 +25,10 @@ function usedColumns(rows: readonly Row[]): number[] {
   const isMostlyFilled = (column: number): boolean =>
     rows.filter((row) => !isBlank(row[column])).length >= rows.length / 2
   return columns.filter((column) => !isBlank(rows[0]?.[column]) || isMostlyFilled(column))
+}
+
+function isWord(cell: unknown): boolean {
+  return typeof cell === 'string' && /^\s*\p{L}/u.test(cell)
 }
 
 function filledColumns(row: Row): number[] {
