@@ -58,10 +58,14 @@ describe('spreadsheets', () => {
     expect(await extract('xlsx', workbook)).toEqual([{__EMPTY: 1, a: 2, a_1: 3}])
   })
 
-  test.each(['2', 'A3:B4', 'a3:b'])('a title is in doubt until the range is %s', async (range) => {
+  test.each(['2', 'A3:B4', 'a3:b', 'A3'])('a title is in doubt until the range is %s', async (range) => {
     const workbook = workbookOf([['Parts'], [], ['a', 'b'], [1, 2]])
     await expect(extract('xlsx', workbook)).rejects.toThrow(/Row 1 .* title.* Range option/)
     expect(await extract('xlsx', workbook, {range})).toEqual([{a: 1, b: 2}])
+  })
+
+  test('a heading that is a long number keeps its digits', async () => {
+    expect(await extract('xlsx', workbookOf([[9_780_306_406_157], [1]]))).toEqual([{9780306406157: 1}])
   })
 
   test('an archive that keeps a size in a ZIP64 field is read', async () => {
@@ -144,6 +148,11 @@ describe('a page', () => {
     expect(page).not.toMatch(/<[ib]>/)
     expect(page).toContain('>&quot;&gt;&lt;b&gt;&amp;</td>')
     expect(page).toContain('>9780306406157</td>')
+  })
+
+  test('is read back with the brackets and line breaks that its attributes repeat', async () => {
+    const rows = [{'a > b': '<b>x</b>', note: 'one\ntwo'}]
+    expect(await extract('html', (await convert({operation: 'html'}, ...rows)).content)).toEqual(rows)
   })
 
   test('is read with its charset and entities, and no number is changed', async () => {

@@ -18,7 +18,7 @@ export interface CsvOptions extends LayoutOptions {
 /** The rows of a file. Without its empty cells, even a row with no header is an object, by column number. */
 export function readCsv(file: Buffer, options: CsvOptions, version: number): (JsonObject | string[])[] {
   const {encoding, enableBOM, includeEmptyCells} = options
-  const rows = parseRows(Buffer.from(decodeStrictly(file, {encoding, stripBOM: enableBOM ?? true})), options)
+  const rows = parseRows(decodeStrictly(file, {encoding, stripBOM: enableBOM ?? true}), options)
   const names = options.headerRow ? distinct(rows.shift() ?? []) : undefined
   if (!names && includeEmptyCells) return rows
   if (names && version === 1 && enableBOM === undefined) keepMark(names, file, options.delimiter || ',')
@@ -39,25 +39,30 @@ function keepMark(names: string[], file: Buffer, delimiter: string): void {
 }
 
 /** The header, if there is one, and the rows that are wanted, all of one length. */
-function parseRows(file: Buffer, options: CsvOptions): string[][] {
+function parseRows(text: string, options: CsvOptions): string[][] {
   const {enabled: skips, maxSkippedRecords} = options.skipRecordsWithErrors.value
   const wanted = options.maxRowCount < 0 ? Infinity : options.maxRowCount + Number(options.headerRow)
   const rows: string[][] = []
   let skipped = 0
-  const skip = (problem: string): undefined => {
+  const skip = (problem: string, takesTheRest = false): undefined => {
     if (rows.length >= wanted) return
     // A header that was skipped would leave its place to a row of data.
-    if (!skips || (options.headerRow && rows.length === 0)) {
+    if (!skips || takesTheRest || (options.headerRow && rows.length === 0)) {
       throw new NodeOperationError(problem, {parameter: 'binaryPropertyName'})
     }
     skipped++
   }
+  const {file, settings} = layoutOf(text, options)
   parse(file, {
-    ...layoutOf(file, options),
+    ...settings,
     // The parser's count includes rows of the wrong length.
     to: skips || wanted === Infinity ? undefined : Math.max(wanted, 1),
     skip_records_with_error: true,
-    on_skip: (error) => skip(`${error?.message}. If the file has quotes inside its values, turn on Preserve Quotes`),
+    on_skip: (error) =>
+      skip(
+        `${error?.message}. If the file has quotes inside its values, turn on Preserve Quotes`,
+        error?.code === 'CSV_QUOTE_NOT_CLOSED',
+      ),
     on_record(row, {lines}) {
       const {length} = rows[0] ?? row
       if (row.length !== length) skip(wrongLength(lines, row.length, length))
