@@ -38,6 +38,14 @@ describe('a node with an execute method', () => {
     })
   })
 
+  test('streams to its caller, who is not told what an error says', async () => {
+    const workflow = await instance.deploy([nodes.hook('streaming'), acme('acme', {operation: 'stream'})])
+    expect((await workflow.call()).body.trim().split('\n').map(JSON.parse)).toMatchObject([
+      {type: 'item', content: '{"isStreaming":true}', metadata: {nodeName: 'Acme', itemIndex: 0}},
+      {type: 'error', content: 'Error in workflow'},
+    ])
+  })
+
   test('runs the class of its version, and also as a tool', async () => {
     expect((await run(acme('acme', {}, {typeVersion: 1}))).items).toEqual([{old: true}])
     const workflow = await deploy(acme('acmeTool', {text: "={{ $fromAI('word') }}"}))

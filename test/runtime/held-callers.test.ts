@@ -3,7 +3,7 @@ import {HeldCallers} from '../../src/lib/runtime/callers/held-callers.js'
 
 test('a caller whose reply was lost is answered, even if the first look for its result fails', async () => {
   const storedRuns = {read: vi.fn().mockRejectedValueOnce(new Error('away')).mockResolvedValue(undefined)}
-  const callers = new HeldCallers('main', {read: async () => []}, storedRuns, {on() {}})
+  const callers = new HeldCallers({read: async () => []}, storedRuns, {processId: 'main', on() {}})
   const answers = []
   callers.hold({mode: 'responseNode'}, {answer: ({status, body}) => answers.push([status, body])}).executionId = '7'
 

@@ -38,10 +38,11 @@ describe('the Chat Trigger', () => {
     expect(execution.data.resultData.runData.Chat[0].data.main[0][0].binary.data0.data).toBe(btoa('text'))
   })
 
-  test('ends a failed stream with an error chunk, for its caller and for a watcher who comes late', async () => {
+  test('ends a failed stream with an error chunk, whose cause only a watcher is told, even a late one', async () => {
     const chat = await publish(STREAMING, [say('One'), nodes.fail()])
     const lines = (await call(chat.url, {json: MESSAGE})).body.trim().split('\n')
     expect(lines.map((line) => JSON.parse(line).type)).toEqual(['begin', 'item', 'end', 'error'])
+    expect(JSON.parse(lines.at(-1)).content).toBe('Error in workflow')
     const [{id}] = await chat.reach('error')
     const all = await listen(instance.url, id)
     expect(await all.done).toEqual(['node Chat', ...said('One'), 'node Fail', 'chunk error boom', 'end error'])
@@ -83,6 +84,12 @@ describe('live events', () => {
     expect(told[0]).toBe('gap')
     expect(told.filter((line) => line.startsWith('chunk item')).map((line) => line.at(-1))).toEqual(['B', 'C'])
     expect(told.filter((line) => line.startsWith('node'))).toEqual(['node Chat', 'node A', 'node B', 'node C'])
+  })
+
+  test('tell of a chunk that is too large to keep as a gap', async () => {
+    const workflow = await instance.create([chatTrigger(), say('Huge', '={{ "x".repeat(9e6) }}')])
+    const events = await listen(instance.url, await startChat(instance, workflow.id))
+    expect((await events.done).slice(-4)).toEqual(['gap', 'chunk end', 'node Huge', 'end success'])
   })
 
   test('are followed with no server running, too', async ({onTestFinished}) => {

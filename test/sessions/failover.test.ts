@@ -1,5 +1,7 @@
-import {afterAll, beforeAll, describe, expect, test} from 'vitest'
-import {BIN, Instance, Process, startMock, until} from '../support/instance.js'
+import {join} from 'node:path'
+import Sqlite from 'better-sqlite3'
+import {afterAll, beforeAll, describe, expect, onTestFinished, test} from 'vitest'
+import {BIN, Instance, nodes, Process, startMock, until} from '../support/instance.js'
 import {describeWith, freePort, type Service, startRedis} from '../support/services.js'
 import {
   chatTrigger,
@@ -73,6 +75,15 @@ describe('under the hypervisor', () => {
     await until(() => command.log.includes('Before'))
     await outlive(instance, 'ipc', () => kill('main').then(release), instance.url)
     expect([await command.exited, command.log]).toEqual([0, 'Before\nAfter\n'])
+  })
+
+  test('the file that carried a long reply is due for pruning once that is delivered', async () => {
+    const workflow = await instance.deploy([nodes.hook(), nodes.set('{text: "x".repeat(1e6)}')])
+    expect((await workflow.call()).body.text).toHaveLength(1e6)
+    const database = new Sqlite(join(instance.home, 'baton.sqlite'), {readonly: true})
+    onTestFinished(() => void database.close())
+    const due = database.prepare('SELECT check_at < ? FROM baton_file').pluck()
+    await expect.poll(() => due.all(Date.now() + 60_000)).toEqual([1])
   })
 
   test("a worker's death fails its tool call and its chat, and the session goes on", async () => {

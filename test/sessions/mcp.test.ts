@@ -1,3 +1,5 @@
+import {once} from 'node:events'
+import {request} from 'node:http'
 import {afterAll, expect, test} from 'vitest'
 import {call, Instance, nodes, startMock} from '../support/instance.js'
 import {ai, codeTool, connect, echo, httpTool, serveTools, use} from './clients.js'
@@ -43,6 +45,53 @@ test("a session belongs to the trigger that opened it, and every request needs t
   expect(await ping(locked, {...session, ...bearer})).toBe(200)
   expect(await ping(locked, session)).toBe(403)
   expect(await ping(open, session)).toBe(404)
+})
+
+test('a page of another site may call only a server whose secret it has', async () => {
+  const key = await instance.credential('httpBearerAuth', {token: 'made-up'})
+  const locked = await serveTools(instance, [echo], {authentication: 'bearerAuth'}, key)
+  const [open, old] = [await serveTools(instance, [echo]), await serveTools(instance, [echo], {}, {typeVersion: 1})]
+  // Unlike fetch, this can send a Host of its own.
+  const statusOf = async (url, method, headers) => {
+    const [response] = await once(request(url, {method, headers}).end(), 'response')
+    response.destroy()
+    return response.statusCode
+  }
+  const rebound = `rebound.example:${new URL(instance.url).port}`
+  const origin = 'https://other.example'
+  const pages = [
+    {origin},
+    {origin: 'null'},
+    {origin: `http://${rebound}`, host: rebound},
+    {'sec-fetch-site': 'cross-site'},
+  ]
+  const routes = ['GET', 'POST', 'DELETE', 'OPTIONS'].map((method) => [open.url, method])
+  for (const [url, method] of [...routes, [`${old.url}/sse`, 'GET'], [`${old.url}/messages`, 'POST']]) {
+    for (const headers of pages) expect(await statusOf(url, method, headers)).toBe(403)
+  }
+  expect(await statusOf(open.url, 'GET', {origin: instance.url})).toBe(200)
+  expect(await statusOf(locked.url, 'GET', {origin, authorization: 'Bearer made-up'})).toBe(200)
+})
+
+test('a trigger has a limited number of event streams', async () => {
+  const {url} = await serveTools(instance, [echo])
+  const open = async () => (await once(request(url).end(), 'response'))[0]
+  const streams = await Promise.all(Array.from({length: 1001}, open))
+  for (const stream of streams) stream.destroy()
+  expect(streams.map(({statusCode}) => statusCode).filter((status) => status !== 200)).toEqual([503])
+  await expect.poll(async () => (await open()).destroy().statusCode).toBe(200)
+})
+
+test('each call in a batch gets its own arguments', async () => {
+  const {url} = await serveTools(instance, [echo])
+  const json = ['a', 'b'].map((id) => ({
+    ...PING,
+    id,
+    method: 'tools/call',
+    params: {name: 'echo', arguments: {input: id}},
+  }))
+  const {body} = await call(url, {json, headers: sessionOf(await connect(url))})
+  expect(body.map(({id, result}) => `${id} ${result.content[0].text}`).sort()).toEqual(['a got a', 'b got b'])
 })
 
 test('a batch that cancels its own request is still answered', async () => {
@@ -113,16 +162,16 @@ test('a tool whose sub-workflow pauses answers at once', async () => {
   expect(await use(await connect(server.url), 'slow')).toMatch(/^Error: Execution \d+ is waiting/)
 })
 
-test("bad input gets the protocol's own errors, and starts nothing", async () => {
+test("bad arguments get an error result, other bad input the protocol's errors, and either starts nothing", async () => {
   const endless = codeTool('endless', 'return 1', manual({properties: {a: {type: 'string', pattern: '^(a+)+$'}}}))
   const server = await serveTools(instance, [echo, endless])
   const client = await connect(server.url)
   const refusal = (message: string) => ({code: -32602, message: expect.stringContaining(message)})
   await expect(use(client, 'nothing')).rejects.toMatchObject(refusal('no tool "nothing"'))
-  await expect(use(client, 'echo', {imput: 'x'})).rejects.toMatchObject(refusal('no argument "imput"'))
-  await expect(use(client, 'echo', {input: 1})).rejects.toMatchObject(refusal('input must be string'))
+  expect(await use(client, 'echo', {imput: 'x'})).toMatch(/^Error: .*no argument "imput"/)
+  expect(await use(client, 'echo', {input: 1})).toMatch(/^Error: .*input must be string/)
   await expect(use(client, 'echo', ['x'])).rejects.toMatchObject({code: -32602})
-  await expect(use(client, 'endless', {a: `${'a'.repeat(50)}!`})).rejects.toThrow(/timed out/)
+  expect(await use(client, 'endless', {a: `${'a'.repeat(50)}!`})).toMatch(/^Error: .*timed out/)
 
   const post = async (body: string, query = '', type = 'application/json') => {
     const answer = await call(server.url + query, {body, headers: {...sessionOf(client), 'content-type': type}})

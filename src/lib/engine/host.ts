@@ -49,6 +49,8 @@ export interface CallerResponse {
   readonly body?: string | BinaryData
   /** Set on a page that baton itself composed, which needs no sandbox around it. */
   readonly isOwnPage?: boolean
+  /** Set when the body is a file that was written only to carry it to another process. */
+  readonly isSpooled?: boolean
 }
 
 export interface Chunk {
@@ -62,7 +64,8 @@ export interface Caller {
   readonly isStreaming: boolean
   /** Only the first response counts. */
   respond(response: CallerResponse): MaybePromise<void>
-  sendChunk(chunk: Chunk): void
+  /** Await it before the next chunk: it gives a promise while the reader is behind, and never rejects. */
+  sendChunk(chunk: Chunk): MaybePromise<void>
 }
 
 export interface ChildRequest {

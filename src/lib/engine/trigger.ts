@@ -17,6 +17,8 @@ export interface Endpoint {
   readonly path: string
   /** For CORS: `*`, or origins separated by commas. */
   readonly allowedOrigins?: string
+  /** Set where a browser may not call for a page of another site at all. */
+  readonly refusesOtherSites?: boolean
 }
 
 export interface RequestBody {
@@ -35,6 +37,8 @@ export interface Call {
   readonly headers: IncomingHttpHeaders
   readonly params: Record<string, string>
   readonly query: JsonObject
+  /** The query as it was sent, without its question mark. */
+  readonly search: string
   readonly ip: string
   /**
    * Reads the body, once. Authenticate first: a refused caller should cost no memory or disk. With `raw: 'also'` a
@@ -56,10 +60,23 @@ export interface TriggerContext {
   staticData(): Promise<JsonObject>
 }
 
+/** Names a call that must count once, however often it is sent. */
+export interface Receipt {
+  readonly id: string
+  /** Of what it says, to tell a repeat from another call under the same id. */
+  readonly digest: string
+}
+
+/** A call that was taken under some receipt's id. If it said the same, this is what it was answered. */
+export type EarlierCall = {readonly isSame: false} | {readonly isSame: true; readonly response: CallerResponse}
+
 export interface CallContext extends TriggerContext {
   readonly call: Call
   readonly plan: WorkflowPlan
   readonly settings: HttpSettings
+  /** For a node that waits: tells this pause from every other of its execution. */
+  readonly pause?: number
+  recall(receipt: Receipt): Promise<EarlierCall | undefined>
   /** Evaluates a parameter that the node keeps verbatim. */
   evaluate(expression: string, json: JsonObject): Promise<unknown>
 }
@@ -88,6 +105,8 @@ export type Reception =
       readonly reply: ReplyPlan
       /** Whether its chunks are kept for a while, for a client that loses its connection. */
       readonly isRecorded?: boolean
+      /** Of calls that race with one id, one runs. A trigger is given the others again, and must `recall` the first. */
+      readonly receipt?: Receipt
       /** Has the last word on whatever the caller is answered from here on, in the process that holds it. */
       readonly present?: (response: CallerResponse) => CallerResponse
     }

@@ -1,7 +1,7 @@
 // What a role and its package host say to each other.
 import type {IncomingHttpHeaders} from 'node:http'
 import type {NodeSettings} from '../config/nodes.js'
-import type {CallerResponse, FileDescription} from '../engine/host.js'
+import type {CallerResponse, Chunk, FileDescription} from '../engine/host.js'
 import type {RequestBody} from '../engine/trigger.js'
 import type {Snapshot} from '../expressions/snapshot.js'
 import type {Json, JsonObject} from '../support/json.js'
@@ -23,6 +23,7 @@ export interface Briefing {
   readonly executionId: string
   readonly mode: ExecutionMode
   readonly publicUrl: string
+  readonly isStreaming: boolean
   readonly inputs: readonly (readonly Item[] | null)[]
   readonly source: readonly (Source | null)[]
   /** Evaluated, for each item, with a `Special` for what JSON cannot hold. */
@@ -54,6 +55,8 @@ type Pieces = {readonly next: Method<void, Buffer | undefined>}
 export type NodeServices = {
   readonly checkpoint: Method<void, void>
   readonly log: Method<{readonly level: Exclude<LogLevel, 'silent'>; readonly message: string}, void>
+  /** Resolves when the execution's caller is ready for the next. */
+  readonly sendChunk: Method<Pick<Chunk, 'type' | 'content'> & {readonly itemIndex: number}, void>
   readonly credential: Method<string, JsonObject>
   /** `change` is called under the credential's lock, and gives nothing to leave it as it is. */
   readonly updateCredential: Method<string, JsonObject, {readonly change: Method<JsonObject, JsonObject | undefined>}>

@@ -27,7 +27,7 @@ const FLUSH_MS = 500
 /** A main serves the API and webhooks, and stands for leader. A webhook process is a main with only the webhooks. */
 export async function startMain(role: 'main' | 'webhook', assembly: Assembly, options: ServeOptions): Promise<Serving> {
   const {services, transports} = assembly
-  const {settings, database, messages, owner, log} = services
+  const {settings, database, messages, log} = services
   const isMain = role === 'main'
   const workforce =
     settings.executions.mode === 'regular'
@@ -41,7 +41,7 @@ export async function startMain(role: 'main' | 'webhook', assembly: Assembly, op
   setMaxListeners(0, draining.signal)
   const workflows = new WorkflowLibrary(services, executions)
   const backend: Backend = {...services, transports, executions, workflows, draining: draining.signal}
-  const callers = new HeldCallers(owner.id, database, services.storedRuns, messages)
+  const callers = new HeldCallers(database, services.storedRuns, messages, services.fileStore)
 
   const deployed = options.workflows && (await import('./boot-workflows.js')).deployAtBoot(options.workflows, backend)
   const examples = await deployed

@@ -3,11 +3,16 @@ import type {Message, PubSub} from '../transport/pubsub.js'
 import type {BinaryData} from '../workflow/items.js'
 import type {Tally} from './tally.js'
 
+/** Of a stream's caller: it is ready for the next piece, has yet to read this one, or will take no more. */
+export type StreamState = 'ready' | 'full' | 'closed'
+
 /** What processes tell each other. Each is only a hint: whatever is lost is found again in the database. */
 export type RuntimeMessage =
   | {type: 'revision-changed'}
   | {type: 'respond-to-webhook'; callId: number; response: CallerResponse}
-  | {type: 'send-chunk'; callId: number; chunk: Chunk}
+  /** Some of a stream's text, which need not end with a whole line. It is repeated until `stream-state` answers it. */
+  | {type: 'stream-piece'; sender: string; callId: number; sequence: number; text: string; isLast: boolean}
+  | {type: 'stream-state'; holder: string; callId: number; sequence: number; state: StreamState}
   /** `response` is for a caller that has had none; `failure` is what a stream is told. */
   | {type: 'job-finished'; callId: number; response: CallerResponse; failure?: Chunk}
   /** A tool's result as text, or with another status than 200 the `message` of its failure. */
@@ -20,7 +25,7 @@ export type RuntimeMessage =
   | {type: 'execution-progressed'; executionId: string}
   | {type: 'tally'; tally: Tally}
 
-type Of<Type> = Extract<RuntimeMessage, {type: Type}>
+export type MessageOf<Type> = Extract<RuntimeMessage, {type: Type}>
 
 /** The job messages, written once on top of pub/sub. */
 export class Messages {
@@ -28,13 +33,13 @@ export class Messages {
 
   constructor(
     private readonly pubsub: PubSub,
-    private readonly processId: string,
+    readonly processId: string,
   ) {
     pubsub.subscribe((message) => this.deliver(message))
   }
 
   /** Gives the function that stops listening. */
-  on<Type extends RuntimeMessage['type']>(type: Type, listener: (message: Of<Type>) => void): () => void {
+  on<Type extends RuntimeMessage['type']>(type: Type, listener: (message: MessageOf<Type>) => void): () => void {
     const listeners = this.listeners.get(type) ?? new Set()
     this.listeners.set(type, listeners.add(listener))
     return () => void listeners.delete(listener)

@@ -13,6 +13,8 @@ import * as files from './queries/files.js'
 const CHUNK_BYTES = 2 ** 18
 /** How long a new file is kept before an execution's save has to mention it. */
 const UNCLAIMED_MS = 3_600_000
+/** How long a file is kept once it has been delivered, for a call that is sent twice. */
+const RELEASED_MS = 15_000
 
 /** Content too large to stay inside a run object. It is streamed both ways, and kept until no execution uses it. */
 export class FileStore {
@@ -42,6 +44,15 @@ export class FileStore {
   stream(id: string): Readable {
     if (parseFileId(id)?.place === 'filesystem') return createReadStream(this.pathOf(id))
     return Readable.from(this.readChunks(id), {objectMode: false})
+  }
+
+  has(id: string): Promise<boolean> {
+    return this.database.read(() => files.isRegistered(id))
+  }
+
+  /** Has a file pruned soon, unless an execution uses it. It never rejects: such a file is pruned later in any case. */
+  async release(id: string): Promise<void> {
+    await this.database.write(() => files.checkAgainAt([id], Date.now() + RELEASED_MS)).catch(() => {})
   }
 
   /** Removes up to `limit` files that no execution uses, and says how many it looked at. */

@@ -14,17 +14,33 @@ export interface LogLimits {
   readonly ttlMs: number
   /** Beyond this the oldest entries are dropped, but never the newest. */
   readonly maxBytes: number
+  /** Of all logs together. Beyond this, those that were appended to longest ago are emptied. */
+  readonly maxTotalBytes: number
+}
+
+export const LOG_LIMITS: LogLimits = {ttlMs: 15 * 60_000, maxBytes: 8 * 2 ** 20, maxTotalBytes: 32 * 2 ** 20}
+
+/** An emptied log keeps its id and position, so that its reader learns what is missing. So many are remembered. */
+export const MAX_EMPTIED_LOGS = 10_000
+
+export interface SetLimits {
+  /** For each member, counted from when it was last added or renewed. */
+  readonly ttlMs: number
+  /** Beyond this, the member that was renewed longest ago is dropped. */
+  readonly maxMembers: number
 }
 
 export const MAX_SLICE_ENTRIES = 256
 
-/** Small values and bounded logs that all processes share until they expire. A key names one or the other. */
+/** Small values, bounded sets and bounded logs that all processes share until they expire. A key names one kind. */
 export interface Cache {
   get(key: string): Promise<string | undefined>
   set(key: string, value: string, ttlMs: number): Promise<void>
-  /** Gives a value a new time to live, and says whether there is one. It never brings back a deleted value. */
-  prolong(key: string, ttlMs: number): Promise<boolean>
   delete(key: string): Promise<void>
+  addMember(key: string, member: string, limits: SetLimits): Promise<void>
+  /** Says whether the set has the member. It never brings back one that is gone. */
+  renewMember(key: string, member: string, limits: SetLimits): Promise<boolean>
+  removeMember(key: string, member: string): Promise<void>
   append(key: string, entries: readonly string[], limits: LogLimits): Promise<void>
   /** Reads on from a place, or from the oldest entry if that place is gone. Gives nothing when there is no such log. */
   read(key: string, from?: LogPlace): Promise<LogSlice | undefined>

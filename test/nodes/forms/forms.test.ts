@@ -1,14 +1,16 @@
 import {randomUUID} from 'node:crypto'
+import type {Browser} from 'playwright-core'
 import {afterAll, beforeAll, describe, expect, test} from 'vitest'
-import {call, Instance, nodes, outputOf, until} from '../../support/instance.js'
+import {call, chain, Instance, nodes, outputOf, startMock, until} from '../../support/instance.js'
 import {serve} from '../../support/outside.js'
 import {describeWith, findProgram} from '../../support/services.js'
 
+const mock = await startMock()
 let instance: Instance
 beforeAll(async () => {
   instance = await Instance.start()
 })
-afterAll(() => instance.remove())
+afterAll(() => Promise.all([instance.remove(), mock.close()]))
 
 const field = (fieldLabel: string, fieldType = 'text', more = {}) => ({fieldLabel, fieldType, ...more})
 const sizes = {fieldOptions: {values: [{option: 'S'}, {option: 'M'}, {option: '<L>'}]}}
@@ -22,8 +24,36 @@ async function publish(values: object[], more = {}, later: object[] = [], versio
   return {...workflow, path, url: `${instance.url}/form/${path}`, answers}
 }
 
-function post(url: string, ...answers: unknown[]) {
-  const body = new FormData()
+const post = (url: string, ...answers: unknown[]) => send(url, new FormData(), answers)
+
+/** Loads a page, and gives the function that posts it. */
+const open = async (url: string) => sender(url, await call(url, {method: 'GET'}))
+
+function sender(url: string, page: {body: string}) {
+  const [, stamp] = /name="baton-page" value="(.*?)"/.exec(page.body)
+  return (...answers: unknown[]) => {
+    const body = new FormData()
+    body.set('baton-page', stamp)
+    return send(url, body, answers)
+  }
+}
+
+const ask = (name: string, more = {}) =>
+  nodes.node(name, 'wait', 1.1, {
+    resume: 'form',
+    responseMode: 'lastNode',
+    formFields: {values: [field(name, 'text', required)]},
+    ...more,
+  })
+
+async function pause(...waits: object[]) {
+  const link = nodes.set('{url: $execution.resumeFormUrl}', 'Link')
+  const workflow = await instance.deploy([nodes.hook('onReceived'), link, ...waits], {saveDataErrorExecution: 'none'})
+  await workflow.call()
+  return {workflow, url: outputOf((await workflow.reach('waiting'))[0], 'Link')[0].url}
+}
+
+function send(url: string, body: FormData, answers: unknown[]) {
   for (const [index, answer] of answers.entries())
     for (const one of [answer ?? []].flat()) body.append(`field-${index}`, one)
   return call(url, {body})
@@ -100,6 +130,19 @@ describe('a Form Trigger', () => {
     expect(Object.values(binary).map(({fileName}) => fileName)).toEqual(['a.txt', 'b.txt'])
   })
 
+  test('keeps every answer whose label something else has too', async () => {
+    const form = await publish(['Name', 'Name_1', 'Name', 'Name', 'formMode'].map((label) => field(label)))
+    await post(form.url, 'a', 'b', 'c', 'd', 'e')
+    expect(await form.answers()).toMatchObject({
+      Name_2: 'a',
+      Name_1: 'b',
+      Name_3: 'c',
+      Name: 'd',
+      formMode_1: 'e',
+      formMode: 'production',
+    })
+  })
+
   test('tells the sender that the workflow failed, but not why', async () => {
     const form = await publish([field('A')], {responseMode: 'lastNode'}, [nodes.fail('private')])
     const {status, body} = await post(form.url, 'a')
@@ -107,21 +150,70 @@ describe('a Form Trigger', () => {
   })
 })
 
+describe('a page', () => {
+  test('that is sent twice starts one execution, whose answer both posts get', async () => {
+    const redirect = nodes.respond({respondWith: 'redirect', redirectURL: '=https://pay.example/{{ $execution.id }}'})
+    const form = await publish([field('CV', 'file')], {responseMode: 'responseNode'}, [mock.node('twice'), redirect])
+    const [submit, release, file] = [await open(form.url), mock.hold('twice'), new File(['x'.repeat(1e5)], 'cv.txt')]
+    const racing = [submit(file), submit(file)]
+    await mock.reached('twice')
+    release()
+    const answers = [...(await Promise.all(racing)), await submit(file)]
+    const [{id}, ...others] = await form.executions()
+    expect(others).toEqual([])
+    for (const {status, headers} of answers)
+      expect([status, headers.get('location')]).toEqual([303, `https://pay.example/${id}`])
+  })
+
+  test('that is sent again with other answers gives them back, to be sent anew', async () => {
+    const form = await publish([field('Name')])
+    const submit = await open(form.url)
+    await submit('Ada')
+    const returned = await submit('Bob')
+    expect(returned).toMatchObject({status: 409, body: expect.stringContaining('value="Bob"')})
+    expect(await form.executions()).toHaveLength(1)
+    await sender(form.url, returned)('Bob')
+    await form.reach('success', 2)
+  })
+
+  test('of a form that has changed comes back with its answers under their labels', async () => {
+    const form = await publish([field('Name'), field('City')])
+    const submit = await open(form.url)
+    const values = [field('Team', 'text', {defaultValue: 'Red'}), field('City'), field('Name')]
+    await instance.must(
+      'PUT',
+      `/workflows/${form.id}`,
+      chain([nodes.node('Form', 'formTrigger', 2.3, {path: form.path, formFields: {values}})]),
+    )
+    await instance.must('POST', `/workflows/${form.id}/publish`)
+    const {status, body} = await submit('Ada', 'London')
+    const shown = [...body.matchAll(/type="text" value="(.*?)"/g)].map(([, value]) => value)
+    expect([status, shown, await form.executions()]).toEqual([409, ['Red', 'London', 'Ada'], []])
+  })
+
+  test('is not outdated by a label that differs each time', async () => {
+    const form = await publish([field('={{ Math.random() }}')])
+    expect((await (await open(form.url))('a')).status).toBe(200)
+  })
+
+  test('answers only its own pause, and only the page that did so is thanked', async () => {
+    const {url, workflow} = await pause(ask('First', {options: {formSubmittedText: 'One down'}}), ask('Second'))
+    const [ada, bob] = [await open(url), await open(url)]
+    for (const {body} of [...(await Promise.all([ada('yes'), ada('yes')])), await ada('yes')])
+      expect(body).toContain('One down')
+    expect([(await bob('yes')).status, (await ada('no')).status]).toEqual([409, 409])
+    expect(await workflow.executions('waiting')).toHaveLength(1)
+  })
+
+  test('is answered as before when its execution has ended and was not saved', async () => {
+    const submit = await open((await pause(ask('Verdict'), nodes.fail())).url)
+    expect([await submit('yes'), await submit('yes'), await submit('no')].map(({status}) => status)).toEqual([
+      500, 500, 404,
+    ])
+  })
+})
+
 describe('a Wait for a form', () => {
-  const ask = (name: string) =>
-    nodes.node(name, 'wait', 1.1, {
-      resume: 'form',
-      responseMode: 'lastNode',
-      formFields: {values: [field(name, 'text', required)]},
-    })
-
-  async function pause(...waits: object[]) {
-    const link = nodes.set('{url: $execution.resumeFormUrl}', 'Link')
-    const workflow = await instance.deploy([nodes.hook('onReceived'), link, ...waits])
-    await workflow.call()
-    return {workflow, url: outputOf((await workflow.reach('waiting'))[0], 'Link')[0].url}
-  }
-
   test('waits on after a bad post, and refuses a post after the end with 409', async () => {
     const {url} = await pause(ask('Verdict'))
     const statuses = [await post(url, ''), await post(url, 'yes'), await post(url, 'no')].map(({status}) => status)
@@ -145,7 +237,56 @@ describe('a Wait for a form', () => {
 })
 
 describeWith('chromium', 'a form in a browser', () => {
-  test('is filled in by its labels, corrected, sent and left for its redirect', async ({onTestFinished}) => {
+  let browser: Browser
+  beforeAll(async () => {
+    browser = await (await import('playwright-core')).chromium.launch({executablePath: findProgram('chromium')})
+  })
+  afterAll(() => browser.close())
+
+  test('counts once after a second click, a reload, and Back', async () => {
+    const form = await publish([field('Name')], {responseMode: 'lastNode'}, [mock.node('click')])
+    const release = mock.hold('click')
+    const page = await browser.newPage()
+    await page.goto(form.url)
+    await page.getByLabel('Name').fill('Ada')
+    const {x, y} = await page.getByRole('button').boundingBox()
+    await page.mouse.click(x + 5, y + 5)
+    await mock.reached('click')
+    await Promise.all([page.waitForEvent('request'), page.mouse.click(x + 5, y + 5)])
+    release()
+    await page.getByText('Thank you').waitFor()
+    expect((await page.reload()).request().method()).toBe('POST')
+    await page.getByText('Thank you').waitFor()
+    await page.goBack()
+    await page.getByLabel('Name').fill('Ada')
+    await page.getByRole('button').click()
+    await page.getByText('Thank you').waitFor()
+    expect(await form.executions()).toHaveLength(1)
+
+    await page.goto(`${form.url}?from=a%26b`)
+    await page.getByLabel('Name').fill('Ada')
+    await page.getByRole('button').click()
+    const items = (await form.reach('success', 2)).map((execution) => outputOf(execution, 'Form')[0])
+    expect(items.map((item) => item.formQueryParameters)).toEqual([undefined, {from: 'a&b'}])
+  })
+
+  test('gives no second approval on a reload or Back', async () => {
+    const {url, workflow} = await pause(ask('First'), ask('Second'))
+    const page = await browser.newPage()
+    await page.goto(url)
+    const approve = async () => {
+      await page.getByLabel('First').fill('yes')
+      await page.getByRole('button').click()
+      await page.getByText('Thank you').waitFor()
+    }
+    await approve()
+    await page.reload()
+    await page.goBack()
+    await approve()
+    expect(await workflow.executions('waiting')).toHaveLength(1)
+  })
+
+  test('is filled in by its labels, corrected, sent and left for its redirect', async () => {
     const after = await serve()
     const form = await publish(
       [
@@ -161,9 +302,6 @@ describeWith('chromium', 'a form in a browser', () => {
         options: {respondWithOptions: {values: {respondWith: 'redirect', redirectUrl: `${after.url}/done`}}},
       },
     )
-    const {chromium} = await import('playwright-core')
-    const browser = await chromium.launch({executablePath: findProgram('chromium')})
-    onTestFinished(() => browser.close())
     const page = await browser.newPage()
     await page.goto(form.url)
 

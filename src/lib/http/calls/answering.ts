@@ -1,21 +1,36 @@
-import type {ReplyPlan} from '../../engine/trigger.js'
+import type {Reception, ReplyPlan} from '../../engine/trigger.js'
 import type {HeldCallers} from '../../runtime/callers/held-callers.js'
 import type {CallerAddress} from '../../store/execution-row.js'
 import type {Outgoing} from './outgoing.js'
+import type {Receipts} from './receipts.js'
 
-/**
- * Answers a caller by its plan, once `admit` has committed the execution whose id it gives. When it gives none,
- * nothing was started, and the caller is left unanswered.
- */
+/** Commits an execution and gives its id, or gives nothing if it started none. */
+type Admit = (caller: CallerAddress | undefined) => Promise<string | undefined>
+
+/** Answers a caller as its node asks, once it is admitted. Says whether it was; if not, it is left unanswered. */
 export async function admitAndAnswer(
+  {reply, present, receipt}: Reception & {kind: 'run'},
+  receipts: Receipts,
+  outgoing: Outgoing,
+  callers: HeldCallers,
+  admit: Admit,
+): Promise<boolean> {
+  outgoing.present = present
+  const answered = receipt && outgoing.untilAnswered()
+  const isAdmitted = await answerByPlan(reply, outgoing, callers, admit)
+  if (isAdmitted && receipt) void answered?.then((response) => receipts.keep(receipt, response))
+  return isAdmitted
+}
+
+async function answerByPlan(
   reply: ReplyPlan,
   outgoing: Outgoing,
   callers: HeldCallers,
-  admit: (caller: CallerAddress | undefined) => Promise<string | undefined>,
+  admit: Admit,
 ): Promise<boolean> {
   if (reply.mode === 'onReceived') {
     const isAdmitted = (await admit(undefined)) !== undefined
-    if (isAdmitted) outgoing.answer(reply.response)
+    if (isAdmitted) void outgoing.answer(reply.response)
     return isAdmitted
   }
   const hold = callers.hold(reply, outgoing)

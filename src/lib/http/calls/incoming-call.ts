@@ -1,6 +1,6 @@
 import type {IncomingHttpHeaders, IncomingMessage} from 'node:http'
 import type {PlannedNode, WorkflowPlan} from '../../engine/plan.js'
-import type {Call, CallContext, RequestBody} from '../../engine/trigger.js'
+import type {Call, CallContext, EarlierCall, Receipt, RequestBody} from '../../engine/trigger.js'
 import type {Version} from '../../runtime/deployment/versions.js'
 import {IdleNode} from '../../runtime/idle-node.js'
 import type {Services} from '../../runtime/services.js'
@@ -8,6 +8,7 @@ import type {Earlier} from '../../runtime/stored-runs/tasks.js'
 import type {JsonObject} from '../../support/json.js'
 import {readBody} from './body.js'
 import {parseQuery} from './query-string.js'
+import {Receipts} from './receipts.js'
 
 /** A request as nodes see it. It may be routed more than once, so it keeps the body that it has read. */
 export class IncomingCall implements Call {
@@ -20,7 +21,7 @@ export class IncomingCall implements Call {
 
   constructor(
     private readonly request: IncomingMessage,
-    search: string,
+    readonly search: string,
     private readonly services: Services,
   ) {
     this.method = request.method ?? 'GET'
@@ -36,6 +37,10 @@ export class IncomingCall implements Call {
     return ip.trim().replace(/^::ffff:(?=\d+\.)/, '')
   }
 
+  get isAwaited(): boolean {
+    return !this.request.socket.destroyed
+  }
+
   body({raw}: {readonly raw?: 'also' | 'only'} = {}): Promise<RequestBody> {
     this.reading ??= readBody(this.request, raw, this.services.settings.http, this.services.files)
     return this.reading
@@ -46,16 +51,26 @@ export class IncomingCall implements Call {
 export class NodeCall extends IdleNode implements CallContext {
   readonly plan: WorkflowPlan
   readonly settings: CallContext['settings']
+  readonly pause: number | undefined
+  readonly receipts: Receipts
 
   constructor(
-    readonly call: Call,
+    readonly call: IncomingCall,
     planned: PlannedNode,
     version: Version,
     services: Services,
-    earlier?: Earlier,
+    waiting?: {readonly earlier: Earlier; readonly epoch: number},
   ) {
-    super(planned, version, services, earlier)
+    super(planned, version, services, waiting?.earlier)
     this.plan = version.plan
     this.settings = services.settings.http
+    this.pause = waiting?.epoch
+    this.receipts = waiting
+      ? Receipts.ofExecution(waiting.earlier.executionId, services)
+      : new Receipts(version.workflowId, services)
+  }
+
+  recall(receipt: Receipt): Promise<EarlierCall | undefined> {
+    return this.receipts.recall(receipt, this.call)
   }
 }

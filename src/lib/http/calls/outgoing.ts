@@ -3,7 +3,9 @@ import {pipeline} from 'node:stream/promises'
 import type {CallerResponse, Chunk} from '../../engine/host.js'
 import {JSON_TYPE, jsonResponse} from '../../engine/responses.js'
 import type {Listener} from '../../runtime/callers/held-callers.js'
+import {lineOf} from '../../runtime/callers/replies.js'
 import type {Services} from '../../runtime/services.js'
+import {type Deferred, deferred, type MaybePromise, within} from '../../support/async.js'
 import {codeOf, messageOf} from '../../support/errors.js'
 import {copyFields} from '../../support/json.js'
 import type {BinaryData} from '../../workflow/items.js'
@@ -18,13 +20,15 @@ const SANDBOX_POLICY = [
 ].join(' ')
 
 const STREAM_HEADERS = {'content-type': JSON_TYPE, 'cache-control': 'no-cache'}
-/** A reader that is this far behind is cut off, rather than let it fill the process's memory. */
-export const MAX_UNREAD_BYTES = 64 * 2 ** 20
+/** A reader that has stalled for this long is cut off, as an execution is waiting for it. */
+const MAX_STALL_MS = 60_000
 
 /** Writes what a workflow or a node says to its caller. */
 export class Outgoing implements Listener {
   /** The node's say in how an execution's answer is shown. */
   present: ((response: CallerResponse) => CallerResponse) | undefined
+  private answered: Deferred<CallerResponse> | undefined
+  private isWithinLine = false
 
   constructor(
     private readonly response: ServerResponse,
@@ -36,17 +40,28 @@ export class Outgoing implements Listener {
     if (!this.response.headersSent) this.response.writeHead(200, STREAM_HEADERS).flushHeaders()
   }
 
-  chunk(chunk: Chunk): void {
+  async write(text: string): Promise<boolean> {
+    const {response} = this
     this.openStream()
-    if (this.response.writableLength > MAX_UNREAD_BYTES) this.response.destroy()
-    else this.response.write(`${JSON.stringify(chunk)}\n`)
+    if (text) this.isWithinLine = !text.endsWith('\n')
+    if (!response.write(text) && !response.destroyed && !(await this.untilDrained())) response.destroy()
+    return !response.destroyed
   }
 
-  answer(given: CallerResponse, failure?: Chunk): void {
+  /** Gives the answer as it is shown, even to a caller that has hung up. */
+  untilAnswered(): Promise<CallerResponse> {
+    this.answered ??= deferred()
+    return this.answered.promise
+  }
+
+  answer(given: CallerResponse, failure?: Chunk): MaybePromise<void> {
     const {response} = this
     const answer = this.present?.(given) ?? given
-    if (failure) this.chunk(failure)
-    if (response.headersSent) return void response.end()
+    this.answered?.resolve(answer)
+    // No chunk can follow half of one, so the broken connection has to tell of the failure.
+    if (this.isWithinLine) return void response.destroy()
+    if (failure) this.openStream()
+    if (response.headersSent) return void response.end(failure && lineOf(failure))
     const {status, body = ''} = answer
     const hasBody = status !== 204 && status !== 304
     const headers: OutgoingHttpHeaders = copyFields(answer.headers)
@@ -55,7 +70,7 @@ export class Outgoing implements Listener {
     try {
       if (!hasBody) response.writeHead(status, headers).end()
       else if (typeof body === 'string') this.sendWhole(status, headers, body)
-      else if (body.id) this.sendFile(status, headers, body).catch((error) => this.refuse(error))
+      else if (body.id) return this.sendFile(status, headers, body).catch((error) => this.refuse(error))
       else this.sendWhole(status, headers, Buffer.from(body.data, 'base64'))
     } catch (error) {
       this.refuse(error)
@@ -71,7 +86,16 @@ export class Outgoing implements Listener {
     if (response.headersSent) return void response.destroy()
     const message = status ? messageOf(error) : 'There was a problem executing the workflow'
     const body = {code: status ?? 0, message, hint: error instanceof HttpError ? error.hint : undefined}
-    this.answer(jsonResponse(status ?? 500, body, status === 503 ? RETRY_AFTER : undefined))
+    void this.answer(jsonResponse(status ?? 500, body, status === 503 ? RETRY_AFTER : undefined))
+  }
+
+  private async untilDrained(): Promise<boolean> {
+    const {promise, resolve} = deferred<boolean>()
+    const settle = (): void => resolve(true)
+    this.response.on('drain', settle).on('close', settle)
+    const isSettled = await within(MAX_STALL_MS, promise)
+    this.response.off('drain', settle).off('close', settle)
+    return isSettled === true
   }
 
   private sendWhole(status: number, headers: OutgoingHttpHeaders, body: string | Buffer): void {

@@ -36,9 +36,13 @@ export function readBytes(request: IncomingMessage, limit: number): Promise<Buff
   const content = isPlain ? request : limited(request, limit)
   return new Promise((resolve, reject) => {
     const pieces: Buffer[] = []
-    content.on('data', (piece) => pieces.push(piece))
-    content.on('end', () => resolve(pieces.length === 1 ? (pieces[0] as Buffer) : Buffer.concat(pieces)))
-    content.on('error', reject)
+    const take = (piece: Buffer): void => void pieces.push(piece)
+    content.on('data', take).on('error', reject)
+    content.once('end', () => {
+      // The request lives for as long as its caller waits, and would keep the body alive through its listeners.
+      content.off('data', take).off('error', reject)
+      resolve(pieces.length === 1 ? (pieces[0] as Buffer) : Buffer.concat(pieces))
+    })
   })
 }
 
@@ -53,8 +57,9 @@ export function limited(request: IncomingMessage, limit: number): Readable {
       next(sentBytes > limit ? tooLarge(limit) : null, piece)
     },
   })
-  request.on('error', (error) => sent.destroy(error))
-  sent.on('close', () => request.unpipe().resume())
+  const fail = (error: Error): void => void sent.destroy(error)
+  request.on('error', fail)
+  sent.on('close', () => request.off('error', fail).unpipe().resume())
   request.pipe(sent)
   if (unpackers.length === 0) return sent
 

@@ -1,4 +1,5 @@
 import {setTimeout as sleep} from 'node:timers/promises'
+import type {CallerResponse} from '../../engine/host.js'
 import {jsonResponse} from '../../engine/responses.js'
 import type {HeldCallers} from '../../runtime/callers/held-callers.js'
 import {decodeSegment} from '../../runtime/deployment/routes.js'
@@ -12,6 +13,7 @@ import {admitAndAnswer} from './answering.js'
 import {allowCrossOrigin} from './cors.js'
 import {IncomingCall, NodeCall} from './incoming-call.js'
 import {Outgoing} from './outgoing.js'
+import {Receipts} from './receipts.js'
 import type {Exchange} from './triggers.js'
 
 /** How long a call is held when it is quicker than the execution that handed out its URL. */
@@ -27,25 +29,43 @@ export class ResumeCalls {
   ) {}
 
   async serve(exchange: Exchange): Promise<void> {
-    const {database, resumeUrls} = this.services
     const outgoing = new Outgoing(exchange.response, this.services)
     try {
-      const call = new IncomingCall(exchange.request, exchange.search, this.services)
-      const [id = '', ...rest] = exchange.path.split('/').map(decodeSegment)
-      const row = await database.read(() => find(id))
-      if (!row) throw new HttpError(404, `The execution "${id}" does not exist.`)
-      // People also add a suffix to the whole URL, where it lands after the signature.
-      const [signature = '', ...appended] = `${call.query.signature ?? ''}`.split('/')
-      if (!resumeUrls.isSigned(id, signature)) return outgoing.answer(jsonResponse(401, {error: 'Invalid token'}))
-      await this.untilPaused(row)
-      await this.resume(id, [...rest, ...appended].join('/'), exchange, call, outgoing)
+      await this.take(exchange, outgoing)
     } catch (error) {
       if (exchange.base !== 'form' || !(error instanceof HttpError)) return outgoing.refuse(error)
       const {notice} = await import('../../nodes/forms/page.js')
       // Opening a form again is no mistake, unlike posting it again.
       const status = error.status === 409 && exchange.request.method === 'GET' ? 200 : error.status
-      outgoing.answer(notice(status, 'This form cannot take answers', error.message))
+      await outgoing.answer(notice(status, 'This form cannot take answers', error.message))
     }
+  }
+
+  private async take(exchange: Exchange, outgoing: Outgoing): Promise<void> {
+    const {database, resumeUrls} = this.services
+    const call = new IncomingCall(exchange.request, exchange.search, this.services)
+    const [id = '', ...rest] = exchange.path.split('/').map(decodeSegment)
+    // People also add a suffix to the whole URL, where it lands after the signature.
+    const [signature = '', ...appended] = `${call.query.signature ?? ''}`.split('/')
+    const isSigned = resumeUrls.isSigned(id, signature)
+    try {
+      const row = await database.read(() => find(id))
+      if (!row) throw new HttpError(404, `The execution "${id}" does not exist.`)
+      if (!isSigned) return outgoing.answer(jsonResponse(401, {error: 'Invalid token'}))
+      await this.untilPaused(row)
+      await this.resume(id, [...rest, ...appended].join('/'), exchange, call, outgoing)
+    } catch (error) {
+      // It may be this very page that has moved the execution on.
+      const hasMovedOn = error instanceof HttpError && (error.status === 404 || error.status === 409)
+      const repeated = hasMovedOn && isSigned && exchange.base === 'form' && (await this.answerToRepeat(id, call))
+      if (!repeated) throw error
+      await outgoing.answer(repeated)
+    }
+  }
+
+  private async answerToRepeat(id: string, call: IncomingCall): Promise<CallerResponse | undefined> {
+    const {answerToRepeat} = await import('../../nodes/forms/receive.js')
+    return answerToRepeat(call, (receipt) => Receipts.ofExecution(id, this.services).recall(receipt, call))
   }
 
   private async untilPaused(first: ExecutionRow): Promise<void> {
@@ -77,7 +97,7 @@ export class ResumeCalls {
     // A credential may have changed in another process, and a wake does not check the revision.
     await deployment.refresh()
     const earlier = await earlierFor(planned, id, storedRuns)
-    const context = new NodeCall(call, planned, version, this.services, earlier)
+    const context = new NodeCall(call, planned, version, this.services, {earlier, epoch: row.epoch})
     const all = resumable.endpoints(planned.node, await context.parameters())
     if (base === 'webhook' && all[0]?.base === 'form') {
       // Authors also hand out `$execution.resumeUrl` for a form.
@@ -95,10 +115,10 @@ export class ResumeCalls {
       .join('/')
     const reception = await resumable.receive(context)
     if (reception.kind === 'answer') return outgoing.answer(reception.response)
-    outgoing.present = reception.present
     const wake = {kind: 'items', items: reception.items[0] ?? []} as const
-    const isWoken = await admitAndAnswer(reception.reply, outgoing, this.callers, async (caller) =>
-      (await this.runner.wake({id, epoch: row.epoch, wake, caller})) ? id : undefined,
+    const key = reception.receipt && context.receipts.keyFor(reception.receipt)
+    const isWoken = await admitAndAnswer(reception, context.receipts, outgoing, this.callers, async (caller) =>
+      (await this.runner.wake({id, epoch: row.epoch, wake, caller, key})) ? id : undefined,
     )
     if (!isWoken) throw notWaiting(id, await database.read(() => find(id)))
   }

@@ -11,6 +11,7 @@ import {HttpError} from '../refusals.js'
 import {admitAndAnswer} from './answering.js'
 import {allowCrossOrigin} from './cors.js'
 import {IncomingCall, NodeCall} from './incoming-call.js'
+import {isFromOtherSite} from './other-sites.js'
 import {Outgoing} from './outgoing.js'
 
 /** A request below one of the paths at which nodes listen. */
@@ -59,6 +60,10 @@ export class TriggerCalls {
     const matches = (await snapshot.routes()).at(base, path)
     const match = matches.find(({route}) => route.endpoint.method === call.method)
     if (!match && (await deployment.isStale(snapshot))) return 'stale'
+    if ((match ?? matches[0])?.route.endpoint.refusesOtherSites && isFromOtherSite(call.headers, settings.http)) {
+      if (await deployment.isStale(snapshot)) return 'stale'
+      throw new HttpError(403, 'A page of another site may not call this server', 'Give its trigger authentication.')
+    }
     if (matches.length > 0 && call.headers.origin !== undefined) {
       allowCrossOrigin(
         request,
@@ -87,20 +92,21 @@ export class TriggerCalls {
       else if (await deployment.isStale(snapshot)) return 'stale'
       return void outgoing.answer(reception.response)
     }
-    outgoing.present = reception.present
     const run = createRunExecutionData({node: planned.node.name, items: reception.items})
     const origin = reception.isRecorded ? ({isRecorded: true} as const) : undefined
-    const isAdmitted = await admitAndAnswer(reception.reply, outgoing, this.callers, async (caller) => {
+    const isAdmitted = await admitAndAnswer(reception, context.receipts, outgoing, this.callers, async (caller) => {
       const admission = await this.runner.start({
         version,
         run,
         caller,
         origin,
         mode: 'webhook',
+        key: reception.receipt && context.receipts.keyFor(reception.receipt),
         revision: trigger.callsOut ? undefined : snapshot.revision,
         staticData: context.takeStaticChange(),
       })
-      return admission === 'stale' ? undefined : admission.id
+      // A call that lost the race to its twin is routed again, and then recalls it.
+      return admission === 'stale' || admission.isRepeat ? undefined : admission.id
     })
     return isAdmitted ? undefined : 'stale'
   }

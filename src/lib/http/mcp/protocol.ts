@@ -13,9 +13,10 @@ import {z} from 'zod'
 import type {CallerResponse} from '../../engine/host.js'
 import {JSON_TYPE} from '../../engine/responses.js'
 import type {OfferedTool, ToolOffer} from '../../engine/tool.js'
-import type {Json, JsonObject} from '../../support/json.js'
+import {isJsonObject, type Json, type JsonObject} from '../../support/json.js'
 import {VERSION} from '../../support/version.js'
 import {checkedArguments} from './arguments.js'
+import {failure} from './tool-calls.js'
 
 export interface ToolServer {
   readonly name: string
@@ -31,7 +32,7 @@ const anyToolCall = z.looseObject({method: z.literal('tools/call')})
 
 /** Answers one posted body. The SDK's server lives only that long, which is why any process can take the next. */
 export async function answerMessage(tools: ToolServer, body: Json, protocolVersion?: string): Promise<CallerResponse> {
-  const server = serverOf(tools)
+  const server = serverOf(tools, setArgumentsAside(body))
   const transport = new WebStandardStreamableHTTPServerTransport({enableJsonResponse: true})
   await server.connect(transport)
   try {
@@ -49,7 +50,30 @@ export async function answerMessage(tools: ToolServer, body: Json, protocolVersi
   }
 }
 
-function serverOf({name, offer: {tools, instructions}, describe, call}: ToolServer): Server {
+/**
+ * The SDK keeps a request until it is answered, and a call may be queued for long. So its arguments are taken out of the
+ * body, which is left with a ticket for them. Gives the function that hands them over, once.
+ */
+function setArgumentsAside(body: Json): (ticket: unknown) => JsonObject {
+  const aside = new Map<unknown, JsonObject>()
+  for (const message of [body].flat()) {
+    const params = isJsonObject(message) && message.method === 'tools/call' ? message.params : undefined
+    if (!isJsonObject(params) || !isJsonObject(params.arguments)) continue
+    const ticket = aside.size
+    aside.set(ticket, params.arguments)
+    params.arguments = {ticket}
+  }
+  return (ticket) => {
+    const given = aside.get(ticket) ?? {}
+    aside.delete(ticket)
+    return given
+  }
+}
+
+function serverOf(
+  {name, offer: {tools, instructions}, describe, call}: ToolServer,
+  argumentsFor: (ticket: unknown) => JsonObject,
+): Server {
   const server = new Server({name, version: VERSION}, {capabilities: {tools: {}}, instructions, jsonSchemaValidator})
   // The SDK gives a cancelled request no reply, so a batch that cancels its own would never be answered.
   server.removeNotificationHandler('notifications/cancelled')
@@ -63,7 +87,8 @@ function serverOf({name, offer: {tools, instructions}, describe, call}: ToolServ
     const {params} = CallToolRequestSchema.parse(request)
     const tool = tools.find((each) => each.name === params.name)
     if (!tool) throw new McpError(ErrorCode.InvalidParams, `There is no tool "${params.name}"`)
-    return call(tool, checkedArguments(tool, (params.arguments ?? {}) as JsonObject), requestId)
+    const checked = checkedArguments(tool, argumentsFor(params.arguments?.ticket))
+    return 'fault' in checked ? failure(checked.fault) : call(tool, checked.input, requestId)
   })
   return server
 }

@@ -4,25 +4,45 @@ import {MAX_MESSAGE_LENGTH, textOf} from '../../runtime/callers/relay.js'
 import type {Services} from '../../runtime/services.js'
 import {repeat, untilAborted} from '../../support/async.js'
 import {messageOf} from '../../support/errors.js'
-import {MAX_UNREAD_BYTES} from '../calls/outgoing.js'
 import {EventStream} from '../event-stream.js'
+import {HttpError} from '../refusals.js'
 import {type Sessions, STREAM_LEASE_MS} from './sessions.js'
+
+/** For one trigger, in one process. */
+const MAX_STREAMS = 1000
+/** A reader that is this far behind is cut off, rather than let it fill the process's memory. */
+const MAX_UNREAD_BYTES = 64 * 2 ** 20
 
 /** The older transport's streams. A client posts to any process, and its replies come on the stream that one holds. */
 export class SessionStreams {
   private readonly held = new Map<string, EventStream>()
+  private readonly counts = new Map<string, number>()
 
   constructor(
     private readonly services: Services,
     private readonly draining: AbortSignal,
   ) {
     services.messages.on('mcp-stream-reply', ({sessionId, reply}) => {
-      textOf(reply, services.files).then((text) => this.write(sessionId, text), this.warn)
+      const writing = textOf(reply, services.files).then((text) => this.write(sessionId, text), this.warn)
+      const fileId = typeof reply === 'object' && reply.id
+      if (fileId) void writing.then(() => services.fileStore.release(fileId))
     })
   }
 
   /** Resolves when the stream, and with it the session, has ended. */
   async serve(response: ServerResponse, sessions: Sessions, messagesUrl: string): Promise<void> {
+    const {counts} = this
+    const count = counts.get(sessions.key) ?? 0
+    if (count >= MAX_STREAMS) throw new HttpError(503, `This server already has ${MAX_STREAMS} open event streams`)
+    counts.set(sessions.key, count + 1)
+    try {
+      await this.hold(response, sessions, messagesUrl)
+    } finally {
+      counts.set(sessions.key, (counts.get(sessions.key) as number) - 1)
+    }
+  }
+
+  private async hold(response: ServerResponse, sessions: Sessions, messagesUrl: string): Promise<void> {
     const id = randomUUID()
     const hold = (): Promise<void> => sessions.holdStream(id, this.services.owner.id)
     await hold()

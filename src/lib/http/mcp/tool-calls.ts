@@ -19,32 +19,32 @@ export class ToolCalls {
   ) {}
 
   /** Whatever goes wrong is an error result, which leaves the session usable. */
-  async run(
-    version: Version,
-    tool: OfferedTool,
-    run: RunExecutionData,
-    onAdmitted?: () => void,
-  ): Promise<CallToolResult> {
-    const answer = deferred<CallerResponse>()
-    const hold = this.callers.hold({mode: 'tool', answer: tool.answer}, {chunk() {}, answer: answer.resolve})
-    try {
-      const admission = await this.runner.start({version, run, caller: hold.address, mode: 'webhook'})
+  run(version: Version, tool: OfferedTool, run: RunExecutionData, onAdmitted?: () => void): Promise<CallToolResult> {
+    const result = deferred<CallToolResult>()
+    const fail = (error: unknown): void => result.resolve(this.failureOf(error, version))
+    const answer = (response: CallerResponse): Promise<void> => this.resultOf(response).then(result.resolve, fail)
+    const hold = this.callers.hold({mode: 'tool', answer: tool.answer}, {answer})
+    // Nothing that waits for the result refers to the run, which may be large.
+    this.runner.start({version, run, caller: hold.address, mode: 'webhook'}).then((admission) => {
       // Only a launch that names a revision can be stale.
       hold.executionId = (admission as {id: string}).id
       onAdmitted?.()
-      const {status, body = ''} = await answer.promise
-      const text = await textOf(body, this.services.files)
-      return status === 200 ? {content: [{type: 'text', text}]} : failure(JSON.parse(text).message)
-    } catch (error) {
-      if (error instanceof BatonError) return failure(error.message)
-      this.services.log.error(`A tool call failed: ${messageOf(error)}`, {workflowId: version.workflowId})
-      return failure('There was a problem executing the workflow')
-    } finally {
-      hold.release()
-    }
+    }, fail)
+    return result.promise.finally(hold.release)
+  }
+
+  private async resultOf({status, body = ''}: CallerResponse): Promise<CallToolResult> {
+    const text = await textOf(body, this.services.files)
+    return status === 200 ? {content: [{type: 'text', text}]} : failure(JSON.parse(text).message)
+  }
+
+  private failureOf(error: unknown, {workflowId}: Version): CallToolResult {
+    if (error instanceof BatonError) return failure(error.message)
+    this.services.log.error(`A tool call failed: ${messageOf(error)}`, {workflowId})
+    return failure('There was a problem executing the workflow')
   }
 }
 
-function failure(text: string): CallToolResult {
+export function failure(text: string): CallToolResult {
   return {isError: true, content: [{type: 'text', text}]}
 }

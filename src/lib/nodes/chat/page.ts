@@ -29,7 +29,7 @@ async function ask(chatInput) {
       const chunk = parse(line)
       if (!chunk?.metadata) whole += line + '\\n'
       else if (chunk.type === 'begin') bubble = say('')
-      else if (chunk.type === 'item') bubble.append(chunk.content)
+      else if (chunk.type === 'item') (bubble ??= say('')).append(chunk.content ?? '')
       else if (chunk.type === 'error') say(chunk.content, 'problem')
     }
   }

@@ -4,7 +4,7 @@ import type {RequestBody} from '../../engine/trigger.js'
 import {isJsonObject, type Json, type JsonObject, setOwn} from '../../support/json.js'
 import type {BinaryData, Item} from '../../workflow/items.js'
 import {parseJson} from '../shared/convert.js'
-import type {Field} from './form.js'
+import {type Field, fieldId} from './form.js'
 import {cleanMarkup} from './markup.js'
 
 /** What was sent for one field. */
@@ -20,15 +20,17 @@ export interface Answer {
 const DECIMAL = /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i
 const isoDate = z.iso.date()
 
-export function answersIn({json, files}: RequestBody, fields: readonly Field[]): Answer[] {
-  return fields.map((field) => {
-    const sent = isJsonObject(json) ? json[field.id] : undefined
+/** `positions` says where each field stood on the page that was sent, if not where it stands now. */
+export function answersIn({json, files}: RequestBody, fields: readonly Field[], positions?: number[]): Answer[] {
+  return fields.map((field, index) => {
+    const id = fieldId(positions?.[index] ?? index)
+    const sent = isJsonObject(json) ? json[id] : undefined
     const texts = [sent ?? []].flat().map(String)
     return {
       field,
       isSent: sent !== undefined,
       values: texts.flatMap((text) => unpack(text, field)).filter(Boolean),
-      files: field.type === 'file' ? files.flatMap((file) => (file.field === field.id ? file.binary : [])) : [],
+      files: field.type === 'file' ? files.flatMap((file) => (file.field === id ? file.binary : [])) : [],
     }
   })
 }
@@ -87,13 +89,15 @@ function problemWithFiles({isRequired, takesManyFiles, accepts}: Field, files: A
   return accepts.length === 0 || files.every(isAccepted) ? undefined : `Choose a file of type ${accepts.join(', ')}.`
 }
 
-/** For answers that have no problems. */
-export function itemOf(answers: readonly Answer[]): Item {
-  const json: JsonObject = {}
+/** For answers that have no problems. `circumstances` are further fields of the item. */
+export function itemOf(answers: readonly Answer[], circumstances: JsonObject): Item {
+  const kept = answers.filter(({field}) => field.type !== 'html' || field.key)
+  const json = objectOf([
+    ...kept.map((answer) => [answer.field.key, jsonOf(answer)] as const),
+    ...Object.entries(circumstances),
+  ])
   const binary: Record<string, BinaryData> = {}
-  for (const answer of answers) {
-    const {field, files} = answer
-    if (field.type !== 'html' || field.key) setOwn(json, field.key, jsonOf(answer))
+  for (const {field, files} of answers) {
     for (const [index, file] of files.entries()) {
       let name = `${field.key.replace(/\W/g, '_')}${files.length > 1 ? `_${index}` : ''}`
       // Labels without Latin letters all come out as underscores, and no file may replace another.
@@ -102,6 +106,20 @@ export function itemOf(answers: readonly Answer[]): Item {
     }
   }
   return Object.keys(binary).length > 0 ? {json, binary} : {json}
+}
+
+/** Of entries with one key the last keeps it, as in n8n, and the others are numbered: `Name_1`, `Name_2`. */
+function objectOf(entries: readonly (readonly [string, Json | undefined])[]): JsonObject {
+  const lastWith = new Map(entries.map(([key], index) => [key, index]))
+  const json: JsonObject = {}
+  for (const [index, [key, value]] of entries.entries()) {
+    let name = key
+    if (lastWith.get(key) !== index) {
+      for (let number = 1; lastWith.has(name) || Object.hasOwn(json, name); number++) name = `${key}_${number}`
+    }
+    setOwn(json, name, value)
+  }
+  return json
 }
 
 function jsonOf({field, isSent, values, files}: Answer): Json {

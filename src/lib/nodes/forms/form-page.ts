@@ -4,42 +4,68 @@ import {type Answer, problemWith, selectionRule} from './answers.js'
 import type {Field, Form} from './form.js'
 import {attributes, cleanMarkup, html, Markup} from './markup.js'
 import {pageResponse} from './page.js'
+import {type Posting, STAMP_NAME} from './stamp.js'
 
 interface Entry extends Pick<Answer, 'field' | 'values'> {
   readonly problem?: string
 }
 
 /** The form as it is first shown. A query parameter with a field's name or label fills that field in. */
-export function blankForm(form: Form, query: JsonObject): CallerResponse {
-  const entries = form.fields.map((field) => {
-    const preset = [query[field.key], query[field.label]].find((value) => typeof value === 'string') ?? field.preset
-    if (field.type === 'date') return {field, values: [preset.slice(0, 10)]}
-    return {field, values: field.type === 'checkbox' ? preset.split(',').map((choice) => choice.trim()) : [preset]}
-  })
-  return formPage(200, form, entries)
+export function blankForm(form: Form, posting: Posting, query: JsonObject): CallerResponse {
+  const entries = form.fields.map((field) => blankEntry(field, query))
+  const page = formPage(200, form, posting, entries)
+  // A browser that may store the page shows this same one on Back, rather than fetch another that would count anew.
+  return {...page, headers: {...page.headers, 'cache-control': 'private, no-cache'}}
 }
 
 /** The form again, with what was typed and what is wrong with it. */
-export function rejectedForm(form: Form, answers: readonly Answer[]): CallerResponse {
-  const entries = answers.map((answer) => {
-    const {field, values, files} = answer
-    // No page can fill these two kinds in again.
-    const isLost = files.length > 0 || (field.type === 'password' && values.length > 0)
-    const problem = problemWith(answer) ?? (isLost ? 'Please give this again.' : undefined)
-    return {field, values: isLost ? [] : values, problem}
-  })
-  return formPage(400, form, entries)
+export function rejectedForm(form: Form, posting: Posting, answers: readonly Answer[]): CallerResponse {
+  const entries = answers.map((answer) => refilledEntry(answer, problemWith(answer)))
+  return formPage(400, form, posting, entries)
 }
 
-function formPage(status: number, {title, description, button, css}: Form, entries: readonly Entry[]): CallerResponse {
+/** The form as it is now, with the answers that still have a field, and the reason why they must be sent again. */
+export function returnedForm(
+  form: Form,
+  posting: Posting,
+  answers: readonly Answer[],
+  query: JsonObject,
+  reason: string,
+): CallerResponse {
+  const entries = answers.map((answer) =>
+    answer.isSent || answer.files.length > 0 ? refilledEntry(answer, undefined) : blankEntry(answer.field, query),
+  )
+  return formPage(409, form, posting, entries, reason)
+}
+
+function blankEntry(field: Field, query: JsonObject): Entry {
+  const preset = [query[field.key], query[field.label]].find((value) => typeof value === 'string') ?? field.preset
+  if (field.type === 'date') return {field, values: [preset.slice(0, 10)]}
+  return {field, values: field.type === 'checkbox' ? preset.split(',').map((choice) => choice.trim()) : [preset]}
+}
+
+function refilledEntry({field, values, files}: Answer, problem: string | undefined): Entry {
+  // No page can fill these two kinds in again.
+  const isLost = files.length > 0 || (field.type === 'password' && values.length > 0)
+  return isLost ? {field, values: [], problem: problem ?? 'Please give this again.'} : {field, values, problem}
+}
+
+function formPage(
+  status: number,
+  {title, description, button, css}: Form,
+  posting: Posting,
+  entries: readonly Entry[],
+  reason?: string,
+): CallerResponse {
   const links = entries.flatMap(({field, problem}) =>
     problem ? html`<li><a href="#${field.id}">${field.label}: ${problem}</a></li>` : [],
   )
   const content = html`
 ${description && html`<div class="description">${new Markup(cleanMarkup(description))}</div>`}
-${links.length > 0 && html`<div class="problems" role="alert" tabindex="-1" autofocus><h2>The form was not sent</h2><ul>${links}</ul></div>`}
-<form method="post" enctype="multipart/form-data">
+${(reason || links.length > 0) && html`<div class="problems" role="alert" tabindex="-1" autofocus><h2>The form was not sent</h2>${reason && html`<p>${reason}</p>`}${links.length > 0 && html`<ul>${links}</ul>`}</div>`}
+<form method="post" action="${posting.action}" enctype="multipart/form-data">
 ${entries.map(fieldMarkup)}
+<input type="hidden" name="${STAMP_NAME}" value="${posting.stamp}">
 <button type="submit">${button}</button>
 </form>`
   return pageResponse(status, {title: title || 'Form', css, content})

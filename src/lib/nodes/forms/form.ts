@@ -1,6 +1,6 @@
 import {z} from 'zod'
 import {NodeOperationError} from '../../engine/errors.js'
-import type {JsonObject} from '../../support/json.js'
+import {isJsonObject, type JsonObject} from '../../support/json.js'
 import type {WorkflowNode} from '../../workflow/definition.js'
 import {flag, listOf, text} from '../shared/parameters.js'
 import type {AccessRules} from '../webhook/access.js'
@@ -49,9 +49,16 @@ const schema = z.object({
     .prefault({}),
 })
 
+export const DEFAULT_THANKS = 'Your answers have been received.'
+
+/** The name in a post of the field at a position, as in n8n. */
+export const fieldId = (position: number): string => `field-${position}`
+
 export interface Field {
-  /** Its name in a post: `field-` and its position, as in n8n. */
+  /** Its name in a post. */
   readonly id: string
+  /** What it asks, as its author wrote that: an expression may give another label each time. */
+  readonly identity: string
   /** Its name in the item. */
   readonly key: string
   readonly label: string
@@ -98,18 +105,24 @@ export function formOf(node: WorkflowNode, parameters: JsonObject): Form {
     ignoresBots: options.ignoreBots,
     title: data.formTitle,
     description: data.formDescription,
-    fields: data.formFields.values.map((field, index) => fieldOf(field, index, node.typeVersion)),
+    fields: data.formFields.values.map((field, index) => fieldOf(field, index, node)),
     button: options.buttonLabel || 'Submit',
     css: options.customCss,
     responseMode: data.responseMode,
-    thanks: formSubmittedText || options.formSubmittedText || 'Your answers have been received.',
+    thanks: formSubmittedText || options.formSubmittedText || DEFAULT_THANKS,
     redirectUrl: respondWith === 'redirect' && redirectUrl ? webAddress(redirectUrl.trim()) : undefined,
     usesWorkflowTimezone: options.useWorkflowTimezone ?? node.typeVersion > 2,
     showsHeaders: options.showHeaders,
   }
 }
 
-function fieldOf(given: z.output<typeof fieldSchema>, index: number, version: number): Field {
+function fieldOf(given: z.output<typeof fieldSchema>, index: number, node: WorkflowNode): Field {
+  const {
+    typeVersion: version,
+    parameters: {formFields},
+  } = node
+  const values = isJsonObject(formFields) ? formFields.values : undefined
+  const written = Array.isArray(values) && isJsonObject(values[index]) ? values[index] : given
   const {fieldType, fieldLabel, fieldName} = given
   const isNamed = version >= 2.4 || fieldType === 'hiddenField'
   const isUnseen = fieldType === 'hiddenField' || fieldType === 'html'
@@ -119,7 +132,8 @@ function fieldOf(given: z.output<typeof fieldSchema>, index: number, version: nu
     unlimited: {min: 0, max: Number.POSITIVE_INFINITY},
   }
   return {
-    id: `field-${index}`,
+    id: fieldId(index),
+    identity: JSON.stringify([fieldType, written.fieldLabel || '', written.fieldName || '', written.elementName || '']),
     key: fieldType === 'html' ? given.elementName : (isNamed && fieldName) || fieldLabel,
     label: fieldLabel || fieldName,
     type: fieldType === 'dropdown' && given.multiselect && version < 2.3 ? 'checkbox' : fieldType,

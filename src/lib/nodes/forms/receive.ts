@@ -1,12 +1,20 @@
 import {DateTime} from 'luxon'
 import type {CallerResponse} from '../../engine/host.js'
-import type {CallContext, Reception, ReplyPlan} from '../../engine/trigger.js'
+import type {Call, CallContext, Reception, ReplyPlan, RequestBody} from '../../engine/trigger.js'
 import type {JsonObject} from '../../support/json.js'
 import {checkAccess} from '../webhook/access.js'
 import {answersIn, itemOf, problemWith} from './answers.js'
 import {type Form, formOf, isFormTrigger} from './form.js'
-import {blankForm, rejectedForm} from './form-page.js'
-import {forwarding, notice} from './page.js'
+import {blankForm, rejectedForm, returnedForm} from './form-page.js'
+import {PLAIN_LOOK, presenter, thanks} from './outcome.js'
+import {notice} from './page.js'
+import {hasSameFields, newPosting, occasionOf, positionsOn, STAMP_NAME, type Stamp, stampIn} from './stamp.js'
+
+const REASONS = {
+  passed: 'The form that you filled in takes no more answers. The one below is another.',
+  changed: 'It has changed since you opened it. Check your answers, and send it again.',
+  used: 'That page has been sent before, with other answers. To send these as well, send it again.',
+}
 
 const answer = (response: CallerResponse): Reception => ({kind: 'answer', response})
 
@@ -19,26 +27,64 @@ export async function receiveForm(context: CallContext): Promise<Reception> {
   }
   const {refusal} = await checkAccess(context, form)
   if (refusal) return answer(refusal)
-  if (call.method === 'GET') return answer(blankForm(form, isFormTrigger(node) ? call.query : {}))
-  if (!/^multipart\/form-data/i.test(call.headers['content-type'] ?? '')) {
+  if (call.method === 'GET') return answer(blankForm(form, newPosting(form, context), queryOf(context)))
+  if (!isMultipart(call))
     return answer(notice(415, 'The form was not sent', 'A form must be posted as multipart/form-data.'))
-  }
-  const answers = answersIn(await call.body(), form.fields)
-  if (answers.some(problemWith)) return answer(rejectedForm(form, answers))
-  const item = itemOf(answers)
-  Object.assign(item.json, circumstances(form, context))
-  return {kind: 'run', items: [[item]], reply: replyPlanOf(form), present: (response) => present(response, form)}
+  const body = await call.body()
+  const stamp = stampIn(body)
+  const outdated = stamp && (await answerToOutdated(stamp, body, form, context))
+  if (outdated) return answer(outdated)
+  const answers = answersIn(body, form.fields)
+  if (answers.some(problemWith)) return answer(rejectedForm(form, newPosting(form, context), answers))
+  const item = itemOf(answers, circumstances(form, context))
+  return {kind: 'run', items: [[item]], reply: replyPlanOf(form), receipt: stamp?.receipt, present: presenter(form)}
 }
 
-function circumstances({usesWorkflowTimezone, showsHeaders}: Form, {call, node, timezone}: CallContext): JsonObject {
-  const hasQuery = isFormTrigger(node) && Object.keys(call.query).length > 0
+/** For a post to an execution that no longer waits for it: what the same page was answered, if it was taken before. */
+export async function answerToRepeat(call: Call, recall: CallContext['recall']): Promise<CallerResponse | undefined> {
+  const stamp = isMultipart(call) && stampIn(await call.body())
+  const earlier = stamp ? await recall(stamp.receipt) : undefined
+  return earlier?.isSame ? presenter(PLAIN_LOOK)(earlier.response) : undefined
+}
+
+/** Gives nothing for a page that may count: one that was drawn for this form and pause, and has not counted yet. */
+async function answerToOutdated(
+  stamp: Stamp,
+  body: RequestBody,
+  form: Form,
+  context: CallContext,
+): Promise<CallerResponse | undefined> {
+  const isForThis = stamp.occasion === occasionOf(context)
+  const earlier = await context.recall(stamp.receipt)
+  if (earlier?.isSame) return presenter(isForThis ? form : PLAIN_LOOK)(earlier.response)
+  const anew = newPosting(form, context)
+  // What was said to another question is not offered as the answer to this one.
+  if (!isForThis) return returnedForm(form, anew, answersIn({files: []}, form.fields), queryOf(context), REASONS.passed)
+  if (!earlier && hasSameFields(stamp, form)) return undefined
+  const answers = answersIn(body, form.fields, positionsOn(stamp, form))
+  return returnedForm(form, anew, answers, queryOf(context), earlier ? REASONS.used : REASONS.changed)
+}
+
+function isMultipart({headers}: Call): boolean {
+  return /^multipart\/form-data/i.test(headers['content-type'] ?? '')
+}
+
+/** A Wait's query is only its signature. */
+function queryOf({node, call}: CallContext): JsonObject {
+  const {[STAMP_NAME]: _ours, ...query} = call.query
+  return isFormTrigger(node) ? query : {}
+}
+
+function circumstances({usesWorkflowTimezone, showsHeaders}: Form, context: CallContext): JsonObject {
+  const {call, timezone} = context
+  const query = queryOf(context)
   const {authorization: _password, ...headers} = call.headers
   return {
     submittedAt: DateTime.now()
       .setZone(usesWorkflowTimezone ? timezone : 'UTC')
       .toISO(),
     formMode: 'production',
-    ...(hasQuery && {formQueryParameters: call.query}),
+    ...(Object.keys(query).length > 0 && {formQueryParameters: query}),
     ...(showsHeaders && {headers}),
   }
 }
@@ -47,17 +93,4 @@ function replyPlanOf(form: Form): ReplyPlan {
   const {responseMode: mode} = form
   if (mode === 'onReceived') return {mode, response: thanks(form)}
   return mode === 'lastNode' ? {mode, status: 200, headers: {}, data: 'noData'} : {mode}
-}
-
-function thanks({redirectUrl, css, thanks}: Form): CallerResponse {
-  return redirectUrl ? forwarding(redirectUrl, css) : notice(200, 'Thank you', thanks, css)
-}
-
-/** A person gets a page, unless a Respond to Webhook node has something of its own to say. */
-function present(response: CallerResponse, form: Form): CallerResponse {
-  const {status, headers, body} = response
-  // After a 307, the browser would post the answers to the new address too.
-  if (headers.location && (status === 307 || status === 308)) return {...response, status: 303}
-  if (status >= 500) return notice(status, 'Something went wrong', 'Your answers could not be processed.', form.css)
-  return status === 200 && !body ? thanks(form) : response
 }

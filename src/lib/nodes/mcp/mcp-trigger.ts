@@ -9,7 +9,9 @@ const AUTHENTICATIONS: readonly unknown[] = ['none', 'bearerAuth', 'headerAuth']
 
 function endpointsOf(node: WorkflowNode): Endpoint[] {
   const path = trimSlashes(node.parameters.path) || (node.webhookId ?? node.id ?? node.name)
-  const at = (method: string, suffix = ''): Endpoint => ({base: 'mcp', method, path: path + suffix})
+  // A browser adds no secret by itself, so a page that has the trigger's may as well call.
+  const refusesOtherSites = (node.parameters.authentication ?? 'none') === 'none'
+  const at = (method: string, suffix = ''): Endpoint => ({base: 'mcp', method, path: path + suffix, refusesOtherSites})
   return node.typeVersion < 2 ? [at('GET', '/sse'), at('POST', '/messages')] : [at('GET'), at('POST'), at('DELETE')]
 }
 

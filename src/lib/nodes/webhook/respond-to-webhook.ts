@@ -47,8 +47,9 @@ export const respondToWebhook = defineNode({
     return andThen(bodyOf(parameters, context), (body) => {
       const response = responseOf(body, parameters, context)
       const streams = host.caller.isStreaming && node.typeVersion >= 1.5 && parameters.options.enableStreaming
-      if (streams) stream(body, parameters, context)
-      return andThen(host.caller.respond(response), () => {
+      const streaming = streams ? stream(body, parameters, context) : undefined
+      const responding = andThen(streaming, () => host.caller.respond(response))
+      return andThen(responding, () => {
         if (!hasResponseOutput(node)) return {outputs: [items]}
         const headers = headersFrom(parameters.options.responseHeaders) as JsonObject
         return {outputs: [items, [{json: {response: {body, headers, statusCode: response.status}}}]]}
@@ -118,12 +119,17 @@ function fileOf({responseDataSource, inputFieldName}: Parameters, {items}: Conte
   throw new NodeOperationError(`The first item has no ${what} to respond with`, {itemIndex: 0})
 }
 
-function stream(body: Json | undefined, {respondWith}: Parameters, {node, items, runIndex, host}: Context): void {
+async function stream(
+  body: Json | undefined,
+  {respondWith}: Parameters,
+  {node, items, runIndex, host}: Context,
+): Promise<void> {
   const pieces =
     respondWith === 'allIncomingItems'
       ? items.map(({json}) => json)
       : [respondWith === 'firstIncomingItem' ? items[0]?.json : body]
   for (const [itemIndex, piece] of pieces.entries()) {
+    if (host.isStopped) return
     if (piece === undefined) continue
     const metadata: Chunk['metadata'] = {
       nodeId: node.id,
@@ -132,8 +138,12 @@ function stream(body: Json | undefined, {respondWith}: Parameters, {node, items,
       runIndex,
       timestamp: Date.now(),
     }
-    host.caller.sendChunk({type: 'begin', metadata})
-    host.caller.sendChunk({type: 'item', content: typeof piece === 'string' ? piece : JSON.stringify(piece), metadata})
-    host.caller.sendChunk({type: 'end', metadata})
+    await host.caller.sendChunk({type: 'begin', metadata})
+    await host.caller.sendChunk({
+      type: 'item',
+      content: typeof piece === 'string' ? piece : JSON.stringify(piece),
+      metadata,
+    })
+    await host.caller.sendChunk({type: 'end', metadata})
   }
 }

@@ -68,6 +68,7 @@ async function run(context: NodeContext<unknown>, hosted: HostedType): Promise<N
     credentials,
     files,
     checkpoint,
+    caller: host.caller,
     staticData: await host.staticData(),
     state: context.state(),
   }

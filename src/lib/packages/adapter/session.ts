@@ -2,7 +2,7 @@ import {Readable} from 'node:stream'
 import {isDeepStrictEqual} from 'node:util'
 import type {HttpSettings} from '../../config/http.js'
 import {toRunError} from '../../engine/errors.js'
-import type {Credentials, Files} from '../../engine/host.js'
+import type {Caller, Credentials, Files} from '../../engine/host.js'
 import {emptyNeeds, mergeNeeds, type Needs} from '../../expressions/needs.js'
 import type {Scope} from '../../expressions/scope.js'
 import {takeSnapshot} from '../../expressions/snapshot.js'
@@ -30,6 +30,7 @@ export interface Surroundings {
   readonly staticData: JsonObject
   readonly state?: JsonObject
   readonly inputs?: Briefing['inputs']
+  readonly caller?: Caller
   checkpoint?(): Promise<void>
 }
 
@@ -57,6 +58,7 @@ export class Session {
       ...{node, type, inputs, source, webhookUrls, executionId: execution.id, mode: execution.mode},
       workflow: {...workflow, pinData: undefined, id: execution.workflowId, active: execution.workflowIsActive},
       publicUrl: this.hosting.http.publicUrl,
+      isStreaming: around.caller?.isStreaming ?? false,
       parameters: parameters.map((values) => portable(values, portables) as JsonObject),
       snapshot: takeSnapshot(scope, needsOf(node), {from: 0, count, wholeInput: true}),
       memory: this.sent,
@@ -79,6 +81,10 @@ export class Session {
     return {
       checkpoint: () => around.checkpoint?.(),
       log: ({level, message}) => this.hosting.log[level](message, fields),
+      sendChunk({itemIndex, ...chunk}) {
+        const place = {nodeId: node.id, nodeName: node.name, runIndex: scope.runIndex, itemIndex}
+        return around.caller?.sendChunk({...chunk, metadata: {...place, timestamp: Date.now()}})
+      },
       credential: (type) => credentials.get(node, type),
       updateCredential: (type, host) =>
         credentials.update(node, type, async (stored) => (await host.call('change', stored)) ?? stored),

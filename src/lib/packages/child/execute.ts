@@ -1,3 +1,4 @@
+import type {Chunk} from '../../engine/host.js'
 import type {JsonObject} from '../../support/json.js'
 import type {BinaryData, Item} from '../../workflow/items.js'
 import type {NodeDescription} from '../description.js'
@@ -11,7 +12,7 @@ import {runRouting} from './routing/run.js'
 
 const LACKING = [
   ...['executeWorkflow', 'executeAgent', 'getExecutionDataById', 'getRuntimeCredential', 'putExecutionToWait'],
-  ...['sendResponse', 'sendChunk', 'addInputData', 'addOutputData', 'startJob'],
+  ...['sendResponse', 'addInputData', 'addOutputData', 'startJob'],
 ]
 const LACKING_HELPERS = [
   ...['checkProcessedAndRecord', 'checkProcessedItemsAndRecord', 'removeProcessed', 'clearAllProcessedItems'],
@@ -71,7 +72,12 @@ function executeFunctions(call: NodeCall): BaseFunctions {
     getParentCallbackManager: () => undefined,
     getRunnerStatus: () => ({available: false}),
     isConsoleOutputRedacted: () => false,
-    isStreaming: () => false,
+    isStreaming: () => call.briefing.isStreaming,
+    sendChunk(kind: Chunk['type'], itemIndex: number, given?: JsonObject | string) {
+      const content = typeof given === 'string' ? given : JSON.stringify(given)
+      // Many nodes do not await this, so it must not reject.
+      return call.parent.call('sendChunk', {type: kind, itemIndex, content}).catch(ignore)
+    },
     isToolExecution: () => node.type !== type,
     helpers: {
       ...base.helpers,

@@ -3,17 +3,22 @@ import {jsonResponse} from '../../engine/responses.js'
 import type {ReplyPlan} from '../../engine/trigger.js'
 import type {Database} from '../../store/database.js'
 import type {CallerAddress, ExecutionRow} from '../../store/execution-row.js'
+import type {FileStore} from '../../store/file-store.js'
 import {findMany} from '../../store/queries/executions.js'
 import {parseOrUndefined} from '../../store/sql.js'
+import type {MaybePromise} from '../../support/async.js'
 import {Roster} from '../../support/roster.js'
-import type {Messages} from '../messages.js'
+import type {MessageOf, Messages, StreamState} from '../messages.js'
 import type {StoredRuns} from '../stored-runs/stored-runs.js'
-import type {Farewell} from './replies.js'
+import {errorChunk, type Farewell} from './replies.js'
+import {STREAM_PATIENCE} from './stream-sender.js'
 
-/** A connection that is waiting for an execution. It gets chunks, if it streams, and then exactly one answer. */
+/** A connection that is waiting for an execution. It gets text, if it streams, and then exactly one answer. */
 export interface Listener {
-  chunk(chunk: Chunk): void
-  answer(response: CallerResponse, failure?: Chunk): void
+  /** Settles once the caller is ready for more, and says whether it is still there. */
+  write?(text: string): Promise<boolean>
+  /** Settles once it has no more use for the response's file. It never rejects. */
+  answer(response: CallerResponse, failure?: Chunk): MaybePromise<void>
 }
 
 export interface Hold {
@@ -29,6 +34,8 @@ interface Held extends Hold {
   /** How many polls have passed over it; from the first that found its execution gone, how many more to wait. */
   polls: number
   patience?: number
+  /** Of a stream: the last piece that was written, and what has come of it. */
+  piece?: {readonly sequence: number; state: StreamState}
 }
 
 /** Rounds in which a reply that is on its way may still overtake the poll. */
@@ -40,13 +47,13 @@ export class HeldCallers {
   private lastCallId = 0
 
   constructor(
-    private readonly processId: string,
     private readonly database: Database,
     private readonly storedRuns: StoredRuns,
-    messages: Messages,
+    private readonly messages: Messages,
+    private readonly fileStore: FileStore,
   ) {
     messages.on('respond-to-webhook', ({callId, response}) => this.answer(callId, {response}))
-    messages.on('send-chunk', ({callId, chunk}) => this.held.get(callId)?.listener.chunk(chunk))
+    messages.on('stream-piece', (piece) => void this.pass(piece))
     messages.on('mcp-response', ({callId, response}) => this.answer(callId, {response}))
     messages.on('job-finished', (message) => this.answer(message.callId, message))
   }
@@ -57,7 +64,7 @@ export class HeldCallers {
 
   hold(reply: ReplyPlan, listener: Listener): Hold {
     const callId = ++this.lastCallId
-    const address = {processId: this.processId, callId, reply}
+    const address = {processId: this.messages.processId, callId, reply}
     const held: Held = {
       address,
       executionId: undefined,
@@ -76,7 +83,9 @@ export class HeldCallers {
     const rowsById = new Map(rows.map((row) => [row.id, row]))
     for (const held of slow) {
       if (isAwaitedBy(rowsById.get(held.executionId as string), held.address)) continue
-      held.patience = (held.patience ?? PATIENCE + 1) - 1
+      // The end of a stream is still being sent after its execution's.
+      held.patience ??= (held.address.reply.mode === 'streaming' ? STREAM_PATIENCE : PATIENCE) + 1
+      held.patience--
       if (held.patience <= 0) this.answer(held.address.callId, await this.lateAnswer(held))
     }
   }
@@ -95,10 +104,30 @@ export class HeldCallers {
     return failing(reply, 500, `The answer of execution ${executionId} was lost on its way`)
   }
 
+  /** Only a stream's last piece ends it well. Whatever else ends it says why, or cuts it off. */
+  private async pass({sender, callId, sequence, text, isLast}: MessageOf<'stream-piece'>): Promise<void> {
+    const {messages} = this
+    const tell = (state: StreamState): void =>
+      messages.send(sender, {type: 'stream-state', holder: messages.processId, callId, sequence, state})
+    const held = this.held.get(callId)
+    if (!held) return tell('closed')
+    held.patience = undefined
+    if (held.piece && sequence <= held.piece.sequence) return tell(held.piece.state)
+    const piece: Held['piece'] = {sequence, state: 'full'}
+    held.piece = piece
+    const writing = held.listener.write?.(text)
+    if (isLast) this.answer(callId, {response: jsonResponse(200, undefined)})
+    piece.state = !isLast && (await writing) ? 'ready' : 'closed'
+    if (piece.state === 'closed') held.release()
+    tell(piece.state)
+  }
+
   private answer(callId: number, {response, failure}: Farewell): void {
     const held = this.held.get(callId)
     this.held.delete(callId)
-    held?.listener.answer(response, failure)
+    const answering = held?.listener.answer(response, failure)
+    const fileId = response.isSpooled && typeof response.body === 'object' && response.body.id
+    if (fileId) void Promise.resolve(answering).then(() => this.fileStore.release(fileId))
   }
 }
 
@@ -110,9 +139,8 @@ function isAwaitedBy(row: ExecutionRow | undefined, {processId, callId}: CallerA
 }
 
 function failing(reply: ReplyPlan, status: number, message: string): Farewell {
-  const metadata = {nodeName: '', runIndex: 0, itemIndex: 0, timestamp: Date.now()}
   return {
     response: jsonResponse(status, {message}),
-    failure: reply.mode === 'streaming' ? {type: 'error', content: message, metadata} : undefined,
+    failure: reply.mode === 'streaming' ? errorChunk(message) : undefined,
   }
 }

@@ -6,7 +6,8 @@ import {andThen, type MaybePromise} from '../../support/async.js'
 import {messageOf} from '../../support/errors.js'
 import type {BinaryData} from '../../workflow/items.js'
 import type {Messages} from '../messages.js'
-import {farewell, type Leaving} from './replies.js'
+import {farewell, type Leaving, PUBLIC_ERROR} from './replies.js'
+import {StreamSender} from './stream-sender.js'
 
 /** Longer bodies go through the file store, since Redis drops a subscriber that falls behind. */
 export const MAX_MESSAGE_LENGTH = 512 * 1024
@@ -21,16 +22,19 @@ export const NO_CALLER: Caller = {isStreaming: false, respond() {}, sendChunk() 
 /** An execution's end of the line to its caller, whom this or any other process may be holding. */
 export class Relay implements Caller {
   private hasResponded = false
+  private readonly stream: StreamSender | undefined
 
   constructor(
     private readonly address: CallerAddress,
     private readonly messages: Messages,
     private readonly files: Files,
     private readonly maxBytes: number,
-  ) {}
+  ) {
+    this.stream = address.reply.mode === 'streaming' ? new StreamSender(address, messages) : undefined
+  }
 
   get isStreaming(): boolean {
-    return this.address.reply.mode === 'streaming'
+    return this.stream !== undefined
   }
 
   respond(response: CallerResponse): MaybePromise<void> {
@@ -42,9 +46,8 @@ export class Relay implements Caller {
     })
   }
 
-  sendChunk(chunk: Chunk): void {
-    const {processId, callId} = this.address
-    if (this.isStreaming) this.messages.send(processId, {type: 'send-chunk', callId, chunk})
+  sendChunk(chunk: Chunk): MaybePromise<void> {
+    return this.stream?.send(chunk.type === 'error' ? {...chunk, content: PUBLIC_ERROR} : chunk)
   }
 
   /** Call it after the commit that ended or paused the execution. */
@@ -52,13 +55,14 @@ export class Relay implements Caller {
     if (this.hasResponded) return
     const {processId, callId, reply} = this.address
     let {response, failure} = farewell(reply, leaving)
+    if (this.stream) return this.stream.end(failure)
     try {
       response = await this.fit(response)
     } catch (error) {
       response = jsonResponse(500, {message: `Execution ${leaving.executionId} cannot answer: ${messageOf(error)}`})
     }
     if (reply.mode === 'tool') this.messages.send(processId, {type: 'mcp-response', callId, response})
-    else this.messages.send(processId, {type: 'job-finished', callId, response, failure})
+    else this.messages.send(processId, {type: 'job-finished', callId, response})
   }
 
   private fit(response: CallerResponse): MaybePromise<CallerResponse> {
@@ -70,6 +74,6 @@ export class Relay implements Caller {
     }
     if (this.messages.isSelf(this.address.processId)) return response
     const content = Buffer.from(text, typeof body === 'string' ? 'utf8' : 'base64')
-    return this.files.write(content, {}).then((file) => ({...response, body: file}))
+    return this.files.write(content, {}).then((file) => ({...response, body: file, isSpooled: true}))
   }
 }

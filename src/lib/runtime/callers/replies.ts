@@ -18,6 +18,18 @@ export interface Farewell {
   readonly failure?: Chunk
 }
 
+/** All that a caller is told of a node's error. */
+export const PUBLIC_ERROR = 'Error in workflow'
+
+export function errorChunk(content: string, nodeName = '', nodeId?: string): Chunk {
+  return {type: 'error', content, metadata: {nodeId, nodeName, runIndex: 0, itemIndex: 0, timestamp: Date.now()}}
+}
+
+/** A chunk as a streamed response has it. */
+export function lineOf(chunk: Chunk): string {
+  return `${JSON.stringify(chunk)}\n`
+}
+
 /** What a caller that is still waiting gets when its execution ends or pauses. An error's details stay private. */
 export function farewell(reply: ReplyPlan, {executionId, status, run}: Leaving): Farewell {
   if (reply.mode === 'tool') return {response: toolResult(reply.answer, {executionId, status, run})}
@@ -25,18 +37,11 @@ export function farewell(reply: ReplyPlan, {executionId, status, run}: Leaving):
     if (reply.mode === 'lastNode' && run) return {response: lastNodeResponse(reply, run)}
     return {response: jsonResponse(200, undefined)}
   }
-  const message = status === 'error' ? 'Error in workflow' : `Execution ${executionId} has ended as ${status}`
+  const message = status === 'error' ? PUBLIC_ERROR : `Execution ${executionId} has ended as ${status}`
   const {error, lastNodeExecuted = ''} = run?.resultData ?? {}
-  const metadata = {
-    nodeId: error?.node?.id,
-    nodeName: lastNodeExecuted,
-    runIndex: 0,
-    itemIndex: 0,
-    timestamp: Date.now(),
-  }
   return {
     response: jsonResponse(500, {message}),
-    failure: reply.mode === 'streaming' ? {type: 'error', content: error?.message ?? message, metadata} : undefined,
+    failure: reply.mode === 'streaming' ? errorChunk(message, lastNodeExecuted, error?.node?.id) : undefined,
   }
 }
 

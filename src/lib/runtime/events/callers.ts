@@ -1,6 +1,6 @@
 import type {Caller, CallerResponse, Chunk} from '../../engine/host.js'
 import type {RunExecutionData} from '../../engine/run-object.js'
-import type {MaybePromise} from '../../support/async.js'
+import {andThen, type MaybePromise} from '../../support/async.js'
 import type {Journal} from './journal.js'
 
 /** Copies a caller's chunks to the journal. */
@@ -18,9 +18,9 @@ export class RecordedCaller implements Caller {
     return this.caller.respond(response)
   }
 
-  sendChunk(chunk: Chunk): void {
+  sendChunk(chunk: Chunk): MaybePromise<void> {
     this.journal.add({type: 'chunk', data: chunk})
-    this.caller.sendChunk(chunk)
+    return andThen(this.caller.sendChunk(chunk), () => this.journal.untilRoom())
   }
 }
 
@@ -40,15 +40,16 @@ export class ChatCaller implements Caller {
       const nodeName = this.run.executionData.nodeExecutionStack[0]?.node ?? ''
       const runIndex = this.run.resultData.runData[nodeName]?.length ?? 0
       const metadata = {nodeName, runIndex, itemIndex: 0, timestamp: Date.now()}
-      this.sendChunk({type: 'begin', metadata})
-      this.sendChunk({type: 'item', content: body, metadata})
-      this.sendChunk({type: 'end', metadata})
+      this.journal.add({type: 'chunk', data: {type: 'begin', metadata}})
+      this.journal.add({type: 'chunk', data: {type: 'item', content: body, metadata}})
+      this.journal.add({type: 'chunk', data: {type: 'end', metadata}})
     }
     this.hasStreamed = false
   }
 
-  sendChunk(chunk: Chunk): void {
+  sendChunk(chunk: Chunk): MaybePromise<void> {
     this.hasStreamed = true
     this.journal.add({type: 'chunk', data: chunk})
+    return this.journal.untilRoom()
   }
 }

@@ -61,7 +61,9 @@ export function nodeEventsOf({resultData: {runData}}: RunExecutionData): NodeEve
     .sort((a, b) => a.data.executionIndex - b.data.executionIndex)
 }
 
+/** Events are for operators, so unlike a caller they are told the error itself. */
 export function finaleOf(executionId: string, status: FinalStatus, run: RunExecutionData): Finale {
   const {failure} = farewell({mode: 'streaming'}, {executionId, status, run})
-  return {type: 'end', data: {status, error: failure?.content}, failure}
+  const error = failure && (run.resultData.error?.message ?? failure.content)
+  return {type: 'end', data: {status, error}, failure: failure && {...failure, content: error}}
 }

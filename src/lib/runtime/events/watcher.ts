@@ -60,10 +60,11 @@ export class Watcher {
     for (;;) {
       const slice = await this.services.cache.read(journalKey(this.id), cursor)
       this.hasJournal = slice !== undefined
-      if (!slice?.entries.length) return
+      if (!slice) return
       const hasGap = slice.position > (slice.logId === cursor.logId ? cursor.position : 0)
       Object.assign(cursor, {logId: slice.logId, position: slice.position})
       if (hasGap) yield GAP
+      if (slice.entries.length === 0) return
       for (const text of slice.entries) {
         const entry: JournalEntry = JSON.parse(text)
         if (entry.type === 'end') {

@@ -16,6 +16,14 @@ import {segmentsOf} from './executions.js'
 import {noteUses} from './files.js'
 import {mergeStaticData, type StaticChange} from './static-data.js'
 
+/** Lets something happen once. */
+export interface AdmissionKey {
+  readonly name: string
+  /** A second name that is taken with the first, under which the same execution is found. */
+  readonly alias?: string
+  readonly expiresAt: number
+}
+
 export interface NewExecution {
   readonly workflowId: string
   readonly versionId: string
@@ -33,7 +41,7 @@ export interface NewExecution {
   readonly hasFailed?: true
   /** The revision by which it was routed. Under any other, it is not admitted. */
   readonly revision?: number
-  readonly key?: {readonly name: string; readonly expiresAt: number}
+  readonly key?: AdmissionKey
   /** What its trigger noted on finding its items. */
   readonly staticData?: StaticChange
 }
@@ -102,19 +110,17 @@ function insertRow(execution: NewExecution): Query<number | undefined> {
   )
 }
 
-function* findByKey(workflowId: string, key: string): Query<string | undefined> {
+export function* findByKey(workflowId: string, key: string): Query<string | undefined> {
   const sql = 'SELECT CAST(execution_id AS TEXT) AS id FROM baton_key WHERE workflow_id = ? AND key = ?'
   return (yield* row<{id: string}>(sql, workflowId, key))?.id
 }
 
-function takeKey(workflowId: string, key: NonNullable<NewExecution['key']>, executionId: string): Query<number> {
-  return change(
-    'INSERT INTO baton_key (workflow_id, key, execution_id, expires_at) VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING',
-    workflowId,
-    key.name,
-    executionId,
-    key.expiresAt,
-  )
+function* takeKey(workflowId: string, {name, alias, expiresAt}: AdmissionKey, executionId: string): Query<boolean> {
+  const sql =
+    'INSERT INTO baton_key (workflow_id, key, execution_id, expires_at) VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING'
+  const isTaken = (yield* change(sql, workflowId, name, executionId, expiresAt)) > 0
+  if (isTaken && alias) yield* change(sql, workflowId, alias, executionId, expiresAt)
+  return isTaken
 }
 
 export interface Claimed {
@@ -170,10 +176,12 @@ export interface WakeRequest {
   readonly wake: Wake
   readonly caller?: CallerAddress
   readonly origin?: Origin
+  /** Taken if this attempt gets the row. */
+  readonly key?: AdmissionKey & {readonly scope: string}
 }
 
 /** Makes a `waiting` row of this epoch `new`. Of any number of attempts, one gets the row. */
-export function* wake({id, epoch, wake, caller, origin}: WakeRequest): Query<Queued | undefined> {
+export function* wake({id, epoch, wake, caller, origin, key}: WakeRequest): Query<Queued | undefined> {
   const payload = JSON.stringify(wake)
   const woken = yield* row<Queued>(
     `UPDATE baton_execution SET status = 'new', epoch = epoch + 1, wait_for = NULL, wait_till = NULL, stopped_at = NULL,
@@ -182,6 +190,7 @@ export function* wake({id, epoch, wake, caller, origin}: WakeRequest): Query<Que
     ...[payload, stringifyOrNull(caller), stringifyOrNull(origin), id, epoch],
   )
   if (woken) yield* noteUses(id, fileIdsIn(payload))
+  if (woken && key) yield* takeKey(key.scope, key, id)
   return woken
 }
 

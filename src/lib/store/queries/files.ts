@@ -22,7 +22,15 @@ export function* releaseUses(executionIds: readonly number[], checkAt: number): 
     executionIds,
   )
   const ids = released.map(({id}) => id)
-  if (ids.length) yield* change('UPDATE baton_file SET check_at = ? WHERE id IN (...?)', checkAt, ids)
+  if (ids.length) yield* checkAgainAt(ids, checkAt)
+}
+
+export function checkAgainAt(ids: readonly string[], checkAt: number): Query<number> {
+  return change('UPDATE baton_file SET check_at = ? WHERE id IN (...?)', checkAt, ids)
+}
+
+export function* isRegistered(id: string): Query<boolean> {
+  return (yield* row('SELECT 1 FROM baton_file WHERE id = ?', id)) !== undefined
 }
 
 /** Looks at the files that are due. Those in use are not looked at again until an execution lets go of them. */

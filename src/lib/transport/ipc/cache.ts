@@ -1,4 +1,4 @@
-import type {Cache, LogLimits, LogPlace, LogSlice} from '../cache.js'
+import type {Cache, LogLimits, LogPlace, LogSlice, SetLimits} from '../cache.js'
 import {MemoryCache} from '../memory/cache.js'
 import {type Host, type Peer, reply} from './host.js'
 import type {Link} from './link.js'
@@ -14,16 +14,24 @@ export class IpcCache implements Cache {
     return this.link.request('cache:set', {key, value, ttlMs})
   }
 
-  prolong(key: string, ttlMs: number): Promise<boolean> {
-    return this.link.request('cache:prolong', {key, ttlMs})
-  }
-
   delete(key: string): Promise<void> {
     return this.link.request('cache:delete', {key})
   }
 
+  addMember(key: string, member: string, limits: SetLimits): Promise<void> {
+    return this.link.request('cache:add-member', {key, member, limits})
+  }
+
+  renewMember(key: string, member: string, limits: SetLimits): Promise<boolean> {
+    return this.link.request('cache:renew-member', {key, member, limits})
+  }
+
+  removeMember(key: string, member: string): Promise<void> {
+    return this.link.request('cache:remove-member', {key, member})
+  }
+
   append(key: string, entries: readonly string[], limits: LogLimits): Promise<void> {
-    return this.link.request('cache:append', {key, entries, ...limits})
+    return this.link.request('cache:append', {key, entries, limits})
   }
 
   read(key: string, from?: LogPlace): Promise<LogSlice | undefined> {
@@ -34,19 +42,29 @@ export class IpcCache implements Cache {
 }
 
 /** Each request has the fields that its method takes. */
-type Fields = LogLimits & {key: string; value: string; entries: string[]; from?: LogPlace}
+interface Fields extends Record<'key' | 'value' | 'member', string> {
+  readonly ttlMs: number
+  readonly entries: string[]
+  readonly limits: LogLimits & SetLimits
+  readonly from?: LogPlace
+}
 
 export class CacheHost implements Host {
   readonly prefix = 'cache'
   private readonly cache = new MemoryCache()
 
   async onMessage(peer: Peer, type: string, tag: string, body: string): Promise<void> {
-    const {key, value, ttlMs, entries, maxBytes, from}: Fields = JSON.parse(body)
-    if (type === 'cache:get') reply(peer, tag, await this.cache.get(key))
-    else if (type === 'cache:set') reply(peer, tag, await this.cache.set(key, value, ttlMs))
-    else if (type === 'cache:prolong') reply(peer, tag, await this.cache.prolong(key, ttlMs))
-    else if (type === 'cache:append') reply(peer, tag, await this.cache.append(key, entries, {ttlMs, maxBytes}))
-    else if (type === 'cache:read') reply(peer, tag, await this.cache.read(key, from))
-    else reply(peer, tag, await this.cache.delete(key))
+    reply(peer, tag, await this.perform(type, JSON.parse(body)))
+  }
+
+  private perform(type: string, {key, value, member, ttlMs, entries, limits, from}: Fields): Promise<unknown> {
+    const {cache} = this
+    if (type === 'cache:get') return cache.get(key)
+    if (type === 'cache:set') return cache.set(key, value, ttlMs)
+    if (type === 'cache:add-member') return cache.addMember(key, member, limits)
+    if (type === 'cache:renew-member') return cache.renewMember(key, member, limits)
+    if (type === 'cache:remove-member') return cache.removeMember(key, member)
+    if (type === 'cache:append') return cache.append(key, entries, limits)
+    return type === 'cache:read' ? cache.read(key, from) : cache.delete(key)
   }
 }
