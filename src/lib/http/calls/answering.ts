@@ -8,7 +8,7 @@ import type {Receipts} from './receipts.js'
 type Admit = (caller: CallerAddress | undefined) => Promise<string | undefined>
 
 /** Answers a caller as its node asks, once it is admitted. Says whether it was; if not, it is left unanswered. */
-export async function admitAndAnswer(
+export function admitAndAnswer(
   {reply, present, receipt}: Reception & {kind: 'run'},
   receipts: Receipts,
   outgoing: Outgoing,
@@ -16,10 +16,12 @@ export async function admitAndAnswer(
   admit: Admit,
 ): Promise<boolean> {
   outgoing.present = present
-  const answered = receipt && outgoing.untilAnswered()
-  const isAdmitted = await answerByPlan(reply, outgoing, callers, admit)
-  if (isAdmitted && receipt) void answered?.then((response) => receipts.keep(receipt, response))
-  return isAdmitted
+  if (!receipt) return answerByPlan(reply, outgoing, callers, admit)
+  const answered = outgoing.untilAnswered()
+  return answerByPlan(reply, outgoing, callers, admit).then((isAdmitted) => {
+    if (isAdmitted) void answered.then((response) => receipts.keep(receipt, response))
+    return isAdmitted
+  })
 }
 
 async function answerByPlan(

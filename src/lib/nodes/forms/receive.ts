@@ -28,8 +28,9 @@ export async function receiveForm(context: CallContext): Promise<Reception> {
   const {refusal} = await checkAccess(context, form)
   if (refusal) return answer(refusal)
   if (call.method === 'GET') return answer(blankForm(form, newPosting(form, context), queryOf(context)))
-  if (!isMultipart(call))
+  if (!isMultipart(call)) {
     return answer(notice(415, 'The form was not sent', 'A form must be posted as multipart/form-data.'))
+  }
   const body = await call.body()
   const stamp = stampIn(body)
   const outdated = stamp && (await answerToOutdated(stamp, body, form, context))

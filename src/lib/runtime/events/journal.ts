@@ -50,7 +50,7 @@ export class Journal {
     this.services.messages.broadcast({type: 'execution-progressed', executionId: this.executionId})
   }
 
-  /** The log would drop them too, and one so large a write would hold up all else on its transport. */
+  /** The log would drop them too, and so large a write would hold up all else on its transport. */
   private dropOldest(): void {
     const kept = this.unwritten.findIndex((text) => {
       if (this.unwrittenBytes <= LOG_LIMITS.maxBytes / 2) return true
