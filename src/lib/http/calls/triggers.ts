@@ -80,7 +80,7 @@ export class TriggerCalls {
     call.params = match.params
     call.url = `${settings.http.publicUrl}/${settings.http.paths[base]}/${endpoint.path}`
     const context = new NodeCall(call, planned, version, this.services)
-    const reception = await trigger.receive(context)
+    const reception = await trigger.receive(context).catch((error) => Promise.reject(context.masked(error)))
     if (reception.kind === 'tools') {
       if (await deployment.isStale(snapshot)) return 'stale'
       const mcp = await this.mcp()
