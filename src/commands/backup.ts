@@ -21,7 +21,8 @@ export default class Backup extends BaseCommand {
     const {args, flags} = await this.parse(Backup)
     const settings = (await import('../lib/config/settings.js')).readSettings()
     if (settings.instanceUrl) this.note(`BATON_URL plays no part here: this is a backup of ${settings.home}.`)
-    const summary = await (await import('../lib/roles/backup.js')).backUp(settings, args.file, flags['include-key'])
+    const {backUp} = await import('../lib/roles/backup.js')
+    const summary = await backUp(settings, args.file, {includeKey: flags['include-key'], signal: this.interruption()})
     this.print([
       `Wrote ${plain(summary.file)}: ${counted(summary.bytes, 'byte')}, with ${counted(summary.files, 'binary file')}.`,
     ])

@@ -21,6 +21,13 @@ export class Environment {
     }
   }
 
+  /** An empty file is a secret that failed to arrive, so no generated key may take its place. */
+  key(name: string): string | undefined {
+    const key = this.text(name)
+    if (key === undefined && this.variables[`${name}_FILE`]) throw wrongSetting(`${name}_FILE names an empty file.`)
+    return key
+  }
+
   number(name: string, fallback: number, {min = 0, max = Number.MAX_SAFE_INTEGER, whole = true} = {}): number {
     const range = max === Number.MAX_SAFE_INTEGER ? `of at least ${min}` : `from ${min} to ${max}`
     return this.parsed(name, fallback, `a ${whole ? 'whole ' : ''}number ${range}`, (text) => {

@@ -1,8 +1,10 @@
 import {randomBytes} from 'node:crypto'
-import {existsSync, linkSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync} from 'node:fs'
+import {existsSync, linkSync, readFileSync, renameSync, rmSync, writeFileSync} from 'node:fs'
 import {isIPv6} from 'node:net'
 import {join} from 'node:path'
+import {makeDurableFolderNow, syncFolderNow} from '../support/durable-files.js'
 import {codeOf, messageOf} from '../support/errors.js'
+import {keepPrivate} from '../support/private-files.js'
 import {wrongSetting} from './environment.js'
 import type {Settings} from './settings.js'
 
@@ -20,7 +22,11 @@ export function filesFolder({home}: Settings): string {
 /** The key from the environment, else the one that was generated earlier. */
 export function findKey(settings: Settings, name: KeyName): string | undefined {
   const path = join(settings.home, KEY_FILES[name])
-  return settings[name] ?? (existsSync(path) ? readFileSync(path, 'utf8').trim() : undefined)
+  try {
+    return settings[name] ?? (existsSync(path) ? readFileSync(path, 'utf8').trim() : undefined)
+  } catch (error) {
+    throw wrongSetting(`${path} cannot be read: ${messageOf(error)}`, error)
+  }
 }
 
 export function existingEncryptionKey(settings: Settings): string {
@@ -29,11 +35,20 @@ export function existingEncryptionKey(settings: Settings): string {
   throw wrongSetting(`${settings.home} holds no encryption key. Set N8N_ENCRYPTION_KEY to the instance's.`)
 }
 
-/** Generates the key if there is none. Of several processes that boot together, the first one's is kept. */
+/** Generates the key if there is none. An empty encryption key is the vault's to refuse, as only it knows the database. */
 export function ensureKey(settings: Settings, name: KeyName): string {
-  const found = findKey(settings, name)
-  if (found) return found
   const path = join(settings.home, KEY_FILES[name])
+  if (findKey(settings, name) === undefined) generateKey(settings, path)
+  const key = findKey(settings, name)
+  if (key === undefined || (key === '' && name === 'apiKey')) {
+    throw wrongSetting(`${path} is empty. Put a key in it, or delete it to have one generated.`)
+  }
+  keepPrivate(path)
+  return key
+}
+
+/** Of several processes that boot together, the first one's is kept. */
+function generateKey(settings: Settings, path: string): void {
   const draft = writeDraft(settings, path, `${randomBytes(32).toString('base64url')}\n`)
   try {
     linkSync(draft, path)
@@ -42,7 +57,7 @@ export function ensureKey(settings: Settings, name: KeyName): string {
   } finally {
     rmSync(draft)
   }
-  return findKey(settings, name) as string
+  syncFolderNow(settings.home)
 }
 
 export interface InstanceRecord {
@@ -79,7 +94,7 @@ export function recordedInstance({home}: Settings): InstanceRecord | undefined {
 function writeDraft({home}: Settings, path: string, content: string): string {
   const draft = `${path}.${process.pid}.tmp`
   try {
-    mkdirSync(home, {recursive: true, mode: 0o700})
+    makeDurableFolderNow(home)
     writeFileSync(draft, content, {mode: 0o600, flush: true})
     return draft
   } catch (error) {

@@ -50,8 +50,8 @@ export function readSettings(variables: Variables = {...process.env}): Settings 
   return {
     home,
     instanceUrl: env.url('BATON_URL'),
-    apiKey: env.text('BATON_API_KEY'),
-    encryptionKey: env.text('N8N_ENCRYPTION_KEY'),
+    apiKey: env.key('BATON_API_KEY'),
+    encryptionKey: env.key('N8N_ENCRYPTION_KEY'),
     shutdownGraceMs: 1000 * env.number('N8N_GRACEFUL_SHUTDOWN_TIMEOUT', env.number('QUEUE_WORKER_TIMEOUT', 30)),
     log: {
       level: env.choice('N8N_LOG_LEVEL', LOG_LEVELS, 'info'),

@@ -1,16 +1,37 @@
 import {existsSync} from 'node:fs'
-import {chmod, copyFile, mkdir, mkdtemp, rename, rm, stat, writeFile} from 'node:fs/promises'
+import {
+  chmod,
+  copyFile,
+  mkdtemp,
+  readdir,
+  readlink,
+  realpath,
+  rename,
+  rm,
+  stat,
+  symlink,
+  writeFile,
+} from 'node:fs/promises'
 import {basename, dirname, join, resolve} from 'node:path'
 import type {SqliteSettings} from '../config/database.js'
 import {wrongSetting} from '../config/environment.js'
 import {existingEncryptionKey, filesFolder, findKey, KEY_FILES} from '../config/home.js'
 import type {Settings} from '../config/settings.js'
 import {Vault} from '../runtime/vault.js'
-import {type BackupLabel, isInUse, unpackBackup, writeBackup} from '../store/backup-file.js'
+import {type BackupLabel, isInUse, unpackBackup, unpinFiles, writeBackup} from '../store/backup-file.js'
+import {inTurn} from '../store/backup-turn.js'
+import {sqliteFilesOf} from '../store/drivers/sqlite-connection.js'
 import {openDatabase} from '../store/open.js'
-import {BatonError, messageOf} from '../support/errors.js'
+import {makeDurableFolder, syncFile, syncFolder} from '../support/durable-files.js'
+import {BatonError, codeOf, messageOf} from '../support/errors.js'
 import {refuseUnreadable} from '../support/json-file.js'
 import {createLogger} from '../support/log.js'
+
+const LOCK_FILE = 'backup.lock'
+/** Points at the draft that is being written, so that the next backup finds it wherever that one writes. */
+const DRAFT_LINK = 'backup.draft'
+const DRAFT_NAME = /\.\d+\.tmp$/
+const STAGING = 'restoring-'
 
 export interface BackupSummary {
   readonly file: string
@@ -21,25 +42,35 @@ export interface BackupSummary {
   readonly includesKey: boolean
 }
 
-/** The file appears whole or not at all, and only its owner can read it. */
-export async function backUp(settings: Settings, file: string, includeKey: boolean): Promise<BackupSummary> {
+/** The file appears whole, checked and synced, or not at all. Only its owner can read it. */
+export async function backUp(
+  settings: Settings,
+  file: string,
+  {includeKey, signal}: {includeKey: boolean; signal?: AbortSignal},
+): Promise<BackupSummary> {
   const database = sqliteOf(settings, 'pg_dump')
   if (!existsSync(database.file))
     throw new BatonError('notFound', 'no-database', `baton has stored nothing at ${database.file} yet.`)
-  if (resolve(file).startsWith(database.file))
-    throw new BatonError('usage', 'wrong-usage', `${file} is the database itself.`)
-  const key = includeKey ? existingEncryptionKey(settings) : undefined
-  const draft = `${file}.${process.pid}.tmp`
-  try {
-    await mkdir(dirname(file), {recursive: true})
-    await writeFile(draft, '', {mode: 0o600})
-    const label = await writeBackup({database: database.file, files: filesFolder(settings)}, draft, key)
+  if (await isOwnFile(file, database, settings))
+    throw new BatonError('usage', 'wrong-usage', `${file} is the database itself, or one of its keys.`)
+  const encryptionKey = includeKey ? existingEncryptionKey(settings) : undefined
+  const draft = resolve(`${file}.${process.pid}.tmp`)
+  const inspect = (): Promise<void> =>
+    assertOpens({...database, file: draft}, encryptionKey, settings, {acceptOlder: true})
+  const write = async (): Promise<BackupSummary> => {
+    await makeDurableFolder(dirname(draft))
+    await symlink(draft, join(settings.home, DRAFT_LINK))
+    const from = {database: database.file, files: filesFolder(settings)}
+    const label = await writeBackup(from, draft, {encryptionKey, signal, inspect})
+    await syncFile(draft)
     await rename(draft, file)
-    return await summaryOf(file, label)
-  } catch (cause) {
-    await rm(draft, {force: true}).catch(() => {})
-    throw new BatonError('failed', 'backup-failed', `${file}: the backup cannot be made (${messageOf(cause)})`, {cause})
+    await syncFolder(dirname(draft))
+    return summaryOf(file, label)
   }
+  return tidily(settings, write, signal).catch((cause) => {
+    const why = signal?.aborted ? 'it was interrupted' : messageOf(cause).replace(draft, database.file)
+    throw new BatonError('failed', 'backup-failed', `${file}: the backup cannot be made (${why})`, {cause})
+  })
 }
 
 export interface RestoreSummary extends BackupSummary {
@@ -60,31 +91,63 @@ export async function restore(settings: Settings, file: string, approve: () => P
       throw new BatonError('conflict', 'in-use', `${database.file} is in use. Stop the server first.`)
   }
   assertStopped()
-  await mkdir(home, {recursive: true, mode: 0o700})
-  const staging = await mkdtemp(join(home, 'restoring-'))
-  try {
-    const staged = {database: join(staging, basename(database.file)), files: filesFolder({...settings, home: staging})}
-    await copyFile(file, staged.database).catch((error) => refuseUnreadable(file, error))
-    await chmod(staged.database, 0o600)
-    const label = unpackBackup(staged, file)
-    const key = settings.encryptionKey ?? label.encryptionKey ?? findKey(settings, 'encryptionKey')
-    if (!key) throw wrongSetting(`${file} does not hold its encryption key. Set N8N_ENCRYPTION_KEY to it.`)
-    await assertOpens({...database, file: staged.database}, key, settings)
-    if (label.encryptionKey)
-      await writeFile(join(staging, KEY_FILES.encryptionKey), `${label.encryptionKey}\n`, {mode: 0o600})
+  await makeDurableFolder(home)
+  return tidily(settings, async () => {
+    const staging = await mkdtemp(join(home, STAGING))
+    const label = await stage(file, staging, database, settings)
     if (hasData) await approve()
     assertStopped()
 
-    const names = [basename(staged.files), ...['-wal', '-shm', ''].map((suffix) => basename(database.file) + suffix)]
-    if (label.encryptionKey) names.unshift(KEY_FILES.encryptionKey)
+    // The database leaves first and arrives last, so it is never found beside another's log, files or key.
+    const names = [...sqliteFilesOf(database.file), filesFolder(settings)].map((path) => basename(path))
+    if (label.encryptionKey) names.push(KEY_FILES.encryptionKey)
     const hasAny = names.some((name) => existsSync(join(home, name)))
     const replaced = hasAny ? await mkdtemp(join(home, 'before-restore-')) : null
     if (replaced) await moveAll(names, home, replaced)
-    await moveAll(names, staging, home)
+    await moveAll(names.toReversed(), staging, home)
     return {...(await summaryOf(file, label)), replaced}
-  } finally {
-    await rm(staging, {recursive: true, force: true})
+  })
+}
+
+/** Unpacks a backup into a data folder of its own, checks its key, and syncs it all. */
+async function stage(
+  file: string,
+  staging: string,
+  database: SqliteSettings,
+  settings: Settings,
+): Promise<BackupLabel> {
+  const staged = {database: join(staging, basename(database.file)), files: filesFolder({...settings, home: staging})}
+  await copyFile(file, staged.database).catch((error) => refuseUnreadable(file, error))
+  await chmod(staged.database, 0o600)
+  const label = unpackBackup(staged, file)
+  const key = settings.encryptionKey ?? label.encryptionKey ?? findKey(settings, 'encryptionKey')
+  if (key === undefined) throw wrongSetting(`${file} does not hold its encryption key. Set N8N_ENCRYPTION_KEY to it.`)
+  await assertOpens({...database, file: staged.database}, key, settings)
+  if (label.encryptionKey)
+    await writeFile(join(staging, KEY_FILES.encryptionKey), `${label.encryptionKey}\n`, {mode: 0o600})
+  for (const name of await readdir(staging, {recursive: true})) await syncFile(join(staging, name))
+  return label
+}
+
+/** Backups and restores of one data folder take turns. Each clears away its own remains, and any of one that was killed. */
+function tidily<T>(settings: Settings, work: () => Promise<T>, signal?: AbortSignal): Promise<T> {
+  const {home} = settings
+  const tidy = async (): Promise<void> => {
+    const link = join(home, DRAFT_LINK)
+    const draft = await readlink(link).catch((error) => (codeOf(error) === 'ENOENT' ? '' : Promise.reject(error)))
+    // The draft's disk may be gone by now, which must not stand in the way of every later backup.
+    if (DRAFT_NAME.test(draft)) await Promise.allSettled(sqliteFilesOf(draft).map((path) => rm(path)))
+    await rm(link, {force: true})
+    unpinFiles(filesFolder(settings))
+    for (const name of await readdir(home)) if (name.startsWith(STAGING)) await rm(join(home, name), {recursive: true})
   }
+  return inTurn(join(home, LOCK_FILE), () => tidy().then(work).finally(tidy), signal)
+}
+
+async function isOwnFile(file: string, database: SqliteSettings, {home}: Settings): Promise<boolean> {
+  const real = (path: string): Promise<string> => realpath(path).catch(() => resolve(path))
+  const own = [...sqliteFilesOf(database.file), ...Object.values(KEY_FILES).map((name) => join(home, name))]
+  return (await Promise.all(own.map(real))).includes(await real(file))
 }
 
 function sqliteOf({database}: Settings, tool: string): SqliteSettings {
@@ -92,13 +155,24 @@ function sqliteOf({database}: Settings, tool: string): SqliteSettings {
   throw wrongSetting(`This command is for SQLite. With DB_TYPE=postgresdb, use ${tool}.`)
 }
 
-async function assertOpens(staged: SqliteSettings, key: string, {log}: Settings): Promise<void> {
-  const database = await openDatabase(staged, createLogger(log), {create: false})
-  await Vault.open(database, key).finally(() => database.close())
+/** With `acceptOlder` a copy keeps its schema, so that the release which made it can still open it. */
+async function assertOpens(
+  copy: SqliteSettings,
+  key: string | undefined,
+  {log}: Settings,
+  {acceptOlder = false} = {},
+): Promise<void> {
+  const database = await openDatabase(copy, createLogger(log), {create: false, acceptOlder})
+  try {
+    if (key !== undefined) await Vault.open(database, key)
+  } finally {
+    await database.close()
+  }
 }
 
 async function moveAll(names: readonly string[], from: string, to: string): Promise<void> {
   for (const name of names) if (existsSync(join(from, name))) await rename(join(from, name), join(to, name))
+  await Promise.all([syncFolder(to), syncFolder(from)])
 }
 
 async function summaryOf(file: string, {createdAt, files, encryptionKey}: BackupLabel): Promise<BackupSummary> {

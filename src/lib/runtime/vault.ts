@@ -22,11 +22,14 @@ export class Vault {
   static async open(database: Database, encryptionKey: string): Promise<Vault> {
     const checkFor = (salt: string): string => `${salt}.${new Vault(encryptionKey, salt).sign('key check')}`
     const offer = checkFor(randomBytes(16).toString('hex'))
-    const stored = (await database.read(keyCheck)) ?? (await database.writeAlone(() => offerKeyCheck(offer)))
+    // No database is given an empty key, though one that has it still opens.
+    const stored =
+      (await database.read(keyCheck)) ?? (encryptionKey && (await database.writeAlone(() => offerKeyCheck(offer))))
     const [salt = ''] = stored.split('.')
     if (stored === checkFor(salt)) return new Vault(encryptionKey, salt)
-    const message =
-      'The encryption key is not the one that this database was made with. Set N8N_ENCRYPTION_KEY to that.'
+    const message = encryptionKey
+      ? 'The encryption key is not the one that this database was made with. Set N8N_ENCRYPTION_KEY to that.'
+      : `The file encryption-key in BATON_HOME is empty. Put ${stored ? "this database's key in it" : 'a key in it, or delete it to have one generated'}.`
     throw new BatonError('usage', 'wrong-encryption-key', message)
   }
 

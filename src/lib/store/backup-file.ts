@@ -1,13 +1,15 @@
 import {appendFileSync, createReadStream, existsSync, linkSync, mkdirSync, readdirSync, rmSync} from 'node:fs'
 import {basename, join} from 'node:path'
-import Sqlite from 'better-sqlite3'
 import {BatonError, codeOf} from '../support/errors.js'
+import {createPrivately} from '../support/private-files.js'
+import {connect} from './drivers/sqlite-connection.js'
 
 // A backup is one SQLite file: the instance's database, with two more tables that hold its files and a label.
 
 const FORMAT = 1
 const CHUNK_BYTES = 2 ** 20
-const ALL_PAGES = 2 ** 31 - 1
+const STEP_PAGES = 4096
+const PINS = 'backup-'
 
 export interface BackupLabel {
   readonly createdAt: string
@@ -21,24 +23,56 @@ export interface DataPaths {
   readonly files: string
 }
 
+export interface BackupOptions {
+  readonly encryptionKey?: string
+  readonly signal?: AbortSignal
+  /** Called once the database alone stands at the destination, and is known to be undamaged. */
+  inspect(): Promise<void>
+}
+
 /** Copies a database that is being written to, and its files, as they were at one moment. No writer has to wait. */
-export async function writeBackup(from: DataPaths, to: string, encryptionKey?: string): Promise<BackupLabel> {
-  const source = new Sqlite(from.database, {fileMustExist: true})
-  const pinned = join(from.files, `backup-${process.pid}`)
+export async function writeBackup(from: DataPaths, to: string, options: BackupOptions): Promise<BackupLabel> {
+  const source = connect(from.database, {fileMustExist: true})
+  const pinned = join(from.files, `${PINS}${process.pid}`)
   try {
     // A read transaction fixes the moment. Hard links then keep that moment's files from being pruned.
     source.exec('BEGIN')
     source.prepare('SELECT count(*) FROM sqlite_master').get()
     const createdAt = new Date().toISOString()
     const names = pinFiles(from.files, pinned)
-    await source.backup(to, {progress: () => ALL_PAGES})
+    const progress = (): number => {
+      options.signal?.throwIfAborted()
+      return STEP_PAGES
+    }
+    createPrivately(to)
+    await source.backup(to, {progress})
     source.exec('COMMIT')
-    const label = {createdAt, files: names.length, encryptionKey}
-    await addFiles(to, pinned, names, label)
+    assertUndamaged(to, from.database)
+    await options.inspect()
+    const label = {createdAt, files: names.length, encryptionKey: options.encryptionKey}
+    await addFiles(to, pinned, names, label, options.signal)
     return label
   } finally {
     source.close()
     rmSync(pinned, {recursive: true, force: true})
+  }
+}
+
+/** Removes the links that killed backups have left among the files. No backup may be running. */
+export function unpinFiles(folder: string): void {
+  const entries = existsSync(folder) ? readdirSync(folder, {withFileTypes: true}) : []
+  for (const entry of entries) {
+    if (entry.isDirectory() && entry.name.startsWith(PINS)) rmSync(join(folder, entry.name), {recursive: true})
+  }
+}
+
+/** Pages are copied unread, so the copy has whatever damage the original has. */
+function assertUndamaged(copy: string, original: string): void {
+  const connection = connect(copy)
+  try {
+    if (connection.pragma('integrity_check(1)', {simple: true}) !== 'ok') throw new Error(`${original} is damaged`)
+  } finally {
+    connection.close()
   }
 }
 
@@ -57,8 +91,14 @@ function pinFiles(folder: string, pinned: string): string[] {
   })
 }
 
-async function addFiles(to: string, folder: string, names: readonly string[], label: BackupLabel): Promise<void> {
-  const backup = new Sqlite(to)
+async function addFiles(
+  to: string,
+  folder: string,
+  names: readonly string[],
+  label: BackupLabel,
+  signal?: AbortSignal,
+): Promise<void> {
+  const backup = connect(to)
   try {
     // One file that stands alone, with no log beside it.
     backup.pragma('journal_mode = DELETE')
@@ -69,7 +109,8 @@ async function addFiles(to: string, folder: string, names: readonly string[], la
     const add = backup.prepare('INSERT INTO backup_chunk VALUES (?, ?)')
     for (const name of names) {
       add.run(name, Buffer.alloc(0))
-      for await (const chunk of createReadStream(join(folder, name), {highWaterMark: CHUNK_BYTES})) add.run(name, chunk)
+      for await (const chunk of createReadStream(join(folder, name), {highWaterMark: CHUNK_BYTES, signal}))
+        add.run(name, chunk)
     }
     backup.exec('COMMIT')
   } finally {
@@ -81,7 +122,7 @@ async function addFiles(to: string, folder: string, names: readonly string[], la
 export function unpackBackup(to: DataPaths, shownAs: string): BackupLabel {
   const refusal = (why: string, cause?: unknown): BatonError =>
     new BatonError('invalid', 'bad-backup', `${shownAs}: ${why}.`, {cause})
-  const backup = new Sqlite(to.database)
+  const backup = connect(to.database)
   try {
     if (backup.pragma('quick_check(1)', {simple: true}) !== 'ok') throw refusal('the backup is damaged')
     const head = backup.prepare<[], {format: number; label: string}>('SELECT format, label FROM backup_label').get()
@@ -109,7 +150,7 @@ export function unpackBackup(to: DataPaths, shownAs: string): BackupLabel {
 
 /** In WAL mode, every connection holds a shared lock for as long as it is open. */
 export function isInUse(file: string): boolean {
-  const connection = new Sqlite(file, {timeout: 0})
+  const connection = connect(file, {timeout: 0})
   try {
     connection.exec('PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; COMMIT')
     return false

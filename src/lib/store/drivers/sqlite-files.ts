@@ -1,4 +1,4 @@
-import {closeSync, fdatasync, openSync, statSync} from 'node:fs'
+import {closeSync, fdatasync, openSync, realpathSync, statSync} from 'node:fs'
 import {promisify} from 'node:util'
 
 export const FILE_GONE = 'BATON_FILE_GONE'
@@ -10,8 +10,10 @@ export class SqliteFiles {
   private readonly log: number
 
   constructor(file: string) {
-    this.log = openSync(`${file}-wal`, 'r+')
-    this.inodes = new Map([file, `${file}-wal`].map((path) => [path, inodeOf(path)]))
+    // SQLite follows a link, and keeps the log beside its target.
+    const log = `${realpathSync(file)}-wal`
+    this.log = openSync(log, 'r+')
+    this.inodes = new Map([file, log].map((path) => [path, inodeOf(path)]))
   }
 
   /** SQLite goes on writing to a file that was deleted, and all of that would end with this process. */

@@ -1,10 +1,11 @@
-import Sqlite from 'better-sqlite3'
+import type Sqlite from 'better-sqlite3'
 import type {SqliteSettings} from '../../config/database.js'
 import type {MaybePromise} from '../../support/async.js'
 import {codeOf} from '../../support/errors.js'
 import type {Logger} from '../../support/log.js'
 import type {Query, Statement} from '../sql.js'
 import {type Driver, type Failure, withTablePrefix} from './driver.js'
+import {connect} from './sqlite-connection.js'
 import {FILE_GONE, SqliteFiles} from './sqlite-files.js'
 import {CHECKPOINT_PAGES, WalCheckpointer} from './wal-checkpointer.js'
 
@@ -24,7 +25,7 @@ export class SqliteDriver implements Driver {
     private readonly settings: SqliteSettings,
     log: Logger,
   ) {
-    this.connection = new Sqlite(settings.file, {timeout: OPEN_TIMEOUT_MS})
+    this.connection = connect(settings.file, {timeout: OPEN_TIMEOUT_MS})
     if (this.connection.pragma('journal_mode', {simple: true}) !== 'wal') {
       // Ignored unless it comes before the switch to WAL.
       this.connection.pragma('auto_vacuum = INCREMENTAL')
