@@ -1,27 +1,37 @@
 import {mkdtempSync, rmSync} from 'node:fs'
 import {tmpdir} from 'node:os'
 import {join} from 'node:path'
-import {beforeAll, expect, test} from 'vitest'
+import pg from 'pg'
+import {beforeAll, expect, onTestFinished, test} from 'vitest'
 import {readSettings} from '../../src/lib/config/settings.js'
 import {openDatabase} from '../../src/lib/store/open.js'
 import {change, row} from '../../src/lib/store/sql.js'
 import {createLogger} from '../../src/lib/support/log.js'
-import {describeWith, startPostgres} from '../support/services.js'
+import {describeWith, type Service, startPgBouncer, startPostgres} from '../support/services.js'
 import {storeContract} from './contract.js'
 
 describeWith('postgres', 'the store on PostgreSQL', () => {
+  let postgres: Service
   let variables: Record<string, string>
   beforeAll(async () => {
-    const [postgres, home] = [await startPostgres(), mkdtempSync(join(tmpdir(), 'baton-store-'))]
+    const home = mkdtempSync(join(tmpdir(), 'baton-store-'))
+    postgres = await startPostgres()
     variables = {...postgres.env, DB_POSTGRESDB_SCHEMA: 'my flows', BATON_HOME: home}
     return () => postgres.remove().then(() => rmSync(home, {recursive: true}))
   })
-  storeContract(() => variables)
-
-  test('a write waits out a lock that outlasts the statement timeout', async () => {
-    const open = (more = {}) =>
-      openDatabase(readSettings({...variables, ...more}).database, createLogger({level: 'silent', format: 'text'}))
-    const [operator, worker] = [await open(), await open({DB_POSTGRESDB_STATEMENT_TIMEOUT: '100'})]
+  async function open(more = {}) {
+    const settings = readSettings({...variables, ...more}).database
+    const database = await openDatabase(settings, createLogger({level: 'silent', format: 'text'}))
+    onTestFinished(() => database.close())
+    return database
+  }
+  async function ask({port}: Service, sql: string) {
+    const client = new pg.Client({host: '127.0.0.1', port, user: 'postgres'})
+    await client.connect()
+    return (await client.query(sql).finally(() => client.end())).rows
+  }
+  async function expectToWaitOutLock(more = {}) {
+    const [operator, worker] = [await open(more), await open({...more, DB_POSTGRESDB_STATEMENT_TIMEOUT: '100'})]
     let tries = 0
     let written: Promise<number>
     await operator.write(function* () {
@@ -34,6 +44,48 @@ describeWith('postgres', 'the store on PostgreSQL', () => {
       while (tries < 3) yield* row('SELECT pg_sleep(0.02)')
     })
     expect(await written).toBe(1)
-    await Promise.all([operator.close(), worker.close()])
+  }
+
+  storeContract(() => variables)
+
+  test('a write waits out a lock that outlasts the statement timeout', () => expectToWaitOutLock())
+
+  test('a direct connection prepares its statements', async () => {
+    const {count} = await (await open()).read(() => row('SELECT count(*) FROM pg_prepared_statements'))
+    expect(count).toBeGreaterThan(0)
+  })
+
+  test('a database that cannot hold all text is refused', async () => {
+    await ask(postgres, `CREATE DATABASE narrow ENCODING 'LATIN1' TEMPLATE template0`)
+    await expect(open({DB_POSTGRESDB_DATABASE: 'narrow'})).rejects.toMatchObject({
+      refusal: 'usage',
+      message: expect.stringMatching(/LATIN1.*UTF8/),
+    })
+  })
+
+  describeWith('pgbouncer', 'behind PgBouncer', () => {
+    let pooler: Service
+    const pooled = () => ({...pooler.env, DB_POSTGRESDB_SCHEMA: `it's "pooled"`})
+    beforeAll(async () => {
+      pooler = await startPgBouncer(postgres)
+      await Promise.all([1, 2, 3].map(() => ask(pooler, 'SELECT pg_sleep(0.1)')))
+      return () => pooler.remove()
+    })
+
+    storeContract(() => ({...variables, ...pooled()}))
+
+    test('the statement timeout holds', () => expectToWaitOutLock(pooled()))
+
+    test('a slow statement is not taken for a lost connection', async () => {
+      expect(await (await open(pooled())).read(() => row('SELECT 1 AS n FROM pg_sleep(4.5)'))).toEqual({n: 1})
+    })
+
+    test("nothing is left in the server's sessions, or in another schema", async () => {
+      const sql = `SELECT current_schema() AS schema, to_regclass('baton_state') AS state,
+        current_setting('statement_timeout') AS timeout, (SELECT count(*) FROM pg_prepared_statements) AS prepared`
+      for (const _session of [1, 2, 3]) {
+        expect(await ask(pooler, sql)).toEqual([{schema: 'public', state: null, timeout: '0', prepared: '0'}])
+      }
+    })
   })
 })

@@ -1,6 +1,6 @@
 import {type ChildProcess, execFile, execFileSync, spawn} from 'node:child_process'
 import {once} from 'node:events'
-import {chownSync, existsSync, mkdtempSync, readdirSync, rmSync} from 'node:fs'
+import {chownSync, existsSync, mkdtempSync, readdirSync, rmSync, writeFileSync} from 'node:fs'
 import {type AddressInfo, connect, createServer, type Socket} from 'node:net'
 import {tmpdir} from 'node:os'
 import {delimiter, join} from 'node:path'
@@ -24,7 +24,11 @@ export interface Service {
 
 export function findProgram(name: string): string | undefined {
   const versions = existsSync(DEBIAN_POSTGRES) ? readdirSync(DEBIAN_POSTGRES).reverse() : []
-  return [...(process.env.PATH ?? '').split(delimiter), ...versions.map((one) => join(DEBIAN_POSTGRES, one, 'bin'))]
+  return [
+    ...(process.env.PATH ?? '').split(delimiter),
+    '/usr/sbin',
+    ...versions.map((one) => join(DEBIAN_POSTGRES, one, 'bin')),
+  ]
     .map((folder) => join(folder, name))
     .find((file) => existsSync(file))
 }
@@ -66,11 +70,7 @@ export async function startRedis(options: string[] = []): Promise<Service> {
 export async function startPostgres({isDurable = false} = {}): Promise<Service> {
   const port = await freePort()
   const dir = mkdtempSync(join(tmpdir(), 'baton-postgres-'))
-  // PostgreSQL refuses to run as root.
-  const idOfNobody = (flag: string) => Number(execFileSync('id', [flag, 'nobody']))
-  const user = process.getuid?.() === 0 ? {uid: idOfNobody('-u'), gid: idOfNobody('-g')} : undefined
-  if (user) chownSync(dir, user.uid, user.gid)
-  const options = {...user, cwd: dir, env: {...process.env, LC_ALL: 'C'}}
+  const options = {...ownerOf(dir), cwd: dir, env: {...process.env, LC_ALL: 'C'}}
   const program = (name: string) => findProgram(name) ?? name
   await promisify(execFile)(
     program('initdb'),
@@ -96,6 +96,35 @@ export async function startPostgres({isDurable = false} = {}): Promise<Service> 
     readyLine: 'ready to accept connections',
     haltSignal: 'SIGINT',
   })
+}
+
+/** Needs `pgbouncer`. It pools transactions, and hands out its few sessions in turn. */
+export async function startPgBouncer(postgres: Service): Promise<Service> {
+  const port = await freePort()
+  const dir = mkdtempSync(join(tmpdir(), 'baton-pgbouncer-'))
+  const settings = {
+    ...{listen_addr: LOOPBACK, listen_port: port, unix_socket_dir: '', auth_type: 'any'},
+    ...{pool_mode: 'transaction', default_pool_size: 3, server_round_robin: 1},
+  }
+  const lines = Object.entries(settings).map(([name, value]) => `${name} = ${value}`)
+  const database = `postgres = host=${LOOPBACK} port=${postgres.port} user=postgres`
+  writeFileSync(join(dir, 'pgbouncer.ini'), ['[databases]', database, '[pgbouncer]', ...lines, ''].join('\n'))
+  return startService({
+    port,
+    dir,
+    env: {...postgres.env, DB_POSTGRESDB_PORT: `${port}`},
+    launch: () => spawn(findProgram('pgbouncer') ?? 'pgbouncer', ['pgbouncer.ini'], {...ownerOf(dir), cwd: dir}),
+    readyLine: 'process up',
+    haltSignal: 'SIGKILL',
+  })
+}
+
+/** PostgreSQL and PgBouncer refuse to run as root, so there the folder goes to another user. */
+function ownerOf(dir: string) {
+  if (process.getuid?.() !== 0) return undefined
+  const [uid, gid] = ['-u', '-g'].map((flag) => Number(execFileSync('id', [flag, 'nobody'])))
+  chownSync(dir, uid, gid)
+  return {uid, gid}
 }
 
 interface Recipe extends Pick<Service, 'port' | 'env'> {
@@ -136,11 +165,14 @@ export interface Proxy {
   freeze(): void
   /** New connections work again. Frozen ones stay silent, as after a firewall has forgotten them. */
   thaw(): void
+  /** New connections go to another port, and old ones stay where they are. */
+  retarget(port: number): void
   close(): Promise<void>
 }
 
 /** A TCP proxy to a port on loopback. */
-export async function startProxy(targetPort: number): Promise<Proxy> {
+export async function startProxy(firstPort: number): Promise<Proxy> {
+  let targetPort = firstPort
   const sockets = new Set<Socket>()
   let frozen = false
   const track = (socket: Socket) => {
@@ -162,6 +194,9 @@ export async function startProxy(targetPort: number): Promise<Proxy> {
     freeze() {
       frozen = true
       for (const socket of sockets) silenced.add(socket.unpipe())
+    },
+    retarget(port) {
+      targetPort = port
     },
     thaw() {
       frozen = false

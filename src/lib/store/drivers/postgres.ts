@@ -4,15 +4,10 @@ import type {PostgresSettings} from '../../config/database.js'
 import {codeOf} from '../../support/errors.js'
 import type {Parameter, Query, Statement} from '../sql.js'
 import {type Driver, type Failure, withTablePrefix} from './driver.js'
+import {openSession, type Session} from './postgres-session.js'
 
 /** After this long without a byte, we ask whether the server is working on our statement or has lost us. */
 const SILENCE_MS = 4000
-/** A process that freezes inside a transaction must not hold its row locks for ever. */
-const IDLE_IN_TRANSACTION_MS = 10_000
-
-/** The default compression of long values is several times slower. Where the server has no LZ4, this does nothing. */
-const PREFER_LZ4 = `SELECT set_config(name, 'lz4', false) FROM pg_settings
-  WHERE name = 'default_toast_compression' AND source = 'default' AND 'lz4' = ANY(enumvals)`
 
 /** What pg's type declarations leave out. */
 type Connection = pg.PoolClient & {processID: number; connection: {stream: Socket}}
@@ -27,46 +22,37 @@ export class PostgresDriver implements Driver {
   readonly dialect = 'postgres'
   private readonly config: pg.ClientConfig
   private readonly pool: pg.Pool
+  private readonly sessions = new WeakMap<Connection, Session>()
   private readonly prepared = new Map<string, {name: string; text: string}>()
 
   constructor(private readonly settings: PostgresSettings) {
-    const {host, port, database, user, password, ssl, schema} = settings
+    const {host, port, database, user, password, ssl} = settings
     const types = new pg.TypeOverrides()
     types.setTypeParser(pg.types.builtins.INT8, Number)
     this.config = {
       ...{host, port, database, user, password, ssl, types},
       application_name: 'baton',
-      options: `-c search_path=${pg.escapeIdentifier(schema).replace(/[\\ ]/g, '\\$&')}`,
       keepAlive: true,
       connectionTimeoutMillis: settings.connectionTimeoutMs,
-      statement_timeout: settings.statementTimeoutMs,
-      idle_in_transaction_session_timeout: IDLE_IN_TRANSACTION_MS,
     }
     // A batch's statements are sent without waiting for each other's answers.
     const pooled = {...this.config, max: settings.poolSize, idleTimeoutMillis: 0, pipeline: true}
     this.pool = new pg.Pool(pooled)
     // A dropped connection also fails the statement that next uses it, which is where it is handled.
     this.pool.on('error', () => {})
-    this.pool.on('connect', (client) => {
-      client.on('error', () => {})
-      client.query(PREFER_LZ4).catch(() => {})
-    })
+    this.pool.on('connect', (client) => client.on('error', () => {}))
   }
 
   read<T>(query: Query<T>): Promise<T> {
-    return this.withConnection((client) => this.drive(client, query))
+    return this.withConnection((client, session) =>
+      session.isPooled
+        ? this.inTransaction(client, session, [query]).then(([result]) => result as T)
+        : this.drive(client, session, query),
+    )
   }
 
   transact(queries: readonly Query<unknown>[]): Promise<unknown[]> {
-    return this.withConnection(async (client) => {
-      const begun = this.send(client, {text: 'BEGIN'})
-      const outcomes = await Promise.allSettled([begun, ...queries.map((query) => this.drive(client, query))])
-      const failures = outcomes.filter((outcome) => outcome.status === 'rejected')
-      await this.send(client, {text: failures.length ? 'ROLLBACK' : 'COMMIT'})
-      // Statements that followed the failed one say only that the transaction is aborted.
-      if (failures.length) throw (failures.find(({reason}) => codeOf(reason) !== '25P02') ?? failures[0])?.reason
-      return outcomes.slice(1).map((outcome) => (outcome as PromiseFulfilledResult<unknown>).value)
-    })
+    return this.withConnection((client, session) => this.inTransaction(client, session, queries))
   }
 
   classify(error: unknown): Failure {
@@ -88,14 +74,15 @@ export class PostgresDriver implements Driver {
     return this.pool.end()
   }
 
-  private async withConnection<T>(work: (client: Connection) => Promise<T>): Promise<T> {
+  private async withConnection<T>(work: (client: Connection, session: Session) => Promise<T>): Promise<T> {
     const client = (await this.pool.connect().catch((cause) => Promise.reject(new ConnectionLost(cause)))) as Connection
     const {stream} = client.connection
-    const onSilence = (): void => void this.dropIfForgotten(client)
+    let silences = 0
+    const onSilence = (): void => void this.dropIfForgotten(client, ++silences)
     stream.setTimeout(SILENCE_MS).on('timeout', onSilence)
     let isBroken = false
     try {
-      return await work(client)
+      return await work(client, this.sessions.get(client) ?? (await this.greet(client)))
     } catch (error) {
       isBroken = this.classify(error) === 'away'
       throw error
@@ -105,29 +92,66 @@ export class PostgresDriver implements Driver {
     }
   }
 
+  private async greet(client: Connection): Promise<Session> {
+    const session = await openSession(client.processID, this.settings, (text) => this.send(client, {text}))
+    this.sessions.set(client, session)
+    return session
+  }
+
+  private async inTransaction(
+    client: Connection,
+    session: Session,
+    queries: readonly Query<unknown>[],
+  ): Promise<unknown[]> {
+    const begun = this.begin(client, session)
+    const outcomes = await Promise.allSettled([begun, ...queries.map((query) => this.drive(client, session, query))])
+    const failures = outcomes.filter((outcome) => outcome.status === 'rejected')
+    await this.send(client, {text: failures.length ? 'ROLLBACK' : 'COMMIT'})
+    // Statements that followed the failed one say only that the transaction is aborted.
+    if (failures.length) throw (failures.find(({reason}) => codeOf(reason) !== '25P02') ?? failures[0])?.reason
+    return outcomes.slice(1).map((outcome) => (outcome as PromiseFulfilledResult<unknown>).value)
+  }
+
+  private begin(client: Connection, session: Session): Promise<unknown> {
+    const begun = this.send(client, {text: session.begin})
+    if (!session.isPooled) return begun
+    session.pid = undefined
+    return begun.then((results) => {
+      session.pid = [results].flat().at(-1)?.rows[0]?.pid
+    })
+  }
+
   /** A half-open socket looks like a slow statement, so the server is asked on a new connection which it is. */
-  private async dropIfForgotten(client: Connection): Promise<void> {
+  private async dropIfForgotten(client: Connection, silences: number): Promise<void> {
     const {stream} = client.connection
     const {bytesRead} = stream
+    const {pid, isPooled = true} = this.sessions.get(client) ?? {}
+    // A pooler with no session to spare lets the probe in, and then keeps it waiting too.
+    const mayBeQueued = isPooled && silences * 2 * SILENCE_MS < this.settings.connectionTimeoutMs
     const probe = new pg.Client({...this.config, connectionTimeoutMillis: SILENCE_MS, query_timeout: SILENCE_MS})
     probe.on('error', () => {})
-    const isWorking = await probe
-      .connect()
-      .then(() => probe.query(`SELECT 1 FROM pg_stat_activity WHERE pid = $1 AND state = 'active'`, [client.processID]))
-      .then(({rowCount}) => rowCount === 1)
-      .catch(() => false)
+    const ask = (): Promise<boolean> =>
+      probe.query(`SELECT 1 FROM pg_stat_activity WHERE pid = $1 AND state = 'active'`, [pid]).then(
+        ({rowCount}) => rowCount === 1,
+        () => mayBeQueued,
+      )
+    const isWorking = await probe.connect().then(ask, () => false)
     void probe.end()
     if (stream.bytesRead !== bytesRead) return
     if (isWorking) stream.setTimeout(SILENCE_MS)
     else stream.destroy(new Error('the server stopped answering'))
   }
 
-  private async drive<T>(client: Connection, query: Query<T>): Promise<T> {
+  private async drive<T>(client: Connection, {isPooled}: Session, query: Query<T>): Promise<T> {
     let step = query.next()
     while (!step.done) {
       const {gives, parameters} = step.value
       const {name, text} = this.prepare(step.value)
-      const {rows, rowCount} = await this.send(client, {name, text, values: parameters.map(withoutNul)})
+      const {rows, rowCount} = await this.send(client, {
+        name: isPooled ? undefined : name,
+        text,
+        values: parameters.map(withoutNul),
+      })
       step = query.next(gives === 'rows' ? rows : gives === 'count' ? (rowCount ?? 0) : rows[0]?.id)
     }
     return step.value
