@@ -14,6 +14,11 @@ async function ownRedis(options?: string[]) {
   return redis
 }
 
+async function tell({port}: {port: number}, ...command: [string, ...(string | number)[]]) {
+  const admin = new Redis(port, '127.0.0.1')
+  return admin.call(...command).finally(() => admin.disconnect())
+}
+
 /** A process that uses every subsystem, and the check that all of them work. */
 async function busyProcess(variables: Record<string, string>) {
   const member = await joinWith(variables)
@@ -43,7 +48,7 @@ async function busyProcess(variables: Record<string, string>) {
     await expect(member.queue.enqueue(job('refused'))).rejects.toThrow('Redis is unavailable')
     await expect.poll(() => member.leader.isLeader).toBe(false)
   }
-  return {expectToWork, expectToRefuse}
+  return {member, expectToWork, expectToRefuse}
 }
 
 describeWith('redis-server', 'the connection to Redis', () => {
@@ -80,6 +85,57 @@ describeWith('redis-server', 'the connection to Redis', () => {
     await expectToWork('after')
   })
 
+  test('follows its address to a new primary, and is not ready on a replica', async () => {
+    const [old, successor] = [await ownRedis(), await ownRedis()]
+    const proxy = await startProxy(old.port)
+    onTestFinished(() => proxy.close())
+    const {expectToWork, expectToRefuse} = await busyProcess(redisVariables(proxy.port))
+    await expectToWork('before')
+    // It follows nobody who is there, so no message reaches it from the successor.
+    await tell(old, 'REPLICAOF', '127.0.0.1', await freePort())
+    await expectToRefuse()
+    proxy.retarget(successor.port)
+    await expectToWork('after')
+  })
+
+  test('sends its scripts again, and is not ready while Redis is full', async () => {
+    const redis = await ownRedis()
+    const {member, expectToWork} = await busyProcess(redisVariables(redis.port))
+    await tell(redis, 'CONFIG', 'SET', 'maxmemory', 1)
+    await expect(member.ping()).rejects.toThrow('OOM')
+    await expect(member.queue.enqueue(job('refused'))).rejects.toThrow('Redis is unavailable')
+    await tell(redis, 'CONFIG', 'SET', 'maxmemory', 0)
+    await expectToWork('with room')
+    await tell(redis, 'SCRIPT', 'FLUSH')
+    await expectToWork('flushed')
+  })
+
+  test('refuses a database or an ACL that can never work', async () => {
+    const redis = await ownRedis()
+    const as = async (name: string, rules: string, more = {}) => {
+      await tell(redis, 'ACL', 'SETUSER', name, 'on', '>word', '+@all', 'resetchannels', ...rules.split(' '))
+      const user = {QUEUE_BULL_REDIS_USERNAME: name, QUEUE_BULL_REDIS_PASSWORD: 'word'}
+      return joinWith({...redisVariables(redis.port), ...user, ...more})
+    }
+    const refusal = (text: string) => ({refusal: 'usage', message: expect.stringContaining(text)})
+    await expect(as('far', '~* &*', {QUEUE_BULL_REDIS_DB: '16'})).rejects.toMatchObject(refusal('REDIS_DB is 16'))
+    await expect(as('deaf', '~* &other:*')).rejects.toMatchObject(refusal('all channels'))
+    await expect(as('mute', '~* &* -publish')).rejects.toMatchObject(refusal('all channels'))
+    await expect(as('fenced', '~other:* &*')).rejects.toMatchObject(refusal('the keys that start with'))
+    expect(await tell(redis, 'KEYS', '*:leader')).toEqual([])
+    await (await as('cacher', '~*', {EXECUTIONS_MODE: 'regular', N8N_TRANSPORT_CACHE: 'redis'})).ping()
+  })
+
+  test('never falls back on database 0 when Redis arrives after the boot', async () => {
+    const redis = await ownRedis()
+    await redis.halt()
+    const {expectToRefuse} = await busyProcess({...redisVariables(redis.port), QUEUE_BULL_REDIS_DB: '16'})
+    await redis.start()
+    await expect.poll(() => tell(redis, 'INFO', 'commandstats')).toMatch(/cmdstat_select:calls=([4-9]|\d\d)/)
+    await expectToRefuse()
+    expect(await tell(redis, 'DBSIZE')).toBe(0)
+  })
+
   test('logs in with a password, and is not ready with a wrong one', async () => {
     const {port} = await ownRedis(['--requirepass', 'right'])
     const withPassword = (password: string) =>
@@ -98,13 +154,13 @@ describeWith('redis-server', 'the connection to Redis', () => {
       '--cluster-announce-ip',
       '127.0.0.1',
     ])
-    const admin = new Redis(port, '127.0.0.1')
-    await admin.call('CLUSTER', 'ADDSLOTSRANGE', 0, 16_383)
-    admin.disconnect()
+    await tell({port}, 'CLUSTER', 'ADDSLOTSRANGE', 0, 16_383)
     const {expectToWork} = await busyProcess({
       ...redisVariables(port),
       QUEUE_BULL_REDIS_CLUSTER_NODES: `127.0.0.1:${port}`,
     })
     await expectToWork('a')
+    await tell({port}, 'SCRIPT', 'FLUSH')
+    await expectToWork('flushed')
   })
 })

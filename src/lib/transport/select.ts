@@ -49,7 +49,8 @@ export async function openTransports(settings: Settings, member: Member): Promis
   }
   if (Object.values(kinds).includes('redis')) {
     const {openRedis} = await import('./redis/backend.js')
-    backends.redis = await openRedis(member, settings.transports.redis)
+    const needsChannels = [kinds.queue, kinds.pubsub, kinds.leader].includes('redis')
+    backends.redis = await openRedis(member, settings.transports.redis, {needsChannels})
   }
   return assemble(kinds, backends)
 }

@@ -8,9 +8,17 @@ import {RedisLeaderElection} from './leader-election.js'
 import {RedisLocks} from './locks.js'
 import {RedisPubSub} from './pubsub.js'
 
-export async function openRedis(member: Member, settings: RedisSettings): Promise<Backend> {
+export async function openRedis(
+  member: Member,
+  settings: RedisSettings,
+  uses: {needsChannels: boolean},
+): Promise<Backend> {
   const connection = new Connection(settings, member.log)
   await connection.settle()
+  await connection.assertUsable(uses).catch((error) => {
+    connection.close()
+    throw error
+  })
   // One period says how long a silent process keeps what it holds: the lead, its locks and its listing.
   const ttlMs = settings.leaderTtlMs
   return {

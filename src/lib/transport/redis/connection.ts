@@ -1,4 +1,6 @@
+import {randomUUID} from 'node:crypto'
 import {Cluster, Redis, type RedisOptions} from 'ioredis'
+import {wrongSetting} from '../../config/environment.js'
 import type {RedisSettings} from '../../config/transports.js'
 import {within} from '../../support/async.js'
 import {codeOf, messageOf} from '../../support/errors.js'
@@ -9,6 +11,8 @@ export type Client = Redis | Cluster
 
 const FIRST_CONNECT_MS = 2000
 const PROBES_PER_TIMEOUT = 4
+/** What a primary says once it has become a replica. Inside a script's error, Redis 6 does not put it first. */
+const DEMOTED = /\b(READONLY|MASTERDOWN)\b/
 const reconnectDelay = (attempt: number): number => Math.min(100 * attempt, 1000)
 
 /**
@@ -23,6 +27,9 @@ export class Connection {
   private readonly listeners = new Map<string, (text: string) => void>()
   private readonly watchdogs: NodeJS.Timeout[]
   private isAway = false
+  private isClosed = false
+  /** Why Redis last refused to select our database, until it does. */
+  private wrongDatabase: Error | undefined
 
   constructor(
     private readonly settings: RedisSettings,
@@ -31,7 +38,10 @@ export class Connection {
     const {prefix, clusterNodes, timeoutMs} = settings
     this.prefix = clusterNodes.length > 0 && !/\{.+\}/.test(prefix) ? `{${prefix}}` : prefix
     this.client = createClient(settings, 'commands')
-    this.client.on('error', (error) => this.reportAway(error)).on('ready', () => this.reportBack())
+    this.client
+      .on('error', (error) => this.onError(error))
+      .on('ready', () => this.checkWrites())
+      .on('close', () => this.followCommands())
     this.subscriber = createClient(settings, 'subscriptions')
     this.subscriber
       .on('error', (error) => log.debug(`Redis subscriptions are interrupted: ${messageOf(error)}`))
@@ -39,7 +49,7 @@ export class Connection {
       .on('pmessage', (pattern: string, _channel: string, text: string) => this.listeners.get(pattern)?.(text))
     // Subscribing again changes nothing, and unlike a ping it takes the subscribing socket in a cluster too.
     this.watchdogs = [
-      watch(this.client, () => this.client.ping(), timeoutMs),
+      watch(this.client, () => Promise.all([this.client.ping(), this.checkWrites()]), timeoutMs),
       watch(this.subscriber, () => this.subscribe(), timeoutMs),
     ]
   }
@@ -49,6 +59,32 @@ export class Connection {
     const tried = (client: Client): Promise<unknown> =>
       new Promise((resolve) => client.once('ready', resolve).once('close', resolve))
     await within(FIRST_CONNECT_MS, Promise.all([tried(this.client), tried(this.subscriber)]))
+  }
+
+  /** Refuses settings with which a Redis that answers will never work. One that is away is not held against them. */
+  async assertUsable({needsChannels}: {needsChannels: boolean}): Promise<void> {
+    const {client, subscriber, wrongDatabase, prefix} = this
+    const {db, username = 'default'} = this.settings
+    if (wrongDatabase) {
+      throw wrongSetting(`QUEUE_BULL_REDIS_DB is ${db}, which Redis refuses: ${wrongDatabase.message}`, wrongDatabase)
+    }
+    const assertAllowed = async (what: string, command: Promise<unknown>): Promise<void> => {
+      const failure = await within(
+        FIRST_CONNECT_MS,
+        command.then(() => undefined, messageOf),
+      )
+      if (failure?.includes('NOPERM'))
+        throw wrongSetting(`The ACL of Redis's user "${username}" must allow ${what}: ${failure}`)
+    }
+    await assertAllowed(
+      `scripts, and the keys that start with "${prefix}:"`,
+      Promise.all([this.write(), client.eval('return 1', 0)]),
+    )
+    if (!needsChannels) return
+    // Redis allows a pattern only to a user who has that very pattern or all channels, and ours hold random ids.
+    const channel = this.channel(`to:${randomUUID()}`)
+    const listened = subscriber.psubscribe(channel).then(() => subscriber.punsubscribe(channel))
+    await assertAllowed('pub/sub on all channels (&*)', Promise.all([listened, client.publish(channel, '')]))
   }
 
   key(name: string): string {
@@ -81,14 +117,45 @@ export class Connection {
     }
   }
 
+  /** By a write, since a replica or a full Redis answers PING and yet takes no job. */
   async ping(): Promise<void> {
-    await this.call(Promise.all([this.client.ping(), this.subscribe()]))
+    await this.call(Promise.all([this.write(), this.subscribe()]))
   }
 
   close(): void {
+    this.isClosed = true
     for (const watchdog of this.watchdogs) clearInterval(watchdog)
     this.client.disconnect()
     this.subscriber.disconnect()
+  }
+
+  private write(): Promise<unknown> {
+    return this.client.set(this.key('probe'), '', 'PX', this.settings.timeoutMs)
+  }
+
+  private checkWrites(): void {
+    this.write().then(
+      () => this.reportBack(),
+      (error) => this.isClosed || this.reportAway(error),
+    )
+  }
+
+  private onError(error: Error & {command?: {name: string}}): void {
+    // ioredis would go on in database 0, which may be another instance's.
+    if (
+      error.command?.name === 'select' &&
+      error.name === 'ReplyError' &&
+      !/^(NOAUTH|LOADING|BUSY)/.test(error.message)
+    ) {
+      this.wrongDatabase = error
+      this.client.disconnect(true)
+    }
+    this.reportAway(error)
+  }
+
+  /** The address may lead to another server by now, and messages reach only those who listen where they are sent. */
+  private followCommands(): void {
+    if (!this.isClosed && this.subscriber.status === 'ready') this.subscriber.disconnect(true)
   }
 
   private subscribe(): Promise<unknown> {
@@ -107,6 +174,7 @@ export class Connection {
   private reportBack(): void {
     if (this.isAway) this.log.info('Redis is back.')
     this.isAway = false
+    this.wrongDatabase = undefined
   }
 }
 
@@ -136,7 +204,11 @@ function createClient(settings: RedisSettings, use: 'commands' | 'subscriptions'
     autoResubscribe: false,
   }
   if (clusterNodes.length === 0) {
-    return new BatchingRedis({...options, host, port, db, enableOfflineQueue: false, retryStrategy: reconnectDelay})
+    return new BatchingRedis({
+      ...{...options, host, port, db, enableOfflineQueue: false, retryStrategy: reconnectDelay},
+      // After a failover the address leads to the new primary, but only for a new connection.
+      reconnectOnError: ({message}) => DEMOTED.test(message),
+    })
   }
   return new Cluster([...clusterNodes], {
     enableAutoPipelining: use === 'commands',

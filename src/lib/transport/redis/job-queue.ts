@@ -86,11 +86,12 @@ export class RedisJobQueue implements JobQueue {
   }
 
   private async add(jobs: readonly Job[]): Promise<void> {
-    const added = await this.bull.addBulk(
-      jobs.map((job) => ({data: job, opts: {jobId: keyOf(job), priority: job.priority}})),
-    )
-    // `addBulk` drops the error of a single command, and leaves that job without an id.
-    if (added.some(({id}) => !id)) throw new Error('it did not store a job.')
+    const entries = jobs.map((job) => ({data: job, opts: {jobId: keyOf(job), priority: job.priority}}))
+    const added = await this.bull.addBulk(entries)
+    // `addBulk` drops the error of a single command, and leaves that job without an id. Alone, the command gives its
+    // error; and if Redis has forgotten the script, ioredis sends that again, which it does not inside a transaction.
+    const failed = entries.filter((_, index) => !added[index]?.id)
+    await Promise.all(failed.map(({data, opts}) => this.bull.add(data, opts)))
   }
 
   private async tally(): Promise<void> {
