@@ -1,10 +1,15 @@
+import {get} from 'node:http'
+import {text} from 'node:stream/consumers'
 import {afterAll, describe, expect, onTestFinished, test} from 'vitest'
 import {Instance, nodes, startMock} from '../support/instance.js'
 import {describeWith, startRedis} from '../support/services.js'
 import {onTerminal} from '../support/terminal.js'
 import {operatorOf} from './operator.js'
 
-const [cluster, mock] = await Promise.all([Instance.start(['hypervisor', '--workers', '1']), startMock()])
+const [cluster, mock] = await Promise.all([
+  Instance.start(['hypervisor', '--workers', '1'], {N8N_METRICS: 'true'}),
+  startMock(),
+])
 afterAll(() => cluster.remove().then(mock.close))
 const {ok, json, refuses} = operatorOf(cluster)
 
@@ -50,6 +55,22 @@ test('kill-child --leader reports the replacement, and the other main leads', as
     replacement: {respawns: 1},
   })
   expect((await cluster.children('main')).find(({leader}) => leader).pid).toBe(other.pid)
+})
+
+test('a main that has been replaced counts on from where the others are', async () => {
+  // Each new connection may reach another main.
+  const scrape = () =>
+    new Promise<string>((resolve) =>
+      get(`${cluster.url}/metrics`, {agent: false}, (response) => resolve(text(response))),
+    )
+  const crashed = 'n8n_workflow_execution_duration_seconds_count{status="failed",mode="webhook"} 1'
+  await expect.poll(scrape).toContain(crashed)
+  const unheard = new Set((await cluster.children('main')).map(({pid}) => `${pid}`))
+  while (unheard.size > 0) {
+    const page = await scrape()
+    expect(page).toContain(crashed)
+    unheard.delete(/process_cpu_seconds_total\{pid="(\d+)"/.exec(page)[1])
+  }
 })
 
 test('kill-child refuses what is not a child, by its pid, and does not guess', async () => {

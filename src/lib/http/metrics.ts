@@ -1,50 +1,62 @@
-import {Counter, collectDefaultMetrics, Gauge, Histogram, Registry} from 'prom-client'
+import {collectDefaultMetrics, Gauge, type Metric, Registry} from 'prom-client'
+import {Counters, type Labels, SECONDS, type Series, type Subject} from '../runtime/counters.js'
 import type {Services} from '../runtime/services.js'
-import type {Tally} from '../runtime/tally.js'
 import {within} from '../support/async.js'
 import {VERSION} from '../support/version.js'
 import type {Transports} from '../transport/transports.js'
 import type {Handler} from './server.js'
 
-const SECONDS = [0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 120, 300, 600]
-const QUEUE_TIMEOUT_MS = 2000
+const TRANSPORT_TIMEOUT_MS = 2000
 
-type Recorder = (tally: Tally) => void
+interface Sample {
+  readonly metricName?: string
+  readonly labels: Labels
+  readonly value: number
+}
 
-/** Serves `/metrics` under n8n's names. Counters hold what every process has reported since this one started. */
+/** Serves `/metrics` under n8n's names. */
 export function serveMetrics(services: Services, transports: Transports): Handler {
-  const {prefix, defaults, executionDuration, events, webhooks, queue} = services.settings.metrics
-  const registry = new Registry()
-  const metrics = new Metrics(registry, services)
-  if (defaults) collectDefaultMetrics({register: registry, prefix})
+  const {settings, messages} = services
+  const {prefix, defaults, executionDuration, events, webhooks, queue} = settings.metrics
+  const counters = new Counters(transports.cache, settings.metrics)
+  messages.on('tally', ({tally}) => void counters.add(tally))
+  const metrics = new Metrics(services, counters)
+  // A hypervisor's mains share a port, so each one's own figures must be a series apart.
+  const labels = settings.hypervisor.childRole ? {pid: process.pid} : {}
+  if (defaults) collectDefaultMetrics({register: metrics.registry, prefix, labels})
   metrics.describeInstance(transports)
-  const recorders = [
-    executionDuration && metrics.durations(),
-    events && metrics.events(),
-    webhooks && metrics.webhooks(),
-    queue && services.settings.executions.mode === 'queue' && metrics.queue(transports),
-  ].filter((recorder) => recorder !== false)
-  services.messages.on('tally', ({tally}) => {
-    for (const record of recorders) record(tally)
-  })
+  if (executionDuration)
+    metrics.histogram('workflow_execution_duration_seconds', 'How long executions ran.', 'execution_seconds')
+  if (events) metrics.events()
+  if (webhooks) metrics.histogram('webhook_request_duration_seconds', 'How long callers waited.', 'call_seconds')
+  if (queue && settings.executions.mode === 'queue') metrics.queue(transports)
   return (_request, response) => {
-    registry.metrics().then(
-      (text) => response.writeHead(200, {'content-type': registry.contentType}).end(text),
+    metrics.scrape().then(
+      (text) => response.writeHead(200, {'content-type': metrics.registry.contentType}).end(text),
       () => response.writeHead(503).end(),
     )
   }
 }
 
 class Metrics {
+  readonly registry = new Registry()
+  /** Unset while the counters cannot be read. They are left out then, as any guess could be a step backwards. */
+  private seriesOf: ((subject: Subject) => Series[]) | undefined
+
   constructor(
-    private readonly registry: Registry,
     private readonly services: Services,
+    private readonly counters: Counters,
   ) {}
+
+  async scrape(): Promise<string> {
+    this.seriesOf = await within(TRANSPORT_TIMEOUT_MS, this.counters.read()).catch(() => undefined)
+    return this.registry.metrics()
+  }
 
   describeInstance({leader}: Transports): void {
     const [major, minor, patch] = VERSION.split('.')
     const labels = {version: `v${VERSION}`, major, minor, patch}
-    new Gauge(this.named('version_info', 'The version of baton.', Object.keys(labels))).set(labels, 1)
+    new Gauge({...this.named('version_info', 'The version of baton.'), labelNames: Object.keys(labels)}).set(labels, 1)
     this.gauge('instance_role_leader', 'Whether this process is the leader.', async () => Number(leader.isLeader))
     this.gauge(
       'active_workflow_count',
@@ -53,74 +65,70 @@ class Metrics {
     )
   }
 
-  durations(): Recorder {
-    const labelNames = ['status', 'mode', ...Object.keys(this.workflow(''))]
-    const config = this.named('workflow_execution_duration_seconds', 'How long executions ran.', labelNames)
-    const histogram = new Histogram({...config, buckets: SECONDS})
-    return ({ended}) => {
-      for (const {workflowId, mode, status, seconds} of ended) {
-        histogram.observe(
-          {status: status === 'success' ? status : 'failed', mode, ...this.workflow(workflowId)},
-          seconds,
-        )
-      }
+  events(): void {
+    const isLabelled = this.services.settings.metrics.workflowIdLabel
+    for (const event of ['started', 'failed', 'success', 'cancelled'] as const) {
+      this.counter(`workflow_${event}_total`, `Executions: ${event}.`, `workflow_${event}`, isLabelled)
+    }
+    for (const event of ['enqueued', 'completed', 'failed'] as const) {
+      this.counter(`queue_job_${event}_total`, `Jobs: ${event}.`, `job_${event}`)
     }
   }
 
-  events(): Recorder {
-    const executions = (event: string): Counter =>
-      new Counter(this.named(`workflow_${event}_total`, `Executions: ${event}.`, Object.keys(this.workflow(''))))
-    const [started, failed] = [executions('started'), executions('failed')]
-    const byStatus = {success: executions('success'), canceled: executions('cancelled'), error: failed, crashed: failed}
-    const countJobs = this.jobCounters((event) => `queue_job_${event}_total`, ['enqueued', 'completed', 'failed'])
-    return (tally) => {
-      for (const workflowId of tally.started) started.inc(this.workflow(workflowId))
-      for (const {workflowId, status} of tally.ended) byStatus[status].inc(this.workflow(workflowId))
-      countJobs(tally)
-    }
-  }
-
-  webhooks(): Recorder {
-    const labelNames = ['method', 'status_code', 'webhook_path', 'workflow_id']
-    const config = this.named('webhook_request_duration_seconds', 'How long callers waited.', labelNames)
-    const histogram = new Histogram({...config, buckets: SECONDS})
-    return ({calls}) => {
-      for (const {method, status, path, workflowId, seconds} of calls) {
-        histogram.observe({method, status_code: status, webhook_path: path, workflow_id: workflowId}, seconds)
-      }
-    }
-  }
-
-  queue({queue}: Transports): Recorder {
+  queue({queue}: Transports): void {
     for (const state of ['waiting', 'active'] as const) {
       this.gauge(`scaling_mode_queue_jobs_${state}`, `Jobs that are ${state}.`, async () => {
-        const counts = await within(QUEUE_TIMEOUT_MS, queue.counts()).catch(() => undefined)
+        const counts = await within(TRANSPORT_TIMEOUT_MS, queue.counts()).catch(() => undefined)
         return counts?.[state] ?? Number.NaN
       })
     }
-    return this.jobCounters((event) => `scaling_mode_queue_jobs_${event}`, ['completed', 'failed'])
+    for (const event of ['completed', 'failed'] as const) {
+      this.counter(`scaling_mode_queue_jobs_${event}`, `Jobs: ${event}.`, `job_${event}`)
+    }
   }
 
-  private jobCounters(nameOf: (event: string) => string, events: (keyof Tally['jobs'])[]): Recorder {
-    const counters = events.map((event) => [event, new Counter(this.named(nameOf(event), `Jobs: ${event}.`))] as const)
-    return ({jobs}) => {
-      for (const [event, counter] of counters) counter.inc(jobs[event])
-    }
+  histogram(name: string, help: string, subject: Subject): void {
+    const full = this.named(name, help).name
+    this.counted('histogram', name, help, subject, (all) =>
+      all.flatMap(({labels, sum, buckets}) => {
+        let count = 0
+        const cumulative = buckets.map((inBucket, index): Sample => {
+          count += inBucket
+          return {metricName: `${full}_bucket`, labels: {le: SECONDS[index] ?? '+Inf', ...labels}, value: count}
+        })
+        return [
+          ...cumulative,
+          {metricName: `${full}_sum`, labels, value: sum},
+          {metricName: `${full}_count`, labels, value: count},
+        ]
+      }),
+    )
+  }
+
+  private counter(name: string, help: string, subject: Subject, isLabelled = false): void {
+    this.counted('counter', name, help, subject, (all) =>
+      all.length === 0 && !isLabelled ? [{labels: {}, value: 0}] : all.map(({labels, sum}) => ({labels, value: sum})),
+    )
+  }
+
+  /** prom-client's own classes count for themselves, but a registry asks a metric only for its samples. */
+  private counted(
+    type: string,
+    shortName: string,
+    help: string,
+    subject: Subject,
+    samplesOf: (all: Series[]) => Sample[],
+  ): void {
+    const {name} = this.named(shortName, help)
+    const get = (): object => ({name, help, type, values: this.seriesOf ? samplesOf(this.seriesOf(subject)) : []})
+    this.registry.registerMetric({name, get} as unknown as Metric)
   }
 
   private gauge(name: string, help: string, read: () => Promise<number>): void {
     const gauge: Gauge = new Gauge({...this.named(name, help), collect: async () => gauge.set(await read())})
   }
 
-  private workflow(workflowId: string): Record<string, string> {
-    return this.services.settings.metrics.workflowIdLabel ? {workflow_id: workflowId} : {}
-  }
-
-  private named(
-    name: string,
-    help: string,
-    labelNames: string[] = [],
-  ): {name: string; help: string; labelNames: string[]; registers: Registry[]} {
-    return {name: this.services.settings.metrics.prefix + name, help, labelNames, registers: [this.registry]}
+  private named(name: string, help: string): {name: string; help: string; registers: Registry[]} {
+    return {name: this.services.settings.metrics.prefix + name, help, registers: [this.registry]}
   }
 }

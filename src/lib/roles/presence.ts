@@ -1,5 +1,6 @@
 import {hostname} from 'node:os'
 import type {Role} from '../config/settings.js'
+import {Counters} from '../runtime/counters.js'
 import {duty} from '../runtime/duties/duty.js'
 import type {OwnerWatch} from '../runtime/duties/owner-watch.js'
 import type {Workforce} from '../runtime/workforce.js'
@@ -19,6 +20,7 @@ export function keepPresent(
   owners?: OwnerWatch,
 ): Repeating[] {
   const {database, deployment, messages, owner, tallies} = services
+  const counters = new Counters(transports.cache, services.settings.metrics)
   const startedAt = Date.now()
   transports.registry.announce(() => {
     const {rss, heapUsed} = process.memoryUsage()
@@ -47,7 +49,9 @@ export function keepPresent(
   }
   const catchUp = async (): Promise<void> => {
     const tally = tallies.take()
-    if (tally) messages.broadcast({type: 'tally', tally})
+    // Where processes share no cache, each one that serves metrics adds up what it hears.
+    if (tally && transports.kinds.cache === 'memory') messages.broadcast({type: 'tally', tally})
+    else if (tally) void counters.add(tally)
     await deployment.refresh()
     await workforce?.reconciler.reconcile()
   }

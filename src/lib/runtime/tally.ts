@@ -12,10 +12,7 @@ export interface Tally {
 
 const empty = (): Tally => ({started: [], ended: [], calls: [], jobs: {enqueued: 0, completed: 0, failed: 0}})
 
-/**
- * Executions end on workers, and a scrape reaches any one main, so every process reports to all the mains. With
- * metrics off there is no `current` tally, and nothing is counted.
- */
+/** With metrics off there is no `current` tally, and nothing is counted. */
 export class Tallies {
   current: Tally | undefined
 
@@ -26,7 +23,9 @@ export class Tallies {
   /** The tally so far, unless nothing has happened. */
   take(): Tally | undefined {
     const tally = this.current
-    if (!tally || !(tally.started.length || tally.ended.length || tally.calls.length || tally.jobs.enqueued)) return
+    if (!tally) return
+    if (![tally.started.length, tally.ended.length, tally.calls.length, ...Object.values(tally.jobs)].some(Boolean))
+      return
     this.current = empty()
     return tally
   }

@@ -1,3 +1,5 @@
+export type Totals = Readonly<Record<string, number>>
+
 /** A place in a log. A log that expires and is begun again has another id, and counts from 0 again. */
 export interface LogPlace {
   readonly logId: string
@@ -18,8 +20,11 @@ export interface LogLimits {
 
 export const MAX_SLICE_ENTRIES = 256
 
-/** Small values and bounded logs that all processes share until they expire. A key names one or the other. */
+/** Small values, totals and bounded logs that all processes share until they expire. A key names one kind only. */
 export interface Cache {
+  /** Adds to a set of named totals, atomically, and gives it a new time to live. */
+  add(key: string, amounts: Totals, ttlMs: number): Promise<void>
+  totals(key: string): Promise<Totals>
   get(key: string): Promise<string | undefined>
   set(key: string, value: string, ttlMs: number): Promise<void>
   /** Gives a value a new time to live, and says whether there is one. It never brings back a deleted value. */

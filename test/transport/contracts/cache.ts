@@ -3,6 +3,14 @@ import type {Network} from '../networks.js'
 
 export function cacheContract(network: Network) {
   describe('the cache', () => {
+    test('adds up what several processes count at once', async () => {
+      const join = network()
+      const caches = [(await join()).cache, (await join()).cache]
+      expect(await caches[0].totals('sums')).toEqual({})
+      await Promise.all([...caches, ...caches].map((cache) => cache.add('sums', {'["é"]': 1, time: 0.25}, 60_000)))
+      expect(await caches[1].totals('sums')).toEqual({'["é"]': 4, time: 1})
+    })
+
     test('shares a value, even an empty one, until it is replaced or deleted', async () => {
       const join = network()
       const [writer, reader] = [(await join()).cache, (await join()).cache]

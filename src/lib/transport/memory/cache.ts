@@ -1,9 +1,9 @@
-import type {Cache, LogLimits, LogPlace, LogSlice} from '../cache.js'
+import type {Cache, LogLimits, LogPlace, LogSlice, Totals} from '../cache.js'
 import {BoundedLog} from './bounded-log.js'
 
 const SMALLEST_SWEEP = 64
 
-type Value = string | BoundedLog
+type Value = string | BoundedLog | Map<string, number>
 
 export class MemoryCache implements Cache {
   private readonly entries = new Map<string, {value: Value; expiresAt: number}>()
@@ -16,6 +16,18 @@ export class MemoryCache implements Cache {
 
   async set(key: string, value: string, ttlMs: number): Promise<void> {
     this.keep(key, value, ttlMs)
+  }
+
+  async add(key: string, amounts: Totals, ttlMs: number): Promise<void> {
+    const found = this.find(key)
+    const totals = found instanceof Map ? found : new Map<string, number>()
+    for (const [name, amount] of Object.entries(amounts)) totals.set(name, (totals.get(name) ?? 0) + amount)
+    this.keep(key, totals, ttlMs)
+  }
+
+  async totals(key: string): Promise<Totals> {
+    const found = this.find(key)
+    return found instanceof Map ? Object.fromEntries(found) : {}
   }
 
   async prolong(key: string, ttlMs: number): Promise<boolean> {

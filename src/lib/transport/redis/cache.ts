@@ -1,4 +1,4 @@
-import {type Cache, type LogLimits, type LogPlace, type LogSlice, MAX_SLICE_ENTRIES} from '../cache.js'
+import {type Cache, type LogLimits, type LogPlace, type LogSlice, MAX_SLICE_ENTRIES, type Totals} from '../cache.js'
 import {newLogId} from '../memory/bounded-log.js'
 import type {Connection} from './connection.js'
 
@@ -26,6 +26,8 @@ for position = from, math.min(tonumber(last), from + ${MAX_SLICE_ENTRIES - 1}) d
   table.insert(slice, redis.call('HGET', KEYS[1], position))
 end
 return slice`
+const ADD = `for name, amount in pairs(cjson.decode(ARGV[1])) do redis.call('HINCRBYFLOAT', KEYS[1], name, amount) end
+redis.call('PEXPIRE', KEYS[1], ARGV[2])`
 
 export class RedisCache implements Cache {
   constructor(private readonly connection: Connection) {}
@@ -38,6 +40,16 @@ export class RedisCache implements Cache {
     // Redis refuses an expiry that is not a positive whole number.
     if (ttlMs <= 0) return this.delete(key)
     await this.connection.call(this.connection.client.set(this.keyOf(key), value, 'PX', Math.ceil(ttlMs)))
+  }
+
+  async add(key: string, amounts: Totals, ttlMs: number): Promise<void> {
+    const {connection} = this
+    await connection.call(connection.client.eval(ADD, 1, this.keyOf(key), JSON.stringify(amounts), Math.ceil(ttlMs)))
+  }
+
+  async totals(key: string): Promise<Totals> {
+    const totals = await this.connection.call(this.connection.client.hgetall(this.keyOf(key)))
+    return Object.fromEntries(Object.entries(totals).map(([name, total]) => [name, Number(total)]))
   }
 
   async prolong(key: string, ttlMs: number): Promise<boolean> {
