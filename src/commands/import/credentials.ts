@@ -10,7 +10,7 @@ import {BatonError} from '../../lib/support/errors.js'
 export default class ImportCredentials extends ApiCommand {
   static override summary = "Store credentials from n8n's export files, plain or encrypted: all of them, or none."
   static override description =
-    "Encrypted ones are opened with the instance's key, or with the one in --key-file. A wrong key is refused at once."
+    "Encrypted ones are opened with the instance's key, or with the one in --key-file. A wrong key is refused at once. A stored credential keeps OAuth tokens that are newer than its file's."
   static override examples = [
     '<%= config.bin %> <%= command.id %> --input credentials.json --key-file ~/.n8n/config',
     '<%= config.bin %> <%= command.id %> --input ./credentials',
@@ -26,6 +26,7 @@ export default class ImportCredentials extends ApiCommand {
       exclusive: ['exclude'],
     }),
     exclude: Flags.string({summary: 'Leave out these properties of each, such as "id".'}),
+    'replace-tokens': Flags.boolean({summary: "Take each file's OAuth tokens, even in place of newer ones."}),
   }
 
   async run(): Promise<ImportedCredential[]> {
@@ -38,12 +39,15 @@ export default class ImportCredentials extends ApiCommand {
         credentials = credentials.map((credential) => ({...credential, data: decryptFields(credential, key)}))
       }
       const api = await this.connect(flags, {create: true})
-      const imported = await api.post<ImportedCredential[]>('/import/credentials', credentials)
-      const rows = imported.map(({id, name, type, isKnownType}) => [
+      const path = `/import/credentials${flags['replace-tokens'] ? '?replaceTokens=true' : ''}`
+      const imported = await api.post<ImportedCredential[]>(path, credentials)
+      const rows = imported.map(({id, name, type, isKnownType, keptTokens}) => [
         plain(id),
         plain(name, 60),
         plain(type),
-        isKnownType ? '' : 'no installed package defines this type',
+        [keptTokens && 'kept its newer tokens', !isKnownType && 'no installed package defines this type']
+          .filter(Boolean)
+          .join('; '),
       ])
       this.print([...columns(rows), `Imported ${counted(imported.length, 'credential')}.`])
       return imported

@@ -9,7 +9,7 @@ import type {ImportedWorkflow} from '../../lib/http/api/transfer.js'
 export default class ImportWorkflow extends ApiCommand {
   static override summary = 'Store workflows from files: all of them, or none.'
   static override description =
-    'A workflow replaces the one that has its id. Without an id it gets one from its name, so importing it again replaces it too. As in n8n, what is imported is left unpublished unless you say otherwise.'
+    'A workflow replaces the one that has its id. Without an id it gets one from its name, so importing it again replaces it too. What is new or changed is left unpublished unless you say otherwise, and what is unchanged stays as it is.'
   static override examples = [
     '<%= config.bin %> <%= command.id %> --input workflows.json --activeState fromJson',
     '<%= config.bin %> <%= command.id %> --input ./workflows --publish',
@@ -17,7 +17,7 @@ export default class ImportWorkflow extends ApiCommand {
   static override flags = {
     ...importFlags,
     activeState: Flags.string({
-      summary: '"fromJson" publishes those that their file calls active.',
+      summary: '"fromJson" publishes those that their file calls active, and "false" unpublishes all.',
       options: ['false', 'fromJson'],
     }),
     publish: Flags.boolean({summary: 'Publish all but those that start only by hand.', exclusive: ['activeState']}),
@@ -29,7 +29,7 @@ export default class ImportWorkflow extends ApiCommand {
   async run(): Promise<ImportedWorkflow[]> {
     const {flags} = await this.parse(ImportWorkflow)
     const workflows = await readExports(flags.input)
-    const publish = flags.publish ? 'all' : flags.activeState === 'fromJson' ? 'active' : 'none'
+    const publish = flags.publish ? 'all' : flags.activeState && (flags.activeState === 'fromJson' ? 'active' : 'none')
     const api = await this.connect(flags, {create: true})
     const imported = await api.post<ImportedWorkflow[]>('/import/workflows', {
       workflows,

@@ -1,5 +1,5 @@
 import {BatonError} from '../../support/errors.js'
-import {isJsonObject, type JsonObject} from '../../support/json.js'
+import {isJsonObject, type Json, type JsonObject} from '../../support/json.js'
 import {parseJson, readJsonFile, readTextFile} from '../../support/json-file.js'
 import {findWorkflowFiles, kindOfExport} from '../../workflow/files.js'
 
@@ -9,6 +9,7 @@ export interface CredentialInFile {
   readonly type: string
   /** A string when it is encrypted. */
   readonly data: string | JsonObject
+  readonly updatedAt?: Json
 }
 
 /** The properties that n8n's `--include` and `--exclude` choose among, and that baton stores. */
@@ -39,13 +40,13 @@ function chosenOf(entry: unknown, {include, exclude}: PropertyChoice): JsonObjec
   return isJsonObject(entry) ? Object.fromEntries(Object.entries(entry).filter(([name]) => isChosen(name))) : {}
 }
 
-function credentialFrom({id, name, type, data}: JsonObject, place: string): CredentialInFile {
+function credentialFrom({id, name, type, data, updatedAt}: JsonObject, place: string): CredentialInFile {
   const lacks = (field: string): BatonError =>
     new BatonError('invalid', 'invalid_credential', `${place}: a credential needs ${field}`)
   if (typeof name !== 'string' || !name) throw lacks('a "name"')
   if (typeof type !== 'string' || !type) throw lacks('a "type"')
   if (typeof data !== 'string' && !isJsonObject(data)) throw lacks('"data": an object, or encrypted text')
-  return {id: id ? String(id) : undefined, name, type, data}
+  return {id: id ? String(id) : undefined, name, type, data, updatedAt}
 }
 
 /** A file that holds the key alone, or n8n's `config` file. */

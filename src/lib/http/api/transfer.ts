@@ -2,12 +2,13 @@ import {z} from 'zod'
 import {existingEncryptionKey} from '../../config/home.js'
 import {credentialSchema} from '../../nodes/credential-types.js'
 import {IMPORT_PUBLISHING, importWorkflows} from '../../runtime/admin/importing.js'
+import {importCredentials} from '../../runtime/admin/importing-credentials.js'
 import {idFrom} from '../../runtime/admin/workflow-folder.js'
-import {allCredentials, saveCredential} from '../../store/queries/credentials.js'
+import {allCredentials} from '../../store/queries/credentials.js'
 import {type WorkflowHeading, workflowHeadings} from '../../store/queries/workflows.js'
 import {BatonError} from '../../support/errors.js'
 import {decryptFields, encryptFields} from '../../support/n8n-cipher.js'
-import {type Backend, dates, datesOf, jsonObject, type Route, route} from './route.js'
+import {type Backend, dates, datesOf, flagQuery, jsonObject, type Route, route} from './route.js'
 
 // Moving workflows and credentials in and out, in the formats of n8n's export files.
 
@@ -24,6 +25,7 @@ const importedWorkflow = z.object({
 const credentialHeading = z.object({id: z.string(), name: z.string(), type: z.string()})
 const importedCredential = credentialHeading.extend({
   isKnownType: z.boolean().describe('One that is not is stored all the same, for a package that may come later.'),
+  keptTokens: z.boolean().describe('The OAuth tokens that were stored are newer than those given, and stay.'),
 })
 const exportedCredential = credentialHeading.extend({data: z.string(), ...dates})
 
@@ -43,7 +45,7 @@ export const transferRoutes: Route[] = [
     maxBodyBytes: MAX_IMPORT_BYTES,
     body: z.strictObject({
       workflows: z.array(z.object({file: z.string().describe('What a refusal calls it.'), workflow: jsonObject})),
-      publish: z.enum(IMPORT_PUBLISHING).default('none'),
+      publish: z.enum(IMPORT_PUBLISHING).default('unchanged'),
       replaceStaticData: z.boolean().default(false),
     }),
     result: z.array(importedWorkflow),
@@ -64,12 +66,17 @@ export const transferRoutes: Route[] = [
     method: 'POST',
     path: '/import/credentials',
     summary: "Store exported credentials, plain or encrypted with this instance's key: all of them, or none",
-    body: z.array(credentialHeading.partial({id: true}).extend({data: z.string().or(jsonObject)})),
+    query: z.strictObject({replaceTokens: flagQuery}),
+    body: z.array(
+      credentialHeading
+        .partial({id: true})
+        .extend({data: z.string().or(jsonObject), updatedAt: z.unknown().optional()}),
+    ),
     result: z.array(importedCredential),
-    async handle({body}, {credentials, deployment, packages, settings}) {
-      const [key, now] = [existingEncryptionKey(settings), Date.now()]
+    async handle({body, query}, backend) {
+      const key = existingEncryptionKey(backend.settings)
       const seen = new Set<string>()
-      const rows = body.map(({name, type, data, id = idFrom(`${type}\n${name}`)}) => {
+      const arrivals = body.map(({name, type, data, updatedAt, id = idFrom(`${type}\n${name}`)}) => {
         if (seen.has(id))
           throw new BatonError('invalid', 'duplicate-credential', `Credential "${name}" (${id}) is given twice.`)
         seen.add(id)
@@ -77,21 +84,21 @@ export const transferRoutes: Route[] = [
           id,
           name,
           type,
-          createdAt: now,
-          updatedAt: now,
-          sealed: credentials.seal(id, decryptFields({name, data}, key)),
+          fields: decryptFields({name, data}, key),
+          changedAt: Date.parse(`${updatedAt}`) || undefined,
         }
       })
       const known = new Set<string>()
-      for (const type of new Set(rows.map((row) => row.type)))
-        if (await credentialSchema(type, packages)) known.add(type)
-      await deployment.edit(
-        async () =>
-          function* () {
-            for (const row of rows) yield* saveCredential(row)
-          },
-      )
-      return rows.map(({id, name, type}) => ({id, name, type, isKnownType: known.has(type)}))
+      for (const type of new Set(arrivals.map(({type}) => type)))
+        if (await credentialSchema(type, backend.packages)) known.add(type)
+      const kept = await importCredentials(arrivals, query, backend)
+      return arrivals.map(({id, name, type}) => ({
+        id,
+        name,
+        type,
+        isKnownType: known.has(type),
+        keptTokens: kept.has(id),
+      }))
     },
   }),
   route({

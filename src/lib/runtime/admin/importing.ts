@@ -6,8 +6,11 @@ import {parseWorkflow} from '../../workflow/parse.js'
 import {type Arrival, draftOf, idFrom, saveArrivals} from './workflow-folder.js'
 import type {Publishing, WorkflowLibrary} from './workflow-library.js'
 
-/** Which imported workflows are published: none, those that their file calls `active`, or all that can be. */
-export const IMPORT_PUBLISHING = ['none', 'active', 'all'] as const
+/**
+ * Which imported workflows are published afterwards: those that were and are `unchanged`, none, those that their file
+ * calls `active`, or all that can be.
+ */
+export const IMPORT_PUBLISHING = ['unchanged', 'none', 'active', 'all'] as const
 export type ImportPublishing = (typeof IMPORT_PUBLISHING)[number]
 
 export interface Exported {
@@ -50,6 +53,7 @@ export async function importWorkflows(
 
 function publishingOf({active, isArchived}: JsonObject, publish: ImportPublishing): Publishing {
   if (publish === 'none' || isArchived === true) return 'unpublish'
+  if (publish === 'unchanged') return 'keepIfSame'
   if (publish === 'all') return 'ifPossible'
   return active === true ? 'publish' : 'unpublish'
 }

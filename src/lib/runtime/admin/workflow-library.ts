@@ -24,9 +24,10 @@ const DELETE_BATCH = 500
  * What becomes of the published version when a new draft is saved.
  * - `keep`: nothing. `unpublish`: it goes. `publish`: the draft replaces it.
  * - `follow`: the draft replaces it, if there is one.
+ * - `keepIfSame`: nothing if the workflow is stored or published as the draft has it, and otherwise it goes.
  * - `ifPossible`: as `publish`, but a workflow that starts only by hand, and that no other calls, is just stored.
  */
-export type Publishing = 'keep' | 'unpublish' | 'publish' | 'follow' | 'ifPossible'
+export type Publishing = 'keep' | 'unpublish' | 'publish' | 'follow' | 'keepIfSame' | 'ifPossible'
 
 export interface Draft {
   readonly id: string
@@ -74,6 +75,10 @@ export class WorkflowLibrary {
         const stored = await database.read(() => findWorkflow(draft.id))
         let {publishing} = draft
         if (publishing === 'follow') publishing = stored?.activeVersionId ? 'publish' : 'keep'
+        if (publishing === 'keepIfSame') {
+          const isSame = [stored?.versionId, stored?.activeVersionId].includes(rows[index]?.id)
+          publishing = isSame ? 'keep' : 'unpublish'
+        }
         if (publishing === 'ifPossible') {
           const version = await compiled(index)
           const isStoredOnly = startsOnlyByHand(version) && version.problems.length === 0 && !called.has(draft.id)

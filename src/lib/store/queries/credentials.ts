@@ -1,4 +1,7 @@
 import {change, type Query, row, rows} from '../sql.js'
+import {clear, type HistoryScope, remember} from './history.js'
+
+const MAX_IMPORTED_TOKENS = 100
 
 export interface CredentialRow {
   readonly id: string
@@ -30,6 +33,23 @@ export function saveCredential({id, name, type, createdAt, updatedAt, sealed}: C
   )
 }
 
-export function removeCredential(id: string): Query<number> {
-  return change('DELETE FROM baton_credential WHERE id = ?', id)
+export function* removeCredential(id: string): Query<number> {
+  yield* clear(tokenHistory(id))
+  return yield* change('DELETE FROM baton_credential WHERE id = ?', id)
+}
+
+/** The digests of the OAuth tokens that imports have brought for a credential. */
+export function* importedTokens(id: string): Query<string[]> {
+  const {workflowId, scope} = tokenHistory(id)
+  const sql = 'SELECT digest FROM baton_seen WHERE workflow_id = ? AND scope = ?'
+  return (yield* rows<{digest: string}>(sql, workflowId, scope)).map(({digest}) => digest)
+}
+
+export function noteImportedTokens(id: string, digest: string): Query<unknown> {
+  return remember(tokenHistory(id), [digest], MAX_IMPORTED_TOKENS)
+}
+
+/** A history that belongs to no workflow. */
+function tokenHistory(id: string): HistoryScope {
+  return {workflowId: '', scope: `imported tokens of ${id}`}
 }
