@@ -1,3 +1,4 @@
+import {execFileSync} from 'node:child_process'
 import {existsSync, mkdirSync, writeFileSync} from 'node:fs'
 import {join} from 'node:path'
 import {afterAll, beforeAll, expect, test} from 'vitest'
@@ -27,6 +28,14 @@ test('a package is installed without its scripts, listed and removed', async () 
   expect((await instance.command(['packages:remove', 'n8n-nodes-acme'])).code).toBe(0)
   const checked = await instance.command(['check', file])
   expect(checked).toMatchObject({code: 1, stdout: expect.stringContaining('baton packages:install n8n-nodes-acme')})
+})
+
+test('a tarball shows its licence, and runs its scripts when that is allowed', async () => {
+  execFileSync('tar', ['-czf', join(instance.home, 'acme.tgz'), '-C', fixture('.'), 'n8n-nodes-acme'])
+  const env = {BATON_PACKAGES: join(instance.home, 'scripted')}
+  const installed = await instance.command(['packages:install', './acme.tgz', '--allow-scripts'], {env})
+  expect(installed).toMatchObject({code: 0, stderr: expect.stringMatching(/^n8n-nodes-acme@1.2.0, licence: MIT\n/)})
+  expect(existsSync(join(env.BATON_PACKAGES, 'node_modules/n8n-nodes-acme/script-ran'))).toBe(true)
 })
 
 test('what cannot be hosted is refused, and does not stay', async () => {

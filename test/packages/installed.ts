@@ -7,9 +7,8 @@ import {afterAll} from 'vitest'
 export const fixture = (name: string) => fileURLToPath(new URL(`fixtures/${name}`, import.meta.url))
 
 /** A packages folder that holds our own small packages, as npm would leave it. */
-export function packagesFolder() {
+export function packagesFolder(names = ['n8n-nodes-acme', 'n8n-nodes-broken']) {
   const folder = mkdtempSync(join(tmpdir(), 'baton-packages-'))
-  const names = ['n8n-nodes-acme', 'n8n-nodes-broken']
   for (const name of names) cpSync(fixture(name), join(folder, 'node_modules', name), {recursive: true})
   writeFileSync(
     join(folder, 'package.json'),

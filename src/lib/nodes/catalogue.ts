@@ -74,8 +74,13 @@ export function createCatalogue(
   }
   const found = new Map<string, Promise<Found>>()
   const findOnce = (type: string): Promise<Found> => {
-    const finding = found.get(type) ?? find(type)
+    const known = found.get(type)
+    if (known) return known
+    const finding = find(type)
     found.set(type, finding)
+    // A package that failed to load may do so later, so an absence is not kept.
+    const forget = (): boolean => found.delete(type)
+    finding.then((one) => 'run' in one || forget(), forget)
     return finding
   }
   return {

@@ -80,7 +80,11 @@ export class Channel<Theirs, Ours = Record<never, never>> {
       this.closing.signal.throwIfAborted()
       stop?.throwIfAborted()
       const [id, outcome] = [++this.lastId, deferred<unknown>()]
-      const abort = (): void => this.send({kind: 'abort', id})
+      const abort = (): void => {
+        this.send({kind: 'abort', id})
+        // A call that is stopped may still report. One that is overdue may never, and is not kept open for that.
+        if (stop?.reason?.name === 'TimeoutError') outcome.reject(stop.reason)
+      }
       this.made.set(id, {outcome, back})
       stop?.addEventListener('abort', abort)
       try {

@@ -20,6 +20,11 @@ export class HostPool {
     return this.current.call(name, request, back, signal)
   }
 
+  /** How long a node may take over a call that someone is waiting on. */
+  get timeoutMs(): number {
+    return this.settings.sandbox.timeoutMs
+  }
+
   /** A host for one task, which may not go silent for longer than `timeoutMs`. The caller closes it. */
   apart(timeoutMs: number): HostProcess {
     const {sandbox} = this.settings

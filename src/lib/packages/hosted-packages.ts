@@ -11,11 +11,12 @@ import {HostPool} from './host-pool.js'
 import {type InstalledPackage, installedPackages, splitType} from './installed.js'
 import {Inventory} from './inventory.js'
 import {whyUnusable} from './limits.js'
+import {RetriedLoad} from './retried-load.js'
 
 /** The packages that were installed when this process first needed one. */
 export class HostedPackages implements Packages {
   private readonly hosting: Hosting
-  private readonly inventories = new Map<string, Promise<Inventory>>()
+  private readonly inventories = new Map<string, RetriedLoad<Inventory>>()
   private readonly installed: readonly InstalledPackage[]
 
   constructor(settings: Settings, log: Logger) {
@@ -31,7 +32,7 @@ export class HostedPackages implements Packages {
     if (!found) return {absence: packageName ? `install its package with "${installCommand(packageName)}"` : ''}
     const label = `${found.name}@${found.version}`
     try {
-      const inventory = await this.inventoryOf(found)
+      const inventory = await this.inventoryOf(found).get()
       const own = inventory.node(name)
       if (own.length > 0) return hostedNode(type, type, own, this.hosting)
       // No package holds the types of tools: each stands for the node of the same name without `Tool`.
@@ -44,8 +45,10 @@ export class HostedPackages implements Packages {
   }
 
   async credential(type: string): Promise<PackageCredential | undefined> {
-    const loading = await Promise.allSettled(this.installed.map((each) => this.inventoryOf(each)))
-    const inventories = loading.flatMap((each) => (each.status === 'fulfilled' ? each.value : []))
+    // A broken package is tried again only for a type that no other has.
+    let inventories = await this.loaded((load) => load.latest())
+    if (!inventories.some((inventory) => inventory.credential(type)))
+      inventories = await this.loaded((load) => load.get())
     const find = (name: string): CredentialDescription | undefined =>
       inventories.map((inventory) => inventory.credential(name)).find(Boolean)
     if (!find(type)) return undefined
@@ -61,8 +64,13 @@ export class HostedPackages implements Packages {
     return this.hosting.hosts.close()
   }
 
-  private inventoryOf(found: InstalledPackage): Promise<Inventory> {
-    const inventory = this.inventories.get(found.name) ?? Inventory.of(found, this.hosting.hosts)
+  private async loaded(ask: (load: RetriedLoad<Inventory>) => Promise<Inventory>): Promise<Inventory[]> {
+    const outcomes = await Promise.allSettled(this.installed.map((each) => ask(this.inventoryOf(each))))
+    return outcomes.flatMap((each) => (each.status === 'fulfilled' ? each.value : []))
+  }
+
+  private inventoryOf(found: InstalledPackage): RetriedLoad<Inventory> {
+    const inventory = this.inventories.get(found.name) ?? new RetriedLoad(() => Inventory.of(found, this.hosting.hosts))
     this.inventories.set(found.name, inventory)
     return inventory
   }

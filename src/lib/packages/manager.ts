@@ -1,19 +1,22 @@
 import {existsSync} from 'node:fs'
-import {mkdir, writeFile} from 'node:fs/promises'
+import {mkdir, mkdtemp, rm, writeFile} from 'node:fs/promises'
+import {tmpdir} from 'node:os'
 import {join} from 'node:path'
 import type {NodeSettings} from '../config/nodes.js'
 import {BASE_PACKAGE, BASE_VERSION} from '../nodes/packages.js'
 import {BatonError, messageOf} from '../support/errors.js'
-import {isJsonObject} from '../support/json.js'
+import {isJsonObject, type Json, type JsonObject} from '../support/json.js'
 import type {Logger} from '../support/log.js'
 import {HostPool} from './host-pool.js'
-import {dependenciesOf, type InstalledPackage, installedPackages} from './installed.js'
+import {dependenciesOf, type InstalledPackage, installedPackages, readJson} from './installed.js'
 import {Inventory} from './inventory.js'
 import {type NpmOptions, npm} from './npm.js'
 
 /** Its manifest only points at a file. */
 const BASE_LICENSE =
   "n8n's Sustainable Use License: for your own business, or personal or non-commercial use (https://docs.n8n.io/sustainable-use-license/)"
+
+const TARBALL = /\.(tgz|tar\.gz|tar)$/i
 
 export interface Release {
   readonly name: string
@@ -40,6 +43,26 @@ function summaryOf({name, version, license, nodes, credentials}: InstalledPackag
   return {name, version, license: licenseOf(name, license), nodes: nodes.length, credentialTypes: credentials.length}
 }
 
+/** A range gives every version that it allows, the newest last. */
+async function manifestOf(spec: string, options?: NpmOptions): Promise<Json | undefined> {
+  return [await npm(['view'], [spec, 'name', 'version', 'license'], options)].flat().at(-1)
+}
+
+/** `npm view` reads no tarball, but a lock file that is made for one says the same, and nothing is unpacked for it. */
+async function manifestInTarball(spec: string, options?: NpmOptions): Promise<Json | undefined> {
+  const folder = await mkdtemp(join(tmpdir(), 'baton-package-'))
+  try {
+    await writeFile(join(folder, 'package.json'), '{}')
+    const flags = ['--package-lock', '--package-lock-only', '--lockfile-version=3', '--save', '--ignore-scripts']
+    await npm(['install', `--prefix=${folder}`, '--no-engine-strict', '--legacy-peer-deps', ...flags], [spec], options)
+    const [name] = dependenciesOf(folder)
+    const locked = readJson<{packages: Record<string, JsonObject>}>(folder, 'package-lock.json')?.packages
+    return name && {...locked?.[`node_modules/${name}`], name}
+  } finally {
+    await rm(folder, {recursive: true, force: true})
+  }
+}
+
 /** Installs and removes node packages in the folder that BATON_PACKAGES names. */
 export class PackageManager {
   private readonly folder: string
@@ -55,8 +78,7 @@ export class PackageManager {
   /** What a name, a name with a version, a folder or a tarball would install. None of its code runs. */
   async lookUp(wanted: string, options?: NpmOptions): Promise<Offer> {
     const spec = wanted === BASE_PACKAGE ? `${BASE_PACKAGE}@${BASE_VERSION}` : wanted
-    // A range gives every version that it allows, the newest last.
-    const found = [await npm(['view'], [spec, 'name', 'version', 'license'], options)].flat().at(-1)
+    const found = await (TARBALL.test(spec) ? manifestInTarball : manifestOf)(spec, options)
     if (!isJsonObject(found)) throw new BatonError('notFound', 'no-package', `npm knows no package ${spec}.`)
     const [name, version] = [`${found.name}`, `${found.version}`]
     const isFromRegistry = spec === name || spec.startsWith(`${name}@`)
@@ -74,6 +96,8 @@ export class PackageManager {
     if (!existsSync(manifest)) await writeFile(manifest, '{"private": true}\n')
     const before = dependenciesOf(this.folder)
     const flags = ['--save-exact', '--install-links', '--no-engine-strict', `--ignore-scripts=${!options.scripts}`]
+    // Without this, npm 12 runs only the scripts of packages that were approved by name. Earlier ones pass it over.
+    if (options.scripts) flags.push('--dangerously-allow-all-scripts')
     await npm(
       ['install', `--prefix=${this.folder}`, ...flags],
       offers.map(({spec}) => spec),

@@ -1,6 +1,7 @@
 import {valueResponse} from '../../engine/responses.js'
 import type {CallContext, Reception, ReplyPlan, Trigger, TriggerContext} from '../../engine/trigger.js'
 import {ticksOfTimes} from '../../nodes/triggers/cron.js'
+import {BatonError} from '../../support/errors.js'
 import type {Json, JsonObject} from '../../support/json.js'
 import type {NodeDescription} from '../description.js'
 import {countMain} from '../limits.js'
@@ -93,7 +94,9 @@ async function receive(context: CallContext, hosted: HostedType): Promise<Recept
   )
   const {name = '', fields = {}} = candidates.find(({path}) => url.endsWith(`/${path}`)) ?? {}
   const request = {webhook: name, method, url, ip, headers, params, query, body}
-  const report = await hosted.hosts.call('webhook', {...briefing, request}, session.services)
+  const report = await inTime(context, hosted, (overdue) =>
+    hosted.hosts.call('webhook', {...briefing, request}, session.services, overdue),
+  )
   const items = session.accept(report)
   const {response, answer} = report
   if (items) return {kind: 'run', items, reply: response ? {mode: 'onReceived', response} : replyOf(fields, answer)}
@@ -101,6 +104,29 @@ async function receive(context: CallContext, hosted: HostedType): Promise<Recept
   return {
     kind: 'answer',
     response: valueResponse(200, answer === undefined ? {message: 'Webhook call received'} : answer),
+  }
+}
+
+/** Services call again after a 503. */
+async function inTime<T>(
+  {node}: CallContext,
+  {hosts, log}: HostedType,
+  work: (overdue: AbortSignal) => Promise<T>,
+): Promise<T> {
+  const message = `The trigger "${node.name}" did not answer within ${hosts.timeoutMs / 1000} seconds`
+  const deadline = new AbortController()
+  const timer = setTimeout(
+    () => deadline.abort(new DOMException(message, 'TimeoutError')),
+    Math.min(hosts.timeoutMs, 2 ** 31 - 1),
+  )
+  try {
+    return await work(deadline.signal)
+  } catch (cause) {
+    if (!deadline.signal.aborted) throw cause
+    log.warn(message)
+    throw new BatonError('unavailable', 'trigger-overdue', message, {cause})
+  } finally {
+    clearTimeout(timer)
   }
 }
 

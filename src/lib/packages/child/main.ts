@@ -8,12 +8,22 @@ import {execute} from './execute.js'
 import {Loader} from './loader.js'
 import {NodeCall} from './node-call.js'
 import {authenticateForHttpRequest} from './requests/for-http-request.js'
+import {inTimeZone, type Luxon} from './time-zones.js'
 import {hook, listen, poll} from './triggers.js'
 import {receiveWebhook} from './webhook.js'
 
 let loader: Loader
 
-const callOf = (briefing: Briefing, caller: Peer<NodeServices>): NodeCall => new NodeCall(briefing, caller, loader)
+/** Nodes leave it to n8n to give their own copy of Luxon the workflow's time zone. */
+function asCall<T>(
+  briefing: Briefing,
+  caller: Peer<NodeServices>,
+  work: (call: NodeCall) => T,
+  signal?: AbortSignal,
+): T {
+  const luxon = loader.dependency<Luxon>(briefing.type, 'luxon')
+  return inTimeZone(briefing.snapshot.timezone, luxon, () => work(new NodeCall(briefing, caller, loader, signal)))
+}
 
 const channel = new Channel<Record<never, never>, HostMethods>((message) => process.send?.(message), {
   configure(settings) {
@@ -21,15 +31,17 @@ const channel = new Channel<Record<never, never>, HostMethods>((message) => proc
   },
   ping() {},
   describe: (name) => JSON.stringify(loader.describe(name)),
-  execute: (briefing, caller) => execute(callOf(briefing, caller)),
-  poll: (briefing, caller) => poll(callOf(briefing, caller)),
+  execute: (briefing, caller) => asCall(briefing, caller, execute),
+  poll: (briefing, caller) => asCall(briefing, caller, poll),
   // A listener that is told to stop still has to say goodbye to its service.
-  listen: (briefing, caller) => listen(new NodeCall(briefing, caller, loader, new AbortController().signal), caller),
-  hook: (briefing, caller) => hook(callOf(briefing, caller), briefing.webhook, briefing.wish),
-  webhook: (briefing, caller) => receiveWebhook(callOf(briefing, caller), briefing.request),
+  listen: (briefing, caller) => asCall(briefing, caller, (call) => listen(call, caller), new AbortController().signal),
+  hook: (briefing, caller) => asCall(briefing, caller, (call) => hook(call, briefing.webhook, briefing.wish)),
+  webhook: (briefing, caller) => asCall(briefing, caller, (call) => receiveWebhook(call, briefing.request)),
   authenticate: (briefing, caller) =>
-    authenticateForHttpRequest(callOf(briefing, caller), briefing.credentialType, briefing.request, (request) =>
-      caller.call('attempt', request),
+    asCall(briefing, caller, (call) =>
+      authenticateForHttpRequest(call, briefing.credentialType, briefing.request, (request) =>
+        caller.call('attempt', request),
+      ),
     ),
 })
 

@@ -30,9 +30,6 @@ export class NodeCall {
   ) {
     this.expressions = new Expressions(briefing.snapshot)
     this.files = new RemoteFiles(parent, briefing.inputs)
-    // Nodes leave it to n8n to set this for their own copy of the library.
-    const luxon = loader.dependency<{Settings: {defaultZone: string}}>(briefing.type, 'luxon')
-    if (luxon) luxon.Settings.defaultZone = briefing.snapshot.timezone
     this.storedKeys = new Set(Object.keys(briefing.memory.staticData))
   }
 

@@ -58,6 +58,7 @@ export class Deployment {
   private readonly listeners: ((snapshot: Snapshot) => void)[] = []
   private refreshing: Promise<unknown> = Promise.resolve()
   private nextRefresh?: Promise<Snapshot>
+  private hasMended = false
   private editing: Promise<unknown> = Promise.resolve()
 
   private constructor(
@@ -121,8 +122,14 @@ export class Deployment {
   }
 
   private async reload(): Promise<Snapshot> {
-    if ((await this.database.read(revision)) === this.snapshot.revision) return this.snapshot
-    this.snapshot = new Snapshot(await this.database.read(loadState), this.versions)
+    // Not waited for, as a package may take long to load. Routes and triggers follow with the next snapshot.
+    void this.versions.recheck().then((hasMended) => {
+      this.hasMended ||= hasMended
+    })
+    if ((await this.database.read(revision)) === this.snapshot.revision && !this.hasMended) return this.snapshot
+    const state = await this.database.read(loadState)
+    this.hasMended = false
+    this.snapshot = new Snapshot(state, this.versions)
     for (const listener of this.listeners) listener(this.snapshot)
     return this.snapshot
   }

@@ -10,6 +10,7 @@ import type {Problem, WorkflowDefinition} from '../../workflow/definition.js'
 
 /** Beside the published ones. */
 const MAX_CACHED = 2000
+const RECHECK_MS = 2000
 
 export type TriggerNode<Kind extends Trigger['kind'] = Trigger['kind']> = {
   readonly planned: PlannedNode
@@ -59,9 +60,11 @@ export function versionRowOf(workflowId: string, workflow: WorkflowDefinition): 
   return {id, workflowId, createdAt: Date.now(), definition}
 }
 
-/** Compiles each version once. */
+/** Compiles each version once, unless it has problems: those may be a package's that failed to load just then. */
 export class Versions {
   private readonly cache = new Map<string, Promise<Version>>()
+  private readonly flawed = new Map<string, Version>()
+  private recheckAt = 0
   private published: ReadonlySet<string> = new Set()
 
   constructor(
@@ -75,12 +78,29 @@ export class Versions {
 
   /** For a version that is at hand, and perhaps not stored yet. */
   of(row: VersionRow): Promise<Version> {
-    return this.cache.get(row.id) ?? this.remember(row.id, this.compile(row))
+    return this.cache.get(row.id) ?? this.remember(row.id, this.compileRow(row))
   }
 
   /** Every change of the revision needs all of these again, so they are never dropped. */
   keepPublished(ids: readonly string[]): void {
     this.published = new Set(ids)
+    for (const id of this.flawed.keys()) if (!this.published.has(id)) this.forget(id)
+  }
+
+  /** Compiles the published versions that have problems again, now and then. Says whether any has lost them. */
+  async recheck(): Promise<boolean> {
+    if (this.flawed.size === 0 || performance.now() < this.recheckAt) return false
+    this.recheckAt = Number.POSITIVE_INFINITY
+    let hasMended = false
+    for (const {id, workflowId, definition} of [...this.flawed.values()]) {
+      const version = await this.compile(id, workflowId, definition).catch(() => undefined)
+      if (!version || version.problems.length > 0) continue
+      this.forget(id)
+      this.remember(id, Promise.resolve(version))
+      hasMended = true
+    }
+    this.recheckAt = performance.now() + RECHECK_MS
+    return hasMended
   }
 
   private remember(id: string, version: Promise<Version>): Promise<Version> {
@@ -89,18 +109,33 @@ export class Versions {
       if (!this.published.has(oldest)) this.cache.delete(oldest)
     }
     this.cache.set(id, version)
-    version.catch(() => this.cache.delete(id))
+    version.then(
+      (compiled) => {
+        if (compiled.problems.length === 0) return
+        if (this.published.has(id)) this.flawed.set(id, compiled)
+        else this.forget(id)
+      },
+      () => this.forget(id),
+    )
     return version
+  }
+
+  private forget(id: string): void {
+    this.cache.delete(id)
+    this.flawed.delete(id)
   }
 
   private async load(id: string): Promise<Version> {
     const row = await this.database.read(() => findVersion(id))
     if (!row) throw new BatonError('notFound', 'no-version', `There is no workflow version ${id}.`)
-    return this.compile(row)
+    return this.compileRow(row)
   }
 
-  private async compile({id, workflowId, definition: json}: VersionRow): Promise<Version> {
-    const definition = JSON.parse(json) as WorkflowDefinition
+  private async compileRow({id, workflowId, definition}: VersionRow): Promise<Version> {
+    return this.compile(id, workflowId, JSON.parse(definition))
+  }
+
+  private async compile(id: string, workflowId: string, definition: WorkflowDefinition): Promise<Version> {
     const problems = await checkWorkflow(definition, this.catalogue)
     return new Version(id, workflowId, await planWorkflow(definition, this.catalogue), problems)
   }
