@@ -1,0 +1,67 @@
+import {mkdirSync, readdirSync, readFileSync, writeFileSync} from 'node:fs'
+import {dirname, join} from 'node:path'
+import {gunzipSync} from 'node:zlib'
+import {unzipSync} from 'fflate'
+import pg from 'pg'
+import {describe, expect, onTestFinished, test} from 'vitest'
+import {SCHEMA_VERSION} from '../../src/lib/store/migrations.js'
+import {operatorOf} from '../commands/operator.js'
+import {call, Instance, outputOf} from '../support/instance.js'
+import {describeWith, startPostgres} from '../support/services.js'
+import {FILE_TEXT, HOMES, PUBLIC_URL, readBack, SETTINGS} from './stored.js'
+
+const formats = readdirSync(HOMES)
+const unpacked = (format: string, name: string) => `${gunzipSync(readFileSync(join(HOMES, format, `${name}.gz`)))}`
+
+async function create(env = {}) {
+  const instance = await Instance.create({...SETTINGS, ...env})
+  onTestFinished(() => instance.remove())
+  return instance
+}
+
+async function expectToGoOn(instance: Instance, recording: string) {
+  const {ids, stored} = JSON.parse(recording)
+  await instance.launch()
+  const now = await readBack(instance, ids)
+  expect(now).toMatchObject(stored)
+
+  const count = (key: string) => call(`${instance.url}/webhook/count`, {headers: {'x-key': key}})
+  expect([(await count('guess')).status, (await count('sesame')).body]).toEqual([403, {n: 2, greeting: 'grüß 😀'}])
+
+  const outputAtEnd = async (id: string, node: string) => {
+    await operatorOf(instance).reaches(id, 'success')
+    return outputOf(await instance.must('GET', `/executions/${id}?includeData=true`), node)[0]
+  }
+  const [{url}] = outputOf(now[`/executions/${ids.called}?includeData=true`], 'Link')
+  await call(url.replace(PUBLIC_URL, instance.url), {json: {}})
+  expect((await outputAtEnd(ids.called, 'Text')).data).toBe(FILE_TEXT.piece.repeat(FILE_TEXT.times))
+  await instance.must('POST', `/executions/${ids.timed}/resume`, {})
+  expect(await outputAtEnd(ids.timed, 'Set')).toEqual({woke: {order: 7}})
+}
+
+test('every schema before this one has a recorded home', () => {
+  const recorded = formats.map((format) => Number(format.split('-')[1]))
+  for (let version = 1; version <= Math.max(1, SCHEMA_VERSION - 1); version++) expect(recorded).toContain(version)
+})
+
+describe('on SQLite', () => {
+  test.each(formats)('a home of %s reads as it did, and its work goes on', async (format) => {
+    const instance = await create()
+    for (const [name, content] of Object.entries(unzipSync(readFileSync(join(HOMES, format, 'sqlite.zip'))))) {
+      mkdirSync(dirname(join(instance.home, name)), {recursive: true})
+      writeFileSync(join(instance.home, name), content)
+    }
+    await expectToGoOn(instance, unpacked(format, 'sqlite.json'))
+  })
+})
+
+describeWith('postgres', 'on PostgreSQL', () => {
+  test.each(formats)('a database of %s reads as it did, and its work goes on', async (format) => {
+    const postgres = await startPostgres()
+    onTestFinished(() => postgres.remove())
+    const client = new pg.Client({host: '127.0.0.1', port: postgres.port, user: 'postgres'})
+    await client.connect()
+    await client.query(unpacked(format, 'postgres.sql')).finally(() => client.end())
+    await expectToGoOn(await create({...postgres.env, N8N_ENCRYPTION_KEY: format}), unpacked(format, 'postgres.json'))
+  })
+})
