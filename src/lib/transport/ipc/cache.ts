@@ -1,4 +1,4 @@
-import type {Cache, LogLimits, LogPlace, LogSlice, SetLimits} from '../cache.js'
+import type {Cache, LogLimits, LogPlace, LogSlice, SetLimits, Totals} from '../cache.js'
 import {MemoryCache} from '../memory/cache.js'
 import {type Host, type Peer, reply} from './host.js'
 import type {Link} from './link.js'
@@ -12,6 +12,14 @@ export class IpcCache implements Cache {
 
   set(key: string, value: string, ttlMs: number): Promise<void> {
     return this.link.request('cache:set', {key, value, ttlMs})
+  }
+
+  add(key: string, amounts: Totals, ttlMs: number): Promise<void> {
+    return this.link.request('cache:add', {key, amounts, ttlMs})
+  }
+
+  totals(key: string): Promise<Totals> {
+    return this.link.request('cache:totals', {key})
   }
 
   delete(key: string): Promise<void> {
@@ -45,6 +53,7 @@ export class IpcCache implements Cache {
 interface Fields extends Record<'key' | 'value' | 'member', string> {
   readonly ttlMs: number
   readonly entries: string[]
+  readonly amounts: Totals
   readonly limits: LogLimits & SetLimits
   readonly from?: LogPlace
 }
@@ -57,10 +66,12 @@ export class CacheHost implements Host {
     reply(peer, tag, await this.perform(type, JSON.parse(body)))
   }
 
-  private perform(type: string, {key, value, member, ttlMs, entries, limits, from}: Fields): Promise<unknown> {
+  private perform(type: string, {key, value, member, ttlMs, entries, amounts, limits, from}: Fields): Promise<unknown> {
     const {cache} = this
     if (type === 'cache:get') return cache.get(key)
     if (type === 'cache:set') return cache.set(key, value, ttlMs)
+    if (type === 'cache:add') return cache.add(key, amounts, ttlMs)
+    if (type === 'cache:totals') return cache.totals(key)
     if (type === 'cache:add-member') return cache.addMember(key, member, limits)
     if (type === 'cache:renew-member') return cache.renewMember(key, member, limits)
     if (type === 'cache:remove-member') return cache.removeMember(key, member)

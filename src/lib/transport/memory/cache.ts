@@ -1,10 +1,18 @@
-import {type Cache, type LogLimits, type LogPlace, type LogSlice, MAX_EMPTIED_LOGS, type SetLimits} from '../cache.js'
+import {
+  type Cache,
+  type LogLimits,
+  type LogPlace,
+  type LogSlice,
+  MAX_EMPTIED_LOGS,
+  type SetLimits,
+  type Totals,
+} from '../cache.js'
 import {BoundedLog} from './bounded-log.js'
 import {BoundedSet} from './bounded-set.js'
 
 const SMALLEST_SWEEP = 64
 
-type Value = string | BoundedSet | BoundedLog
+type Value = string | BoundedSet | BoundedLog | Map<string, number>
 
 export class MemoryCache implements Cache {
   private readonly entries = new Map<string, {value: Value; expiresAt: number}>()
@@ -21,6 +29,18 @@ export class MemoryCache implements Cache {
 
   async set(key: string, value: string, ttlMs: number): Promise<void> {
     this.keep(key, value, ttlMs)
+  }
+
+  async add(key: string, amounts: Totals, ttlMs: number): Promise<void> {
+    const found = this.find(key)
+    const totals = found instanceof Map ? found : new Map<string, number>()
+    for (const [name, amount] of Object.entries(amounts)) totals.set(name, (totals.get(name) ?? 0) + amount)
+    this.keep(key, totals, ttlMs)
+  }
+
+  async totals(key: string): Promise<Totals> {
+    const found = this.find(key)
+    return found instanceof Map ? Object.fromEntries(found) : {}
   }
 
   async delete(key: string): Promise<void> {

@@ -6,6 +6,7 @@ import {
   MAX_EMPTIED_LOGS,
   MAX_SLICE_ENTRIES,
   type SetLimits,
+  type Totals,
 } from '../cache.js'
 import {newLogId} from '../memory/bounded-log.js'
 import type {Connection} from './connection.js'
@@ -68,6 +69,8 @@ redis.call('ZADD', KEYS[1], now + ARGV[2], ARGV[1])
 redis.call('ZREMRANGEBYRANK', KEYS[1], 0, -1 - ARGV[3])
 redis.call('PEXPIRE', KEYS[1], ARGV[2])
 return 1`
+const ADD = `for name, amount in pairs(cjson.decode(ARGV[1])) do redis.call('HINCRBYFLOAT', KEYS[1], name, amount) end
+redis.call('PEXPIRE', KEYS[1], ARGV[2])`
 
 export class RedisCache implements Cache {
   constructor(private readonly connection: Connection) {}
@@ -80,6 +83,16 @@ export class RedisCache implements Cache {
     // Redis refuses an expiry that is not a positive whole number.
     if (ttlMs <= 0) return this.delete(key)
     await this.connection.call(this.connection.client.set(this.keyOf(key), value, 'PX', Math.ceil(ttlMs)))
+  }
+
+  async add(key: string, amounts: Totals, ttlMs: number): Promise<void> {
+    const {connection} = this
+    await connection.call(connection.client.eval(ADD, 1, this.keyOf(key), JSON.stringify(amounts), Math.ceil(ttlMs)))
+  }
+
+  async totals(key: string): Promise<Totals> {
+    const totals = await this.connection.call(this.connection.client.hgetall(this.keyOf(key)))
+    return Object.fromEntries(Object.entries(totals).map(([name, total]) => [name, Number(total)]))
   }
 
   async delete(key: string): Promise<void> {
