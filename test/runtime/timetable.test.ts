@@ -17,8 +17,13 @@ function started(cron: string, [published, ...times]: string[]) {
 }
 
 test('a schedule keeps its pace when the clock is put back over its ticks', () => {
-  const times = ['09:00:30', '09:01:00', '09:02:00', '09:00:40', '09:01:00', '09:00:50', '09:01:00']
+  const times = ['09:00:30', '09:01:00', '09:02:00', '09:00:40', '09:01:00', '09:01:55', '09:00:50', '09:01:00']
   expect(started('* * * * *', times)).toEqual(['09:01', '09:02', '09:01', '09:01'])
+})
+
+test('a step that is shorter than the pace repeats no tick', () => {
+  const times = ['08:59', '09:00:00', '09:00:01', '08:59:59', '09:00:00', '09:30']
+  expect(started('*/30 * * * *', times)).toEqual(['09:00', '09:30'])
 })
 
 test('a time of day does not come again when the clock is put back', () => {
@@ -31,6 +36,10 @@ test('a time of day that a wrong clock skipped comes once that is put right', ()
 
 test('what a clock gave while it was hours ahead does not count', () => {
   expect(started('0 9,15 * * *', ['08:30', '15:00', '08:31', '09:00'])).toEqual(['15:00', '09:00'])
+})
+
+test('nor does it count at a later, small step', () => {
+  expect(started('0 9,15 * * *', ['08:30', '15:00', '08:32', '08:31', '09:00'])).toEqual(['15:00', '09:00'])
 })
 
 test('a schedule that was published under a clock that was ahead starts now', () => {

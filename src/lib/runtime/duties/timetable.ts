@@ -16,8 +16,10 @@ export interface Tick {
 /** Where one schedule stands, on a clock that may step either way. */
 export class Timetable {
   next: number | undefined
-  /** The time of the latest tick that was started. */
+  /** The latest time for which a tick was ever started. */
   private reached = Number.NEGATIVE_INFINITY
+  /** Ticks up to this time do not come again. It goes back with the clock when they are to. */
+  private doneTill = Number.NEGATIVE_INFINITY
   /** How often the clock has gone back over ticks that are to run again. */
   private replays = 0
 
@@ -43,15 +45,20 @@ export class Timetable {
 
   markStarted({at}: Tick): void {
     this.reached = Math.max(this.reached, at)
+    this.doneTill = at
     this.next = this.schedule.next(at)
   }
 
   private rewind(now: number): void {
     const {schedule} = this
     const first = schedule.next(now)
-    const isPace = first !== undefined && (schedule.next(first) ?? Number.POSITIVE_INFINITY) - first < PACE_MS
-    const replays = isPace || this.lookedAt - now > CORRECTION_MS
-    this.next = replays ? first : schedule.next(Math.max(now, this.reached))
-    if (replays) this.replays++
+    const second = first === undefined ? undefined : schedule.next(first)
+    const intervalMs = (second ?? Number.POSITIVE_INFINITY) - (first ?? 0)
+    // After a step of less than one interval, a repeated tick would come hard on the heels of its first.
+    if (this.lookedAt - now > (intervalMs < PACE_MS ? intervalMs : CORRECTION_MS)) {
+      this.doneTill = now
+      this.replays++
+    }
+    this.next = schedule.next(Math.max(now, this.doneTill))
   }
 }
