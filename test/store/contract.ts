@@ -77,9 +77,10 @@ export function storeContract(variables: () => Record<string, string>) {
     expect(await staticDataOf('counter')).toEqual({global: {n: 1}})
   })
 
+  const retry = (id: string, database = one) =>
+    database.writeAlone(() => admitRetry(id, execution({owner, parent: {id, relation: 'retry'}})))
+
   test('of all the attempts at one piece of work, one runs at a time and none follows a success', async () => {
-    const retry = (id: string, database = one) =>
-      database.writeAlone(() => admitRetry(id, execution({owner, parent: {id, relation: 'retry'}})))
     const first = await add({hasFailed: true})
     const [second, ...rivals] = (await race((database) => retry(first, database).catch(({message}) => message))).sort()
     expect(rivals).toEqual(Array(9).fill(`Execution ${first} is being continued as ${second}.`))
@@ -88,6 +89,16 @@ export function storeContract(variables: () => Record<string, string>) {
     await expect(retry(first)).rejects.toThrow(`is being continued as ${third}`)
     await finish(third, {retryOf: second, discard: true})
     for (const id of [first, second]) await expect(retry(id)).rejects.toThrow(`was continued to success as ${third}`)
+  })
+
+  test('no attempt follows a success when the first attempt has been pruned', async () => {
+    const first = await add({hasFailed: true})
+    const failed = await retry(first)
+    await finish(failed, {status: 'error', retryOf: first})
+    const succeeded = await retry(first)
+    await finish(succeeded, {retryOf: first})
+    await one.write(() => removeExecutions([Number(first)], 0))
+    await expect(retry(failed)).rejects.toThrow(`was continued to success as ${succeeded}`)
   })
 
   test('writes that share a transaction each get their own row', async () => {

@@ -12,15 +12,15 @@ const FIRST_ATTEMPT = `
   )
   SELECT min(CASE relation WHEN 'retry' THEN parent_id ELSE id END) AS id FROM earlier`
 
-/** A retry that succeeded may not have been saved, but the attempt that it continued names it. */
+/** A success shows in its own row and in that of the attempt which it continued, and either may be gone. */
 const RIVAL = `
   WITH RECURSIVE attempts (id) AS (
     SELECT CAST(? AS BIGINT)
     UNION ALL
     SELECT e.id FROM baton_execution AS e JOIN attempts ON e.parent_id = attempts.id AND e.relation = 'retry'
   )
-  SELECT id, retry_success_id AS "successId" FROM baton_execution
-  WHERE id IN (SELECT id FROM attempts) AND (retry_success_id IS NOT NULL OR ${IS_LIVE})`
+  SELECT id, CASE status WHEN 'success' THEN id ELSE retry_success_id END AS "successId" FROM baton_execution
+  WHERE id IN (SELECT id FROM attempts) AND (status = 'success' OR retry_success_id IS NOT NULL OR ${IS_LIVE})`
 
 /**
  * Admits a retry of the execution `id`, and gives the new id. It refuses if any attempt at the same work has succeeded
