@@ -1,6 +1,6 @@
 import fc from 'fast-check'
 import {expect, test} from 'vitest'
-import {maskSecret} from '../../src/lib/support/masking.js'
+import {maskerOf} from '../../src/lib/support/masking.js'
 
 const hex = (character: string, digits: number) => character.charCodeAt(0).toString(16).padStart(digits, '0')
 const ESCAPES = [
@@ -19,7 +19,7 @@ test('a secret is masked however each of its characters is escaped', () => {
   const property = fc.property(parts, (given) => {
     const secret = `Kk${given.map(([character]) => character).join('')}`
     const quoted = given.map(([character, spell]) => (/\w/.test(character) ? character : spell(character))).join('')
-    expect(maskSecret(`Bad key <Kk${quoted}>.`, secret)).toBe('Bad key <[redacted]>.')
+    expect(maskerOf(secret)(`Bad key <Kk${quoted}>.`)).toBe('Bad key <[redacted]>.')
   })
   fc.assert(property, {seed: 1, numRuns: 300})
 })
@@ -33,5 +33,5 @@ test.each([
   ['live/8 live/8Hq2+Vd5nXc0Rk7Tb3%3D', 'live/8 [redacted]'],
   ['The account is not live', 'The account is not live'],
 ])('"%s" becomes "%s"', (text, masked) => {
-  expect(maskSecret(text, secret)).toBe(masked)
+  expect(maskerOf(secret)(text)).toBe(masked)
 })

@@ -1,6 +1,6 @@
 import type {Credentials} from '../engine/host.js'
 import {isJsonObject, type Json, type JsonObject} from '../support/json.js'
-import {maskSecret} from '../support/masking.js'
+import {type Masker, maskerOf} from '../support/masking.js'
 import type {NodeRun, RunError} from '../workflow/items.js'
 
 const SECRET_NAME = /pass|secret|token|key|value|json|header|cookie|auth|signature|connectionstring/i
@@ -12,6 +12,8 @@ const ERROR_TEXTS = ['message', 'description', 'stack']
 /** The secrets that one execution or trigger has been given. A service or a library may quote them in an error. */
 export class Secrets {
   private readonly known = new Set<string>()
+  /** Made on first use, for the longest secret first. */
+  private maskers: Masker[] | undefined
 
   /** Past `maxKnown`, those that were handed out longest ago are forgotten. */
   constructor(private readonly maxKnown = Number.POSITIVE_INFINITY) {}
@@ -26,9 +28,8 @@ export class Secrets {
   }
 
   mask(text: string): string {
-    return [...this.known]
-      .sort((a, b) => b.length - a.length)
-      .reduce((masked, secret) => maskSecret(masked, secret), text)
+    this.maskers ??= [...this.known].sort((a, b) => b.length - a.length).map(maskerOf)
+    return this.maskers.reduce((masked, mask) => mask(masked), text)
   }
 
   /** Changes the error in place, and gives it. */
@@ -72,6 +73,7 @@ export class Secrets {
       if (this.known.size <= this.maxKnown) break
       this.known.delete(oldest)
     }
+    this.maskers = undefined
     return fields
   }
 }

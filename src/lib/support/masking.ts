@@ -10,12 +10,17 @@ const TELLING_LENGTH = 16
 const CUT = /(?:[%\\&][\w#]{0,7})?(?:…|\.\.\.)?$/y
 const SHORT_ESCAPES: Record<string, string> = {'\n': 'n', '\r': 'r', '\t': 't'}
 
-/** Masks a secret in a text, whichever of its characters are escaped for a URL, JSON or HTML, once or again. */
-export function maskSecret(text: string, secret: string): string {
-  // These two come first, since a secret may itself hold what looks like an escape.
-  const plain = text.replaceAll(JSON.stringify(secret).slice(1, -1), MASK).replaceAll(secret, MASK)
-  const characters = [...secret]
+export type Masker = (text: string) => string
+
+/** Masks a secret in texts, whichever of its signs are escaped for a URL, JSON or HTML, once or again. */
+export function maskerOf(secret: string): Masker {
+  const [inJson, characters] = [JSON.stringify(secret).slice(1, -1), [...secret]]
   const head = new RegExp(characters.slice(0, HEAD_LENGTH).map(spellingsOf).join(''), 'g')
+  // The two plain spellings come first, since a secret may itself hold what looks like an escape.
+  return (text) => maskEscaped(text.replaceAll(inJson, MASK).replaceAll(secret, MASK), head, characters)
+}
+
+function maskEscaped(plain: string, head: RegExp, characters: readonly string[]): string {
   let [masked, copied] = ['', 0]
   for (let found = head.exec(plain); found; found = head.exec(plain)) {
     const end = endOfSecret(plain, head.lastIndex, characters)
