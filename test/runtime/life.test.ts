@@ -3,12 +3,13 @@ import {call, chain, Instance, nodes, outputOf, startMock, until} from '../suppo
 
 const {hook, set, split, code, link, pause, sleep, fail, called, sub, onError, everySecond} = nodes
 const urlOf = (execution) => outputOf(execution, 'Link')[0].url
+const env = {BATON_MAX_SUBWORKFLOW_DEPTH: '5', NODE_FUNCTION_ALLOW_BUILTIN: 'http'}
 
 describe.concurrent.each(['start', 'hypervisor'])("an execution's life under %s", (command) => {
   let instance: Instance
   let mock: Awaited<ReturnType<typeof startMock>>
   beforeAll(async () => {
-    ;[instance, mock] = await Promise.all([Instance.start([command], {BATON_MAX_SUBWORKFLOW_DEPTH: '5'}), startMock()])
+    ;[instance, mock] = await Promise.all([Instance.start([command], env), startMock()])
   })
   afterAll(() => Promise.all([instance.remove(), mock.close()]))
 
@@ -148,6 +149,25 @@ describe.concurrent.each(['start', 'hypervisor'])("an execution's life under %s"
     await Promise.all(calls)
     const {staticData} = await instance.must('GET', `/workflows/${workflow.id}`)
     expect([staticData, mock.hits('noting').length]).toEqual([{global: {a: 1, b: 1, c: 1}}, 3])
+  })
+
+  test.each([
+    ['unawaited', (url) => `helpers.httpRequest({url: '${url}'})`],
+    ['module', (url) => `await new Promise((done) => require('http').get('${url}', (got) => done(got.resume())))`],
+  ])('Code that calls out (%s) is not run again when static data has changed', async (label, calling) => {
+    const note = code(`${data}; data[$json.body.key] = 1; ${calling(`${mock.url}/${label}`)}; return {}`)
+    const workflow = await instance.deploy([hook(), note, sleep(0.2)])
+    await Promise.all(Array.from({length: 10}, (_, key) => workflow.call({key})))
+    expect(await mock.reached(label, 10)).toHaveLength(10)
+  })
+
+  test('Code that is run again leaves no custom data from the run that did not count', async () => {
+    const once = code(
+      `${data}; if (!data.n) $execution.customData.set('first', 'yes'); data.n = $execution.id; return {}`,
+    )
+    const workflow = await instance.deploy([hook(), once])
+    await Promise.all(Array.from({length: 10}, () => workflow.call()))
+    expect((await workflow.reach('success', 10)).filter(({customData}) => customData.first)).toHaveLength(1)
   })
 
   test("a failed try's change to static data is there for the next try", async () => {

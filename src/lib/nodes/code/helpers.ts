@@ -41,13 +41,14 @@ async function mapFields(
 const requesting =
   (translation: 'fromOptions' | 'fromLegacyOptions'): Helper =>
   async ({host}, first: unknown, second?: object) => {
-    const [options, {place}, {resultOf}] = await Promise.all([
+    // Code may end without awaiting this call, so the checkpoint begins before anything else is awaited.
+    const [, options, {place}, {resultOf}] = await Promise.all([
+      host.checkpoint(),
       import('../http/helper-options.js'),
       import('../http/call.js'),
       import('../http/helper-results.js'),
     ])
     const request = options[translation](first, second)
-    await host.checkpoint()
     return resultOf(await place(request.call, host), request)
   }
 

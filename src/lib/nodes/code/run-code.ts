@@ -55,6 +55,8 @@ export async function runCode(context: CodeContext, body: string, options: RunCo
 
   keepCustomData(scope, answer.customData)
   if (staticData) for (const [key, value] of Object.entries(answer.staticData ?? {})) setOwn(staticData, key, value)
+  // A node that has made a checkpoint is not run again over a conflict in static data.
+  if (staticData && answer.mayHaveCalledOut) await host.checkpoint()
   // Someone is watching a run that was started by hand.
   const level = host.execution.mode === 'manual' || host.execution.mode === 'cli' ? 'info' : 'debug'
   for (const line of answer.logs) host.log[level](String(line), {execution: host.execution.id, node: node.name})

@@ -92,6 +92,8 @@ export class ActiveExecution implements ExecutionHost {
   private secrets: Secrets | undefined
   private scope: Scope | undefined
   private nodeStaticData: NodeStaticData | undefined
+  /** As it was before the node that is using static data, which may have to run again. */
+  private customDataBefore: Record<string, string> = {}
   /** Whether the running node has reached the outside world, so that it cannot be run again. */
   private hasCalledOut = false
   private savesAfterNode = false
@@ -233,11 +235,14 @@ export class ActiveExecution implements ExecutionHost {
   }
 
   async staticData(): Promise<JsonObject> {
-    const {execution, services, shared} = this
+    const {assignment, execution, services, shared} = this
     // A node that left no run is followed by no save.
     if (this.progress.carriesStaticData) await this.save(undefined)
+    // Nobody would end a turn that was taken after the loop has been left.
+    if (this.isStopped) throw stopped()
     this.nodeStaticData ??= new NodeStaticData(execution.workflowId, services.database, shared.staticDataTurns)
-    return this.nodeStaticData.load(!this.hasCalledOut && !this.assignment.origin?.isTrial)
+    if (!this.nodeStaticData.isInUse) this.customDataBefore = {...assignment.run.resultData.metadata}
+    return this.nodeStaticData.load(!this.hasCalledOut && !assignment.origin?.isTrial)
   }
 
   settleStaticData(items: readonly Item[] | undefined): MaybePromise<boolean> {
@@ -263,6 +268,7 @@ export class ActiveExecution implements ExecutionHost {
   ): Promise<boolean> {
     const result: Wake = items ? {kind: 'items', items} : {kind: 'runAgain'}
     const outcome = await this.whileHeld(this.progress.saveNodeResult(result, change))
+    if (outcome === 'conflict') this.assignment.run.resultData.metadata = this.customDataBefore
     if (outcome === 'conflict' && !this.isStopped) await data.takeTurn()
     else data.giveUpTurn()
     return outcome === true
