@@ -1,5 +1,8 @@
 import {once} from 'node:events'
 import {createServer} from 'node:net'
+import {join} from 'node:path'
+import {setTimeout as delay} from 'node:timers/promises'
+import Sqlite from 'better-sqlite3'
 import {afterAll, beforeAll, expect, onTestFinished, test} from 'vitest'
 import {Instance, nodes, outputOf, startMock, until} from '../support/instance.js'
 
@@ -93,6 +96,21 @@ test('what a finished node noted in static data outlives its worker, and the nod
   await workflow.reach('crashed')
   const retry = await instance.must('POST', `/executions/${id}/retry`, {})
   expect([outputOf(retry, 'Linger'), await noted()]).toEqual([[{n: 1}], {global: {n: 1}}])
+})
+
+test('a node whose static data is being committed when time runs out is not run again by a retry', async () => {
+  const instance = await Instance.start()
+  onTestFinished(() => instance.remove())
+  const jsCode = `const data = $getWorkflowStaticData('global'); await new Promise((done) => setTimeout(done, 1000))
+    return {n: (data.n = (data.n ?? 0) + 1)}`
+  const workflow = await instance.deploy([hook('onReceived'), nodes.code(jsCode), set('$json')], {executionTimeout: 2})
+  await workflow.call()
+  // The lock keeps the node's commit waiting until the time limit has passed.
+  const operator = new Sqlite(join(instance.home, 'baton.sqlite')).exec('BEGIN IMMEDIATE')
+  await delay(2200)
+  operator.close()
+  const [{id}] = await workflow.reach('canceled')
+  expect(outputOf(await instance.must('POST', `/executions/${id}/retry`, {}), 'Set')).toEqual([{n: 1}])
 })
 
 test('a worker whose event loop is held up is neither taken for lost nor replaced', async () => {

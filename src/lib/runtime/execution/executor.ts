@@ -49,7 +49,11 @@ export class Executor {
       if (wake?.kind === 'runAgain') await this.loadChildResults(execution)
       const outcome = await execution.run()
       // A stop does not wait for a save, but what is written next must.
-      if (execution.progress.saving && execution.stopReason !== 'abandoned') await execution.progress.saving
+      if (execution.progress.saving && execution.stopReason !== 'abandoned') {
+        await execution.progress.saving
+        // The loop has yet to record a node whose result that save committed with its static data.
+        await nextTurn()
+      }
       // A long run is slow to serialize too, and a response that it has given must not wait for that.
       if (execution.relay && execution.elapsedMs > LONG_RUN_MS) await nextTurn()
       if (execution.stopReason && execution.stopReason !== 'timeout') return await this.letGo(execution)
