@@ -199,6 +199,17 @@ describe.concurrent.each(['start', 'hypervisor'])("an execution's life under %s"
     })
   })
 
+  test("a Wait's expressions see its whole input, and its credential's see earlier nodes", async () => {
+    const key = await instance.credential('httpHeaderAuth', {name: 'x-key', value: "={{ $('Key').item.json.key }}"})
+    const wait = pause({incomingAuthentication: 'headerAuth', options: {responseData: '={{ $input.last().json.n }}'}})
+    const before = [set(`{key: 'sesame'}`, 'Key'), link(), set(`{rows: [{n: 'a'}, {n: 'b'}]}`), split('rows')]
+    const workflow = await instance.deploy([hook('onReceived'), ...before, {...wait, ...key}])
+    await workflow.call()
+    const url = urlOf((await workflow.reach('waiting'))[0])
+    expect((await call(url, {headers: {'x-key': 'guess'}})).status).toBe(403)
+    expect((await call(url, {headers: {'x-key': 'sesame'}})).body).toBe('b')
+  })
+
   test('a retry starts at the node that failed, and is linked to the first attempt', async () => {
     const [start, before] = [hook(), mock.node('paid')]
     const workflow = await instance.deploy([start, before, fail()])

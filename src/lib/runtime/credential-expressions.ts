@@ -7,6 +7,7 @@ import {evaluateTemplates} from '../expressions/evaluate.js'
 import type {Sandbox} from '../expressions/sandbox.js'
 import type {Scope} from '../expressions/scope.js'
 import {compileTemplate, isExpression} from '../expressions/template.js'
+import type {MaybePromise} from '../support/async.js'
 import {isJsonObject, type Json, type JsonObject} from '../support/json.js'
 import {credentialNameOf, type WorkflowNode} from '../workflow/definition.js'
 
@@ -15,7 +16,8 @@ export class EvaluatedCredentials implements Credentials {
   constructor(
     private readonly stored: Credentials,
     private readonly sandbox: Sandbox,
-    private readonly scopeOf: () => Scope,
+    /** Asked only for fields that hold expressions. */
+    private readonly scopeFor: (fields: JsonObject) => MaybePromise<Scope>,
   ) {}
 
   async get(node: WorkflowNode, type: string, use: CredentialUse = {}): Promise<JsonObject> {
@@ -43,7 +45,7 @@ export class EvaluatedCredentials implements Credentials {
     if (names.length === 0) return stored
     const {asFieldOf} = await import('../nodes/credential-types.js')
     const {itemIndex = 0, defaults} = use
-    const [scope, fields] = [this.scopeOf(), {...stored}]
+    const [scope, fields] = [await this.scopeFor(stored), {...stored}]
     const evaluateText = async (text: string): Promise<unknown> => {
       const options = {sandbox: this.sandbox, from: itemIndex, count: 1, extras: {$self: {...defaults, ...fields}}}
       return (await evaluateTemplates([compileTemplate(text)], scope, options)).get(0, itemIndex)

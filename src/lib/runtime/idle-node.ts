@@ -37,7 +37,9 @@ export class IdleNode implements TriggerContext {
   get credentials(): Credentials {
     const {credentials, sandbox} = this.services
     this.secrets ??= new Secrets()
-    return this.secrets.watch(new EvaluatedCredentials(credentials, sandbox, () => this.scope))
+    const scopeFor = async (fields: JsonObject): Promise<Scope> =>
+      this.scopeWith(undefined, await this.earlier?.seenBy?.(fields))
+    return this.secrets.watch(new EvaluatedCredentials(credentials, sandbox, scopeFor))
   }
 
   /** What this node has thrown, without the secrets that it was given. */
@@ -87,8 +89,7 @@ export class IdleNode implements TriggerContext {
     return new Facts(this.earlier?.executionId ?? '', 'trigger', this.version, this.services)
   }
 
-  private scopeWith(json: JsonObject | undefined): Scope {
-    const {earlier} = this
+  private scopeWith(json: JsonObject | undefined, earlier = this.earlier): Scope {
     return {
       execution: this.facts(),
       workflow: this.version.definition,

@@ -8,6 +8,7 @@ import type {Loaded} from '../../store/queries/executions.js'
 import {admitRetry} from '../../store/queries/retries.js'
 import {RunEncoder} from '../../store/run-codec.js'
 import {BatonError} from '../../support/errors.js'
+import type {JsonObject} from '../../support/json.js'
 import type {Item, NodeRun, RunData, Source} from '../../workflow/items.js'
 import {type Farewell, farewell} from '../callers/replies.js'
 import {type Finale, finaleOf, type NodeEvent, nodeEventsOf, type WaitingEvent} from '../events/events.js'
@@ -21,6 +22,15 @@ export interface Earlier {
   readonly runData: RunData
   readonly inputs: readonly (readonly Item[] | null)[]
   readonly source: readonly (Source | null)[]
+  /** Reads it again for other expressions than the node's own, such as a credential's. */
+  seenBy?(fields: JsonObject): Promise<Earlier>
+}
+
+/** The parts of a waiting execution whose items some expressions read. */
+interface Sight {
+  readonly nodes: readonly string[] | 'all'
+  /** Otherwise only its first item is read. */
+  readonly wholeInput: boolean
 }
 
 export interface Outline {
@@ -45,14 +55,17 @@ export const TASKS = {
   /** The node that is running or waiting, or that failed. */
   position: ({run}: Loaded): {node?: string} => ({node: run.executionData.nodeExecutionStack[0]?.node}),
 
-  /** What the waiting node's expressions see. Other nodes than those named keep only their items' lineage. */
-  earlier({row, run}: Loaded, nodes: readonly string[] | 'all'): Earlier {
+  /** What the waiting node's expressions see. Of the items that they do not read, only the lineage is kept. */
+  earlier({row, run}: Loaded, {nodes, wholeInput}: Sight): Earlier {
     const entry = run.executionData.nodeExecutionStack[0]
     const runs = Object.entries(run.resultData.runData).map(([name, each]) => [
       name,
       nodes === 'all' || nodes.includes(name) ? each : each.map(withoutData),
     ])
-    const [inputs, source] = [entry?.data.main ?? [], entry?.source?.main ?? []]
+    const inputs = (entry?.data.main ?? []).map(
+      (items) => items?.map((item, index) => (wholeInput || index === 0 ? item : bare(item))) ?? null,
+    )
+    const source = entry?.source?.main ?? []
     return {executionId: row.id, runData: Object.fromEntries(runs), inputs, source}
   },
 
@@ -104,7 +117,10 @@ export async function perform<Name extends TaskName>(
   return task(loaded, argument, database)
 }
 
+function bare({pairedItem}: Item): Item {
+  return {json: {}, pairedItem}
+}
+
 function withoutData(run: NodeRun): NodeRun {
-  const bare = ({pairedItem}: Item): Item => ({json: {}, pairedItem})
   return {...run, data: run.data?.main && {main: run.data.main.map((items) => items?.map(bare) ?? null)}}
 }
