@@ -41,7 +41,7 @@ export class Connection {
     this.client
       .on('error', (error) => this.onError(error))
       .on('ready', () => this.checkWrites())
-      .on('close', () => this.followCommands())
+      .once('ready', () => this.client.on('ready', () => this.followCommands()))
     this.subscriber = createClient(settings, 'subscriptions')
     this.subscriber
       .on('error', (error) => log.debug(`Redis subscriptions are interrupted: ${messageOf(error)}`))
@@ -155,7 +155,7 @@ export class Connection {
 
   /** The address may lead to another server by now, and messages reach only those who listen where they are sent. */
   private followCommands(): void {
-    if (!this.isClosed && this.subscriber.status === 'ready') this.subscriber.disconnect(true)
+    if (['connect', 'ready'].includes(this.subscriber.status)) this.subscriber.disconnect(true)
   }
 
   private subscribe(): Promise<unknown> {
