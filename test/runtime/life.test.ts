@@ -170,6 +170,20 @@ describe.concurrent.each(['start', 'hypervisor'])("an execution's life under %s"
     expect((await workflow.reach('success', 10)).filter(({customData}) => customData.first)).toHaveLength(1)
   })
 
+  test('slow Code gets its change to static data in, while quick runs keep making theirs', async () => {
+    const note = code(
+      `${data}; await new Promise((done) => setTimeout(done, $json.body.ms)); data.last = $execution.id; return {}`,
+    )
+    const workflow = await instance.deploy([hook(), note])
+    let isDone = false
+    const callQuickly = async () => {
+      while (!isDone) await workflow.call({ms: 0})
+    }
+    const quick = [callQuickly(), callQuickly(), callQuickly()]
+    expect((await workflow.call({ms: 300}).finally(() => (isDone = true))).status).toBe(200)
+    await Promise.all(quick)
+  })
+
   test("a failed try's change to static data is there for the next try", async () => {
     const flaky = code(`${data}; if ((data.n = (data.n ?? 0) + 1) < 3) throw new Error('again'); return {n: data.n}`)
     const workflow = await instance.deploy([hook(), {...flaky, retryOnFail: true, waitBetweenTries: 1}])

@@ -23,6 +23,8 @@ export type RuntimeMessage =
   /** Asks an execution's owner to keep a journal of it. */
   | {type: 'watch-job'; executionId: string}
   | {type: 'execution-progressed'; executionId: string}
+  /** Asks the other processes to leave a workflow's static data alone for a while. */
+  | {type: 'static-data-wanted'; sender: string; workflowId: string; ms: number}
   | {type: 'tally'; tally: Tally}
 
 export type MessageOf<Type> = Extract<RuntimeMessage, {type: Type}>

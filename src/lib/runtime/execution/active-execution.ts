@@ -22,7 +22,6 @@ import type {RunEncoder} from '../../store/run-codec.js'
 import type {Deferred, MaybePromise} from '../../support/async.js'
 import type {JsonObject} from '../../support/json.js'
 import type {Logger} from '../../support/log.js'
-import type {LockTable} from '../../transport/lock-table.js'
 import type {WorkflowNode} from '../../workflow/definition.js'
 import type {ExecutionMode, Item, NodeRun} from '../../workflow/items.js'
 import {BinaryFiles} from '../binary-data.js'
@@ -39,6 +38,7 @@ import {Facts} from './facts.js'
 import {historyOf} from './history.js'
 import {NodeStaticData} from './node-static-data.js'
 import {Progress} from './progress.js'
+import type {StaticDataTurns} from './static-data-turns.js'
 
 /** Node fires a longer timer at once. */
 const MAX_TIMER_MS = 2 ** 31 - 1
@@ -67,7 +67,7 @@ export type StopReason = 'timeout' | 'withdrawn' | 'abandoned'
 
 /** What the executions of one process have in common. */
 export interface Shared {
-  readonly staticDataTurns: LockTable
+  readonly staticDataTurns: StaticDataTurns
   startChild(parent: ActiveExecution, request: ChildRequest): Promise<ChildResult>
 }
 
@@ -269,7 +269,7 @@ export class ActiveExecution implements ExecutionHost {
     const result: Wake = items ? {kind: 'items', items} : {kind: 'runAgain'}
     const outcome = await this.whileHeld(this.progress.saveNodeResult(result, change))
     if (outcome === 'conflict') this.assignment.run.resultData.metadata = this.customDataBefore
-    if (outcome === 'conflict' && !this.isStopped) await data.takeTurn()
+    if (outcome === 'conflict' && !this.isStopped) await data.untilNextTry()
     else data.giveUpTurn()
     return outcome === true
   }

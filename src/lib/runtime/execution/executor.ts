@@ -8,7 +8,6 @@ import {checkpoint, pause} from '../../store/queries/progress.js'
 import type {Save} from '../../store/run-codec.js'
 import {messageOf} from '../../support/errors.js'
 import {Roster} from '../../support/roster.js'
-import {LockTable} from '../../transport/lock-table.js'
 import type {RunError} from '../../workflow/items.js'
 import {finaleOf} from '../events/events.js'
 import {patiently} from '../patience.js'
@@ -18,6 +17,7 @@ import {ActiveExecution, type Assignment, type Shared} from './active-execution.
 import {childOutput} from './child-output.js'
 import {announce} from './endings.js'
 import {errorRunFor} from './error-workflows.js'
+import {StaticDataTurns} from './static-data-turns.js'
 import {SubWorkflows} from './sub-workflows.js'
 
 const LONG_RUN_MS = 10
@@ -32,7 +32,7 @@ export class Executor {
   constructor(private readonly services: Services) {
     const subWorkflows = new SubWorkflows(services, (assignment) => this.execute(assignment))
     this.shared = {
-      staticDataTurns: new LockTable(),
+      staticDataTurns: new StaticDataTurns(services.messages),
       startChild: (parent, request) => subWorkflows.start(parent, request),
     }
     services.messages.on('abort-job', ({executionId}) => this.active.get(executionId)?.stop('withdrawn'))
