@@ -2,14 +2,17 @@ import {mkdtempSync, rmSync} from 'node:fs'
 import {tmpdir} from 'node:os'
 import {join} from 'node:path'
 import {json} from 'node:stream/consumers'
-import {afterAll, expect, test} from 'vitest'
+import {afterAll, expect, onTestFinished, test} from 'vitest'
 import {readSettings} from '../../src/lib/config/settings.js'
+import {assemble} from '../../src/lib/roles/assembly.js'
 import {openOffline} from '../../src/lib/roles/offline.js'
+import {createLogger} from '../../src/lib/support/log.js'
 import {decryptFields} from '../../src/lib/support/n8n-cipher.js'
 import {chain, nodes} from '../support/instance.js'
 
 const home = mkdtempSync(join(tmpdir(), 'baton-import-'))
-const api = await openOffline(readSettings({BATON_HOME: home, N8N_ENCRYPTION_KEY: 'key'}), {create: true})
+const settings = readSettings({BATON_HOME: home, N8N_ENCRYPTION_KEY: 'key'})
+const api = await openOffline(settings, {create: true})
 afterAll(() => api.close().then(() => rmSync(home, {recursive: true})))
 
 async function send(method: string, path: string, body?: unknown) {
@@ -58,4 +61,25 @@ test.each([
   const stored = (await send('GET', '/export/credentials')).find((each) => each.id === credential.id)
   expect(decryptFields(stored, 'key')).toEqual({...data, ...(expected && tokens(expected))})
   expect(keptTokens).toBe(expected === 'renewed')
+})
+
+test.each([
+  ['nothing new', tokens('first'), 'renewed'],
+  ['a new secret', {...tokens('first'), clientSecret: 'rotated'}, 'renewed'],
+  ['other tokens', tokens('typed'), 'typed'],
+  ['another client', {clientId: 'other'}, undefined],
+])('an import during a renewal that brings %s stands', async (name, fields, expected) => {
+  const log = createLogger({level: 'silent', format: 'text'})
+  const worker = await assemble(settings, {role: 'worker', log, encryptionKey: () => 'key'})
+  onTestFinished(worker.close)
+  const credential = {id: name.replace(/\W/g, '_'), name, type: 'oAuth2Api'}
+  await send('POST', '/import/credentials', [{...credential, data: {...client, ...tokens('first')}}])
+  const {credentials} = worker.services
+  const node = {name: 'Fetch', credentials: {oAuth2Api: credential}}
+  await credentials.get(node, 'oAuth2Api')
+  await credentials.update(node, 'oAuth2Api', async (before) => {
+    await send('POST', '/import/credentials', [{...credential, data: {...client, ...fields}}])
+    return {...before, ...tokens('renewed')}
+  })
+  expect(await credentials.get(node, 'oAuth2Api')).toEqual({...client, ...fields, ...(expected && tokens(expected))})
 })

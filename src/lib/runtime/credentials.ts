@@ -1,3 +1,4 @@
+import {isDeepStrictEqual} from 'node:util'
 import {NodeOperationError} from '../engine/errors.js'
 import type {Credentials} from '../engine/host.js'
 import {type CredentialRow, saveCredential} from '../store/queries/credentials.js'
@@ -7,6 +8,13 @@ import type {WorkflowNode} from '../workflow/definition.js'
 import type {Deployment, Snapshot} from './deployment/deployment.js'
 import {patiently} from './patience.js'
 import type {Vault} from './vault.js'
+
+/** OAuth tokens belong to the client that they were granted to. A new secret leaves them valid. */
+const CLIENT_FIELDS = ['clientId', 'consumerKey', 'accessTokenUrl', 'grantType']
+
+export function isSameClient(one: JsonObject, other: JsonObject): boolean {
+  return CLIENT_FIELDS.every((name) => (one[name] || '') === (other[name] || ''))
+}
 
 /** Gives nodes their credentials. They stay sealed in memory, and are opened for each use. */
 export class StoredCredentials implements Credentials {
@@ -25,14 +33,17 @@ export class StoredCredentials implements Credentials {
   update(node: WorkflowNode, type: string, change: (fields: JsonObject) => Promise<JsonObject>): Promise<JsonObject> {
     const {id} = findOrFail(this.deployment.snapshot, node, type)
     return this.locks.withLock(`credential:${id}`, async () => {
-      const before = this.open(findOrFail(await this.deployment.refresh(), node, type))
+      const found = findOrFail(await this.deployment.refresh(), node, type)
+      const before = this.open(found)
       const after = await change(before)
       if (after === before) return before
       // The service may have revoked the old token by now, so the new one waits out an outage.
       await patiently(() =>
         this.deployment.edit(async (snapshot) => {
-          const row = {...findOrFail(snapshot, node, type), updatedAt: Date.now(), sealed: this.seal(id, after)}
-          return () => saveCredential(row)
+          const row = snapshot.credentials.find((each) => each.id === found.id)
+          const fields = row && fieldsToStore(before, after, this.open(row))
+          if (!fields) return undefined
+          return () => saveCredential({...row, updatedAt: Date.now(), sealed: this.seal(row.id, fields)})
         }),
       )
       return after
@@ -46,6 +57,16 @@ export class StoredCredentials implements Credentials {
   seal(id: string, fields: JsonObject): string {
     return this.vault.seal(JSON.stringify(fields), `credential ${id}`)
   }
+}
+
+/**
+ * An edit or import that came during a renewal stands. Only the successor of tokens that it kept is added to it, as a
+ * refresh token may work only once. Anything else may be another account's by now, and can be asked for again.
+ */
+function fieldsToStore(before: JsonObject, renewed: JsonObject, current: JsonObject): JsonObject | undefined {
+  if (isDeepStrictEqual(current, before)) return renewed
+  const keptTokens = before.oauthTokenData && isDeepStrictEqual(current.oauthTokenData, before.oauthTokenData)
+  return keptTokens && isSameClient(current, before) ? {...current, oauthTokenData: renewed.oauthTokenData} : undefined
 }
 
 /** A workflow from another instance names ids that do not exist here, so an unambiguous name will also do. */

@@ -8,10 +8,8 @@ import {
 } from '../../store/queries/credentials.js'
 import type {Query} from '../../store/sql.js'
 import {isJsonObject, type JsonObject} from '../../support/json.js'
+import {isSameClient} from '../credentials.js'
 import type {Services} from '../services.js'
-
-/** Tokens belong to the client that they were granted to. A new secret leaves them valid. */
-const CLIENT_FIELDS = ['clientId', 'consumerKey', 'accessTokenUrl', 'grantType']
 
 export interface ArrivingCredential {
   readonly id: string
@@ -75,9 +73,8 @@ export async function importCredentials(
 
 function hasNewerTokens({row, fields, imported}: Stored, arrival: ArrivingCredential): boolean {
   const [ours, theirs] = [digestOfTokens(fields), digestOfTokens(arrival.fields)]
-  const isSame = (name: string): boolean => (fields[name] || '') === (arrival.fields[name] || '')
-  if (!ours || ours === theirs || row.type !== arrival.type || !CLIENT_FIELDS.every(isSame)) return false
-  if (!theirs) return isSame('scope')
+  if (!ours || ours === theirs || row.type !== arrival.type || !isSameClient(fields, arrival.fields)) return false
+  if (!theirs) return (fields.scope || '') === (arrival.fields.scope || '')
   if (imported.includes(theirs)) return true
   // These tokens are new here. Ours can be newer only if they were renewed here, after the file's were.
   const wereRenewed = !imported.includes(ours) && row.updatedAt > row.createdAt
