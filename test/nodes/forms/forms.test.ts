@@ -176,6 +176,13 @@ describe('a page', () => {
     await form.reach('success', 2)
   })
 
+  test('that is sent again with another file of the same name and size is not thanked for it', async () => {
+    const submit = await open((await publish([field('Scan', 'file')])).url)
+    const statuses = []
+    for (const letter of 'aab') statuses.push((await submit(new File([letter.repeat(1e5)], 'scan.bmp'))).status)
+    expect(statuses).toEqual([200, 200, 409])
+  })
+
   test('of a form that has changed comes back with its answers under their labels', async () => {
     const form = await publish([field('Name'), field('City')])
     const submit = await open(form.url)

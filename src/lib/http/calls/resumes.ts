@@ -65,7 +65,8 @@ export class ResumeCalls {
 
   private async answerToRepeat(id: string, call: IncomingCall): Promise<CallerResponse | undefined> {
     const {answerToRepeat} = await import('../../nodes/forms/receive.js')
-    return answerToRepeat(call, (receipt) => Receipts.ofExecution(id, this.services).recall(receipt, call))
+    const receipts = Receipts.ofExecution(id, this.services)
+    return answerToRepeat({call, files: this.services.files, recall: (receipt) => receipts.recall(receipt, call)})
   }
 
   private async untilPaused(first: ExecutionRow): Promise<void> {

@@ -32,7 +32,7 @@ export async function receiveForm(context: CallContext): Promise<Reception> {
     return answer(notice(415, 'The form was not sent', 'A form must be posted as multipart/form-data.'))
   }
   const body = await call.body()
-  const stamp = stampIn(body)
+  const stamp = await stampIn(body, context.files)
   const outdated = stamp && (await answerToOutdated(stamp, body, form, context))
   if (outdated) return answer(outdated)
   const answers = answersIn(body, form.fields)
@@ -42,8 +42,12 @@ export async function receiveForm(context: CallContext): Promise<Reception> {
 }
 
 /** For a post to an execution that no longer waits for it: what the same page was answered, if it was taken before. */
-export async function answerToRepeat(call: Call, recall: CallContext['recall']): Promise<CallerResponse | undefined> {
-  const stamp = isMultipart(call) && stampIn(await call.body())
+export async function answerToRepeat({
+  call,
+  files,
+  recall,
+}: Pick<CallContext, 'call' | 'files' | 'recall'>): Promise<CallerResponse | undefined> {
+  const stamp = isMultipart(call) && (await stampIn(await call.body(), files))
   const earlier = stamp ? await recall(stamp.receipt) : undefined
   return earlier?.isSame ? presenter(PLAIN_LOOK)(earlier.response) : undefined
 }

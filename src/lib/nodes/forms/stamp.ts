@@ -1,6 +1,8 @@
 import {createHash, randomBytes} from 'node:crypto'
+import type {Files} from '../../engine/host.js'
 import type {CallContext, Receipt, RequestBody} from '../../engine/trigger.js'
 import {isJsonObject} from '../../support/json.js'
+import type {BinaryData} from '../../workflow/items.js'
 import type {Field, Form} from './form.js'
 
 /** Of the hidden input that holds a page's stamp, which a script's post lacks, and of a page's own query parameter. */
@@ -38,14 +40,21 @@ export function newPosting({fields}: Form, context: CallContext): Posting {
   return {stamp, action: `?${[...others, `${STAMP_NAME}=${digestOf(stamp).slice(0, 4)}`].join('&')}`}
 }
 
-export function stampIn({json, files}: RequestBody): Stamp | undefined {
+export async function stampIn({json, files}: RequestBody, store: Files): Promise<Stamp | undefined> {
   const text = isJsonObject(json) ? json[STAMP_NAME] : undefined
   if (!text) return undefined
   const [secret, occasion = '', ...marks] = `${text}`.split('.')
-  // A large file gets another id each time that it is sent.
-  const uploads = files.map(({field, binary}) => [field, binary.fileName, binary.bytes, binary.data])
+  const uploads: unknown[] = []
+  for (const {field, binary} of files) uploads.push([field, binary.fileName, await digestOfContent(binary, store)])
   // The secret is stored nowhere, so answers cannot be guessed from their digest.
   return {receipt: {id: digestOf(secret), digest: digestOf(json, uploads)}, occasion, marks}
+}
+
+/** A corrected file may have the name and the size of the first. */
+async function digestOfContent(binary: BinaryData, store: Files): Promise<string> {
+  const hash = createHash('sha256')
+  for await (const bytes of store.stream(binary)) hash.update(bytes)
+  return hash.digest('base64url')
 }
 
 export function hasSameFields({marks}: Stamp, {fields}: Form): boolean {
