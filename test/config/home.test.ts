@@ -47,6 +47,11 @@ test("the database and the keys are their owner's alone, whether they are new or
   }
 })
 
+test('a key from the environment needs no data folder', () => {
+  const settings = readSettings({BATON_HOME: '/dev/null/.baton', N8N_ENCRYPTION_KEY: 'given'})
+  expect(ensureKey(settings, 'encryptionKey')).toBe('given')
+})
+
 test('the database may be a link to another folder', async () => {
   const {home, open} = prepared()
   mkdirSync(join(home, 'disk'))

@@ -10,12 +10,12 @@ export function createPrivately(file: string): void {
   }
 }
 
-/** Takes away the rights of all but the owner, without opening the file. Another user's, or a mounted one, is left. */
+/** Takes away the rights of all but the owner, without opening the file. One that we cannot reach or change is left. */
 export function keepPrivate(file: string): void {
   try {
     const {mode} = statSync(file)
     if (mode & 0o077) chmodSync(file, mode & 0o700)
   } catch (error) {
-    if (!['ENOENT', 'EPERM', 'EROFS'].includes(codeOf(error) ?? '')) throw error
+    if (!['ENOENT', 'ENOTDIR', 'EACCES', 'EPERM', 'EROFS'].includes(codeOf(error) ?? '')) throw error
   }
 }
