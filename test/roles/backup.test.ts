@@ -36,6 +36,7 @@ test('a backup that could not be restored fails, and leaves the earlier one', as
   await expect(backUp({...settings, encryptionKey: 'other'}, file, options)).rejects.toThrow('encryption key is not')
   await expect(backUp(settings, join(home, 'encryption-key'), options)).rejects.toThrow('one of its keys')
   await expect(backUp(settings, file, {...options, signal: AbortSignal.abort()})).rejects.toThrow('interrupted')
+  await expect(backUp(settings, join(root, 'backups'), options)).rejects.toThrow(/EISDIR.*\.tmp' ->/)
   const database = join(home, 'baton.sqlite')
   const bytes = readFileSync(database)
   const page = bytes.indexOf('landmark') & ~4095
@@ -58,6 +59,13 @@ test('what a killed backup leaves goes with the next, wherever that writes', asy
   fs.truncateSync(join(home, 'files/one'), 1)
   await backUp(settings, join(root, 'elsewhere'), {includeKey: false})
   expect([readdirSync(join(root, 'backups')), readdirSync(join(home, 'files'))]).toEqual([[], ['one']])
+})
+
+test.runIf(process.geteuid() === 0)("root's backup leaves its lock to the data folder's owner", async () => {
+  const {home, settings, file} = await stored()
+  fs.chownSync(home, 1234, 1234)
+  await backUp(settings, file, {includeKey: false})
+  expect(fs.statSync(join(home, 'backup.lock')).uid).toBe(1234)
 })
 
 test('a backup and a restore sync their files, and the folders that name them', async () => {

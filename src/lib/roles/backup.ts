@@ -55,8 +55,11 @@ export async function backUp(
     throw new BatonError('usage', 'wrong-usage', `${file} is the database itself, or one of its keys.`)
   const encryptionKey = includeKey ? existingEncryptionKey(settings) : undefined
   const draft = resolve(`${file}.${process.pid}.tmp`)
+  // Whatever is wrong with the copy is wrong with the original.
   const inspect = (): Promise<void> =>
-    assertOpens({...database, file: draft}, encryptionKey, settings, {acceptOlder: true})
+    assertOpens({...database, file: draft}, encryptionKey, settings, {acceptOlder: true}).catch((cause) => {
+      throw new Error(messageOf(cause).replace(draft, database.file), {cause})
+    })
   const write = async (): Promise<BackupSummary> => {
     await makeDurableFolder(dirname(draft))
     await symlink(draft, join(settings.home, DRAFT_LINK))
@@ -68,7 +71,7 @@ export async function backUp(
     return summaryOf(file, label)
   }
   return tidily(settings, write, signal).catch((cause) => {
-    const why = signal?.aborted ? 'it was interrupted' : messageOf(cause).replace(draft, database.file)
+    const why = signal?.aborted ? 'it was interrupted' : messageOf(cause)
     throw new BatonError('failed', 'backup-failed', `${file}: the backup cannot be made (${why})`, {cause})
   })
 }

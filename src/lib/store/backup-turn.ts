@@ -1,3 +1,5 @@
+import {lchownSync, statSync} from 'node:fs'
+import {dirname} from 'node:path'
 import {setTimeout as sleep} from 'node:timers/promises'
 import {codeOf} from '../support/errors.js'
 import {connect} from './drivers/sqlite-connection.js'
@@ -20,9 +22,16 @@ export async function inTurn<T>(lockFile: string, work: () => Promise<T>, signal
     }
   }
   try {
+    leaveToFolderOwner(lockFile)
     while (!take()) await sleep(RETRY_MS, undefined, {signal})
     return await work()
   } finally {
     lock.close()
   }
+}
+
+/** The file stays, so one that root made, as from cron, would shut the instance's own user out of every later turn. */
+function leaveToFolderOwner(file: string): void {
+  const {uid, gid} = statSync(dirname(file))
+  if (process.geteuid?.() === 0 && statSync(file).uid !== uid) lchownSync(file, uid, gid)
 }
