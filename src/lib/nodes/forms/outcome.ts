@@ -18,7 +18,13 @@ export function presenter(look: Look): (response: CallerResponse) => CallerRespo
     if (isOwnPage) return response
     // After a 307, the browser would post the answers to the new address too.
     if (headers.location && (status === 307 || status === 308)) return {...response, status: 303}
-    if (status >= 500) return notice(status, 'Something went wrong', 'Your answers could not be processed.', look.css)
+    if (status >= 500)
+      return notice(
+        status,
+        'Something went wrong',
+        'Your answers could not be processed. To send them again, open the form afresh.',
+        look.css,
+      )
     return status === 200 && !body ? thanks(look) : response
   }
 }
