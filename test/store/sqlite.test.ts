@@ -5,6 +5,7 @@ import {join} from 'node:path'
 import {afterAll, describe, expect, onTestFinished, test, vi} from 'vitest'
 import {readSettings} from '../../src/lib/config/settings.js'
 import {CHECKPOINT_PAGES} from '../../src/lib/store/drivers/wal-checkpointer.js'
+import {FileStore} from '../../src/lib/store/file-store.js'
 import {openDatabase} from '../../src/lib/store/open.js'
 import {change, row, rows} from '../../src/lib/store/sql.js'
 import {createLogger} from '../../src/lib/support/log.js'
@@ -71,6 +72,27 @@ test('by default a write resolves only after the log has been synced', async () 
   syncs[0].done(null)
   await written
   await database.close()
+})
+
+test('a stored file and its folder are synced before its id is given', async () => {
+  const [database, folder] = [await openIn('with-files'), join(home, 'with-files/files')]
+  const handle = await fs.promises.open(home)
+  const synced = []
+  const {fsync} = fs
+  const {sync} = handle
+  vi.spyOn(fs, 'fsync').mockImplementation((descriptor, done) => {
+    synced.push(fs.fstatSync(descriptor).ino)
+    fsync(descriptor, done)
+  })
+  vi.spyOn(Object.getPrototypeOf(handle), 'sync').mockImplementation(function () {
+    synced.push(fs.fstatSync(this.fd).ino)
+    return sync.call(this)
+  })
+  onTestFinished(() => void vi.restoreAllMocks())
+  await new FileStore(database, folder, 'filesystem').write([Buffer.from('content')])
+  const paths = [join(folder, '..'), join(folder, fs.readdirSync(folder)[0]), folder]
+  expect(synced).toEqual(paths.map((path) => fs.statSync(path).ino))
+  await Promise.all([handle.close(), database.close()])
 })
 
 test.each(['baton.sqlite', 'baton.sqlite-wal'])('once %s is deleted, no write is acknowledged', async (name) => {
