@@ -13,9 +13,10 @@ export function isBlank(cell: unknown): boolean {
  */
 export function startsWithTitle([first = [], ...below]: readonly Row[]): boolean {
   const named = filledColumns(first)
-  const unnamed = usedColumns(below).filter((column) => isBlank(first[column]))
+  const used = usedColumns(below)
+  const unnamed = used.filter((column) => isBlank(first[column]))
   const isRowLabels = unnamed.length === 1 && Math.max(...unnamed) < (named[0] ?? 0)
-  const hasHeaderBelow = usedColumns(below).every((column) => isWord(below[0]?.[column]))
+  const hasHeaderBelow = used.every((column) => isWord(below[0]?.[column]))
   return unnamed.length > 0 && (unnamed.length >= named.length || hasHeaderBelow) && !isRowLabels
 }
 
