@@ -1,5 +1,8 @@
 import {once} from 'node:events'
 
+/** Node fires a longer timer at once. */
+export const MAX_TIMER_MS = 2 ** 31 - 1
+
 /** Lets a hot path skip the microtask when it has nothing to wait for. */
 export type MaybePromise<T> = T | Promise<T>
 

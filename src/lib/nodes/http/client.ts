@@ -2,6 +2,7 @@ import type {Readable} from 'node:stream'
 import {type Dispatcher, request as undiciRequest} from 'undici'
 import {NodeOperationError} from '../../engine/errors.js'
 import type {ExecutionHost} from '../../engine/host.js'
+import {MAX_TIMER_MS} from '../../support/async.js'
 import {VERSION} from '../../support/version.js'
 import {dispatcherFor, loginOf, type Route} from './connections.js'
 import {codingsOf, decode, unpack} from './content.js'
@@ -11,8 +12,6 @@ import {type AnswerHeaders, type Headers, received, sendable, without, withoutSe
 /** The most that is read into memory as text or JSON. A file is streamed, and has no limit. */
 const MAX_TEXT_BYTES = 256 * 2 ** 20
 const REDIRECTS = new Set([300, 301, 302, 303, 307, 308])
-/** Node fires a longer timer at once. */
-const MAX_TIMER_MS = 2 ** 31 - 1
 
 export interface Payload {
   /** A function, so that a stream can be opened again after a redirect or a refreshed token. */

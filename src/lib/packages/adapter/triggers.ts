@@ -1,6 +1,7 @@
 import {valueResponse} from '../../engine/responses.js'
 import type {CallContext, Reception, ReplyPlan, Trigger, TriggerContext} from '../../engine/trigger.js'
 import {ticksOfTimes} from '../../nodes/triggers/cron.js'
+import {MAX_TIMER_MS} from '../../support/async.js'
 import {BatonError} from '../../support/errors.js'
 import type {Json, JsonObject} from '../../support/json.js'
 import type {NodeDescription} from '../description.js'
@@ -117,7 +118,7 @@ async function inTime<T>(
   const deadline = new AbortController()
   const timer = setTimeout(
     () => deadline.abort(new DOMException(message, 'TimeoutError')),
-    Math.min(hosts.timeoutMs, 2 ** 31 - 1),
+    Math.min(hosts.timeoutMs, MAX_TIMER_MS),
   )
   try {
     return await work(deadline.signal)

@@ -19,7 +19,7 @@ import type {Scope} from '../../expressions/scope.js'
 import type {CallerAddress, Claim, Origin, Relation} from '../../store/execution-row.js'
 import type {StaticChange} from '../../store/queries/static-data.js'
 import type {RunEncoder} from '../../store/run-codec.js'
-import type {Deferred, MaybePromise} from '../../support/async.js'
+import {type Deferred, MAX_TIMER_MS, type MaybePromise} from '../../support/async.js'
 import type {JsonObject} from '../../support/json.js'
 import type {Logger} from '../../support/log.js'
 import type {WorkflowNode} from '../../workflow/definition.js'
@@ -39,9 +39,6 @@ import {historyOf} from './history.js'
 import {NodeStaticData} from './node-static-data.js'
 import {Progress} from './progress.js'
 import type {StaticDataTurns} from './static-data-turns.js'
-
-/** Node fires a longer timer at once. */
-const MAX_TIMER_MS = 2 ** 31 - 1
 
 /** A running row that this process owns, with its run object. */
 export interface Assignment extends Claim {

@@ -6,6 +6,7 @@ import {createRunExecutionData} from '../../engine/run-object.js'
 import type {Origin} from '../../store/execution-row.js'
 import {admit} from '../../store/queries/admission.js'
 import type {StaticChange} from '../../store/queries/static-data.js'
+import {MAX_TIMER_MS} from '../../support/async.js'
 import {messageOf} from '../../support/errors.js'
 import type {Item} from '../../workflow/items.js'
 import type {Version} from '../deployment/versions.js'
@@ -97,7 +98,7 @@ export class KeptTrigger {
 
   /** Says whether the trigger is still wanted afterwards. */
   async pause(ms: number): Promise<boolean> {
-    await sleep(Math.max(0, Math.min(ms, 2 ** 31 - 1)), undefined, {signal: this.signal}).catch(() => {})
+    await sleep(Math.max(0, Math.min(ms, MAX_TIMER_MS)), undefined, {signal: this.signal}).catch(() => {})
     return !this.signal.aborted
   }
 
