@@ -1,6 +1,7 @@
 import {createHash, randomBytes} from 'node:crypto'
 import type {Files} from '../../engine/host.js'
 import type {CallContext, Receipt, RequestBody} from '../../engine/trigger.js'
+import {digestOf} from '../../support/digest.js'
 import {isJsonObject} from '../../support/json.js'
 import type {BinaryData} from '../../workflow/items.js'
 import type {Field, Form} from './form.js'
@@ -23,7 +24,6 @@ export interface Stamp {
   readonly marks: readonly string[]
 }
 
-const digestOf = (...parts: unknown[]): string => createHash('sha256').update(JSON.stringify(parts)).digest('base64url')
 const markOf = ({identity}: Field): string => digestOf(identity).slice(0, 8)
 
 export function occasionOf({scope, pause}: CallContext): string {

@@ -1,7 +1,7 @@
 // Getting OAuth2 tokens from a service's token endpoint.
-import {createHash} from 'node:crypto'
 import type {NodeSettings} from '../../config/nodes.js'
 import {NodeOperationError} from '../../engine/errors.js'
+import {digestOf} from '../../support/digest.js'
 import {messageOf} from '../../support/errors.js'
 import {isJsonObject, type JsonObject} from '../../support/json.js'
 import {parseJson} from '../shared/convert.js'
@@ -39,7 +39,9 @@ export function tokensOf(fields: JsonObject): JsonObject {
 
 function clientOf(fields: JsonObject): string | undefined {
   const {grantType, accessTokenUrl, clientId, clientSecret} = fields
-  return grantType === 'clientCredentials' ? digest(accessTokenUrl, clientId, clientSecret, grantOf(fields)) : undefined
+  return grantType === 'clientCredentials'
+    ? digestOf(accessTokenUrl, clientId, clientSecret, grantOf(fields))
+    : undefined
 }
 
 /**
@@ -52,7 +54,7 @@ export function tokenRequest(asker: Asker): (fields: JsonObject) => Promise<Json
   failures.set(asker.settings, known)
   return async (fields) => {
     const call = tokenCall(fields, asker)
-    const key = digest(asker.executionId, call)
+    const key = digestOf(asker.executionId, call)
     for (const [each, {at}] of known) if (performance.now() - at > REFUSAL_STANDS_MS) known.delete(each)
     const earlier = known.get(key)
     if (earlier && (earlier.isFinal || earlier.at >= queuedAt)) throw notRenewed(earlier.error, call, asker)
@@ -122,8 +124,4 @@ function grantOf(fields: JsonObject): JsonObject | undefined {
   }
   const {refresh_token} = tokensOf(fields)
   return refresh_token ? {refresh_token, grant_type: 'refresh_token'} : undefined
-}
-
-export function digest(...parts: unknown[]): string {
-  return createHash('sha256').update(JSON.stringify(parts)).digest('base64url')
 }

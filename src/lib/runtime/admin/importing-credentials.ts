@@ -1,4 +1,3 @@
-import {createHash} from 'node:crypto'
 import {isDeepStrictEqual} from 'node:util'
 import {
   type CredentialRow,
@@ -7,6 +6,7 @@ import {
   saveCredential,
 } from '../../store/queries/credentials.js'
 import type {Query} from '../../store/sql.js'
+import {digestOf} from '../../support/digest.js'
 import {isJsonObject, type JsonObject} from '../../support/json.js'
 import {isSameClient} from '../credentials.js'
 import type {Services} from '../services.js'
@@ -85,5 +85,5 @@ function hasNewerTokens({row, fields, imported}: Stored, arrival: ArrivingCreden
 function digestOfTokens({oauthTokenData: tokens}: JsonObject): string | undefined {
   if (!isJsonObject(tokens) || Object.keys(tokens).length === 0) return undefined
   const entries = Object.entries(tokens).sort(([a], [b]) => (a < b ? -1 : 1))
-  return createHash('sha256').update(JSON.stringify(entries)).digest('base64url')
+  return digestOf(...entries)
 }

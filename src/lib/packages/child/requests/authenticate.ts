@@ -1,6 +1,6 @@
 import {requestOf} from '../../../nodes/http/call.js'
 import {oAuth1Signer} from '../../../nodes/http/oauth1.js'
-import {digest} from '../../../nodes/http/tokens.js'
+import {digestOf} from '../../../support/digest.js'
 import {isJsonObject, type JsonObject} from '../../../support/json.js'
 import type {Loose, RequestOptions} from '../classes.js'
 import type {Credential} from '../credentials.js'
@@ -66,7 +66,7 @@ export async function withCredential<T>(
 
 /** Expressions can make one credential stand for many logins, and none of them gets a session that is another's. */
 function loginDigest({properties}: Credential, fields: JsonObject): string {
-  return digest(...properties.filter(({type}) => type !== 'hidden').map(({name}) => fields[name]))
+  return digestOf(...properties.filter(({type}) => type !== 'hidden').map(({name}) => fields[name]))
 }
 
 /** A type's `authenticate`: a function, or values to put into the request. */
