@@ -1,5 +1,5 @@
 import {Args} from '@oclif/core'
-import {BaseCommand} from '../lib/cli/base-command.js'
+import {BaseCommand} from '../lib/cli/bases/base-command.js'
 import {SHELLS, type Shell, scriptFor} from '../lib/cli/completion/scripts.js'
 
 export default class Autocomplete extends BaseCommand {

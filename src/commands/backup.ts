@@ -1,8 +1,8 @@
 import {Args, Flags} from '@oclif/core'
-import {BaseCommand} from '../lib/cli/base-command.js'
+import type {BackupSummary} from '../lib/cli/backup/backup.js'
+import {BaseCommand} from '../lib/cli/bases/base-command.js'
 import {plain} from '../lib/cli/terminal/style.js'
 import {counted} from '../lib/cli/terminal/wording.js'
-import type {BackupSummary} from '../lib/roles/backup.js'
 
 export default class Backup extends BaseCommand {
   static override summary = 'Copy a SQLite instance, with its files, into one file. The server can keep running.'
@@ -21,7 +21,7 @@ export default class Backup extends BaseCommand {
     const {args, flags} = await this.parse(Backup)
     const settings = (await import('../lib/config/settings.js')).readSettings()
     if (settings.instanceUrl) this.note(`BATON_URL plays no part here: this is a backup of ${settings.home}.`)
-    const {backUp} = await import('../lib/roles/backup.js')
+    const {backUp} = await import('../lib/cli/backup/backup.js')
     const summary = await backUp(settings, args.file, {includeKey: flags['include-key'], signal: this.interruption()})
     this.print([
       `Wrote ${plain(summary.file)}: ${counted(summary.bytes, 'byte')}, with ${counted(summary.files, 'binary file')}.`,

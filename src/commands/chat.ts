@@ -1,10 +1,10 @@
 import {randomUUID} from 'node:crypto'
 import {createInterface} from 'node:readline'
 import {Flags} from '@oclif/core'
-import {ApiCommand} from '../lib/cli/api-command.js'
-import {wrongUsage} from '../lib/cli/base-command.js'
-import {chooseWorkflow, requireUnlessAsking, workflowArg} from '../lib/cli/choosing.js'
-import {Conversation, type Turn} from '../lib/cli/conversation.js'
+import {ApiCommand} from '../lib/cli/bases/api-command.js'
+import {wrongUsage} from '../lib/cli/bases/base-command.js'
+import {Conversation, type Turn} from '../lib/cli/chat/conversation.js'
+import {chooseWorkflow, requireUnlessAsking, workflowArg} from '../lib/cli/terminal/choosing.js'
 import {canAsk} from '../lib/cli/terminal/prompts.js'
 
 export default class Chat extends ApiCommand {

@@ -1,7 +1,7 @@
 import {Args} from '@oclif/core'
-import {BaseCommand} from '../lib/cli/base-command.js'
-import {checkLines} from '../lib/cli/check-report.js'
-import type {Verdict} from '../lib/roles/check.js'
+import {BaseCommand} from '../lib/cli/bases/base-command.js'
+import type {Verdict} from '../lib/cli/check/check.js'
+import {checkLines} from '../lib/cli/check/report.js'
 
 export default class Check extends BaseCommand {
   static override summary = 'Say which exported workflows can run here, and what the others lack.'
@@ -23,7 +23,7 @@ export default class Check extends BaseCommand {
   async run(): Promise<Verdict[]> {
     const {args} = await this.parse(Check)
     const settings = (await import('../lib/config/settings.js')).readSettings()
-    const verdicts = await (await import('../lib/roles/check.js')).checkFiles(args.path, settings)
+    const verdicts = await (await import('../lib/cli/check/check.js')).checkFiles(args.path, settings)
     if (!this.jsonEnabled()) this.print(checkLines(verdicts))
     if (verdicts.some(({runnable}) => !runnable)) process.exitCode = 1
     return verdicts

@@ -1,5 +1,5 @@
 import {Args} from '@oclif/core'
-import {ApiCommand} from '../lib/cli/api-command.js'
+import {ApiCommand} from '../lib/cli/bases/api-command.js'
 import {candidatesFor} from '../lib/cli/completion/candidates.js'
 import {insertable, splitLine} from '../lib/cli/completion/line.js'
 import {SHELLS, type Shell} from '../lib/cli/completion/scripts.js'

@@ -1,9 +1,9 @@
 import {Flags} from '@oclif/core'
-import {ApiCommand} from '../lib/cli/api-command.js'
-import {chooseWorkflow, requireUnlessAsking, workflowArg} from '../lib/cli/choosing.js'
+import {ApiCommand} from '../lib/cli/bases/api-command.js'
 import {readCases} from '../lib/cli/evaluation/cases.js'
 import {type CaseResult, evaluate} from '../lib/cli/evaluation/evaluate.js'
-import {writeOutput} from '../lib/cli/output-file.js'
+import {chooseWorkflow, requireUnlessAsking, workflowArg} from '../lib/cli/terminal/choosing.js'
+import {writeOutput} from '../lib/cli/terminal/output-file.js'
 import {plain, style} from '../lib/cli/terminal/style.js'
 import {duration} from '../lib/cli/terminal/wording.js'
 

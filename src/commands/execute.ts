@@ -1,8 +1,8 @@
 import {Args, Flags} from '@oclif/core'
 import type {Execution} from '../lib/cli/api/client.js'
-import {BaseCommand, wrongUsage} from '../lib/cli/base-command.js'
+import {BaseCommand, wrongUsage} from '../lib/cli/bases/base-command.js'
 import {currentNode, failureOf, outputOf} from '../lib/cli/execution/outcome.js'
-import {inputFlag, readInput} from '../lib/cli/input.js'
+import {inputFlag, readInput} from '../lib/cli/terminal/input.js'
 import {toJson} from '../lib/cli/terminal/wording.js'
 
 export default class Execute extends BaseCommand {
@@ -29,7 +29,7 @@ export default class Execute extends BaseCommand {
     if (!subject) throw wrongUsage('Give either a workflow file or --id.')
     const items = await readInput(input)
     const settings = (await import('../lib/config/settings.js')).readSettings()
-    const {executeOnce} = await import('../lib/roles/one-shot.js')
+    const {executeOnce} = await import('../lib/roles/execute.js')
     const execution = (await executeOnce(subject, items, settings, this.interruption())) as Execution
 
     const failure = failureOf(execution)

@@ -1,5 +1,5 @@
 import {Flags} from '@oclif/core'
-import {concurrencyFlag, listenFlags, ServerCommand, workflowsFlag} from '../lib/cli/server-command.js'
+import {concurrencyFlag, listenFlags, ServerCommand, workflowsFlag} from '../lib/cli/bases/server-command.js'
 import {recordInstance} from '../lib/config/home.js'
 
 export default class Hypervisor extends ServerCommand {

@@ -1,10 +1,10 @@
 import {Flags} from '@oclif/core'
-import {ApiCommand} from '../lib/cli/api-command.js'
-import {chooseExecution, executionArg, requireUnlessAsking} from '../lib/cli/choosing.js'
+import {ApiCommand} from '../lib/cli/bases/api-command.js'
 import {follow} from '../lib/cli/execution/follow.js'
 import {itemsOfNode} from '../lib/cli/execution/node-items.js'
 import {reportOf} from '../lib/cli/execution/report.js'
-import {writeOutput} from '../lib/cli/output-file.js'
+import {chooseExecution, executionArg, requireUnlessAsking} from '../lib/cli/terminal/choosing.js'
+import {writeOutput} from '../lib/cli/terminal/output-file.js'
 import {toJson} from '../lib/cli/terminal/wording.js'
 import {STATUSES} from '../lib/store/execution-row.js'
 

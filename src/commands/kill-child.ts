@@ -1,7 +1,7 @@
 import {Args, Flags} from '@oclif/core'
-import {ApiCommand} from '../lib/cli/api-command.js'
-import {chooseChild, type KillReport, killChild, killLines, killQuestion, SIGNALS} from '../lib/cli/children.js'
-import {requireUnlessAsking} from '../lib/cli/choosing.js'
+import {ApiCommand} from '../lib/cli/bases/api-command.js'
+import {chooseChild, type KillReport, killChild, killLines, killQuestion, SIGNALS} from '../lib/cli/cluster/children.js'
+import {requireUnlessAsking} from '../lib/cli/terminal/choosing.js'
 import {confirm, yesFlag} from '../lib/cli/terminal/prompts.js'
 
 export default class KillChild extends ApiCommand {

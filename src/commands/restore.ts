@@ -1,8 +1,8 @@
 import {Args} from '@oclif/core'
-import {BaseCommand} from '../lib/cli/base-command.js'
+import type {RestoreSummary} from '../lib/cli/backup/backup.js'
+import {BaseCommand} from '../lib/cli/bases/base-command.js'
 import {confirm, yesFlag} from '../lib/cli/terminal/prompts.js'
 import {plain} from '../lib/cli/terminal/style.js'
-import type {RestoreSummary} from '../lib/roles/backup.js'
 
 export default class Restore extends BaseCommand {
   static override summary = "Put a backup in the place of this instance's data. The server must be stopped."
@@ -18,7 +18,7 @@ export default class Restore extends BaseCommand {
   async run(): Promise<RestoreSummary> {
     const {args, flags} = await this.parse(Restore)
     const settings = (await import('../lib/config/settings.js')).readSettings()
-    const {restore} = await import('../lib/roles/backup.js')
+    const {restore} = await import('../lib/cli/backup/backup.js')
     const summary = await restore(settings, args.file, () =>
       confirm(`Replace the data in ${plain(settings.home)}?`, flags.yes),
     )

@@ -1,9 +1,9 @@
 import {Flags} from '@oclif/core'
 import {type Execution, path} from '../lib/cli/api/client.js'
-import {ApiCommand, waitFlag} from '../lib/cli/api-command.js'
-import {chooseExecution, executionArg, requireUnlessAsking} from '../lib/cli/choosing.js'
+import {ApiCommand, waitFlag} from '../lib/cli/bases/api-command.js'
 import {checkpointWarning} from '../lib/cli/execution/checkpoint.js'
-import {inputFlag, readInput} from '../lib/cli/input.js'
+import {chooseExecution, executionArg, requireUnlessAsking} from '../lib/cli/terminal/choosing.js'
+import {inputFlag, readInput} from '../lib/cli/terminal/input.js'
 import {confirm, yesFlag} from '../lib/cli/terminal/prompts.js'
 
 export default class Resume extends ApiCommand {

@@ -1,6 +1,6 @@
 import {join} from 'node:path'
 import {Flags} from '@oclif/core'
-import {ApiCommand, settingsAt} from '../lib/cli/api-command.js'
+import {ApiCommand, settingsAt} from '../lib/cli/bases/api-command.js'
 import {type CheckResult, checkLine, runChecks} from '../lib/cli/smoke/checks.js'
 import {duration} from '../lib/cli/terminal/wording.js'
 

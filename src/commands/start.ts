@@ -1,4 +1,4 @@
-import {listenFlags, ServerCommand, workflowsFlag} from '../lib/cli/server-command.js'
+import {listenFlags, ServerCommand, workflowsFlag} from '../lib/cli/bases/server-command.js'
 import {recordInstance} from '../lib/config/home.js'
 
 export default class Start extends ServerCommand {

@@ -1,6 +1,6 @@
 import {Flags} from '@oclif/core'
-import {ApiCommand} from '../lib/cli/api-command.js'
-import {readStatus, type StatusReport, statusLines, watchStatus} from '../lib/cli/status-view.js'
+import {ApiCommand} from '../lib/cli/bases/api-command.js'
+import {readStatus, type StatusReport, statusLines, watchStatus} from '../lib/cli/cluster/status-view.js'
 
 export default class Status extends ApiCommand {
   static override summary = 'Show the processes, the leader, the queue, and how many executions wait or have failed.'

@@ -1,4 +1,4 @@
-import {listenFlags, ServerCommand} from '../lib/cli/server-command.js'
+import {listenFlags, ServerCommand} from '../lib/cli/bases/server-command.js'
 
 export default class Webhook extends ServerCommand {
   static override summary = 'Serve only webhooks and resume URLs, for the workers of a queue on Redis.'

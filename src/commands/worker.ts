@@ -1,4 +1,4 @@
-import {concurrencyFlag, ServerCommand} from '../lib/cli/server-command.js'
+import {concurrencyFlag, ServerCommand} from '../lib/cli/bases/server-command.js'
 
 export default class Worker extends ServerCommand {
   static override summary = 'Run the jobs of a queue on Redis.'

@@ -3,7 +3,7 @@ import {tmpdir} from 'node:os'
 import {join} from 'node:path'
 import {afterAll, describe, expect, test} from 'vitest'
 import {readCases} from '../../src/lib/cli/evaluation/cases.js'
-import {openLines} from '../../src/lib/cli/input-lines.js'
+import {openLines} from '../../src/lib/cli/terminal/input-lines.js'
 import {readJsonFile} from '../../src/lib/support/json-file.js'
 
 const folder = mkdtempSync(join(tmpdir(), 'baton-lines-'))

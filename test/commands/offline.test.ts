@@ -92,7 +92,10 @@ describe('with no server', () => {
     file('in/deeper/Copied.json', {nodes: child.nodes, connections: {}})
     const imported = await json('import:workflow', '--separate', '-i', 'in', '--activeState', 'fromJson')
     expect(imported.map(({name, active}) => [name, active])).toEqual([
-      ...[[parent.name, true], [child.name, true], ...Array(3).fill(['My workflow', false]), ['Copied', false]],
+      [parent.name, true],
+      [child.name, true],
+      ...Array(3).fill(['My workflow', false]),
+      ['Copied', false],
     ])
 
     const fresh = {...chain([called()]), id: 'fresh'}

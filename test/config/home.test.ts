@@ -4,7 +4,7 @@ import {join} from 'node:path'
 import {expect, onTestFinished, test} from 'vitest'
 import {ensureKey} from '../../src/lib/config/home.js'
 import {readSettings} from '../../src/lib/config/settings.js'
-import {Vault} from '../../src/lib/runtime/vault.js'
+import {Vault} from '../../src/lib/runtime/credentials/vault.js'
 import {openDatabase} from '../../src/lib/store/open.js'
 import {createLogger} from '../../src/lib/support/log.js'
 

@@ -5,7 +5,7 @@ import {afterEach, expect, onTestFinished, test, vi} from 'vitest'
 import {Outgoing} from '../../src/lib/http/calls/outgoing.js'
 import {HeldCallers} from '../../src/lib/runtime/callers/held-callers.js'
 import {Relay} from '../../src/lib/runtime/callers/relay.js'
-import {Messages} from '../../src/lib/runtime/messages.js'
+import {Messages} from '../../src/lib/transport/messages.js'
 
 afterEach(() => vi.useRealTimers())
 

@@ -2,7 +2,11 @@ import {expect, test} from 'vitest'
 import {withDefaults} from '../../src/lib/packages/defaults.js'
 
 const field = (name: string, fallback: unknown, displayOptions?: object, more?: object) => ({
-  ...{name, type: 'string', default: fallback, displayOptions, ...more},
+  name,
+  type: 'string',
+  default: fallback,
+  displayOptions,
+  ...more,
 })
 const fill = (properties: object[], given: object, version = 1) => withDefaults(properties, given, {version})
 

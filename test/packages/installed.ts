@@ -19,6 +19,10 @@ export function packagesFolder(names = ['n8n-nodes-acme', 'n8n-nodes-broken']) {
 }
 
 export const acme = (type: string, parameters: object = {}, more: object = {}) => ({
-  ...{name: 'Acme', type: `n8n-nodes-acme.${type}`, typeVersion: type.match(/^acme(Tool)?$/) ? 2 : 1},
-  ...{position: [0, 0], parameters, ...more},
+  name: 'Acme',
+  type: `n8n-nodes-acme.${type}`,
+  typeVersion: type.match(/^acme(Tool)?$/) ? 2 : 1,
+  position: [0, 0],
+  parameters,
+  ...more,
 })

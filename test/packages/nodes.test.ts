@@ -30,7 +30,11 @@ describe('a node with an execute method', () => {
       [{name: 'ada'}, {name: 'bob'}],
     )
     expect(items[1]).toEqual({
-      ...{text: 'BOB', limit: 50, board: 'bob', hidden: 'absent', at: '1970-01-01T00:00:00.000Z'},
+      text: 'BOB',
+      limit: 50,
+      board: 'bob',
+      hidden: 'absent',
+      at: '1970-01-01T00:00:00.000Z',
       rows: [
         {key: 'due|date', kind: 'date'},
         {key: 'bob|text', kind: 'text'},
@@ -141,8 +145,10 @@ describe.each([
     session = 'second'
     expect((await workflow.call({items: [{}]})).status).toBe(200)
     expect(vendor.lines()).toEqual([
-      ...['POST /sign-in', ...Array(3).fill('GET /thing?session=first')],
-      ...['POST /sign-in', 'GET /thing?session=second'],
+      'POST /sign-in',
+      ...Array(3).fill('GET /thing?session=first'),
+      'POST /sign-in',
+      'GET /thing?session=second',
     ])
   })
 

@@ -122,8 +122,12 @@ describeWith(['postgres', 'redis-server'], 'on Redis and PostgreSQL', () => {
   test(`separate processes lose and repeat nothing through ${KILLS} kills`, {timeout: TIMEOUT_MS}, async () => {
     const [postgres, redis] = await Promise.all([startPostgres(), startRedis()])
     const instance = await Instance.create({
-      ...{...SETTINGS, ...postgres.env, ...redis.env, EXECUTIONS_MODE: 'queue'},
-      ...{N8N_MULTI_MAIN_SETUP_KEY_TTL: '2', N8N_MULTI_MAIN_SETUP_CHECK_INTERVAL: '0.2'},
+      ...SETTINGS,
+      ...postgres.env,
+      ...redis.env,
+      EXECUTIONS_MODE: 'queue',
+      N8N_MULTI_MAIN_SETUP_KEY_TTL: '2',
+      N8N_MULTI_MAIN_SETUP_CHECK_INTERVAL: '0.2',
     })
     onTestFinished(() => instance.remove().then(() => Promise.all([postgres.remove(), redis.remove()])))
     const port = `${await freePort()}`

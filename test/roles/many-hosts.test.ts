@@ -18,9 +18,14 @@ describeWith(['postgres', 'redis-server'], 'many hosts', () => {
   async function create(more = {}) {
     const name = randomUUID()
     const instance = await Instance.create({
-      ...{...postgres.env, ...redis.env, EXECUTIONS_MODE: 'queue', N8N_ENCRYPTION_KEY: 'shared'},
-      ...{DB_POSTGRESDB_SCHEMA: name, QUEUE_BULL_PREFIX: name},
-      ...{N8N_MULTI_MAIN_SETUP_KEY_TTL: '2', N8N_MULTI_MAIN_SETUP_CHECK_INTERVAL: '0.2'},
+      ...postgres.env,
+      ...redis.env,
+      EXECUTIONS_MODE: 'queue',
+      N8N_ENCRYPTION_KEY: 'shared',
+      DB_POSTGRESDB_SCHEMA: name,
+      QUEUE_BULL_PREFIX: name,
+      N8N_MULTI_MAIN_SETUP_KEY_TTL: '2',
+      N8N_MULTI_MAIN_SETUP_CHECK_INTERVAL: '0.2',
       ...more,
     })
     onTestFinished(() => instance.remove())

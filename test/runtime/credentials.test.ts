@@ -1,5 +1,5 @@
 import {expect, test} from 'vitest'
-import {StoredCredentials} from '../../src/lib/runtime/credentials.js'
+import {StoredCredentials} from '../../src/lib/runtime/credentials/stored-credentials.js'
 import {BatonError} from '../../src/lib/support/errors.js'
 
 test('a refreshed token is stored once the database is back, and is asked for only once', async () => {

@@ -1,7 +1,7 @@
 import {expect, test} from 'vitest'
 import {createRunExecutionData} from '../../src/lib/engine/run-object.js'
-import {earlierFor} from '../../src/lib/runtime/stored-runs/earlier.js'
-import {perform} from '../../src/lib/runtime/stored-runs/tasks.js'
+import {perform} from '../../src/lib/runtime/data/stored-runs/tasks.js'
+import {earlierFor} from '../../src/lib/runtime/waits/pauses.js'
 
 test('a main is given only those items of a waiting run that the Wait reads', async () => {
   const items = [{json: {text: 'first'}}, {json: {text: 'second'}}]

@@ -1,6 +1,6 @@
 import {expect, test} from 'vitest'
 import {ticksOf} from '../../src/lib/nodes/triggers/ticks.js'
-import {Timetable} from '../../src/lib/runtime/duties/timetable.js'
+import {Timetable} from '../../src/lib/runtime/triggers/timetable.js'
 
 const at = (time: string) => Date.parse(`2026-06-01T${time}Z`)
 

@@ -49,8 +49,13 @@ async function outlive(instance: Instance, gate: string, killMain: () => Promise
   const second = await until(() => listen(survivor, id, first.seen.at(-1).id))
   releaseSecond()
   expect([...first.told(), ...(await second.done)]).toEqual([
-    ...['node Chat', ...said('One'), `node ${gate}`, ...said('Two')],
-    ...[`node ${gate}2`, ...said('Three'), 'end success'],
+    'node Chat',
+    ...said('One'),
+    `node ${gate}`,
+    ...said('Two'),
+    `node ${gate}2`,
+    ...said('Three'),
+    'end success',
   ])
   expect(await use(client, 'echo', {input: 'after'})).toBe('got after')
 }

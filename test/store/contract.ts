@@ -33,7 +33,12 @@ export function storeContract(variables: () => Record<string, string>) {
   afterAll(() => Promise.all([one.close(), other.close()]))
 
   const execution = (more = {}) => ({
-    ...{workflowId: 'w', versionId: 'v', mode: 'webhook', priority: 100, at: 1000, save: saveOf()},
+    workflowId: 'w',
+    versionId: 'v',
+    mode: 'webhook',
+    priority: 100,
+    at: 1000,
+    save: saveOf(),
     ...more,
   })
   const add = async (more = {}, database = one) => (await database.write(() => admit(execution(more)))).id

@@ -80,8 +80,14 @@ export class Instance {
     const [home, port] = [mkdtempSync(join(tmpdir(), 'baton-test-')), await freePort()]
     const url = `http://127.0.0.1:${port}`
     return new Instance(home, url, {
-      ...{PATH: process.env.PATH, HOME: home, BATON_HOME: home, BATON_API_KEY: API_KEY, GENERIC_TIMEZONE: 'UTC'},
-      ...{N8N_LISTEN_ADDRESS: '127.0.0.1', N8N_PORT: `${port}`, N8N_WEBHOOK_URL: url},
+      PATH: process.env.PATH,
+      HOME: home,
+      BATON_HOME: home,
+      BATON_API_KEY: API_KEY,
+      GENERIC_TIMEZONE: 'UTC',
+      N8N_LISTEN_ADDRESS: '127.0.0.1',
+      N8N_PORT: `${port}`,
+      N8N_WEBHOOK_URL: url,
       ...env,
     })
   }

@@ -103,8 +103,13 @@ export async function startPgBouncer(postgres: Service): Promise<Service> {
   const port = await freePort()
   const dir = mkdtempSync(join(tmpdir(), 'baton-pgbouncer-'))
   const settings = {
-    ...{listen_addr: LOOPBACK, listen_port: port, unix_socket_dir: '', auth_type: 'any'},
-    ...{pool_mode: 'transaction', default_pool_size: 3, server_round_robin: 1},
+    listen_addr: LOOPBACK,
+    listen_port: port,
+    unix_socket_dir: '',
+    auth_type: 'any',
+    pool_mode: 'transaction',
+    default_pool_size: 3,
+    server_round_robin: 1,
   }
   const lines = Object.entries(settings).map(([name, value]) => `${name} = ${value}`)
   const database = `postgres = host=${LOOPBACK} port=${postgres.port} user=postgres`

@@ -10,8 +10,10 @@ import {planWorkflow} from '../../src/lib/engine/plan.js'
 import {createRunExecutionData, type RunExecutionData} from '../../src/lib/engine/run-object.js'
 import {createCatalogue} from '../../src/lib/nodes/catalogue.js'
 import {createSandbox} from '../../src/lib/sandbox/pool.js'
+import {systemClock} from '../../src/lib/support/clock.js'
 import type {Json, JsonObject} from '../../src/lib/support/json.js'
 import {createLogger} from '../../src/lib/support/log.js'
+import {Resources} from '../../src/lib/support/resources.js'
 import type {Connection, WorkflowNode} from '../../src/lib/workflow/definition.js'
 import type {Item} from '../../src/lib/workflow/items.js'
 import {parseWorkflow} from '../../src/lib/workflow/parse.js'
@@ -20,6 +22,8 @@ const settings = readSettings({N8N_RUNNERS_TASK_TIMEOUT: '10'}).nodes
 const log = createLogger({level: 'silent', format: 'text'})
 /** Test files share it, and it ends with their process. */
 const sandbox = createSandbox(settings.sandbox, log)
+
+const resources = new Resources()
 
 export const catalogue = createCatalogue(settings)
 
@@ -115,6 +119,8 @@ export function createHost(timezone = 'UTC', overrides: Partial<ExecutionHost> =
       env: undefined,
     },
     settings,
+    clock: systemClock,
+    resources,
     sandbox,
     log,
     files: inlineFiles,

@@ -1,5 +1,5 @@
 import {Flags} from '@oclif/core'
-import {settingsAt} from '../../lib/cli/api-command.js'
+import {settingsAt} from '../../lib/cli/bases/api-command.js'
 import {ExportCommand} from '../../lib/cli/transfer/export-command.js'
 import {exportFlags} from '../../lib/cli/transfer/flags.js'
 import type {ExportedCredential} from '../../lib/http/api/transfer.js'

@@ -1,6 +1,6 @@
 import {Flags} from '@oclif/core'
 import {path} from '../../lib/cli/api/client.js'
-import {chooseWorkflow} from '../../lib/cli/choosing.js'
+import {chooseWorkflow} from '../../lib/cli/terminal/choosing.js'
 import {ExportCommand} from '../../lib/cli/transfer/export-command.js'
 import {exportFlags} from '../../lib/cli/transfer/flags.js'
 import {exportOf} from '../../lib/cli/transfer/workflows.js'

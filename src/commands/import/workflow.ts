@@ -1,5 +1,5 @@
 import {Flags} from '@oclif/core'
-import {ApiCommand} from '../../lib/cli/api-command.js'
+import {ApiCommand} from '../../lib/cli/bases/api-command.js'
 import {columns, plain} from '../../lib/cli/terminal/style.js'
 import {counted} from '../../lib/cli/terminal/wording.js'
 import {importFlags} from '../../lib/cli/transfer/flags.js'

@@ -1,6 +1,6 @@
 import {Flags} from '@oclif/core'
-import {ApiCommand} from '../../lib/cli/api-command.js'
-import {chooseWorkflow, executionRows} from '../../lib/cli/choosing.js'
+import {ApiCommand} from '../../lib/cli/bases/api-command.js'
+import {chooseWorkflow, executionRows} from '../../lib/cli/terminal/choosing.js'
 import {table} from '../../lib/cli/terminal/style.js'
 import {duration} from '../../lib/cli/terminal/wording.js'
 import type {ExecutionRecord} from '../../lib/http/api/execution-record.js'

@@ -1,5 +1,5 @@
 import {Flags} from '@oclif/core'
-import {ApiCommand} from '../../lib/cli/api-command.js'
+import {ApiCommand} from '../../lib/cli/bases/api-command.js'
 import {plain, style, table} from '../../lib/cli/terminal/style.js'
 import type {WorkflowSummary} from '../../lib/http/api/operator.js'
 

@@ -1,4 +1,4 @@
-import {BaseCommand} from '../../lib/cli/base-command.js'
+import {BaseCommand} from '../../lib/cli/bases/base-command.js'
 import {plain, table} from '../../lib/cli/terminal/style.js'
 import type {PackageSummary} from '../../lib/packages/manager.js'
 

@@ -1,6 +1,6 @@
 import {Args} from '@oclif/core'
-import {BaseCommand} from '../../lib/cli/base-command.js'
-import {RESTART_NOTE} from '../../lib/cli/packages.js'
+import {BaseCommand} from '../../lib/cli/bases/base-command.js'
+import {RESTART_NOTE} from '../../lib/cli/packages/progress.js'
 import {confirm, yesFlag} from '../../lib/cli/terminal/prompts.js'
 import {plain} from '../../lib/cli/terminal/style.js'
 

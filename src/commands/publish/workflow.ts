@@ -1,7 +1,7 @@
 import {Flags} from '@oclif/core'
 import {path} from '../../lib/cli/api/client.js'
-import {ApiCommand} from '../../lib/cli/api-command.js'
-import {chooseWorkflow, requireUnlessAsking} from '../../lib/cli/choosing.js'
+import {ApiCommand} from '../../lib/cli/bases/api-command.js'
+import {chooseWorkflow, requireUnlessAsking} from '../../lib/cli/terminal/choosing.js'
 import {plain} from '../../lib/cli/terminal/style.js'
 import type {WorkflowRecord} from '../../lib/http/api/workflows.js'
 

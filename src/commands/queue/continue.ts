@@ -1,4 +1,4 @@
-import {ApiCommand} from '../../lib/cli/api-command.js'
+import {ApiCommand} from '../../lib/cli/bases/api-command.js'
 import {counted} from '../../lib/cli/terminal/wording.js'
 import type {StatusRecord} from '../../lib/http/api/instance.js'
 

@@ -3,8 +3,10 @@ import type {NodeSettings} from '../config/nodes.js'
 import type {Sandbox} from '../expressions/sandbox.js'
 import type {ExecutionFacts, Scope} from '../expressions/scope.js'
 import type {MaybePromise} from '../support/async.js'
+import type {Clock} from '../support/clock.js'
 import type {JsonObject} from '../support/json.js'
 import type {Logger} from '../support/log.js'
+import type {Resources} from '../support/resources.js'
 import type {WorkflowDefinition, WorkflowNode} from '../workflow/definition.js'
 import type {BinaryData, ExecutionLink, Item, NodeRun, RunError} from '../workflow/items.js'
 
@@ -105,6 +107,8 @@ export type ChildResult = {readonly link: ExecutionLink} & (
 export interface ExecutionHost {
   readonly execution: ExecutionFacts
   readonly settings: NodeSettings
+  readonly clock: Clock
+  readonly resources: Resources
   readonly sandbox: Sandbox
   readonly files: Files
   readonly credentials: Credentials

@@ -1,5 +1,5 @@
 import {collectDefaultMetrics, Gauge, type Metric, Registry} from 'prom-client'
-import {Counters, type Labels, SECONDS, type Series, type Subject} from '../runtime/counters.js'
+import {Counters, type Labels, SECONDS, type Series, type Subject} from '../runtime/observe/counters.js'
 import type {Services} from '../runtime/services.js'
 import {within} from '../support/async.js'
 import {VERSION} from '../support/version.js'

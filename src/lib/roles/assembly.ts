@@ -4,22 +4,22 @@ import {filesFolder} from '../config/home.js'
 import type {Role, Settings} from '../config/settings.js'
 import {createCatalogue} from '../nodes/catalogue.js'
 import {packagesOnDemand} from '../packages/on-demand.js'
-import {BinaryFiles} from '../runtime/binary-data.js'
-import {StoredCredentials} from '../runtime/credentials.js'
-import {Deployment} from '../runtime/deployment/deployment.js'
-import {Versions} from '../runtime/deployment/versions.js'
-import {Dispatcher, type Lanes} from '../runtime/dispatcher.js'
-import {Messages} from '../runtime/messages.js'
-import {ResumeUrls} from '../runtime/resume-urls.js'
+import {type Lanes, Queues} from '../runtime/admission/queues.js'
+import {StoredCredentials} from '../runtime/credentials/stored-credentials.js'
+import {Vault} from '../runtime/credentials/vault.js'
+import {BinaryFiles} from '../runtime/data/files.js'
+import {StoredRuns} from '../runtime/data/stored-runs/stored-runs.js'
+import {Tallies} from '../runtime/observe/tally.js'
 import type {Services} from '../runtime/services.js'
-import {StoredRuns} from '../runtime/stored-runs/stored-runs.js'
-import {Tallies} from '../runtime/tally.js'
-import {Vault} from '../runtime/vault.js'
+import {ResumeUrls} from '../runtime/waits/resume-urls.js'
+import {Deployment} from '../runtime/workflows/deployment.js'
+import {Versions} from '../runtime/workflows/versions.js'
 import {createSandbox} from '../sandbox/pool.js'
 import {FileStore} from '../store/file-store.js'
 import {openDatabase} from '../store/open.js'
 import type {Logger} from '../support/log.js'
 import {MemoryJobQueue} from '../transport/memory/job-queue.js'
+import {Messages} from '../transport/messages.js'
 import {openTransports} from '../transport/select.js'
 import type {Transports} from '../transport/transports.js'
 
@@ -66,11 +66,21 @@ export async function assemble(settings: Settings, options: AssemblyOptions): Pr
     const deployment = await Deployment.load(database, versions, messages)
     const tallies = new Tallies(settings.metrics.enabled)
     const services: Services = {
-      ...{settings, log, owner, database, fileStore, sandbox, packages, messages, versions, deployment, tallies},
+      settings,
+      log,
+      owner,
+      database,
+      fileStore,
+      sandbox,
+      packages,
+      messages,
+      versions,
+      deployment,
+      tallies,
       cache: transports.cache,
       storedRuns: new StoredRuns(database, settings.database),
       files: new BinaryFiles(fileStore),
-      dispatcher: new Dispatcher(lanesOf(settings, transports), tallies, log),
+      dispatcher: new Queues(lanesOf(settings, transports), tallies, log),
       credentials: new StoredCredentials(deployment, vault, transports.locks),
       resumeUrls: new ResumeUrls(settings.http, vault),
     }

@@ -1,12 +1,15 @@
 import {localUrl} from '../config/home.js'
-import type {Backend} from '../http/api/route.js'
-import {deployFolder} from '../runtime/admin/workflow-folder.js'
-import {type Route, routesOf} from '../runtime/deployment/routes.js'
+import type {ApiParts} from '../http/api/parts.js'
+import {deployFolder} from '../runtime/workflows/folder.js'
+import {type Route, routesOf} from '../runtime/workflows/routes.js'
 
 const MAX_EXAMPLES = 5
 
 /** Imports and publishes a folder. Gives `curl` lines for some of its webhooks. */
-export async function deployAtBoot(folder: string, {workflows, deployment, settings, log}: Backend): Promise<string[]> {
+export async function deployAtBoot(
+  folder: string,
+  {workflows, deployment, settings, log}: ApiParts,
+): Promise<string[]> {
   const ids = await deployFolder(folder, workflows)
   const published = await Promise.all(ids.flatMap((id) => deployment.snapshot.publishedVersion(id) ?? []))
   log.info(`Imported ${ids.length} workflows from ${folder}, and published ${published.length}`)

@@ -1,5 +1,5 @@
 import type {Services} from '../runtime/services.js'
-import type {Workforce} from '../runtime/workforce.js'
+import type {Worker} from '../runtime/worker/worker.js'
 import {forget} from '../store/queries/owners.js'
 import {type Repeating, untilAborted, within} from '../support/async.js'
 import {messageOf} from '../support/errors.js'
@@ -11,7 +11,7 @@ const LAST_WRITES_MS = 3000
 export async function leave(
   services: Services,
   presence: readonly Repeating[],
-  workforce: Workforce | undefined,
+  workforce: Worker | undefined,
   deadline: AbortSignal,
 ): Promise<void> {
   const {database, log, owner} = services

@@ -1,20 +1,20 @@
 import {setMaxListeners} from 'node:events'
 import {ensureKey, localUrl} from '../config/home.js'
-import type {Backend} from '../http/api/route.js'
+import type {ApiParts} from '../http/api/parts.js'
 import {ResumeCalls} from '../http/calls/resumes.js'
 import {TriggerCalls} from '../http/calls/triggers.js'
 import {frontDoor, sendJson} from '../http/front-door.js'
 import {type Handler, HttpServer} from '../http/server.js'
-import {ExecutionControl} from '../runtime/admin/execution-control.js'
-import {WorkflowLibrary} from '../runtime/admin/workflow-library.js'
+import {Admission, MAX_IN_PROCESS} from '../runtime/admission/admission.js'
+import type {Lane} from '../runtime/admission/queues.js'
 import {HeldCallers} from '../runtime/callers/held-callers.js'
-import type {Lane} from '../runtime/dispatcher.js'
-import {duty} from '../runtime/duties/duty.js'
-import {Leadership} from '../runtime/duties/leadership.js'
-import {OwnerWatch} from '../runtime/duties/owner-watch.js'
-import {MAX_IN_PROCESS, Runner} from '../runtime/runner.js'
+import {ExecutionControl} from '../runtime/execution/control.js'
+import {Leadership} from '../runtime/leader/leadership.js'
+import {OwnerWatch} from '../runtime/leader/owner-watch.js'
 import type {Services} from '../runtime/services.js'
+import {WorkflowLibrary} from '../runtime/workflows/library.js'
 import {untilAborted, within} from '../support/async.js'
+import {duty} from '../support/duty.js'
 import {messageOf} from '../support/errors.js'
 import type {Assembly} from './assembly.js'
 import {leave} from './leaving.js'
@@ -31,19 +31,19 @@ export async function startMain(role: 'main' | 'webhook', assembly: Assembly, op
   const isMain = role === 'main'
   const workforce =
     settings.executions.mode === 'regular'
-      ? new (await import('../runtime/workforce.js')).Workforce(services)
+      ? new (await import('../runtime/worker/worker.js')).Worker(services)
       : undefined
   const limits = limitsOf(services)
   const unlimited = new Set(limits.flatMap(([lane, limit]) => (limit ? [] : lane)))
-  const runner = new Runner(services, workforce && {executor: workforce.executor, lanes: unlimited})
+  const runner = new Admission(services, workforce && {executor: workforce.executor, lanes: unlimited})
   const executions = new ExecutionControl(services, runner)
   const draining = new AbortController()
   setMaxListeners(0, draining.signal)
   const workflows = new WorkflowLibrary(services, executions)
-  const backend: Backend = {...services, transports, executions, workflows, draining: draining.signal}
+  const parts: ApiParts = {...services, transports, executions, workflows, draining: draining.signal}
   const callers = new HeldCallers(database, services.storedRuns, messages, services.fileStore)
 
-  const deployed = options.workflows && (await import('./boot-workflows.js')).deployAtBoot(options.workflows, backend)
+  const deployed = options.workflows && (await import('./boot-workflows.js')).deployAtBoot(options.workflows, parts)
   const examples = await deployed
   await services.deployment.snapshot.routes()
   const servesCalls = !isMain || settings.http.mainServesWebhooks
@@ -51,7 +51,7 @@ export async function startMain(role: 'main' | 'webhook', assembly: Assembly, op
     frontDoor(settings.http, {
       triggers: servesCalls ? new TriggerCalls(services, runner, callers, draining.signal) : undefined,
       resumes: servesCalls ? new ResumeCalls(services, runner, callers) : undefined,
-      api: isMain ? apiOnFirstUse(backend) : undefined,
+      api: isMain ? apiOnFirstUse(parts) : undefined,
       metrics: settings.metrics.enabled
         ? (await import('../http/metrics.js')).serveMetrics(services, transports)
         : undefined,
@@ -96,11 +96,11 @@ function limitsOf({settings: {executions}}: Services): [Lane, number | undefined
 }
 
 /** A process that only serves webhooks never pays for the API's framework. */
-function apiOnFirstUse(backend: Backend): Handler {
-  const apiKey = ensureKey(backend.settings, 'apiKey')
+function apiOnFirstUse(parts: ApiParts): Handler {
+  const apiKey = ensureKey(parts.settings, 'apiKey')
   let loading: Promise<{routing: Handler}> | undefined
   return (request, response) => {
-    loading ??= import('../http/api/app.js').then(({createApi}) => createApi(backend, apiKey))
+    loading ??= import('../http/api/app.js').then(({createApi}) => createApi(parts, apiKey))
     loading.then(
       (api) => api.routing(request, response),
       (error) => sendJson(response, 500, {message: `The API cannot be loaded: ${messageOf(error)}`}),

@@ -3,10 +3,10 @@ import type {InjectOptions} from 'light-my-request'
 import {ensureKey, existingEncryptionKey} from '../config/home.js'
 import type {Settings} from '../config/settings.js'
 import {createApi} from '../http/api/app.js'
-import {ExecutionControl} from '../runtime/admin/execution-control.js'
-import {WorkflowLibrary} from '../runtime/admin/workflow-library.js'
-import {Dispatcher} from '../runtime/dispatcher.js'
-import {Runner} from '../runtime/runner.js'
+import {Admission} from '../runtime/admission/admission.js'
+import {Queues} from '../runtime/admission/queues.js'
+import {ExecutionControl} from '../runtime/execution/control.js'
+import {WorkflowLibrary} from '../runtime/workflows/library.js'
 import {createLogger} from '../support/log.js'
 import {alone, assemble} from './assembly.js'
 
@@ -21,7 +21,7 @@ export interface OfflineApi {
 }
 
 /** Rows stay `new`, and the next server's sweep gives them their jobs. */
-class NoJobs extends Dispatcher {
+class NoJobs extends Queues {
   override dispatch(): void {}
 }
 
@@ -40,12 +40,12 @@ export async function openOffline(given: Settings, {create}: {create: boolean}):
   })
   const {dispatcher, tallies} = assembly.services
   const services = {...assembly.services, dispatcher: new NoJobs(dispatcher.lanes, tallies, log)}
-  const executions = new ExecutionControl(services, new Runner(services, undefined))
+  const executions = new ExecutionControl(services, new Admission(services, undefined))
   const workflows = new WorkflowLibrary(services, executions)
   const apiKey = randomUUID()
   const closing = new AbortController()
-  const backend = {...services, transports: assembly.transports, executions, workflows, draining: closing.signal}
-  const api = await createApi(backend, apiKey)
+  const parts = {...services, transports: assembly.transports, executions, workflows, draining: closing.signal}
+  const api = await createApi(parts, apiKey)
   return {
     async send({method, path, headers, body}) {
       const request = {method, url: path, headers: {...headers, 'x-n8n-api-key': apiKey}, body, payloadAsStream: true}

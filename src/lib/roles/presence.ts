@@ -1,12 +1,12 @@
 import {hostname} from 'node:os'
 import type {Role} from '../config/settings.js'
-import {Counters} from '../runtime/counters.js'
-import {duty} from '../runtime/duties/duty.js'
-import type {OwnerWatch} from '../runtime/duties/owner-watch.js'
-import type {Workforce} from '../runtime/workforce.js'
+import type {OwnerWatch} from '../runtime/leader/owner-watch.js'
+import {Counters} from '../runtime/observe/counters.js'
+import type {Worker} from '../runtime/worker/worker.js'
 import {beat} from '../store/queries/owners.js'
 import {revision} from '../store/queries/state.js'
 import {type Repeating, within} from '../support/async.js'
+import {duty} from '../support/duty.js'
 import type {Assembly} from './assembly.js'
 
 export const EVERY_SECOND = 1000
@@ -16,7 +16,7 @@ const READINESS_MS = 3000
 export function keepPresent(
   {services, transports}: Assembly,
   role: Role,
-  workforce?: Workforce,
+  workforce?: Worker,
   owners?: OwnerWatch,
 ): Repeating[] {
   const {database, deployment, messages, owner, tallies} = services

@@ -1,7 +1,7 @@
 import {frontDoor} from '../http/front-door.js'
 import {HttpServer} from '../http/server.js'
-import {StandIn} from '../runtime/duties/stand-in.js'
-import {Workforce} from '../runtime/workforce.js'
+import {StandIn} from '../runtime/worker/stand-in.js'
+import {Worker} from '../runtime/worker/worker.js'
 import type {Assembly} from './assembly.js'
 import {leave} from './leaving.js'
 import {isReady, keepPresent} from './presence.js'
@@ -22,7 +22,7 @@ export async function startWorker(assembly: Assembly, options: ServeOptions): Pr
   }
   const {settings, owner, log} = services
   const brief = {database: settings.database, ownerId: owner.id, isSupervised: transports.supervision !== undefined}
-  const workforce = new Workforce(services, new StandIn(brief, log))
+  const workforce = new Worker(services, new StandIn(brief, log))
   const presence = keepPresent(assembly, 'worker', workforce)
   const concurrency = executions.productionLimit ?? options.concurrency ?? 10
   await workforce.consume(transports.queue, concurrency)

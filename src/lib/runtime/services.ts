@@ -7,14 +7,14 @@ import type {Owner} from '../store/execution-row.js'
 import type {FileStore} from '../store/file-store.js'
 import type {Logger} from '../support/log.js'
 import type {Cache} from '../transport/cache.js'
-import type {StoredCredentials} from './credentials.js'
-import type {Deployment} from './deployment/deployment.js'
-import type {Versions} from './deployment/versions.js'
-import type {Dispatcher} from './dispatcher.js'
-import type {Messages} from './messages.js'
-import type {ResumeUrls} from './resume-urls.js'
-import type {StoredRuns} from './stored-runs/stored-runs.js'
-import type {Tallies} from './tally.js'
+import type {Messages} from '../transport/messages.js'
+import type {Queues} from './admission/queues.js'
+import type {StoredCredentials} from './credentials/stored-credentials.js'
+import type {StoredRuns} from './data/stored-runs/stored-runs.js'
+import type {Tallies} from './observe/tally.js'
+import type {ResumeUrls} from './waits/resume-urls.js'
+import type {Deployment} from './workflows/deployment.js'
+import type {Versions} from './workflows/versions.js'
 
 /** What every role has, and the runtime's parts are built from. */
 export interface Services {
@@ -30,7 +30,7 @@ export interface Services {
   readonly packages: Packages
   readonly cache: Cache
   readonly messages: Messages
-  readonly dispatcher: Dispatcher
+  readonly dispatcher: Queues
   readonly versions: Versions
   readonly deployment: Deployment
   readonly credentials: StoredCredentials

@@ -323,7 +323,10 @@ describeWith('chromium', 'a form in a browser', () => {
 
     expect(await until(() => after.requests[0])).toMatchObject({method: 'GET', path: '/done'})
     expect(await form.answers()).toMatchObject({
-      ...{'Name <b>': 'Zoë', Age: null, Size: '<L>', Spares: ['S', '<L>']},
+      'Name <b>': 'Zoë',
+      Age: null,
+      Size: '<L>',
+      Spares: ['S', '<L>'],
       Photo: {filename: 'Zoë.png', mimetype: 'image/png', size: 3},
     })
   })

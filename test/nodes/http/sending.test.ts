@@ -23,9 +23,14 @@ describe('a name that is repeated', () => {
     [4.2, ['/?t=b', 'b', 't=b']],
   ])('in the query, headers and form of version %s', async ([version, expected]) => {
     const parameters = {
-      ...{sendQuery: true, queryParameters: {parameters: twice}, options: {queryParameterArrays: 'repeat'}},
-      ...{sendHeaders: true, headerParameters: {parameters: twice}},
-      ...{sendBody: true, contentType: 'form-urlencoded', bodyParameters: {parameters: twice}},
+      sendQuery: true,
+      queryParameters: {parameters: twice},
+      options: {queryParameterArrays: 'repeat'},
+      sendHeaders: true,
+      headerParameters: {parameters: twice},
+      sendBody: true,
+      contentType: 'form-urlencoded',
+      bodyParameters: {parameters: twice},
     }
     const {url, headers, text} = await sent(parameters, version)
     expect([url, headers.t, text]).toEqual(expected)
@@ -83,11 +88,9 @@ test('a JSON body keeps every digit, and an empty one is refused', async () => {
 
 test('pasted headers are cleaned, and cannot start another', async () => {
   const pasted = headers(
-    ...[
-      ['X-A ', ' north\u200b\r\n'],
-      ['X-B', 'a\r\nX-C: b'],
-      ['X-D', '東京'],
-    ],
+    ['X-A ', ' north\u200b\r\n'],
+    ['X-B', 'a\r\nX-C: b'],
+    ['X-D', '東京'],
     ...['Expect', 'Keep-Alive', 'Transfer-Encoding', 'Upgrade'].map((name) => [name, 'x']),
     ['Accept-Encoding', 'gzip, zstd, br'],
   )

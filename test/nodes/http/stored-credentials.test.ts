@@ -69,14 +69,19 @@ describe('an expression in a credential', () => {
       path === '/token' ? {json: {access_token: `={{ 1 }}${new URLSearchParams(text).get('client_id')}`}} : {json: {}},
     )
     const credential = {
-      ...{grantType: 'clientCredentials', accessTokenUrl: `${url}/token`},
-      ...{clientId: '={{ $json.shop }}', tokenExpiredStatusCode: '={{ "401" }}'},
+      grantType: 'clientCredentials',
+      accessTokenUrl: `${url}/token`,
+      clientId: '={{ $json.shop }}',
+      tokenExpiredStatusCode: '={{ "401" }}',
     }
     const workflow = await forEachItem(await http(url, 'oAuth2Api', credential))
     for (const shop of ['north', 'south', 'south']) await workflow.call({items: [{shop}]})
     expect(requests.map(({path, headers}) => headers.authorization ?? path)).toEqual([
-      ...['/token', 'Bearer ={{ 1 }}north'],
-      ...['/token', 'Bearer ={{ 1 }}south', 'Bearer ={{ 1 }}south'],
+      '/token',
+      'Bearer ={{ 1 }}north',
+      '/token',
+      'Bearer ={{ 1 }}south',
+      'Bearer ={{ 1 }}south',
     ])
   })
 })

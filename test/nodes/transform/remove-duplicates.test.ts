@@ -1,6 +1,6 @@
 import {afterAll, expect, test} from 'vitest'
 import {readSettings} from '../../../src/lib/config/settings.js'
-import {historyOf} from '../../../src/lib/runtime/execution/history.js'
+import {historyOf} from '../../../src/lib/runtime/data/history.js'
 import {IN_MEMORY, openDatabase} from '../../../src/lib/store/open.js'
 import type {Json, JsonObject} from '../../../src/lib/support/json.js'
 import {createLogger} from '../../../src/lib/support/log.js'

@@ -3,7 +3,7 @@ import type {Settings} from '../../config/settings.js'
 import type {RunExecutionData} from '../../engine/run-object.js'
 import type {ExecutionRecord} from '../../http/api/execution-record.js'
 import type {StatusRecord} from '../../http/api/instance.js'
-import type {Surroundings, WorkflowSummary} from '../../http/api/operator.js'
+import type {Relatives, WorkflowSummary} from '../../http/api/operator.js'
 import type {Page} from '../../http/api/paging.js'
 import type {Status} from '../../store/execution-row.js'
 import {BatonError, type Refusal} from '../../support/errors.js'
@@ -109,7 +109,7 @@ export class ApiClient {
     return this.list('/executions', {status: filter.statuses.join(), workflowId: filter.workflowId}, limit)
   }
 
-  surroundings(id: string): Promise<Surroundings> {
+  surroundings(id: string): Promise<Relatives> {
     return this.get(path`/executions/${id}/surroundings`)
   }
 

@@ -1,6 +1,6 @@
 import {setTimeout as sleep} from 'node:timers/promises'
 import {createParser, type EventSourceMessage} from 'eventsource-parser'
-import type {ExecutionEvent} from '../../runtime/events/events.js'
+import type {ExecutionEvent} from '../../runtime/observe/live-events.js'
 import {untilAborted} from '../../support/async.js'
 import {BatonError} from '../../support/errors.js'
 import {type ApiClient, path} from './client.js'

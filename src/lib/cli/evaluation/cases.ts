@@ -1,6 +1,6 @@
 import {isJsonObject, type JsonObject} from '../../support/json.js'
 import {LINE_END, parseJson, readTextFile} from '../../support/json-file.js'
-import {itemsIn, wrongInput} from '../input.js'
+import {itemsIn, wrongInput} from '../terminal/input.js'
 
 export interface Case {
   readonly name: string

@@ -1,5 +1,5 @@
 import {setTimeout as sleep} from 'node:timers/promises'
-import type {ExecutionEvent} from '../../runtime/events/events.js'
+import type {ExecutionEvent} from '../../runtime/observe/live-events.js'
 import {isFinal} from '../../store/execution-row.js'
 import {within} from '../../support/async.js'
 import type {ApiClient} from '../api/client.js'

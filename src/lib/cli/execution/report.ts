@@ -1,4 +1,4 @@
-import type {Relative, Surroundings} from '../../http/api/operator.js'
+import type {Relative, Relatives} from '../../http/api/operator.js'
 import type {Execution} from '../api/client.js'
 import {byStatus, plain, style} from '../terminal/style.js'
 import {duration, relativeTime, shellWord} from '../terminal/wording.js'
@@ -13,7 +13,7 @@ const NO_LIMIT = '3000-'
 const RELATIONS = {awaited: 'sub-workflow', detached: 'detached', error: 'error run', retry: 'retry'} as const
 
 /** What happened, where, and what to type next. */
-export function reportOf(execution: Execution, surroundings: Surroundings): string[] {
+export function reportOf(execution: Execution, surroundings: Relatives): string[] {
   const {id, status, workflowData, holders} = execution
   const sections: [label: string, lines: string[]][] = [
     ['Error', errorLines(execution)],
@@ -56,7 +56,7 @@ function errorLines(execution: Execution): string[] {
   return [style.red(plain(error.message, MAX_TEXT)), ...details.map((text) => plain(text, MAX_TEXT))]
 }
 
-function waitLines(execution: Execution, {resumeUrl, sleepsUntil}: Surroundings): string[] {
+function waitLines(execution: Execution, {resumeUrl, sleepsUntil}: Relatives): string[] {
   if (execution.status !== 'waiting' && !sleepsUntil) return []
   const {waitFor, waitTill} = sleepsUntil ? {waitFor: 'time', waitTill: sleepsUntil} : execution
   const place = `at node "${plain(currentNode(execution))}"`
@@ -66,7 +66,7 @@ function waitLines(execution: Execution, {resumeUrl, sleepsUntil}: Surroundings)
   return [`${place}, for a call${limit ? `, ${limit}` : ''}`, ...(resumeUrl ? [plain(resumeUrl)] : [])]
 }
 
-function familyLines(selfId: string, {family, hasMore}: Surroundings): string[] {
+function familyLines(selfId: string, {family, hasMore}: Relatives): string[] {
   const branch = ({id, status, workflowName, workflowId, relation}: Relative, own: string, below: string): string[] => {
     const role = [relation && RELATIONS[relation], id === selfId && 'this one'].filter(Boolean).join(', ')
     const children = family.filter(({parentId}) => parentId === id)
@@ -93,7 +93,7 @@ function mostTelling(children: readonly Relative[]): Relative[] {
   return children.filter((child) => kept.has(child))
 }
 
-function nextCommand(execution: Execution, {family}: Surroundings): string {
+function nextCommand(execution: Execution, {family}: Relatives): string {
   const {id, status, waitFor, data} = execution
   const children = family.filter(({parentId}) => parentId === id)
   const lead = children.findLast(

@@ -44,8 +44,13 @@ export class Throwaway {
     await once(spare.close(), 'close')
     const [url, apiKey] = [`http://${LOOPBACK}:${port}`, randomUUID()]
     const env = {
-      ...{BATON_HOME: home, BATON_API_KEY: apiKey, N8N_LISTEN_ADDRESS: LOOPBACK, N8N_PORT: port, N8N_WEBHOOK_URL: url},
-      ...{QUEUE_BULL_REDIS_HOST: LOOPBACK, QUEUE_BULL_REDIS_PORT: redisPort},
+      BATON_HOME: home,
+      BATON_API_KEY: apiKey,
+      N8N_LISTEN_ADDRESS: LOOPBACK,
+      N8N_PORT: port,
+      N8N_WEBHOOK_URL: url,
+      QUEUE_BULL_REDIS_HOST: LOOPBACK,
+      QUEUE_BULL_REDIS_PORT: redisPort,
     }
     return new Throwaway(bin, env, redisStandIn, url, new ApiClient(await overHttp(url, apiKey), '/api/v1'))
   }

@@ -1,8 +1,8 @@
 import {join} from 'node:path'
 import {BatonError} from '../../support/errors.js'
-import {ApiCommand} from '../api-command.js'
-import {wrongUsage} from '../base-command.js'
-import {writeOutput} from '../output-file.js'
+import {ApiCommand} from '../bases/api-command.js'
+import {wrongUsage} from '../bases/base-command.js'
+import {writeOutput} from '../terminal/output-file.js'
 import {counted, toJson} from '../terminal/wording.js'
 
 interface ExportFlags {

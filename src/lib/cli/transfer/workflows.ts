@@ -1,5 +1,5 @@
 import type {WorkflowRecord} from '../../http/api/workflows.js'
-import type {Exported} from '../../runtime/admin/importing.js'
+import type {Exported} from '../../runtime/workflows/importing.js'
 import {BatonError} from '../../support/errors.js'
 import {findWorkflowFiles, readWorkflowFile} from '../../workflow/files.js'
 import {type ApiClient, path} from '../api/client.js'

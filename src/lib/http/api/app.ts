@@ -14,7 +14,8 @@ import {executionRoutes} from './executions.js'
 import {instanceRoutes} from './instance.js'
 import {openApiDocument} from './openapi.js'
 import {operatorRoutes} from './operator.js'
-import {type Backend, type Route, Streamed, validate} from './route.js'
+import type {ApiParts} from './parts.js'
+import {type Route, Streamed, validate} from './route.js'
 import {tagRoutes} from './tags.js'
 import {transferRoutes} from './transfer.js'
 import {variableRoutes} from './variables.js'
@@ -36,8 +37,8 @@ export const ROUTES: readonly Route[] = [
 const NO_QUERY = z.strictObject({})
 
 /** The public API. It does not listen: a server hands it requests, and so does a command that has no server to call. */
-export async function createApi(backend: Backend, apiKey: string): Promise<FastifyInstance> {
-  const {http} = backend.settings
+export async function createApi(parts: ApiParts, apiKey: string): Promise<FastifyInstance> {
+  const {http} = parts.settings
   const prefix = `/${http.paths.api}/v1`
   const app = Fastify({
     bodyLimit: Math.ceil(http.maxBodyBytes),
@@ -48,7 +49,7 @@ export async function createApi(backend: Backend, apiKey: string): Promise<Fasti
     parseBody(bytes),
   )
   app.setNotFoundHandler((_request, reply) => reply.code(404).send({message: 'not found'}))
-  app.setErrorHandler((error: FastifyError, _request, reply) => sendError(error, reply, backend))
+  app.setErrorHandler((error: FastifyError, _request, reply) => sendError(error, reply, parts))
 
   const onRequest = keyCheck(apiKey)
   for (const route of http.apiEnabled ? ROUTES : []) {
@@ -58,11 +59,11 @@ export async function createApi(backend: Backend, apiKey: string): Promise<Fasti
       url,
       onRequest,
       bodyLimit: route.maxBodyBytes,
-      handler: (request, reply) => handle(route, request, reply, backend),
+      handler: (request, reply) => handle(route, request, reply, parts),
     })
   }
   if (http.apiEnabled) app.get(`${prefix}/openapi.json`, async () => openApiDocument(ROUTES, prefix))
-  app.get('/cluster-info', {onRequest}, () => clusterInfo(backend))
+  app.get('/cluster-info', {onRequest}, () => clusterInfo(parts))
   return app.ready().then(() => app)
 }
 
@@ -70,7 +71,7 @@ async function handle(
   route: Route,
   request: FastifyRequest,
   reply: FastifyReply,
-  backend: Backend,
+  parts: ApiParts,
 ): Promise<FastifyReply> {
   const result = await route.handle(
     {
@@ -78,14 +79,14 @@ async function handle(
       query: validate(route.query ?? NO_QUERY, request.query, 'request/query'),
       body: route.body && validate(route.body, request.body ?? {}, 'request/body'),
       headers: request.headers,
-      openEvents: () => new EventStream(reply.hijack().raw, backend.draining),
+      openEvents: () => new EventStream(reply.hijack().raw, parts.draining),
       get signal(): AbortSignal {
         const hangUp = new AbortController()
         reply.raw.once('close', () => hangUp.abort())
         return hangUp.signal
       },
     },
-    backend,
+    parts,
   )
   if (result instanceof Streamed)
     return reply.type('application/json; charset=utf-8').send(Readable.from(result.pieces, {objectMode: false}))
@@ -113,7 +114,7 @@ function keyCheck(apiKey: string): (request: FastifyRequest) => Promise<void> {
   }
 }
 
-function sendError(error: FastifyError, reply: FastifyReply, {log}: Backend): FastifyReply {
+function sendError(error: FastifyError, reply: FastifyReply, {log}: ApiParts): FastifyReply {
   const status = statusOf(error) ?? (error.statusCode && error.statusCode < 500 ? error.statusCode : undefined)
   if (!status) {
     if (error.name !== 'AbortError') log.error(`An API call failed: ${error.message}`, {stack: error.stack})

@@ -2,15 +2,16 @@ import {z} from 'zod'
 import {ROLES} from '../../config/settings.js'
 import {BatonError} from '../../support/errors.js'
 import type {ClusterInfo, Supervision} from '../../transport/supervision.js'
-import {type Backend, type Route, route} from './route.js'
+import type {ApiParts} from './parts.js'
+import {type Route, route} from './route.js'
 
-function supervisionOf({transports: {supervision}}: Backend): Supervision {
+function supervisionOf({transports: {supervision}}: ApiParts): Supervision {
   if (!supervision) throw new BatonError('notFound', 'no-hypervisor', 'This instance is not run by a hypervisor.')
   return supervision
 }
 
-export async function clusterInfo(backend: Backend): Promise<ClusterInfo> {
-  return supervisionOf(backend).info()
+export async function clusterInfo(parts: ApiParts): Promise<ClusterInfo> {
+  return supervisionOf(parts).info()
 }
 
 export const clusterRoutes: Route[] = [
@@ -25,8 +26,8 @@ export const clusterRoutes: Route[] = [
       leader: z.boolean(),
       executions: z.array(z.string()).readonly(),
     }),
-    async handle({params: {pid}, body}, backend) {
-      const child = /^\d+$/.test(pid) && (await supervisionOf(backend).kill(Number(pid), body.signal))
+    async handle({params: {pid}, body}, parts) {
+      const child = /^\d+$/.test(pid) && (await supervisionOf(parts).kill(Number(pid), body.signal))
       if (!child) throw new BatonError('notFound', 'no-child', `Process ${pid} is not a child of the hypervisor.`)
       return child
     },

@@ -12,7 +12,8 @@ import {BatonError} from '../../support/errors.js'
 import {newId} from '../../support/ids.js'
 import type {JsonObject} from '../../support/json.js'
 import {pageOf, pageOfAll, pagingOf, pagingQuery} from './paging.js'
-import {type Backend, dates, datesOf, found, jsonObject, type Route, route, validate} from './route.js'
+import type {ApiParts} from './parts.js'
+import {dates, datesOf, found, jsonObject, type Route, route, validate} from './route.js'
 
 /** A credential's fields are never part of an answer. */
 const credentialRecord = z.object({id: z.string(), name: z.string(), type: z.string(), ...dates})
@@ -25,11 +26,11 @@ const show = (row: CredentialRow): z.output<typeof credentialRecord> => ({
   ...datesOf(row),
 })
 
-async function find(id: string, {database}: Backend): Promise<CredentialRow> {
+async function find(id: string, {database}: ApiParts): Promise<CredentialRow> {
   return found(await database.read(() => findCredential(id)), 'credential', id)
 }
 
-async function checked(type: string, data: JsonObject, {packages}: Backend): Promise<JsonObject> {
+async function checked(type: string, data: JsonObject, {packages}: ApiParts): Promise<JsonObject> {
   const schema = await credentialSchema(type, packages)
   if (!schema)
     throw new BatonError(
@@ -56,9 +57,9 @@ export const credentialRoutes: Route[] = [
     summary: 'Store a credential',
     body: credentialBody,
     result: credentialRecord,
-    async handle({body: {name, type, data}}, backend) {
-      const {credentials, deployment} = backend
-      const fields = await checked(type, data, backend)
+    async handle({body: {name, type, data}}, parts) {
+      const {credentials, deployment} = parts
+      const fields = await checked(type, data, parts)
       const [id, now] = [newId(), Date.now()]
       const row = {id, name, type, createdAt: now, updatedAt: now, sealed: credentials.seal(id, fields)}
       await deployment.edit(async () => () => saveCredential(row))
@@ -70,7 +71,7 @@ export const credentialRoutes: Route[] = [
     path: '/credentials/{id}',
     summary: "Read a credential's name and type",
     result: credentialRecord,
-    handle: async ({params}, backend) => show(await find(params.id, backend)),
+    handle: async ({params}, parts) => show(await find(params.id, parts)),
   }),
   route({
     method: 'PATCH',
@@ -78,18 +79,18 @@ export const credentialRoutes: Route[] = [
     summary: 'Rename a credential or replace its fields; with isPartialData, only those given',
     body: credentialBody.partial().extend({isPartialData: z.boolean().optional()}),
     result: credentialRecord,
-    async handle({params: {id}, body}, backend) {
-      const {credentials, deployment} = backend
+    async handle({params: {id}, body}, parts) {
+      const {credentials, deployment} = parts
       await deployment.edit(async () => {
-        const stored = await find(id, backend)
+        const stored = await find(id, parts)
         const {name = stored.name, type = stored.type, data, isPartialData} = body
         if (type !== stored.type && !data)
           throw new BatonError('invalid', 'invalid-request', 'A new type needs new data.')
         const kept = isPartialData ? credentials.open(stored) : {}
-        const sealed = data ? credentials.seal(id, {...kept, ...(await checked(type, data, backend))}) : stored.sealed
+        const sealed = data ? credentials.seal(id, {...kept, ...(await checked(type, data, parts))}) : stored.sealed
         return () => saveCredential({...stored, name, type, sealed, updatedAt: Date.now()})
       })
-      return show(await find(id, backend))
+      return show(await find(id, parts))
     },
   }),
   route({
@@ -97,9 +98,9 @@ export const credentialRoutes: Route[] = [
     path: '/credentials/{id}',
     summary: 'Delete a credential',
     result: credentialRecord,
-    async handle({params: {id}}, backend) {
-      const row = await find(id, backend)
-      await backend.deployment.edit(async () => () => removeCredential(id))
+    async handle({params: {id}}, parts) {
+      const row = await find(id, parts)
+      await parts.deployment.edit(async () => () => removeCredential(id))
       return show(row)
     },
   }),

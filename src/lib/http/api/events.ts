@@ -1,6 +1,6 @@
-import {CLOSING, formatCursor, parseCursor} from '../../runtime/events/cursor.js'
-import {journalKey} from '../../runtime/events/journal.js'
-import {Watcher} from '../../runtime/events/watcher.js'
+import {CLOSING, formatCursor, parseCursor} from '../../runtime/observe/cursor.js'
+import {journalKey} from '../../runtime/observe/journal.js'
+import {Watcher} from '../../runtime/observe/watcher.js'
 import {find} from '../../store/queries/executions.js'
 import {messageOf} from '../../support/errors.js'
 import {found, type Route, route} from './route.js'
@@ -10,26 +10,22 @@ export const eventRoutes: Route[] = [
     method: 'GET',
     path: '/executions/{id}/events',
     summary: "Follow an execution's node runs, chunks and end as server-sent events. Last-Event-ID resumes them",
-    async handle({params: {id}, headers, openEvents}, backend) {
+    async handle({params: {id}, headers, openEvents}, parts) {
       const lastId = headers['last-event-id']?.toString() || undefined
       const cursor = parseCursor(lastId)
       // An execution that was not saved lives on in its journal for a while.
       if (!lastId)
-        found(
-          (await backend.database.read(() => find(id))) ?? (await backend.cache.read(journalKey(id))),
-          'execution',
-          id,
-        )
+        found((await parts.database.read(() => find(id))) ?? (await parts.cache.read(journalKey(id))), 'execution', id)
       const stream = openEvents()
       try {
         if (cursor.closing === CLOSING.end) return
-        for await (const {type, data} of new Watcher(id, cursor, backend).events(stream.signal)) {
+        for await (const {type, data} of new Watcher(id, cursor, parts).events(stream.signal)) {
           await stream.send(type, JSON.stringify(data), formatCursor(cursor))
           if (stream.signal.aborted) return
         }
       } catch (error) {
         // The client finds no end, and asks again.
-        if (!stream.signal.aborted) backend.log.warn(`Live events broke off: ${messageOf(error)}`, {executionId: id})
+        if (!stream.signal.aborted) parts.log.warn(`Live events broke off: ${messageOf(error)}`, {executionId: id})
       } finally {
         stream.end()
       }

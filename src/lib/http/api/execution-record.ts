@@ -1,6 +1,6 @@
 import {z} from 'zod'
-import type {Versions} from '../../runtime/deployment/versions.js'
-import type {Pieces, Reading} from '../../runtime/stored-runs/stored-runs.js'
+import type {Pieces, Reading} from '../../runtime/data/stored-runs/stored-runs.js'
+import type {Versions} from '../../runtime/workflows/versions.js'
 import {type ExecutionRow, STATUSES} from '../../store/execution-row.js'
 import {isoDate} from './route.js'
 

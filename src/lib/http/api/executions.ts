@@ -4,7 +4,8 @@ import {isExecutionId, list} from '../../store/queries/executions.js'
 import {BatonError} from '../../support/errors.js'
 import {type ExecutionRecord, executionRecord, showExecution, showWithData} from './execution-record.js'
 import {type Page, page, pageOf, pagingOf, pagingQuery} from './paging.js'
-import {type Backend, flagQuery, found, inputItems, projectId, type Route, route, Streamed} from './route.js'
+import type {ApiParts} from './parts.js'
+import {flagQuery, found, inputItems, projectId, type Route, route, Streamed} from './route.js'
 
 function checkedId(id: string): string {
   if (!/^\d+$/.test(id))
@@ -28,23 +29,23 @@ function wantsData(query: {includeData?: boolean; redactExecutionData?: boolean}
   return Boolean(query.includeData && !query.redactExecutionData)
 }
 
-async function withData(id: string, backend: Backend): Promise<Streamed<ExecutionRecord>> {
-  return new Streamed(showWithData(found(await backend.storedRuns.stream(id), 'execution', id), backend.versions))
+async function withData(id: string, parts: ApiParts): Promise<Streamed<ExecutionRecord>> {
+  return new Streamed(showWithData(found(await parts.storedRuns.stream(id), 'execution', id), parts.versions))
 }
 
 /** Reads one run at a time, and leaves out those that have moved on meanwhile. */
 async function* pageWithData(
   {data, nextCursor}: Page<ExecutionRow>,
   statuses: readonly Status[],
-  backend: Backend,
+  parts: ApiParts,
 ): AsyncGenerator<string> {
   let separator = ''
   yield '{"data":['
   for (const {id} of data) {
-    const reading = await backend.storedRuns.stream(id)
+    const reading = await parts.storedRuns.stream(id)
     if (!reading || !statuses.includes(reading.row.status)) continue
     if (separator) yield separator
-    yield* showWithData(reading, backend.versions)
+    yield* showWithData(reading, parts.versions)
     separator = ','
   }
   yield `],"nextCursor":${JSON.stringify(nextCursor)}}`
@@ -67,11 +68,11 @@ export const executionRoutes: Route[] = [
       startedBefore: instant,
     }),
     result: pageOf(executionRecord),
-    async handle({query}, backend) {
+    async handle({query}, parts) {
       const {limit, after} = pagingOf(query)
       const filter = {...query, before: after, statuses: query.status ?? [...FINAL_STATUSES, 'waiting' as const]}
-      const rows = page(await backend.database.read(() => list(filter, limit + 1)), limit)
-      if (wantsData(query)) return new Streamed<Page<ExecutionRecord>>(pageWithData(rows, filter.statuses, backend))
+      const rows = page(await parts.database.read(() => list(filter, limit + 1)), limit)
+      if (wantsData(query)) return new Streamed<Page<ExecutionRecord>>(pageWithData(rows, filter.statuses, parts))
       return {...rows, data: rows.data.map(showExecution)}
     },
   }),
@@ -81,9 +82,9 @@ export const executionRoutes: Route[] = [
     summary: 'Read an execution',
     query: z.strictObject(dataQuery),
     result: executionRecord,
-    async handle({params, query}, backend) {
+    async handle({params, query}, parts) {
       const id = checkedId(params.id)
-      return wantsData(query) ? withData(id, backend) : showExecution(await backend.executions.find(id))
+      return wantsData(query) ? withData(id, parts) : showExecution(await parts.executions.find(id))
     },
   }),
   route({
@@ -135,14 +136,14 @@ export const executionRoutes: Route[] = [
     summary: 'Continue a failed execution as a new one, and answer when that has ended or is waiting',
     body: z.object({loadWorkflow: z.boolean().optional()}),
     result: executionRecord,
-    async handle(request, backend) {
-      const {executions} = backend
+    async handle(request, parts) {
+      const {executions} = parts
       const id = await executions.retry(checkedId(request.params.id), {
         withCurrentWorkflow: request.body.loadWorkflow,
         keep: true,
       })
       await executions.untilAtRest(id, request.signal)
-      return withData(id, backend)
+      return withData(id, parts)
     },
   }),
   route({

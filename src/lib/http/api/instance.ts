@@ -5,7 +5,8 @@ import {countByStatus, latestId} from '../../store/queries/executions.js'
 import {setPaused} from '../../store/queries/state.js'
 import {within} from '../../support/async.js'
 import {VERSION} from '../../support/version.js'
-import {type Backend, isoDate, type Route, route} from './route.js'
+import type {ApiParts} from './parts.js'
+import {isoDate, type Route, route} from './route.js'
 
 /** A status is wanted most when something is away, so it does not wait long for a transport. */
 const TRANSPORT_PATIENCE_MS = 2000
@@ -40,7 +41,7 @@ const statusRecord = z.object({
 export type ProcessRecord = z.output<typeof processRecord>
 export type StatusRecord = z.output<typeof statusRecord>
 
-async function processesOf({transports}: Backend): Promise<Pick<StatusRecord, 'primary' | 'processes'>> {
+async function processesOf({transports}: ApiParts): Promise<Pick<StatusRecord, 'primary' | 'processes'>> {
   if (transports.supervision) {
     const {primary, children} = await transports.supervision.info()
     const processes = children.map(({lastExit, ...child}) => ({
@@ -57,13 +58,13 @@ async function processesOf({transports}: Backend): Promise<Pick<StatusRecord, 'p
   return {primary: null, processes: processes ?? null}
 }
 
-async function statusOf(backend: Backend): Promise<StatusRecord> {
-  const {database, deployment, settings, transports} = backend
+async function statusOf(parts: ApiParts): Promise<StatusRecord> {
+  const {database, deployment, settings, transports} = parts
   const [snapshot, counts, latestExecutionId, processes] = await Promise.all([
     deployment.refresh(),
     database.read(countByStatus),
     database.read(latestId),
-    processesOf(backend),
+    processesOf(parts),
   ])
   return {
     version: VERSION,
@@ -84,9 +85,9 @@ const pauseRoute = (path: string, summary: string, isPaused: boolean): Route =>
     path,
     summary,
     result: statusRecord,
-    async handle(_request, backend) {
-      await backend.deployment.edit(async (now) => (now.isPaused === isPaused ? undefined : () => setPaused(isPaused)))
-      return statusOf(backend)
+    async handle(_request, parts) {
+      await parts.deployment.edit(async (now) => (now.isPaused === isPaused ? undefined : () => setPaused(isPaused)))
+      return statusOf(parts)
     },
   })
 
@@ -96,7 +97,7 @@ export const instanceRoutes: Route[] = [
     path: '/status',
     summary: "Read the instance's processes and its counts of executions",
     result: statusRecord,
-    handle: (_request, backend) => statusOf(backend),
+    handle: (_request, parts) => statusOf(parts),
   }),
   pauseRoute('/queue/pause', 'Start no more executions; new ones are still accepted and stored', true),
   pauseRoute('/queue/continue', 'Start executions again', false),

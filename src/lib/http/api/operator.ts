@@ -4,7 +4,8 @@ import {find, list} from '../../store/queries/executions.js'
 import {findWorkflow, workflowHeadings} from '../../store/queries/workflows.js'
 import {BatonError} from '../../support/errors.js'
 import {executionRecord, showExecution} from './execution-record.js'
-import {type Backend, isoDate, type Route, route} from './route.js'
+import type {ApiParts} from './parts.js'
+import {isoDate, type Route, route} from './route.js'
 import {runBody} from './workflow-schemas.js'
 
 // What an operator's tools need and n8n's API would take many calls to give.
@@ -27,11 +28,11 @@ const runOutcome = z.union([
 
 export type WorkflowSummary = z.output<typeof workflowSummary>
 export type Relative = z.output<typeof relative>
-export type Surroundings = z.output<typeof surroundings>
+export type Relatives = z.output<typeof surroundings>
 export type RunOutcome = z.output<typeof runOutcome>
 
 /** One more than `MAX_RELATIVES` descendants means that there are others. */
-async function familyOf(self: ExecutionRow, {database}: Backend): Promise<[ExecutionRow[], ExecutionRow[]]> {
+async function familyOf(self: ExecutionRow, {database}: ApiParts): Promise<[ExecutionRow[], ExecutionRow[]]> {
   const line = [self]
   for (let {parentId} = self; parentId && line.length < MAX_RELATIVES; ) {
     const id = parentId
@@ -48,13 +49,13 @@ async function familyOf(self: ExecutionRow, {database}: Backend): Promise<[Execu
 }
 
 /** The stored Wait says whether it is a form, and what follows the execution's id in its address. */
-async function resumeUrlOf(row: ExecutionRow, backend: Backend): Promise<string | null> {
+async function resumeUrlOf(row: ExecutionRow, parts: ApiParts): Promise<string | null> {
   const {id, status, waitFor} = row
   if (status !== 'waiting' || waitFor !== 'call') return null
-  const node = (await backend.executions.position(row))?.node
+  const node = (await parts.executions.position(row))?.node
   const isForm = node?.parameters.resume === 'form' || node?.type === 'n8n-nodes-base.form'
   const {webhookSuffix} = (node?.parameters.options ?? {}) as {webhookSuffix?: string}
-  const url = backend.resumeUrls.for(id, isForm ? 'form' : 'webhook')
+  const url = parts.resumeUrls.for(id, isForm ? 'form' : 'webhook')
   return webhookSuffix ? url.replace('?', () => `/${webhookSuffix}?`) : url
 }
 
@@ -96,19 +97,19 @@ export const operatorRoutes: Route[] = [
     path: '/executions/{id}/surroundings',
     summary: "Read an execution's parents, children, retries and error run, and the URL that resumes it",
     result: surroundings,
-    async handle({params: {id}}, backend) {
-      const self = await backend.executions.find(id)
-      const [line, descendants] = await familyOf(self, backend)
+    async handle({params: {id}}, parts) {
+      const self = await parts.executions.find(id)
+      const [line, descendants] = await familyOf(self, parts)
       const rows = [...line, ...descendants.slice(0, MAX_RELATIVES)]
       const names = new Map<string, string | undefined>()
       for (const workflowId of new Set(rows.map((row) => row.workflowId))) {
-        names.set(workflowId, (await backend.database.read(() => findWorkflow(workflowId)))?.name)
+        names.set(workflowId, (await parts.database.read(() => findWorkflow(workflowId)))?.name)
       }
       return {
         family: rows.map((row) => ({...showExecution(row), workflowName: names.get(row.workflowId) ?? null})),
         hasMore: descendants.length > MAX_RELATIVES,
         sleepsUntil: self.status === 'running' && self.waitTill !== null ? isoDate(self.waitTill) : null,
-        resumeUrl: await resumeUrlOf(self, backend),
+        resumeUrl: await resumeUrlOf(self, parts),
       }
     },
   }),

@@ -1,21 +1,9 @@
 import type {IncomingHttpHeaders} from 'node:http'
 import {z} from 'zod'
-import type {ExecutionControl} from '../../runtime/admin/execution-control.js'
-import type {WorkflowLibrary} from '../../runtime/admin/workflow-library.js'
-import type {Services} from '../../runtime/services.js'
 import {BatonError} from '../../support/errors.js'
 import {isJsonObject, type JsonObject} from '../../support/json.js'
-import type {Transports} from '../../transport/transports.js'
 import type {EventStream} from '../event-stream.js'
-
-/** What the API works on. */
-export interface Backend extends Services {
-  readonly workflows: WorkflowLibrary
-  readonly executions: ExecutionControl
-  readonly transports: Transports
-  /** Aborts when the process begins to shut down. */
-  readonly draining: AbortSignal
-}
+import type {ApiParts} from './parts.js'
 
 type ParamsOf<Path> = Path extends `${string}{${infer Name}}${infer Rest}`
   ? Record<Name, string> & ParamsOf<Rest>
@@ -52,10 +40,7 @@ export interface Route<Path extends string = string, Query = unknown, Body = unk
   readonly status?: 200 | 201 | 204
   /** Instead of the instance's limit. */
   readonly maxBodyBytes?: number
-  handle(
-    request: ApiRequest<ParamsOf<Path>, Query, Body>,
-    backend: Backend,
-  ): Promise<NoInfer<Result | Streamed<Result>>>
+  handle(request: ApiRequest<ParamsOf<Path>, Query, Body>, parts: ApiParts): Promise<NoInfer<Result | Streamed<Result>>>
 }
 
 export function route<const Path extends string, Query, Body, Result>(

@@ -3,7 +3,8 @@ import {allTags, removeTag, saveTag, type TagRow} from '../../store/queries/tags
 import {BatonError} from '../../support/errors.js'
 import {newId} from '../../support/ids.js'
 import {pageOf, pageOfAll, pagingOf, pagingQuery} from './paging.js'
-import {type Backend, dates, datesOf, found, type Route, route} from './route.js'
+import type {ApiParts} from './parts.js'
+import {dates, datesOf, found, type Route, route} from './route.js'
 
 export const tagRecord = z.object({id: z.string(), name: z.string(), ...dates})
 const tagBody = z.strictObject({name: z.string().min(1).max(128)})
@@ -12,7 +13,7 @@ export function showTag(row: TagRow): z.output<typeof tagRecord> {
   return {id: row.id, name: row.name, ...datesOf(row)}
 }
 
-async function findTag(id: string, {database}: Backend): Promise<TagRow> {
+async function findTag(id: string, {database}: ApiParts): Promise<TagRow> {
   return found(
     (await database.read(allTags)).find((tag) => tag.id === id),
     'tag',
@@ -20,7 +21,7 @@ async function findTag(id: string, {database}: Backend): Promise<TagRow> {
   )
 }
 
-async function save(row: TagRow, {deployment, database}: Backend): Promise<z.output<typeof tagRecord>> {
+async function save(row: TagRow, {deployment, database}: ApiParts): Promise<z.output<typeof tagRecord>> {
   await deployment.edit(async () => {
     const isTaken = (await database.read(allTags)).some(({id, name}) => name === row.name && id !== row.id)
     if (isTaken) throw new BatonError('conflict', 'name-taken', `There is already a tag called "${row.name}".`)
@@ -45,14 +46,14 @@ export const tagRoutes: Route[] = [
     body: tagBody,
     result: tagRecord,
     status: 201,
-    handle: ({body}, backend) => save({...body, id: newId(), createdAt: Date.now(), updatedAt: Date.now()}, backend),
+    handle: ({body}, parts) => save({...body, id: newId(), createdAt: Date.now(), updatedAt: Date.now()}, parts),
   }),
   route({
     method: 'GET',
     path: '/tags/{id}',
     summary: 'Read a tag',
     result: tagRecord,
-    handle: async ({params}, backend) => showTag(await findTag(params.id, backend)),
+    handle: async ({params}, parts) => showTag(await findTag(params.id, parts)),
   }),
   route({
     method: 'PUT',
@@ -60,17 +61,17 @@ export const tagRoutes: Route[] = [
     summary: 'Rename a tag',
     body: tagBody,
     result: tagRecord,
-    handle: async ({params, body}, backend) =>
-      save({...(await findTag(params.id, backend)), ...body, updatedAt: Date.now()}, backend),
+    handle: async ({params, body}, parts) =>
+      save({...(await findTag(params.id, parts)), ...body, updatedAt: Date.now()}, parts),
   }),
   route({
     method: 'DELETE',
     path: '/tags/{id}',
     summary: 'Delete a tag',
     result: tagRecord,
-    async handle({params: {id}}, backend) {
-      const row = await findTag(id, backend)
-      await backend.deployment.edit(async () => () => removeTag(id))
+    async handle({params: {id}}, parts) {
+      const row = await findTag(id, parts)
+      await parts.deployment.edit(async () => () => removeTag(id))
       return showTag(row)
     },
   }),

@@ -1,14 +1,15 @@
 import {z} from 'zod'
 import {existingEncryptionKey} from '../../config/home.js'
 import {credentialSchema} from '../../nodes/credential-types.js'
-import {IMPORT_PUBLISHING, importWorkflows} from '../../runtime/admin/importing.js'
-import {importCredentials} from '../../runtime/admin/importing-credentials.js'
-import {idFrom} from '../../runtime/admin/workflow-folder.js'
+import {importCredentials} from '../../runtime/credentials/importing.js'
+import {idFrom} from '../../runtime/workflows/folder.js'
+import {IMPORT_PUBLISHING, importWorkflows} from '../../runtime/workflows/importing.js'
 import {allCredentials} from '../../store/queries/credentials.js'
 import {type WorkflowHeading, workflowHeadings} from '../../store/queries/workflows.js'
 import {BatonError} from '../../support/errors.js'
 import {decryptFields, encryptFields} from '../../support/n8n-cipher.js'
-import {type Backend, dates, datesOf, flagQuery, jsonObject, type Route, route} from './route.js'
+import type {ApiParts} from './parts.js'
+import {dates, datesOf, flagQuery, jsonObject, type Route, route} from './route.js'
 
 // Moving workflows and credentials in and out, in the formats of n8n's export files.
 
@@ -33,7 +34,7 @@ export type ImportedWorkflow = z.output<typeof importedWorkflow>
 export type ImportedCredential = z.output<typeof importedCredential>
 export type ExportedCredential = z.output<typeof exportedCredential>
 
-async function headingsById({database}: Backend): Promise<Map<string, WorkflowHeading>> {
+async function headingsById({database}: ApiParts): Promise<Map<string, WorkflowHeading>> {
   return new Map((await database.read(workflowHeadings)).map((heading) => [heading.id, heading]))
 }
 
@@ -49,10 +50,10 @@ export const transferRoutes: Route[] = [
       replaceStaticData: z.boolean().default(false),
     }),
     result: z.array(importedWorkflow),
-    async handle({body}, backend) {
-      const before = await headingsById(backend)
-      const ids = await importWorkflows(body.workflows, body, backend.workflows)
-      const after = await headingsById(backend)
+    async handle({body}, parts) {
+      const before = await headingsById(parts)
+      const ids = await importWorkflows(body.workflows, body, parts.workflows)
+      const after = await headingsById(parts)
       return ids.map((id) => ({
         id,
         name: after.get(id)?.name ?? '',
@@ -73,8 +74,8 @@ export const transferRoutes: Route[] = [
         .extend({data: z.string().or(jsonObject), updatedAt: z.unknown().optional()}),
     ),
     result: z.array(importedCredential),
-    async handle({body, query}, backend) {
-      const key = existingEncryptionKey(backend.settings)
+    async handle({body, query}, parts) {
+      const key = existingEncryptionKey(parts.settings)
       const seen = new Set<string>()
       const arrivals = body.map(({name, type, data, updatedAt, id = idFrom(`${type}\n${name}`)}) => {
         if (seen.has(id))
@@ -90,8 +91,8 @@ export const transferRoutes: Route[] = [
       })
       const known = new Set<string>()
       for (const type of new Set(arrivals.map(({type}) => type)))
-        if (await credentialSchema(type, backend.packages)) known.add(type)
-      const kept = await importCredentials(arrivals, query, backend)
+        if (await credentialSchema(type, parts.packages)) known.add(type)
+      const kept = await importCredentials(arrivals, query, parts)
       return arrivals.map(({id, name, type}) => ({
         id,
         name,
@@ -110,7 +111,9 @@ export const transferRoutes: Route[] = [
     async handle(_request, {credentials, database, settings}) {
       const key = existingEncryptionKey(settings)
       return (await database.read(allCredentials)).map((row) => ({
-        ...{id: row.id, name: row.name, type: row.type},
+        id: row.id,
+        name: row.name,
+        type: row.type,
         data: encryptFields(credentials.open(row), key),
         ...datesOf(row),
       }))

@@ -3,7 +3,8 @@ import {allVariables, removeVariable, saveVariable, type VariableRow} from '../.
 import {BatonError} from '../../support/errors.js'
 import {newId} from '../../support/ids.js'
 import {pageOf, pageOfAll, pagingOf, pagingQuery} from './paging.js'
-import {type Backend, found, projectId, type Route, route} from './route.js'
+import type {ApiParts} from './parts.js'
+import {found, projectId, type Route, route} from './route.js'
 
 const variableRecord = z.object({id: z.string(), key: z.string(), value: z.string(), type: z.literal('string')})
 const variableBody = z.object({
@@ -15,7 +16,7 @@ const variableBody = z.object({
 
 const show = (row: VariableRow): z.output<typeof variableRecord> => ({...row, type: 'string'})
 
-async function assertExists(id: string, {database}: Backend): Promise<void> {
+async function assertExists(id: string, {database}: ApiParts): Promise<void> {
   found(
     (await database.read(allVariables)).find((row) => row.id === id),
     'variable',
@@ -23,7 +24,7 @@ async function assertExists(id: string, {database}: Backend): Promise<void> {
   )
 }
 
-function save(row: VariableRow, {deployment, database}: Backend): Promise<void> {
+function save(row: VariableRow, {deployment, database}: ApiParts): Promise<void> {
   return deployment.edit(async () => {
     const isTaken = (await database.read(allVariables)).some(({id, key}) => key === row.key && id !== row.id)
     if (isTaken) throw new BatonError('conflict', 'key-taken', `There is already a variable called ${row.key}.`)
@@ -50,9 +51,9 @@ export const variableRoutes: Route[] = [
     body: variableBody,
     result: variableRecord,
     status: 201,
-    async handle({body}, backend) {
+    async handle({body}, parts) {
       const row = {id: newId(), ...body}
-      await save(row, backend)
+      await save(row, parts)
       return show(row)
     },
   }),
@@ -62,9 +63,9 @@ export const variableRoutes: Route[] = [
     summary: 'Change a variable',
     body: variableBody,
     status: 204,
-    async handle({params: {id}, body}, backend) {
-      await assertExists(id, backend)
-      await save({id, ...body}, backend)
+    async handle({params: {id}, body}, parts) {
+      await assertExists(id, parts)
+      await save({id, ...body}, parts)
     },
   }),
   route({
@@ -72,9 +73,9 @@ export const variableRoutes: Route[] = [
     path: '/variables/{id}',
     summary: 'Delete a variable',
     status: 204,
-    async handle({params: {id}}, backend) {
-      await assertExists(id, backend)
-      await backend.deployment.edit(async () => () => removeVariable(id))
+    async handle({params: {id}}, parts) {
+      await assertExists(id, parts)
+      await parts.deployment.edit(async () => () => removeVariable(id))
     },
   }),
 ]

@@ -1,5 +1,5 @@
 import {z} from 'zod'
-import type {Draft, Publishing} from '../../runtime/admin/workflow-library.js'
+import type {Draft, Publishing} from '../../runtime/workflows/library.js'
 import {allTags, setTags, tagsOf} from '../../store/queries/tags.js'
 import {
   findVersion,
@@ -16,7 +16,8 @@ import {structuralProblems} from '../../workflow/check.js'
 import type {WorkflowDefinition} from '../../workflow/definition.js'
 import {parseWorkflow} from '../../workflow/parse.js'
 import {page, pageOf, pagingOf, pagingQuery} from './paging.js'
-import {type Backend, datesOf, flagQuery, found, projectId, type Route, route} from './route.js'
+import type {ApiParts} from './parts.js'
+import {datesOf, flagQuery, found, projectId, type Route, route} from './route.js'
 import {showTag, tagRecord} from './tags.js'
 import {runBody, versionRecord, versionSummary, workflowBody, workflowRecord} from './workflow-schemas.js'
 
@@ -28,33 +29,44 @@ function summarize({id, workflowId, createdAt}: Omit<VersionRow, 'definition'>):
 
 async function readVersion(
   id: string,
-  {database}: Backend,
+  {database}: ApiParts,
 ): Promise<z.output<typeof versionRecord> & WorkflowDefinition> {
   const row = found(await database.read(() => findVersion(id)), 'version', id)
   return {...summarize(row), ...(JSON.parse(row.definition) as WorkflowDefinition)}
 }
 
-async function show(row: WorkflowRow, backend: Backend): Promise<WorkflowRecord> {
+async function show(row: WorkflowRow, parts: ApiParts): Promise<WorkflowRecord> {
   const {id, name, versionId, activeVersionId} = row
-  const {nodes, connections, settings, pinData} = await readVersion(versionId, backend)
+  const {nodes, connections, settings, pinData} = await readVersion(versionId, parts)
   const {description = null, meta = null, nodeGroups = []} = JSON.parse(row.details) as JsonObject
-  const published = activeVersionId === null ? undefined : await backend.versions.get(activeVersionId)
+  const published = activeVersionId === null ? undefined : await parts.versions.get(activeVersionId)
   const {pinData: _pinned, ...activeVersion} =
-    activeVersionId === null ? {pinData} : await readVersion(activeVersionId, backend)
+    activeVersionId === null ? {pinData} : await readVersion(activeVersionId, parts)
   return {
-    ...{id, name, description, active: activeVersionId !== null, isArchived: row.isArchived === 1},
-    ...{versionId, activeVersionId, ...datesOf(row), nodes, connections, nodeGroups, settings, meta},
+    id,
+    name,
+    description,
+    active: activeVersionId !== null,
+    isArchived: row.isArchived === 1,
+    versionId,
+    activeVersionId,
+    ...datesOf(row),
+    nodes,
+    connections,
+    nodeGroups,
+    settings,
+    meta,
     triggerCount:
       published?.triggers.filter(({trigger}) => trigger.kind === 'call' || trigger.kind === 'schedule').length ?? 0,
     staticData: parseOrUndefined(row.staticData) ?? null,
     pinData: pinData ?? null,
-    tags: (await backend.database.read(() => tagsOf([id]))).map(showTag),
+    tags: (await parts.database.read(() => tagsOf([id]))).map(showTag),
     activeVersion: 'versionId' in activeVersion ? activeVersion : null,
   }
 }
 
-const showById = async (id: string, backend: Backend): Promise<WorkflowRecord> =>
-  show(await backend.workflows.find(id), backend)
+const showById = async (id: string, parts: ApiParts): Promise<WorkflowRecord> =>
+  show(await parts.workflows.find(id), parts)
 
 /** A draft may use nodes that cannot run here yet, but its graph must hold together. */
 function draftFrom(id: string, body: z.output<typeof workflowBody>, publishing: Publishing): Draft {
@@ -68,7 +80,7 @@ function draftFrom(id: string, body: z.output<typeof workflowBody>, publishing: 
 function action(
   name: string,
   summary: string,
-  act: (id: string, backend: Backend, versionId?: string) => Promise<void>,
+  act: (id: string, parts: ApiParts, versionId?: string) => Promise<void>,
 ): Route {
   return route({
     method: 'POST',
@@ -76,9 +88,9 @@ function action(
     summary,
     body: z.object({versionId: z.string().optional()}),
     result: workflowRecord,
-    async handle({params: {id}, body}, backend) {
-      await act(id, backend, body.versionId)
-      return showById(id, backend)
+    async handle({params: {id}, body}, parts) {
+      await act(id, parts, body.versionId)
+      return showById(id, parts)
     },
   })
 }
@@ -89,8 +101,8 @@ const versionRoute = (path: '/workflows/{id}/{versionId}' | '/workflows/{id}/ver
     path,
     summary: 'Read one version of a workflow',
     result: versionRecord,
-    async handle({params: {id, versionId}}, backend) {
-      const version = await readVersion(versionId, backend)
+    async handle({params: {id, versionId}}, parts) {
+      const version = await readVersion(versionId, parts)
       return found(version.workflowId === id ? version : undefined, 'version', versionId)
     },
   })
@@ -110,11 +122,11 @@ export const workflowRoutes: Route[] = [
       excludePinnedData: flagQuery,
     }),
     result: pageOf(workflowRecord),
-    async handle({query: {offset, active, name, tags, excludePinnedData, ...query}}, backend) {
+    async handle({query: {offset, active, name, tags, excludePinnedData, ...query}}, parts) {
       const {limit, after} = pagingOf(query)
       const filter = {active, name, after, offset: after ? 0 : offset, tags: tags?.split(',').map((tag) => tag.trim())}
-      const {data, nextCursor} = page(await backend.database.read(() => listWorkflows(filter, limit + 1)), limit)
-      const shown = await Promise.all(data.map((row) => show(row, backend)))
+      const {data, nextCursor} = page(await parts.database.read(() => listWorkflows(filter, limit + 1)), limit)
+      const shown = await Promise.all(data.map((row) => show(row, parts)))
       return {data: excludePinnedData ? shown.map((each) => ({...each, pinData: undefined})) : shown, nextCursor}
     },
   }),
@@ -124,10 +136,10 @@ export const workflowRoutes: Route[] = [
     summary: 'Create a workflow, as a draft',
     body: workflowBody,
     result: workflowRecord,
-    async handle({body}, backend) {
+    async handle({body}, parts) {
       const id = newId()
-      await backend.workflows.save([draftFrom(id, body, 'keep')])
-      return showById(id, backend)
+      await parts.workflows.save([draftFrom(id, body, 'keep')])
+      return showById(id, parts)
     },
   }),
   route({
@@ -136,8 +148,8 @@ export const workflowRoutes: Route[] = [
     summary: 'Read a workflow',
     query: z.strictObject({excludePinnedData: flagQuery}),
     result: workflowRecord,
-    async handle({params: {id}, query}, backend) {
-      const shown = await showById(id, backend)
+    async handle({params: {id}, query}, parts) {
+      const shown = await showById(id, parts)
       return query.excludePinnedData ? {...shown, pinData: undefined} : shown
     },
   }),
@@ -148,12 +160,12 @@ export const workflowRoutes: Route[] = [
     query: z.strictObject({publishIfActive: flagQuery}),
     body: workflowBody,
     result: workflowRecord,
-    async handle({params: {id}, query, body}, backend) {
-      if ((await backend.workflows.find(id)).isArchived) {
+    async handle({params: {id}, query, body}, parts) {
+      if ((await parts.workflows.find(id)).isArchived) {
         throw new BatonError('invalid', 'archived', `Workflow ${id} is archived; unarchive it first.`)
       }
-      await backend.workflows.save([draftFrom(id, body, query.publishIfActive === false ? 'keep' : 'follow')])
-      return showById(id, backend)
+      await parts.workflows.save([draftFrom(id, body, query.publishIfActive === false ? 'keep' : 'follow')])
+      return showById(id, parts)
     },
   }),
   route({
@@ -161,9 +173,9 @@ export const workflowRoutes: Route[] = [
     path: '/workflows/{id}',
     summary: 'Delete an unpublished workflow with its executions',
     result: workflowRecord,
-    async handle({params: {id}}, backend) {
-      const shown = await showById(id, backend)
-      await backend.workflows.delete(id)
+    async handle({params: {id}}, parts) {
+      const shown = await showById(id, parts)
+      await parts.workflows.delete(id)
       return shown
     },
   }),
@@ -209,7 +221,7 @@ export const workflowRoutes: Route[] = [
     path: '/workflows/{id}/tags',
     summary: "List a workflow's tags",
     result: z.array(tagRecord),
-    handle: async ({params: {id}}, backend) => (await showById(id, backend)).tags,
+    handle: async ({params: {id}}, parts) => (await showById(id, parts)).tags,
   }),
   route({
     method: 'PUT',
@@ -217,10 +229,10 @@ export const workflowRoutes: Route[] = [
     summary: "Replace a workflow's tags",
     body: z.array(z.object({id: z.string()})),
     result: z.array(tagRecord),
-    async handle({params: {id}, body}, backend) {
-      await backend.deployment.edit(async () => {
-        await backend.workflows.find(id)
-        const known = await backend.database.read(allTags)
+    async handle({params: {id}, body}, parts) {
+      await parts.deployment.edit(async () => {
+        await parts.workflows.find(id)
+        const known = await parts.database.read(allTags)
         const ids = body.map(
           (wanted) =>
             found(
@@ -231,7 +243,7 @@ export const workflowRoutes: Route[] = [
         )
         return () => setTags(id, ids)
       })
-      return (await showById(id, backend)).tags
+      return (await showById(id, parts)).tags
     },
   }),
 ]

@@ -1,10 +1,10 @@
 import type {IncomingHttpHeaders, IncomingMessage} from 'node:http'
 import type {PlannedNode, WorkflowPlan} from '../../engine/plan.js'
 import type {Call, CallContext, EarlierCall, Receipt, RequestBody} from '../../engine/trigger.js'
-import type {Version} from '../../runtime/deployment/versions.js'
-import {IdleNode} from '../../runtime/idle-node.js'
+import type {Earlier} from '../../runtime/data/stored-runs/tasks.js'
 import type {Services} from '../../runtime/services.js'
-import type {Earlier} from '../../runtime/stored-runs/tasks.js'
+import {TriggerNode} from '../../runtime/triggers/trigger-node.js'
+import type {Version} from '../../runtime/workflows/versions.js'
 import type {JsonObject} from '../../support/json.js'
 import {readBody} from './body.js'
 import {parseQuery} from './query-string.js'
@@ -48,7 +48,7 @@ export class IncomingCall implements Call {
 }
 
 /** What a node is given to make sense of a call. */
-export class NodeCall extends IdleNode implements CallContext {
+export class CalledNode extends TriggerNode implements CallContext {
   readonly plan: WorkflowPlan
   readonly settings: CallContext['settings']
   readonly pause: number | undefined

@@ -1,17 +1,17 @@
 import {setTimeout as sleep} from 'node:timers/promises'
 import type {CallerResponse} from '../../engine/host.js'
 import {jsonResponse} from '../../engine/responses.js'
+import type {Admission} from '../../runtime/admission/admission.js'
 import type {HeldCallers} from '../../runtime/callers/held-callers.js'
-import {decodeSegment} from '../../runtime/deployment/routes.js'
-import type {Runner} from '../../runtime/runner.js'
 import type {Services} from '../../runtime/services.js'
-import {earlierFor} from '../../runtime/stored-runs/earlier.js'
+import {earlierFor} from '../../runtime/waits/pauses.js'
+import {decodeSegment} from '../../runtime/workflows/routes.js'
 import {type ExecutionRow, isFinal} from '../../store/execution-row.js'
 import {find} from '../../store/queries/executions.js'
 import {HttpError} from '../refusals.js'
 import {admitAndAnswer} from './answering.js'
 import {allowCrossOrigin} from './cors.js'
-import {IncomingCall, NodeCall} from './incoming-call.js'
+import {CalledNode, IncomingCall} from './incoming-call.js'
 import {Outgoing} from './outgoing.js'
 import {Receipts} from './receipts.js'
 import type {Exchange} from './triggers.js'
@@ -24,7 +24,7 @@ const POLL_MS = 25
 export class ResumeCalls {
   constructor(
     private readonly services: Services,
-    private readonly runner: Runner,
+    private readonly runner: Admission,
     private readonly callers: HeldCallers,
   ) {}
 
@@ -98,7 +98,7 @@ export class ResumeCalls {
     // A credential may have changed in another process, and a wake does not check the revision.
     await deployment.refresh()
     const earlier = await earlierFor(planned, id, storedRuns)
-    const context = new NodeCall(call, planned, version, this.services, {earlier, epoch: row.epoch})
+    const context = new CalledNode(call, planned, version, this.services, {earlier, epoch: row.epoch})
     const all = resumable.endpoints(planned.node, await context.parameters())
     if (base === 'webhook' && all[0]?.base === 'form') {
       // Authors also hand out `$execution.resumeUrl` for a form.

@@ -1,16 +1,16 @@
 import type {IncomingMessage, ServerResponse} from 'node:http'
 import {createRunExecutionData} from '../../engine/run-object.js'
 import type {Endpoint} from '../../engine/trigger.js'
+import type {Admission} from '../../runtime/admission/admission.js'
 import type {HeldCallers} from '../../runtime/callers/held-callers.js'
-import type {Snapshot} from '../../runtime/deployment/deployment.js'
-import type {Match, Route} from '../../runtime/deployment/routes.js'
-import type {Runner} from '../../runtime/runner.js'
 import type {Services} from '../../runtime/services.js'
+import type {Revision} from '../../runtime/workflows/deployment.js'
+import type {Match, Route} from '../../runtime/workflows/routes.js'
 import type {McpCalls} from '../mcp/mcp-calls.js'
 import {HttpError} from '../refusals.js'
 import {admitAndAnswer} from './answering.js'
 import {allowCrossOrigin} from './cors.js'
-import {IncomingCall, NodeCall} from './incoming-call.js'
+import {CalledNode, IncomingCall} from './incoming-call.js'
 import {isFromOtherSite} from './other-sites.js'
 import {Outgoing} from './outgoing.js'
 
@@ -30,7 +30,7 @@ export class TriggerCalls {
 
   constructor(
     private readonly services: Services,
-    private readonly runner: Runner,
+    private readonly runner: Admission,
     private readonly callers: HeldCallers,
     private readonly draining: AbortSignal,
   ) {}
@@ -53,7 +53,7 @@ export class TriggerCalls {
     exchange: Exchange,
     call: IncomingCall,
     outgoing: Outgoing,
-    snapshot: Snapshot,
+    snapshot: Revision,
   ): Promise<'stale' | undefined> {
     const {request, response, base, path} = exchange
     const {deployment, settings} = this.services
@@ -79,7 +79,7 @@ export class TriggerCalls {
     if (settings.metrics.webhooks) this.measure(match.route, response)
     call.params = match.params
     call.url = `${settings.http.publicUrl}/${settings.http.paths[base]}/${endpoint.path}`
-    const context = new NodeCall(call, planned, version, this.services)
+    const context = new CalledNode(call, planned, version, this.services)
     const reception = await trigger.receive(context).catch((error) => Promise.reject(context.masked(error)))
     if (reception.kind === 'tools') {
       if (await deployment.isStale(snapshot)) return 'stale'

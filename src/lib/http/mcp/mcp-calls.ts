@@ -4,10 +4,10 @@ import type {CallerResponse} from '../../engine/host.js'
 import {jsonResponse} from '../../engine/responses.js'
 import {createToolRun, type ToolOffer} from '../../engine/tool.js'
 import type {Call, CallContext} from '../../engine/trigger.js'
+import type {Admission} from '../../runtime/admission/admission.js'
 import type {HeldCallers} from '../../runtime/callers/held-callers.js'
-import type {Version} from '../../runtime/deployment/versions.js'
-import type {Runner} from '../../runtime/runner.js'
 import type {Services} from '../../runtime/services.js'
+import type {Version} from '../../runtime/workflows/versions.js'
 import {deferred} from '../../support/async.js'
 import type {Json} from '../../support/json.js'
 import {HttpError} from '../refusals.js'
@@ -47,7 +47,7 @@ export class McpCalls {
 
   constructor(
     private readonly services: Services,
-    runner: Runner,
+    runner: Admission,
     callers: HeldCallers,
     draining: AbortSignal,
   ) {

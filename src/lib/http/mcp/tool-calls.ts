@@ -2,11 +2,11 @@ import type {CallToolResult} from '@modelcontextprotocol/sdk/types.js'
 import type {CallerResponse} from '../../engine/host.js'
 import type {RunExecutionData} from '../../engine/run-object.js'
 import type {OfferedTool} from '../../engine/tool.js'
+import type {Admission} from '../../runtime/admission/admission.js'
 import type {HeldCallers} from '../../runtime/callers/held-callers.js'
 import {textOf} from '../../runtime/callers/relay.js'
-import type {Version} from '../../runtime/deployment/versions.js'
-import type {Runner} from '../../runtime/runner.js'
 import type {Services} from '../../runtime/services.js'
+import type {Version} from '../../runtime/workflows/versions.js'
 import {deferred} from '../../support/async.js'
 import {BatonError, messageOf} from '../../support/errors.js'
 
@@ -14,7 +14,7 @@ import {BatonError, messageOf} from '../../support/errors.js'
 export class ToolCalls {
   constructor(
     private readonly services: Services,
-    private readonly runner: Runner,
+    private readonly runner: Admission,
     private readonly callers: HeldCallers,
   ) {}
 

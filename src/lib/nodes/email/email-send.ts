@@ -17,12 +17,20 @@ const text = anything().transform((value) =>
 
 const parametersOf = (version: number) =>
   z.object({
-    ...{fromEmail: text, toEmail: text, subject: text, text, html: text},
+    fromEmail: text,
+    toEmail: text,
+    subject: text,
+    text,
+    html: text,
     emailFormat: z.enum(['text', 'html', 'both']).default(version === 1 ? 'both' : version === 2 ? 'text' : 'html'),
     options: z
       .object({
-        ...{ccEmail: text, bccEmail: text, replyTo: text},
-        ...{attachments: names(), fileAttachments: names(), allowUnauthorizedCerts: flag(false)},
+        ccEmail: text,
+        bccEmail: text,
+        replyTo: text,
+        attachments: names(),
+        fileAttachments: names(),
+        allowUnauthorizedCerts: flag(false),
       })
       .prefault({}),
   })
@@ -30,9 +38,13 @@ const parametersOf = (version: number) =>
 type Parameters = z.output<ReturnType<typeof parametersOf>>
 
 const credentialSchema = z.object({
-  ...{host: z.string().min(1), port: z.coerce.number().default(465), hostName: z.string().optional()},
-  ...{user: z.string().default(''), password: z.string().default('')},
-  ...{secure: z.boolean().default(true), disableStartTls: z.boolean().default(false)},
+  host: z.string().min(1),
+  port: z.coerce.number().default(465),
+  hostName: z.string().optional(),
+  user: z.string().default(''),
+  password: z.string().default(''),
+  secure: z.boolean().default(true),
+  disableStartTls: z.boolean().default(false),
 })
 
 export const emailSend = defineNode({
@@ -67,10 +79,15 @@ async function transportFor(credential: JsonObject, {options}: Parameters): Prom
   if (!data) throw new NodeOperationError(`The SMTP credential is not complete: ${z.prettifyError(error)}`)
   const {host, port, hostName, user, password, secure, disableStartTls} = data
   return (await import('nodemailer')).createTransport({
-    ...{host, port, secure, name: hostName || undefined, ignoreTLS: !secure && disableStartTls},
+    host,
+    port,
+    secure,
+    name: hostName || undefined,
+    ignoreTLS: !secure && disableStartTls,
     auth: user || password ? {user, pass: password} : undefined,
     tls: {rejectUnauthorized: !options.allowUnauthorizedCerts},
-    ...{disableFileAccess: true, disableUrlAccess: true},
+    disableFileAccess: true,
+    disableUrlAccess: true,
   })
 }
 
@@ -85,7 +102,11 @@ async function mailOf(given: Parameters, item: Item, files: Files): Promise<Send
     ? [...options.attachments.map((name) => attach(name, name)), ...options.fileAttachments.map((name) => attach(name))]
     : []
   return {
-    ...{from: given.fromEmail, to: given.toEmail, cc: options.ccEmail, bcc: options.bccEmail, replyTo: options.replyTo},
+    from: given.fromEmail,
+    to: given.toEmail,
+    cc: options.ccEmail,
+    bcc: options.bccEmail,
+    replyTo: options.replyTo,
     subject: given.subject,
     text: emailFormat === 'html' ? undefined : given.text,
     html: emailFormat === 'text' ? undefined : given.html,

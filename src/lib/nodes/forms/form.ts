@@ -12,8 +12,14 @@ const FIELD_TYPES = [
 
 const fieldSchema = z.object({
   fieldType: z.enum(FIELD_TYPES).default('text'),
-  ...{fieldLabel: text(), fieldName: text(), elementName: text(), requiredField: flag(false)},
-  ...{placeholder: text(), defaultValue: text(), fieldValue: text(), html: text()},
+  fieldLabel: text(),
+  fieldName: text(),
+  elementName: text(),
+  requiredField: flag(false),
+  placeholder: text(),
+  defaultValue: text(),
+  fieldValue: text(),
+  html: text(),
   fieldOptions: z.object({values: listOf({option: text()})}).prefault({}),
   multiselect: flag(false),
   limitSelection: z.enum(['exact', 'range', 'unlimited']).default('unlimited'),
@@ -37,8 +43,12 @@ const schema = z.object({
   responseMode: z.enum(['onReceived', 'lastNode', 'responseNode']).default('onReceived'),
   options: z
     .object({
-      ...{ipWhitelist: text(), ignoreBots: flag(false), showHeaders: flag(false)},
-      ...{buttonLabel: text(), customCss: text(), formSubmittedText: text()},
+      ipWhitelist: text(),
+      ignoreBots: flag(false),
+      showHeaders: flag(false),
+      buttonLabel: text(),
+      customCss: text(),
+      formSubmittedText: text(),
       useWorkflowTimezone: z.coerce.boolean().optional(),
       respondWithOptions: z
         .object({

@@ -111,8 +111,13 @@ async function exchange(request: HttpRequest, {settings, signal}: Outside): Prom
     const answer = await new Promise<Dispatcher.ResponseData>((resolve, reject) => {
       stopWaiting = reject
       undiciRequest(url, {
-        ...{method, headers: sent, body: payload?.open(), signal: controller.signal},
-        ...{dispatcher, headersTimeout: 0, bodyTimeout: timeoutMs},
+        method,
+        headers: sent,
+        body: payload?.open(),
+        signal: controller.signal,
+        dispatcher,
+        headersTimeout: 0,
+        bodyTimeout: timeoutMs,
       }).then(resolve, reject)
     })
     // Whoever reads the body hears of its errors; one that is destroyed unread has no listener.

@@ -18,8 +18,20 @@ const MAX_POOLS = 100
 /** What N8N_SSRF_PROTECTION_ENABLED keeps requests from: loopback, private, link-local and other special ranges. */
 const INTERNAL = new BlockList()
 for (const range of [
-  ...['0.0.0.0/8', '10.0.0.0/8', '100.64.0.0/10', '127.0.0.0/8', '169.254.0.0/16', '172.16.0.0/12', '192.0.0.0/24'],
-  ...['192.168.0.0/16', '198.18.0.0/15', '224.0.0.0/3', '::/127', 'fc00::/7', 'fe80::/10', 'ff00::/8'],
+  '0.0.0.0/8',
+  '10.0.0.0/8',
+  '100.64.0.0/10',
+  '127.0.0.0/8',
+  '169.254.0.0/16',
+  '172.16.0.0/12',
+  '192.0.0.0/24',
+  '192.168.0.0/16',
+  '198.18.0.0/15',
+  '224.0.0.0/3',
+  '::/127',
+  'fc00::/7',
+  'fe80::/10',
+  'ff00::/8',
 ]) {
   const [address = '', bits] = range.split('/')
   INTERNAL.addSubnet(address, Number(bits), familyOf(address))
@@ -104,8 +116,12 @@ function createDispatcher(
   }
   const {href} = proxy
   return new EnvHttpProxyAgent({
-    ...{httpProxy: href, httpsProxy: href, noProxy: own ? '' : settings.proxy.noProxy, token: loginOf(proxy)},
-    ...{connect, requestTls: {...tls, timeout}},
+    httpProxy: href,
+    httpsProxy: href,
+    noProxy: own ? '' : settings.proxy.noProxy,
+    token: loginOf(proxy),
+    connect,
+    requestTls: {...tls, timeout},
     // Plain requests go to a proxy as they are, since many refuse to tunnel to any port but 443.
     proxyTunnel: false,
     factory: (origin, options) => poolOf(origin, origin === href ? {connect: toProxy} : options),

@@ -28,28 +28,42 @@ const login = optional(z.object({username: text, password: text, user: text, pas
 const arrayFormat = optional(z.enum(['indices', 'brackets', 'repeat', 'comma']))
 
 const common = z.object({
-  ...{url: text, uri: text, baseURL: text, method: text, headers: fields, qs: fields, body: z.unknown().optional()},
-  ...{auth: login, json: flag, timeout: number, maxRedirects: number},
+  url: text,
+  uri: text,
+  baseURL: text,
+  method: text,
+  headers: fields,
+  qs: fields,
+  body: z.unknown().optional(),
+  auth: login,
+  json: flag,
+  timeout: number,
+  maxRedirects: number,
   agentOptions: optional(z.object({ca: text, cert: text, key: text, passphrase: text, rejectUnauthorized: flag})),
   proxy: optional(z.string().or(z.object({protocol: text, host: z.string(), port: number, auth: login}))),
 })
 
 const current = common.extend({
-  ...{arrayFormat, encoding: text, disableFollowRedirect: flag, returnFullResponse: flag},
+  arrayFormat,
+  encoding: text,
+  disableFollowRedirect: flag,
+  returnFullResponse: flag,
   skipSslCertificateValidation: flag,
   ignoreHttpStatusErrors: optional(z.boolean().or(z.object({except: z.array(z.number())}))),
 })
 
 const legacy = common.extend({
-  ...{form: optional(z.string().or(fields)), formData: fields, encoding: z.string().nullish(), useStream: flag},
-  ...{useQuerystring: flag, qsStringifyOptions: optional(z.object({arrayFormat}))},
-  ...{
-    followRedirect: flag,
-    followAllRedirects: flag,
-    resolveWithFullResponse: flag,
-    simple: flag,
-    rejectUnauthorized: flag,
-  },
+  form: optional(z.string().or(fields)),
+  formData: fields,
+  encoding: z.string().nullish(),
+  useStream: flag,
+  useQuerystring: flag,
+  qsStringifyOptions: optional(z.object({arrayFormat})),
+  followRedirect: flag,
+  followAllRedirects: flag,
+  resolveWithFullResponse: flag,
+  simple: flag,
+  rejectUnauthorized: flag,
 })
 
 /** From n8n's `IHttpRequestOptions`. */

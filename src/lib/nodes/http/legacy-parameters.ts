@@ -32,8 +32,12 @@ export const legacyParameters = z.object({
   jsonParameters: flag(false),
   sendBinaryData: flag(false),
   binaryPropertyName: text('data'),
-  ...{bodyParametersJson: anything(), headerParametersJson: anything(), queryParametersJson: anything()},
-  ...{bodyParametersUi: pairs, headerParametersUi: pairs, queryParametersUi: pairs},
+  bodyParametersJson: anything(),
+  headerParametersJson: anything(),
+  queryParametersJson: anything(),
+  bodyParametersUi: pairs,
+  headerParametersUi: pairs,
+  queryParametersUi: pairs,
   options: z
     .object({
       batchInterval: z.coerce.number().default(0),

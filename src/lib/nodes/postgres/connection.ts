@@ -140,14 +140,21 @@ function poolFor(
   if (found) return found
   const {host, port, database, user, password, maxConnections: max, ssl, allowUnauthorizedCerts} = credential
   const pool = new pg.Pool({
-    ...{host, port, database, user, max, Client},
+    host,
+    port,
+    database,
+    user,
+    max,
+    Client,
     types: typeParsers({largeNumbersOutput, keepsDatesAsText}),
     // Given an empty string, pg would send this process's own PGPASSWORD.
     password: () => password,
     ssl: allowUnauthorizedCerts ? {rejectUnauthorized: false} : ssl !== 'disable',
     connectionTimeoutMillis: connectionTimeout * 1000,
-    ...{keepAlive: true, keepAliveInitialDelayMillis: delayClosingIdleConnection * 1000},
-    ...{idleTimeoutMillis: IDLE_MS, allowExitOnIdle: true},
+    keepAlive: true,
+    keepAliveInitialDelayMillis: delayClosingIdleConnection * 1000,
+    idleTimeoutMillis: IDLE_MS,
+    allowExitOnIdle: true,
   })
   // A connection that breaks fails its query, if it has one, and leaves the pool.
   pool.on('error', () => {}).on('connect', (client) => client.on('error', () => {}))

@@ -10,7 +10,11 @@ import {columnList, describeOnce, type Row, tableName} from './table.js'
 /** Version 1. */
 export const legacyParameters = z.object({
   operation: z.enum(['executeQuery', 'insert', 'update']).default('insert'),
-  ...{query: text(), schema: text('public'), table: text(), columns: names(), returnFields: names()},
+  query: text(),
+  schema: text('public'),
+  table: text(),
+  columns: names(),
+  returnFields: names(),
   updateKey: names().unwrap().default(['id']),
   additionalFields: z
     .object({

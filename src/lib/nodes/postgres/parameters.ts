@@ -12,7 +12,9 @@ const condition = z.enum(['equal', '!=', 'LIKE', '>', '<', '>=', '<=', 'IS NULL'
 /** Versions 2 and later. */
 export const parameters = z.object({
   operation: z.enum(['deleteTable', 'executeQuery', 'insert', 'upsert', 'select', 'update']).default('insert'),
-  ...{schema: locator('public'), table: locator(''), query: text()},
+  schema: locator('public'),
+  table: locator(''),
+  query: text(),
   deleteCommand: z.enum(['truncate', 'delete', 'drop']).default('truncate'),
   restartSequences: flag(false),
   where: z.object({values: listOf({column: text(), condition, value: anything()})}).prefault({}),
@@ -30,11 +32,16 @@ export const parameters = z.object({
   // What versions 2 and 2.1 have in place of `columns`.
   dataMode: z.enum(['autoMapInputData', 'defineBelow']).default('autoMapInputData'),
   valuesToSend: z.object({values: listOf({column: text(), value: anything()})}).prefault({}),
-  ...{columnToMatchOn: text(), valueToMatchOn: anything()},
+  columnToMatchOn: text(),
+  valueToMatchOn: anything(),
   options: z
     .object({
-      ...{cascade: flag(false), skipOnConflict: flag(false), replaceEmptyStrings: flag(false), outputColumns: names()},
-      ...{connectionTimeout: z.coerce.number().default(30), delayClosingIdleConnection: z.coerce.number().default(0)},
+      cascade: flag(false),
+      skipOnConflict: flag(false),
+      replaceEmptyStrings: flag(false),
+      outputColumns: names(),
+      connectionTimeout: z.coerce.number().default(30),
+      delayClosingIdleConnection: z.coerce.number().default(0),
       queryBatching: z.enum(['single', 'independently', 'transaction']).default('single'),
       largeNumbersOutput: z.enum(['numbers', 'text']).default('text'),
       queryReplacement: listOf({value: z.unknown().optional(), isSpare: flag(false)}),

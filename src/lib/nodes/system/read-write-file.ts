@@ -19,8 +19,12 @@ const parameters = writing.extend({
   fileSelector: text(),
   options: z
     .object({
-      ...{fileExtension: text(), fileName: text(), mimeType: text(), dataPropertyName: text('data')},
-      ...{literalBrackets: flag(true), append: flag(false)},
+      fileExtension: text(),
+      fileName: text(),
+      mimeType: text(),
+      dataPropertyName: text('data'),
+      literalBrackets: flag(true),
+      append: flag(false),
     })
     .prefault({}),
 })

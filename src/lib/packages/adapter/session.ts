@@ -55,7 +55,13 @@ export class Session {
     const count = Math.max(1, scope.inputs[0]?.length ?? 0)
     const portables = new WeakMap<object, unknown>()
     return {
-      ...{node, type, inputs, source, webhookUrls, executionId: execution.id, mode: execution.mode},
+      node,
+      type,
+      inputs,
+      source,
+      webhookUrls,
+      executionId: execution.id,
+      mode: execution.mode,
       workflow: {...workflow, pinData: undefined, id: execution.workflowId, active: execution.workflowIsActive},
       publicUrl: this.hosting.http.publicUrl,
       isStreaming: around.caller?.isStreaming ?? false,

@@ -11,11 +11,21 @@ import {type ReadOptions, readParameter} from './parameters.js'
 import {runRouting} from './routing/run.js'
 
 const LACKING = [
-  ...['executeWorkflow', 'executeAgent', 'getExecutionDataById', 'getRuntimeCredential', 'putExecutionToWait'],
-  ...['sendResponse', 'addInputData', 'addOutputData', 'startJob'],
+  'executeWorkflow',
+  'executeAgent',
+  'getExecutionDataById',
+  'getRuntimeCredential',
+  'putExecutionToWait',
+  'sendResponse',
+  'addInputData',
+  'addOutputData',
+  'startJob',
 ]
 const LACKING_HELPERS = [
-  ...['checkProcessedAndRecord', 'checkProcessedItemsAndRecord', 'removeProcessed', 'clearAllProcessedItems'],
+  'checkProcessedAndRecord',
+  'checkProcessedItemsAndRecord',
+  'removeProcessed',
+  'clearAllProcessedItems',
   'getProcessedDataCount',
 ]
 
@@ -48,7 +58,10 @@ function executeFunctions(call: NodeCall): BaseFunctions {
   return {
     ...base,
     ...call.lacking(...LACKING),
-    ...{addExecutionHints: ignore, sendMessageToUI: ignore, logAiEvent: ignore, setMetadata: ignore},
+    addExecutionHints: ignore,
+    sendMessageToUI: ignore,
+    logAiEvent: ignore,
+    setMetadata: ignore,
     continueOnFail: () => (node.onError ? node.onError !== 'stopWorkflow' : node.continueOnFail === true),
     getInputData: (input = 0) => inputs[input] ?? [],
     getInputSourceData: (input = 0) => source[input],

@@ -57,7 +57,10 @@ export function baseFunctions(call: NodeCall): BaseFunctions {
     prepareOutputData: async (items: Item[]) => [items],
     helpers: {
       ...call.lacking('registerCron', 'getDataTableProxy', 'getDataTableAggregateProxy'),
-      ...{...requestHelpers(call), ...binaryHelpers(call), ...diskHelpers(call), ...sshHelpers(call)},
+      ...requestHelpers(call),
+      ...binaryHelpers(call),
+      ...diskHelpers(call),
+      ...sshHelpers(call),
       createDeferredPromise: deferred,
       returnJsonArray: (data: JsonObject | JsonObject[]) =>
         [data].flat().map((json) => (json?.json ? {...json} : {json})),

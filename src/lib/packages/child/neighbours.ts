@@ -28,7 +28,10 @@ export function neighbours(
     .reverse()
     .flatMap((reached) => nodes.filter(({name}) => name === reached))
     .map(({name, type, typeVersion, disabled = false, parameters}) => ({
-      ...{name, type, typeVersion, disabled},
+      name,
+      type,
+      typeVersion,
+      disabled,
       ...(includeNodeParameters ? {parameters} : {}),
     }))
 }

@@ -14,8 +14,14 @@ import type {NodeCall} from './node-call.js'
 import {RecordedResponse} from './recorded-response.js'
 
 const LACKING = [
-  ...['beginN8nOAuth2Flow', 'completeN8nOAuth2Flow', 'refreshN8nOAuth2Flow', 'validateN8nOAuth2Token'],
-  ...['establishTriggerIdentity', 'validateCookieAuth', 'getWebhookResourceUrl', 'logHitlResponse'],
+  'beginN8nOAuth2Flow',
+  'completeN8nOAuth2Flow',
+  'refreshN8nOAuth2Flow',
+  'validateN8nOAuth2Token',
+  'establishTriggerIdentity',
+  'validateCookieAuth',
+  'getWebhookResourceUrl',
+  'logHitlResponse',
 ]
 
 export async function receiveWebhook(call: NodeCall, incoming: IncomingRequest): Promise<WebhookReport> {
@@ -63,8 +69,22 @@ async function expressRequest(call: NodeCall, incoming: IncomingRequest): Promis
   const contentType = headers['content-type']?.split(';')[0]?.trim().toLowerCase()
   const isMultipart = contentType === 'multipart/form-data'
   return Object.assign(Readable.from([rawBody], {objectMode: false}), {
-    ...{method, headers, params, query, ip, ips: [], hostname, contentType, rawBody, header, get: header},
-    ...{url, originalUrl: url, path: pathname, protocol: protocol.slice(0, -1), readRawBody: async () => {}},
+    method,
+    headers,
+    params,
+    query,
+    ip,
+    ips: [],
+    hostname,
+    contentType,
+    rawBody,
+    header,
+    get: header,
+    url,
+    originalUrl: url,
+    path: pathname,
+    protocol: protocol.slice(0, -1),
+    readRawBody: async () => {},
     body: isMultipart ? {data: body.json ?? {}, files: await uploadsOf(call, incoming)} : (body.json ?? {}),
   })
 }

@@ -8,9 +8,9 @@ import {findMany} from '../../store/queries/executions.js'
 import {parseOrUndefined} from '../../store/sql.js'
 import type {MaybePromise} from '../../support/async.js'
 import {Roster} from '../../support/roster.js'
-import type {MessageOf, Messages, StreamState} from '../messages.js'
-import type {StoredRuns} from '../stored-runs/stored-runs.js'
-import {errorChunk, type Farewell} from './replies.js'
+import type {MessageOf, Messages, StreamState} from '../../transport/messages.js'
+import type {StoredRuns} from '../data/stored-runs/stored-runs.js'
+import {errorChunk, type LastAnswer} from './replies.js'
 import {STREAM_PATIENCE} from './stream-sender.js'
 
 /** A connection that is waiting for an execution. It gets text, if it streams, and then exactly one answer. */
@@ -98,7 +98,7 @@ export class HeldCallers {
     }
   }
 
-  private async lateAnswer({executionId = '', address: {reply}}: Held): Promise<Farewell> {
+  private async lateAnswer({executionId = '', address: {reply}}: Held): Promise<LastAnswer> {
     const {response, failure} = (await this.storedRuns.read('answer', executionId, reply))?.result ?? {}
     if (response) return {response, failure}
     return failing(reply, 500, `The answer of execution ${executionId} was lost on its way`)
@@ -122,7 +122,7 @@ export class HeldCallers {
     tell(piece.state)
   }
 
-  private answer(callId: number, {response, failure}: Farewell): void {
+  private answer(callId: number, {response, failure}: LastAnswer): void {
     const held = this.held.get(callId)
     this.held.delete(callId)
     const answering = held?.listener.answer(response, failure)
@@ -138,7 +138,7 @@ function isAwaitedBy(row: ExecutionRow | undefined, {processId, callId}: CallerA
   )
 }
 
-function failing(reply: ReplyPlan, status: number, message: string): Farewell {
+function failing(reply: ReplyPlan, status: number, message: string): LastAnswer {
   return {
     response: jsonResponse(status, {message}),
     failure: reply.mode === 'streaming' ? errorChunk(message) : undefined,

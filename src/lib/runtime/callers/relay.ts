@@ -4,9 +4,9 @@ import {jsonResponse} from '../../engine/responses.js'
 import type {CallerAddress} from '../../store/execution-row.js'
 import {andThen, type MaybePromise} from '../../support/async.js'
 import {messageOf} from '../../support/errors.js'
+import type {Messages} from '../../transport/messages.js'
 import type {BinaryData} from '../../workflow/items.js'
-import type {Messages} from '../messages.js'
-import {farewell, type Leaving, PUBLIC_ERROR} from './replies.js'
+import {type Leaving, lastAnswer, PUBLIC_ERROR} from './replies.js'
 import {StreamSender} from './stream-sender.js'
 
 /** Longer bodies go through the file store, since Redis drops a subscriber that falls behind. */
@@ -54,7 +54,7 @@ export class Relay implements Caller {
   async finish(leaving: Leaving): Promise<void> {
     if (this.hasResponded) return
     const {processId, callId, reply} = this.address
-    let {response, failure} = farewell(reply, leaving)
+    let {response, failure} = lastAnswer(reply, leaving)
     if (this.stream) return this.stream.end(failure)
     try {
       response = await this.fit(response)

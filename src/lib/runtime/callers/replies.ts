@@ -13,7 +13,7 @@ export interface Leaving {
   readonly run?: RunExecutionData
 }
 
-export interface Farewell {
+export interface LastAnswer {
   readonly response: CallerResponse
   readonly failure?: Chunk
 }
@@ -31,7 +31,7 @@ export function lineOf(chunk: Chunk): string {
 }
 
 /** What a caller that is still waiting gets when its execution ends or pauses. An error's details stay private. */
-export function farewell(reply: ReplyPlan, {executionId, status, run}: Leaving): Farewell {
+export function lastAnswer(reply: ReplyPlan, {executionId, status, run}: Leaving): LastAnswer {
   if (reply.mode === 'tool') return {response: toolResult(reply.answer, {executionId, status, run})}
   if (status === 'success' || status === 'waiting') {
     if (reply.mode === 'lastNode' && run) return {response: lastNodeResponse(reply, run)}

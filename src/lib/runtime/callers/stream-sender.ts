@@ -1,7 +1,7 @@
 import type {Chunk} from '../../engine/host.js'
 import type {CallerAddress} from '../../store/execution-row.js'
 import {type Deferred, deferred, type MaybePromise, within} from '../../support/async.js'
-import type {Messages, StreamState} from '../messages.js'
+import type {Messages, StreamState} from '../../transport/messages.js'
 import {errorChunk, lineOf} from './replies.js'
 
 /** One piece is under way at a time, so a stream asks no more than this of a transport, or of the process that holds it. */

@@ -20,25 +20,29 @@ import type {CallerAddress, Claim, Origin, Relation} from '../../store/execution
 import type {StaticChange} from '../../store/queries/static-data.js'
 import type {RunEncoder} from '../../store/run-codec.js'
 import {type Deferred, MAX_TIMER_MS, type MaybePromise} from '../../support/async.js'
+import {systemClock} from '../../support/clock.js'
 import type {JsonObject} from '../../support/json.js'
 import type {Logger} from '../../support/log.js'
+import {Resources} from '../../support/resources.js'
 import type {WorkflowNode} from '../../workflow/definition.js'
 import type {ExecutionMode, Item, NodeRun} from '../../workflow/items.js'
-import {BinaryFiles} from '../binary-data.js'
+import {ChatCaller, RecordedCaller} from '../callers/chat-caller.js'
 import {NO_CALLER, Relay} from '../callers/relay.js'
-import {EvaluatedCredentials} from '../credential-expressions.js'
-import type {Version} from '../deployment/versions.js'
-import {ChatCaller, RecordedCaller} from '../events/callers.js'
-import {nodeEvent} from '../events/events.js'
-import {Journal} from '../events/journal.js'
-import {savesProgress, timeoutSeconds} from '../policy.js'
-import {Secrets} from '../secrets.js'
+import {EvaluatedCredentials} from '../credentials/expressions.js'
+import {Secrets} from '../credentials/secrets.js'
+import {BinaryFiles} from '../data/files.js'
+import {historyOf} from '../data/history.js'
+import {NodeStaticData} from '../data/node-static-data.js'
+import type {StaticDataTurns} from '../data/static-data-turns.js'
+import {Journal} from '../observe/journal.js'
+import {nodeEvent} from '../observe/live-events.js'
 import type {Services} from '../services.js'
+import {savesProgress, timeoutSeconds} from '../workflows/policy.js'
+import type {Version} from '../workflows/versions.js'
 import {Facts} from './facts.js'
-import {historyOf} from './history.js'
-import {NodeStaticData} from './node-static-data.js'
 import {Progress} from './progress.js'
-import type {StaticDataTurns} from './static-data-turns.js'
+
+const resources = new Resources()
 
 /** A running row that this process owns, with its run object. */
 export interface Assignment extends Claim {
@@ -70,6 +74,8 @@ export interface Shared {
 
 /** One execution while this process holds it: the engine's host. */
 export class ActiveExecution implements ExecutionHost {
+  readonly clock = systemClock
+  readonly resources = resources
   readonly execution: Facts
   readonly relay: Relay | undefined
   readonly progress: Progress

@@ -1,6 +1,6 @@
 import type {RunExecutionData} from '../../engine/run-object.js'
 import type {Item, NodeRun, PairedItem, RunData} from '../../workflow/items.js'
-import type {Version} from '../deployment/versions.js'
+import type {Version} from '../workflows/versions.js'
 
 /** What crosses back to a parent: the last node's items, each paired with the items that went into the child. */
 export function childOutput({resultData}: RunExecutionData, version: Version): Item[][] {

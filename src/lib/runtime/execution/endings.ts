@@ -1,14 +1,14 @@
 import type {ChildResult} from '../../engine/host.js'
 import type {CallerAddress, ExecutionRow, Origin} from '../../store/execution-row.js'
-import {type Aftermath, end} from '../../store/queries/ending.js'
+import {end, type FollowUps} from '../../store/queries/ending.js'
 import {parseOrUndefined} from '../../store/sql.js'
 import type {RunError} from '../../workflow/items.js'
-import {farewell} from '../callers/replies.js'
+import {lastAnswer} from '../callers/replies.js'
 import type {Services} from '../services.js'
 import {errorRunFor} from './error-workflows.js'
 
 /** Sends out the hints that follow a committed ending. */
-export function announce({queued, canceled}: Aftermath, services: Services): void {
+export function announce({queued, canceled}: FollowUps, services: Services): void {
   for (const row of queued) services.dispatcher.dispatch(row)
   for (const {id, owner, caller} of canceled) tellOfEnd(id, 'canceled', owner, caller, services)
 }
@@ -28,16 +28,23 @@ export async function endFromOutside(
   const result: ChildResult = {status: 'error', link: {executionId: id, workflowId}, error}
   const key = origin?.childKey
   const ending = {
-    ...{id, epoch, status, error, from: row.status, at: Date.now(), discard: false, mayHaveChildren: true},
+    id,
+    epoch,
+    status,
+    error,
+    from: row.status,
+    at: Date.now(),
+    discard: false,
+    mayHaveChildren: true,
     errorRun: status === 'crashed' ? await errorRunOfLost(row, origin, error, services) : undefined,
     toParent: parentId && key ? {id: parentId, key, result: JSON.stringify(result), wake: true} : undefined,
   }
-  const aftermath = await services.database.write(() => end(ending))
-  if (!aftermath) return false
+  const followUps = await services.database.write(() => end(ending))
+  if (!followUps) return false
   const seconds = (ending.at - (row.startedAt ?? ending.at)) / 1000
   services.tallies.current?.ended.push({workflowId, mode, status, seconds})
   tellOfEnd(id, status, row.owner, parseOrUndefined(row.caller), services)
-  announce(aftermath, services)
+  announce(followUps, services)
   return true
 }
 
@@ -66,5 +73,5 @@ function tellOfEnd(
   if (owner) messages.send(owner, {type: 'abort-job', executionId})
   if (!caller) return
   const {processId, callId, reply} = caller
-  messages.send(processId, {type: 'job-finished', callId, ...farewell(reply, {executionId, status})})
+  messages.send(processId, {type: 'job-finished', callId, ...lastAnswer(reply, {executionId, status})})
 }

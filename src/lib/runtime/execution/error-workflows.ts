@@ -3,10 +3,10 @@ import type {Origin} from '../../store/execution-row.js'
 import type {NewExecution} from '../../store/queries/admission.js'
 import type {JsonObject} from '../../support/json.js'
 import type {ExecutionMode, RunError} from '../../workflow/items.js'
-import type {Version} from '../deployment/versions.js'
-import {refusedRun, rowFor} from '../launch.js'
-import {callRefusal} from '../policy.js'
+import {refusedRun, rowFor} from '../admission/launch.js'
 import type {Services} from '../services.js'
+import {callRefusal} from '../workflows/policy.js'
+import type {Version} from '../workflows/versions.js'
 
 export interface Failure {
   readonly id: string

@@ -1,6 +1,7 @@
 import {setImmediate as nextTurn} from 'node:timers/promises'
 import {toRunError} from '../../engine/errors.js'
 import type {ChildResult, Pause, RunOutcome} from '../../engine/host.js'
+import {patiently} from '../../store/patience.js'
 import {resultsOf} from '../../store/queries/children.js'
 import {type Ending, end} from '../../store/queries/ending.js'
 import {find} from '../../store/queries/executions.js'
@@ -9,15 +10,14 @@ import type {Save} from '../../store/run-codec.js'
 import {messageOf} from '../../support/errors.js'
 import {Roster} from '../../support/roster.js'
 import type {RunError} from '../../workflow/items.js'
-import {finaleOf} from '../events/events.js'
-import {patiently} from '../patience.js'
-import {isSaved} from '../policy.js'
+import {StaticDataTurns} from '../data/static-data-turns.js'
+import {finaleOf} from '../observe/live-events.js'
 import type {Services} from '../services.js'
+import {isSaved} from '../workflows/policy.js'
 import {ActiveExecution, type Assignment, type Shared} from './active-execution.js'
 import {childOutput} from './child-output.js'
 import {announce} from './endings.js'
 import {errorRunFor} from './error-workflows.js'
-import {StaticDataTurns} from './static-data-turns.js'
 import {SubWorkflows} from './sub-workflows.js'
 
 const LONG_RUN_MS = 10
@@ -130,8 +130,8 @@ export class Executor {
       if (ending.discard) execution.journal.add(finaleOf(id, status, run))
       await execution.journal.flush()
     }
-    const aftermath = await services.database.writePatiently(() => end(ending))
-    if (aftermath) announce(aftermath, services)
+    const followUps = await services.database.writePatiently(() => end(ending))
+    if (followUps) announce(followUps, services)
     else if (!(await this.wasCommitted(ending))) return failed(execution, STOPPED)
     if (error) services.log.warn(`Execution failed: ${error.message}`, {executionId: id, node: lastNodeExecuted})
     const seconds = execution.elapsedMs / 1000

@@ -1,8 +1,8 @@
 import type {Variables} from '../../config/environment.js'
 import type {ExecutionFacts} from '../../expressions/scope.js'
 import type {ExecutionMode} from '../../workflow/items.js'
-import type {Version} from '../deployment/versions.js'
 import type {Services} from '../services.js'
+import type {Version} from '../workflows/versions.js'
 
 /** All but the id are looked up when read, as most executions read none of them. */
 export class Facts implements ExecutionFacts {

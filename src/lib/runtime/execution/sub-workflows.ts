@@ -2,15 +2,15 @@ import {randomUUID} from 'node:crypto'
 import {NodeOperationError} from '../../engine/errors.js'
 import type {ChildRequest, ChildResult} from '../../engine/host.js'
 import {createRunExecutionData, type RunStart} from '../../engine/run-object.js'
+import {patiently} from '../../store/patience.js'
 import {admit, admittingChild} from '../../store/queries/admission.js'
 import {addVersion, findWorkflow} from '../../store/queries/workflows.js'
 import {RunEncoder} from '../../store/run-codec.js'
-import type {Snapshot} from '../deployment/deployment.js'
-import {type Version, versionRowOf} from '../deployment/versions.js'
-import {type Launch, queuedAs, refusedRun, rowFor} from '../launch.js'
-import {patiently} from '../patience.js'
-import {callRefusal} from '../policy.js'
+import {type Launch, queuedAs, refusedRun, rowFor} from '../admission/launch.js'
 import type {Services} from '../services.js'
+import type {Revision} from '../workflows/deployment.js'
+import {callRefusal} from '../workflows/policy.js'
+import {type Version, versionRowOf} from '../workflows/versions.js'
 import {type ActiveExecution, type Assignment, stopped} from './active-execution.js'
 
 /** A detached child's key only has to outlast the retries of its own admission. */
@@ -75,7 +75,7 @@ export class SubWorkflows {
   private async versionFor(
     parent: ActiveExecution,
     {workflow}: ChildRequest,
-    snapshot: Snapshot,
+    snapshot: Revision,
   ): Promise<Version | 'stale'> {
     const {database, deployment, versions} = this.services
     if ('definition' in workflow) {
@@ -96,7 +96,7 @@ export class SubWorkflows {
     )
   }
 
-  private launchOf(parent: ActiveExecution, request: ChildRequest, version: Version, {revision}: Snapshot): Launch {
+  private launchOf(parent: ActiveExecution, request: ChildRequest, version: Version, {revision}: Revision): Launch {
     const {executions} = this.services.settings
     const {id, workflowId} = parent.execution
     const {isTrial, handlers, depth: parentsDepth = 0} = parent.assignment.origin ?? {}

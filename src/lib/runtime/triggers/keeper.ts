@@ -1,9 +1,9 @@
 import {registeredWorkflows} from '../../store/queries/registrations.js'
 import {messageOf} from '../../support/errors.js'
-import type {Snapshot} from '../deployment/deployment.js'
-import type {Version} from '../deployment/versions.js'
-import type {Runner} from '../runner.js'
+import type {Admission} from '../admission/admission.js'
 import type {Services} from '../services.js'
+import type {Revision} from '../workflows/deployment.js'
+import type {Version} from '../workflows/versions.js'
 
 interface Kept {
   /** The version and the time of its publishing; nothing for a workflow that is only being taken back. */
@@ -22,11 +22,11 @@ function needsKeeping({triggers}: Version): boolean {
 /** The leader's care of the triggers that deal with outside services: they poll, listen, or register a webhook. */
 export class TriggerKeeper {
   private readonly kept = new Map<string, Kept>()
-  private reconciledWith: Snapshot | undefined
+  private reconciledWith: Revision | undefined
 
   constructor(
     private readonly services: Services,
-    private readonly runner: Runner,
+    private readonly runner: Admission,
   ) {}
 
   async reconcile(): Promise<void> {

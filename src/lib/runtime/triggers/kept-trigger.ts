@@ -4,19 +4,19 @@ import {toRunError} from '../../engine/errors.js'
 import type {PlannedNode} from '../../engine/plan.js'
 import {createRunExecutionData} from '../../engine/run-object.js'
 import type {Origin} from '../../store/execution-row.js'
+import {patiently} from '../../store/patience.js'
 import {admit} from '../../store/queries/admission.js'
 import type {StaticChange} from '../../store/queries/static-data.js'
 import {MAX_TIMER_MS} from '../../support/async.js'
 import {messageOf} from '../../support/errors.js'
 import type {Item} from '../../workflow/items.js'
-import type {Version} from '../deployment/versions.js'
+import type {Admission} from '../admission/admission.js'
+import {queuedAs, rowFor} from '../admission/launch.js'
+import {Secrets} from '../credentials/secrets.js'
 import {errorRunFor} from '../execution/error-workflows.js'
-import {IdleNode} from '../idle-node.js'
-import {queuedAs, rowFor} from '../launch.js'
-import {patiently} from '../patience.js'
-import type {Runner} from '../runner.js'
-import {Secrets} from '../secrets.js'
 import type {Services} from '../services.js'
+import type {Version} from '../workflows/versions.js'
+import {TriggerNode} from './trigger-node.js'
 
 const KEY_MS = 3_600_000
 const MAX_BACKOFF_MS = 300_000
@@ -43,14 +43,14 @@ export class KeptTrigger {
     readonly planned: PlannedNode,
     readonly version: Version,
     readonly services: Services,
-    private readonly runner: Runner,
+    private readonly runner: Admission,
     /** Aborts when the workflow is unpublished or this process steps down. */
     readonly signal: AbortSignal,
   ) {}
 
   /** Each sees the static data as it is stored then. */
-  context(): IdleNode {
-    return new IdleNode(this.planned, this.version, this.services, undefined, this.secrets)
+  context(): TriggerNode {
+    return new TriggerNode(this.planned, this.version, this.services, undefined, this.secrets)
   }
 
   /** Gives the execution's id once it is committed. */

@@ -1,7 +1,7 @@
 import {setMaxListeners} from 'node:events'
-import type {Version} from '../deployment/versions.js'
-import type {Runner} from '../runner.js'
+import type {Admission} from '../admission/admission.js'
 import type {Services} from '../services.js'
+import type {Version} from '../workflows/versions.js'
 import {type Keep, KeptTrigger} from './kept-trigger.js'
 import {keepListening} from './listening.js'
 import {keepPolling} from './polling.js'
@@ -12,7 +12,7 @@ export async function keepTriggers(
   workflowId: string,
   version: Version | undefined,
   services: Services,
-  runner: Runner,
+  runner: Admission,
   signal: AbortSignal,
 ): Promise<void> {
   setMaxListeners(0, signal)

@@ -1,10 +1,10 @@
 import type {Listener, Trigger} from '../../engine/trigger.js'
 import {isFinal} from '../../store/execution-row.js'
+import {patiently} from '../../store/patience.js'
 import {find} from '../../store/queries/executions.js'
 import {removeExecutions} from '../../store/queries/pruning.js'
 import {untilAborted, within} from '../../support/async.js'
-import {patiently} from '../patience.js'
-import {isSaved} from '../policy.js'
+import {isSaved} from '../workflows/policy.js'
 import type {KeptTrigger} from './kept-trigger.js'
 
 /** The time that a trigger gets to close its connection. */

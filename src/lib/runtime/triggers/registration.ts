@@ -1,11 +1,11 @@
 import type {Registrar} from '../../engine/trigger.js'
+import {patiently} from '../../store/patience.js'
 import {findRegistration, removeRegistration, saveRegistration} from '../../store/queries/registrations.js'
 import {untilAborted} from '../../support/async.js'
 import type {JsonObject} from '../../support/json.js'
-import type {Version} from '../deployment/versions.js'
-import {patiently} from '../patience.js'
+import {HeldStaticData} from '../data/static-data.js'
 import type {Services} from '../services.js'
-import {HeldStaticData} from '../static-data.js'
+import type {Version} from '../workflows/versions.js'
 import type {Keep, KeptTrigger} from './kept-trigger.js'
 
 const HOOK_MS = 60_000

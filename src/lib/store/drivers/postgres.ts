@@ -30,7 +30,13 @@ export class PostgresDriver implements Driver {
     const types = new pg.TypeOverrides()
     types.setTypeParser(pg.types.builtins.INT8, Number)
     this.config = {
-      ...{host, port, database, user, password, ssl, types},
+      host,
+      port,
+      database,
+      user,
+      password,
+      ssl,
+      types,
       application_name: 'baton',
       keepAlive: true,
       connectionTimeoutMillis: settings.connectionTimeoutMs,

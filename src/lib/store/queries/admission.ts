@@ -46,9 +46,9 @@ export interface NewExecution {
   readonly staticData?: StaticChange
 }
 
-export type Admission = {readonly id: string; readonly isRepeat: boolean} | 'stale'
+export type Admitted = {readonly id: string; readonly isRepeat: boolean} | 'stale'
 
-export function* admit(execution: NewExecution): Query<Admission> {
+export function* admit(execution: NewExecution): Query<Admitted> {
   const {workflowId, key, save} = execution
   const earlier = key && (yield* findByKey(workflowId, key.name))
   if (earlier) return {id: earlier, isRepeat: true}
@@ -68,7 +68,7 @@ export function* admit(execution: NewExecution): Query<Admission> {
  * Admits an awaited child while its parent's claim holds, so that whoever ends the parent finds the child too. The write
  * may wait out an outage: a key would cost every call two more rows, so a repeat looks for the row of an unheard commit.
  */
-export function admittingChild(child: NewExecution, parent: Claim): () => Query<Admission | 'orphan'> {
+export function admittingChild(child: NewExecution, parent: Claim): () => Query<Admitted | 'orphan'> {
   let isRepeat = false
   return function* () {
     const sql = `SELECT 1 FROM baton_execution WHERE id = ? AND status = 'running' AND epoch = ? FOR UPDATE`
@@ -77,7 +77,9 @@ export function admittingChild(child: NewExecution, parent: Claim): () => Query<
       isRepeat &&
       (yield* row<{id: string}>(
         'SELECT CAST(id AS TEXT) AS id FROM baton_execution WHERE parent_id = ? AND origin = ? AND created_at = ?',
-        ...[parent.id, stringifyOrNull(child.origin), child.at],
+        parent.id,
+        stringifyOrNull(child.origin),
+        child.at,
       ))
     isRepeat = true
     return earlier ? {id: earlier.id, isRepeat} : yield* admit(child)
@@ -154,7 +156,12 @@ export function* claim(
      WHERE id = ? AND status = 'new' AND epoch = ? AND (SELECT revision FROM baton_state) = ?
      RETURNING version_id AS "versionId", mode, spent_ms AS "spentMs", CAST(parent_id AS TEXT) AS "parentId", relation,
        origin, caller, wake, state, segments`,
-    ...[owner.id, at, owner.label, executionId, epoch, revision],
+    owner.id,
+    at,
+    owner.label,
+    executionId,
+    epoch,
+    revision,
   )
   if (!claimed) return (yield* row('SELECT 1 FROM baton_state WHERE revision = ?', revision)) ? undefined : 'stale'
   return {
@@ -187,7 +194,11 @@ export function* wake({id, epoch, wake, caller, origin, key}: WakeRequest): Quer
     `UPDATE baton_execution SET status = 'new', epoch = epoch + 1, wait_for = NULL, wait_till = NULL, stopped_at = NULL,
        wake = ?, caller = ?, origin = coalesce(?, origin)
      WHERE id = ? AND status = 'waiting' AND epoch = ? RETURNING ${QUEUED_COLUMNS}`,
-    ...[payload, stringifyOrNull(caller), stringifyOrNull(origin), id, epoch],
+    payload,
+    stringifyOrNull(caller),
+    stringifyOrNull(origin),
+    id,
+    epoch,
   )
   if (woken) yield* noteUses(id, fileIdsIn(payload))
   if (woken && key) yield* takeKey(key.scope, key, id)
@@ -199,6 +210,8 @@ export function reissue(id: string, epoch: number, status: 'new' | 'running'): Q
   return row<Queued>(
     `UPDATE baton_execution SET status = 'new', owner = NULL, epoch = epoch + 1
      WHERE id = ? AND status = ? AND epoch = ? RETURNING ${QUEUED_COLUMNS}`,
-    ...[id, status, epoch],
+    id,
+    status,
+    epoch,
   )
 }

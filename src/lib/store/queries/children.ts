@@ -12,7 +12,9 @@ export function* storeResult(parentId: string, key: string, result: string): Que
     `INSERT INTO baton_child_result (parent_id, key, result)
      SELECT id, ?, ? FROM baton_execution WHERE id = ? AND ${IS_LIVE}
      ON CONFLICT (parent_id, key) DO UPDATE SET result = excluded.result`,
-    ...[key, result, parentId],
+    key,
+    result,
+    parentId,
   )
   if (isStored) yield* noteUses(parentId, fileIdsIn(result))
 }
@@ -21,7 +23,9 @@ export function* storeResult(parentId: string, key: string, result: string): Que
 export function* resultsOf(parentId: string, prefix: string): Query<Map<string, ChildResult>> {
   const stored = yield* rows<{key: string; result: string}>(
     'SELECT key, result FROM baton_child_result WHERE parent_id = ? AND substr(key, 1, length(?)) = ?',
-    ...[parentId, prefix, prefix],
+    parentId,
+    prefix,
+    prefix,
   )
   return new Map(stored.map(({key, result}) => [key, JSON.parse(result)]))
 }
@@ -54,7 +58,9 @@ export function* cancelDescendants(id: string, at: number, error: RunError): Que
     const children = yield* rows<{id: number; owner: string | null; caller: string | null}>(
       `UPDATE baton_execution SET status = 'canceled', stopped_at = ?, wait_for = NULL, wait_till = NULL, error = ?
        WHERE parent_id IN (...?) AND relation = 'awaited' AND ${IS_LIVE} RETURNING id, owner, caller`,
-      ...[at, JSON.stringify(error), parents],
+      at,
+      JSON.stringify(error),
+      parents,
     )
     for (const child of children) {
       canceled.push({id: `${child.id}`, owner: child.owner, caller: parseOrUndefined(child.caller)})

@@ -29,7 +29,12 @@ export function saveCredential({id, name, type, createdAt, updatedAt, sealed}: C
     `INSERT INTO baton_credential (id, name, type, created_at, updated_at, sealed) VALUES (?, ?, ?, ?, ?, ?)
      ON CONFLICT (id) DO UPDATE
      SET name = excluded.name, type = excluded.type, updated_at = excluded.updated_at, sealed = excluded.sealed`,
-    ...[id, name, type, createdAt, updatedAt, sealed],
+    id,
+    name,
+    type,
+    createdAt,
+    updatedAt,
+    sealed,
   )
 }
 

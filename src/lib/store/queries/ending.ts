@@ -27,7 +27,7 @@ export interface Ending {
   readonly retryOf?: string
 }
 
-export interface Aftermath {
+export interface FollowUps {
   /** The error run and the woken parent, which now need jobs. */
   readonly queued: Queued[]
   readonly canceled: readonly Canceled[]
@@ -36,23 +36,21 @@ export interface Aftermath {
 const PARENT_ENDED: RunError = {name: 'ExecutionCancelledError', message: 'The execution that awaited it has ended.'}
 
 /** All that follows from an execution's end, in one transaction. Gives nothing when the row has moved on. */
-export function* end(ending: Ending): Query<Aftermath | undefined> {
+export function* end(ending: Ending): Query<FollowUps | undefined> {
   const {id, at, save, errorRun, toParent} = ending
   // A wake's payload that no save has taken in yet stays, for a retry.
   const hasEnded = yield* change(
     `UPDATE baton_execution SET status = ?, stopped_at = ?, wait_for = NULL, wait_till = NULL, caller = NULL, error = ?,
        wake = CASE CAST(? AS INTEGER) WHEN 0 THEN wake END, state = coalesce(?, state)
      WHERE id = ? AND status = ? AND epoch = ?`,
-    ...[
-      ending.status,
-      at,
-      stringifyOrNull(ending.error),
-      save ? 1 : 0,
-      save?.state ?? null,
-      id,
-      ending.from,
-      ending.epoch,
-    ],
+    ending.status,
+    at,
+    stringifyOrNull(ending.error),
+    save ? 1 : 0,
+    save?.state ?? null,
+    id,
+    ending.from,
+    ending.epoch,
   )
   if (!hasEnded) return undefined
   const queued: Queued[] = []

@@ -123,6 +123,9 @@ export function due(time: number, after: Due | undefined, limit: number): Query<
   return rows(
     `SELECT id, epoch, wait_till AS "waitTill" FROM baton_execution
      WHERE status = 'waiting' AND wait_till <= ? AND (wait_till, id) > (?, ?) ORDER BY wait_till, id LIMIT ?`,
-    ...[time, after?.waitTill ?? Number.MIN_SAFE_INTEGER, after?.id ?? 0, limit],
+    time,
+    after?.waitTill ?? Number.MIN_SAFE_INTEGER,
+    after?.id ?? 0,
+    limit,
   )
 }

@@ -17,7 +17,11 @@ export function* remember({workflowId, scope}: HistoryScope, digests: string[], 
     yield* change(
       `DELETE FROM baton_seen WHERE workflow_id = ? AND scope = ? AND id <=
        (SELECT id FROM baton_seen WHERE workflow_id = ? AND scope = ? ORDER BY id DESC LIMIT 1 OFFSET ?)`,
-      ...[workflowId, scope, workflowId, scope, maxEntries],
+      workflowId,
+      scope,
+      workflowId,
+      scope,
+      maxEntries,
     )
   }
   return wasNew

@@ -22,7 +22,11 @@ export function* checkpoint({id, epoch}: Claim, save: Save, {sleepsTill, staticD
     `UPDATE baton_execution
      SET state = ?, segments = ?, wait_till = CASE status WHEN 'running' THEN CAST(? AS BIGINT) END, wake = NULL
      WHERE id = ? AND status IN ('running', 'canceled') AND epoch = ? RETURNING status`,
-    ...[save.state, save.segments, sleepsTill ?? null, id, epoch],
+    save.state,
+    save.segments,
+    sleepsTill ?? null,
+    id,
+    epoch,
   )
   if (saved) yield* saveRest(id, save)
   if (saved && staticData) yield* mergeStaticData(staticData)
@@ -70,8 +74,15 @@ export function* pause(pausing: Pausing): Query<{woken?: Queued} | undefined> {
        has_paused_for_call = coalesce(?, has_paused_for_call), stopped_at = ?, spent_ms = ?,
        state = ?, segments = ?
      WHERE id = ? AND status = 'running' AND epoch = ?`,
-    ...[pause.for, pause.till ?? null, pause.for === 'call' ? 1 : null, pausing.at, pausing.spentMs],
-    ...[save.state, save.segments, id, epoch],
+    pause.for,
+    pause.till ?? null,
+    pause.for === 'call' ? 1 : null,
+    pausing.at,
+    pausing.spentMs,
+    save.state,
+    save.segments,
+    id,
+    epoch,
   )
   if (!isHeld) return undefined
   yield* saveRest(id, save)

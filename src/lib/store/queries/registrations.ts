@@ -28,7 +28,10 @@ export function saveRegistration({workflowId, versionId, definition, staticData}
     `INSERT INTO baton_registration (workflow_id, version_id, definition, static_data) VALUES (?, ?, ?, ?)
      ON CONFLICT (workflow_id) DO UPDATE
      SET version_id = excluded.version_id, definition = excluded.definition, static_data = excluded.static_data`,
-    ...[workflowId, versionId, definition, staticData],
+    workflowId,
+    versionId,
+    definition,
+    staticData,
   )
 }
 

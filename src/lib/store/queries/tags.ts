@@ -25,7 +25,10 @@ export function saveTag({id, name, createdAt, updatedAt}: TagRow): Query<number>
   return change(
     `INSERT INTO baton_tag (id, name, created_at, updated_at) VALUES (?, ?, ?, ?)
      ON CONFLICT (id) DO UPDATE SET name = excluded.name, updated_at = excluded.updated_at`,
-    ...[id, name, createdAt, updatedAt],
+    id,
+    name,
+    createdAt,
+    updatedAt,
   )
 }
 

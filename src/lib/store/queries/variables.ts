@@ -14,7 +14,9 @@ export function saveVariable({id, key, value}: VariableRow): Query<number> {
   return change(
     `INSERT INTO baton_variable (id, key, value) VALUES (?, ?, ?)
      ON CONFLICT (id) DO UPDATE SET key = excluded.key, value = excluded.value`,
-    ...[id, key, value],
+    id,
+    key,
+    value,
   )
 }
 

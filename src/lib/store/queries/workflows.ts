@@ -79,7 +79,15 @@ export function saveWorkflow(workflow: Omit<WorkflowRow, 'staticData'>): Query<n
      SET name = excluded.name, version_id = excluded.version_id, active_version_id = excluded.active_version_id,
        published_at = excluded.published_at, is_archived = excluded.is_archived, updated_at = excluded.updated_at,
        details = excluded.details`,
-    ...[id, name, versionId, activeVersionId, publishedAt, isArchived, createdAt, updatedAt, details],
+    id,
+    name,
+    versionId,
+    activeVersionId,
+    publishedAt,
+    isArchived,
+    createdAt,
+    updatedAt,
+    details,
   )
 }
 
@@ -100,7 +108,10 @@ export function addVersion({id, workflowId, createdAt, definition}: VersionRow):
   return change(
     `INSERT INTO baton_version (id, workflow_id, created_at, definition) VALUES (?, ?, ?, ?)
      ON CONFLICT (id) DO UPDATE SET created_at = excluded.created_at`,
-    ...[id, workflowId, createdAt, definition],
+    id,
+    workflowId,
+    createdAt,
+    definition,
   )
 }
 

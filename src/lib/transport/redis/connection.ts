@@ -205,7 +205,12 @@ function createClient(settings: RedisSettings, use: 'commands' | 'subscriptions'
   }
   if (clusterNodes.length === 0) {
     return new BatchingRedis({
-      ...{...options, host, port, db, enableOfflineQueue: false, retryStrategy: reconnectDelay},
+      ...options,
+      host,
+      port,
+      db,
+      enableOfflineQueue: false,
+      retryStrategy: reconnectDelay,
       // After a failover the address leads to the new primary, but only for a new connection.
       reconnectOnError: ({message}) => DEMOTED.test(message),
     })

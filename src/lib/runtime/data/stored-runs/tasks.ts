@@ -1,0 +1,126 @@
+import type {RunExecutionData} from '../../../engine/run-object.js'
+import {prepareRetry} from '../../../engine/run-state.js'
+import type {ReplyPlan} from '../../../engine/trigger.js'
+import type {Database} from '../../../store/database.js'
+import {isFinal} from '../../../store/execution-row.js'
+import type {NewExecution} from '../../../store/queries/admission.js'
+import type {Loaded} from '../../../store/queries/executions.js'
+import {admitRetry} from '../../../store/queries/retries.js'
+import {RunEncoder} from '../../../store/run-codec.js'
+import {BatonError} from '../../../support/errors.js'
+import type {JsonObject} from '../../../support/json.js'
+import type {Item, NodeRun, RunData, Source} from '../../../workflow/items.js'
+import {type LastAnswer, lastAnswer} from '../../callers/replies.js'
+import {type Finale, finaleOf, type NodeEvent, nodeEventsOf, type WaitingEvent} from '../../observe/live-events.js'
+
+/** Deep enough to take the result of `whole` apart down to single items. */
+export const RESULT_DEPTH = 10
+
+/** What a node sees of the waiting execution that it may resume. */
+export interface Earlier {
+  readonly executionId: string
+  readonly runData: RunData
+  readonly inputs: readonly (readonly Item[] | null)[]
+  readonly source: readonly (Source | null)[]
+  /** Reads it again for other expressions than the node's own, such as a credential's. */
+  seenBy?(fields: JsonObject): Promise<Earlier>
+}
+
+/** The parts of a waiting execution whose items some expressions read. */
+interface Sight {
+  readonly nodes: readonly string[] | 'all'
+  /** Otherwise only its first item is read. */
+  readonly wholeInput: boolean
+}
+
+export interface Outline {
+  readonly nodeEvents: NodeEvent[]
+  readonly waiting: WaitingEvent['data']
+  readonly finale?: Finale
+}
+
+interface RetryRequest {
+  readonly execution: Omit<NewExecution, 'save' | 'wake'>
+  /** The nodes of the version that is to go on. */
+  readonly nodes: readonly string[]
+}
+
+/** All that a main wants of a stored run. A task may run in another process, so it takes and gives plain JSON. */
+export const TASKS = {
+  whole: ({run}: Loaded): {data: RunExecutionData; customData: Record<string, string>} => ({
+    data: run,
+    customData: run.resultData.metadata,
+  }),
+
+  /** The node that is running or waiting, or that failed. */
+  position: ({run}: Loaded): {node?: string} => ({node: run.executionData.nodeExecutionStack[0]?.node}),
+
+  /** What the waiting node's expressions see. Of the items that they do not read, only the lineage is kept. */
+  earlier({row, run}: Loaded, {nodes, wholeInput}: Sight): Earlier {
+    const entry = run.executionData.nodeExecutionStack[0]
+    const runs = Object.entries(run.resultData.runData).map(([name, each]) => [
+      name,
+      nodes === 'all' || nodes.includes(name) ? each : each.map(withoutData),
+    ])
+    const inputs = (entry?.data.main ?? []).map(
+      (items) => items?.map((item, index) => (wholeInput || index === 0 ? item : bare(item))) ?? null,
+    )
+    const source = entry?.source?.main ?? []
+    return {executionId: row.id, runData: Object.fromEntries(runs), inputs, source}
+  },
+
+  outline: ({row: {id, status}, run}: Loaded): Outline => ({
+    nodeEvents: nodeEventsOf(run),
+    waiting: {node: run.executionData.nodeExecutionStack[0]?.node, waitTill: run.waitTill},
+    finale: isFinal(status) ? finaleOf(id, status, run) : undefined,
+  }),
+
+  /** What a caller is answered, if the row can tell. A response that a node gave is not in it. */
+  answer({row: {id, status}, run}: Loaded, reply: ReplyPlan): Partial<LastAnswer> {
+    if (status === 'new' || status === 'running') return {}
+    const wentWell = status === 'success' || status === 'waiting'
+    if (wentWell && reply.mode !== 'lastNode' && reply.mode !== 'tool') return {}
+    return lastAnswer(reply, {executionId: id, status, run})
+  },
+
+  /** Admits the run again, from the node that did not finish, and gives the new execution's id. */
+  retry({row: {id}, run, wake}: Loaded, {execution, nodes}: RetryRequest, database: Database): Promise<string> {
+    const refusal = (why: string): BatonError => new BatonError('conflict', 'not-retryable', `Execution ${id} ${why}.`)
+    const due = run.executionData.nodeExecutionStack
+    if (due.length === 0) throw refusal('has no node left to run')
+    const gone = due.find(({node}) => !nodes.includes(node))
+    if (gone) throw refusal(`stands at node "${gone.node}", which the workflow no longer has`)
+    prepareRetry(run)
+    // Whatever awaited the first attempt has had its answer.
+    if (run.parentExecution) run.parentExecution.shouldResume = false
+    const save = new RunEncoder(run).inline()
+    return database.writeAlone(() => admitRetry(id, {...execution, save, wake}))
+  },
+}
+
+export type TaskName = keyof typeof TASKS
+export type ArgumentOf<Name extends TaskName> = Parameters<(typeof TASKS)[Name]>[1]
+export type ResultOf<Name extends TaskName> = Awaited<ReturnType<(typeof TASKS)[Name]>>
+
+export interface Task<Name extends TaskName = TaskName> {
+  readonly name: Name
+  readonly id: string
+  readonly argument?: ArgumentOf<Name>
+}
+
+export async function perform<Name extends TaskName>(
+  {name, argument}: Task<Name>,
+  loaded: Loaded,
+  database: Database,
+): Promise<ResultOf<Name>> {
+  const task = TASKS[name] as (loaded: Loaded, argument: unknown, database: Database) => ResultOf<Name>
+  return task(loaded, argument, database)
+}
+
+function bare({pairedItem}: Item): Item {
+  return {json: {}, pairedItem}
+}
+
+function withoutData(run: NodeRun): NodeRun {
+  return {...run, data: run.data?.main && {main: run.data.main.map((items) => items?.map(bare) ?? null)}}
+}

@@ -1,0 +1,142 @@
+import type {Database} from '../../store/database.js'
+import type {CredentialRow} from '../../store/queries/credentials.js'
+import {bumpRevision, loadState, revision, type SharedState} from '../../store/queries/state.js'
+import type {Query} from '../../store/sql.js'
+import type {Messages} from '../../transport/messages.js'
+import {RouteTable, routesOf} from './routes.js'
+import type {Version, Versions} from './versions.js'
+
+export type Published = SharedState['published'][number]
+
+/** What is published, and the credentials and variables, as of one revision. */
+export class Revision {
+  readonly revision: number
+  readonly isPaused: boolean
+  readonly published: ReadonlyMap<string, Published>
+  readonly credentials: readonly CredentialRow[]
+  readonly variables: Readonly<Record<string, string>>
+  private table?: Promise<RouteTable>
+
+  constructor(
+    state: SharedState,
+    private readonly versions: Versions,
+  ) {
+    this.revision = state.revision
+    this.isPaused = state.isPaused
+    this.published = new Map(state.published.map((published) => [published.workflowId, published]))
+    versions.keepPublished(state.published.map(({versionId}) => versionId))
+    this.credentials = state.credentials
+    this.variables = Object.fromEntries(state.variables.map(({key, value}) => [key, value]))
+  }
+
+  publishedVersion(workflowId: string): Promise<Version> | undefined {
+    const published = this.published.get(workflowId)
+    return published && this.versions.get(published.versionId)
+  }
+
+  publishedVersions(): Promise<Version[]> {
+    return Promise.all([...this.published.values()].map(({versionId}) => this.versions.get(versionId)))
+  }
+
+  /** Built on first use, so a worker never compiles a workflow that it does not run. */
+  routes(): Promise<RouteTable> {
+    if (!this.table) {
+      this.table = this.publishedVersions().then((versions) => new RouteTable(versions.flatMap(routesOf)))
+      this.table.catch(() => {
+        this.table = undefined
+      })
+    }
+    return this.table
+  }
+}
+
+/**
+ * Keeps the snapshot. A message makes it reload early, but what makes a change hold everywhere is that each admission,
+ * claim and change is conditional on the revision, and is tried again with a fresh snapshot when it comes back `stale`.
+ */
+export class Deployment {
+  private readonly listeners: ((snapshot: Revision) => void)[] = []
+  private refreshing: Promise<unknown> = Promise.resolve()
+  private nextRefresh?: Promise<Revision>
+  private hasMended = false
+  private editing: Promise<unknown> = Promise.resolve()
+
+  private constructor(
+    public snapshot: Revision,
+    private readonly database: Database,
+    private readonly versions: Versions,
+    private readonly messages: Messages,
+  ) {
+    // The next check of the revision makes up for a reload that fails.
+    messages.on('revision-changed', () => void this.refresh().catch(() => {}))
+  }
+
+  static async load(database: Database, versions: Versions, messages: Messages): Promise<Deployment> {
+    return new Deployment(new Revision(await database.read(loadState), versions), database, versions, messages)
+  }
+
+  onChange(listener: (snapshot: Revision) => void): void {
+    this.listeners.push(listener)
+  }
+
+  /** Gives a snapshot that is at least as new as this call. Calls that overlap share one read. */
+  refresh(): Promise<Revision> {
+    if (!this.nextRefresh) {
+      this.nextRefresh = this.refreshing.then(() => {
+        this.nextRefresh = undefined
+        return this.reload()
+      })
+      this.refreshing = this.nextRefresh.catch(() => {})
+    }
+    return this.nextRefresh
+  }
+
+  /** Whether `snapshot` is out of date. Ask before refusing a request for something that it lacks. */
+  async isStale(snapshot: Revision): Promise<boolean> {
+    return (await this.refresh()) !== snapshot
+  }
+
+  async attempt<T>(work: (snapshot: Revision) => Promise<T | 'stale'>): Promise<T> {
+    for (let {snapshot} = this; ; snapshot = await this.refresh()) {
+      const result = await work(snapshot)
+      if (result !== 'stale') return result
+    }
+  }
+
+  /**
+   * `prepare` reads and checks, and gives the query that makes the change, or nothing if none is needed. The query is
+   * committed only if nothing else changed meanwhile; otherwise it all starts over.
+   */
+  edit(prepare: (snapshot: Revision) => Promise<(() => Query<unknown>) | undefined>): Promise<void> {
+    const edited = this.editing.then(async () => {
+      await this.refresh()
+      await this.attempt(async (snapshot) => {
+        const make = await prepare(snapshot)
+        return make && this.database.writeAlone(() => atRevision(snapshot.revision, make()))
+      })
+      this.messages.broadcast({type: 'revision-changed'})
+      await this.refresh()
+    })
+    this.editing = edited.catch(() => {})
+    return edited
+  }
+
+  private async reload(): Promise<Revision> {
+    // Not waited for, as a package may take long to load. Routes and triggers follow with the next snapshot.
+    void this.versions.recheck().then((hasMended) => {
+      this.hasMended ||= hasMended
+    })
+    if ((await this.database.read(revision)) === this.snapshot.revision && !this.hasMended) return this.snapshot
+    const state = await this.database.read(loadState)
+    this.hasMended = false
+    this.snapshot = new Revision(state, this.versions)
+    for (const listener of this.listeners) listener(this.snapshot)
+    return this.snapshot
+  }
+}
+
+function* atRevision(expected: number, query: Query<unknown>): Query<'stale' | undefined> {
+  if (!(yield* bumpRevision(expected))) return 'stale'
+  yield* query
+  return undefined
+}

@@ -1,0 +1,188 @@
+import {endedOfWorkflow, removeExecutions} from '../../store/queries/pruning.js'
+import {
+  addVersion,
+  findVersion,
+  findWorkflow,
+  removeWorkflow,
+  saveStaticData,
+  saveWorkflow,
+  type VersionRow,
+  type WorkflowRow,
+} from '../../store/queries/workflows.js'
+import {type Query, stringifyOrNull} from '../../store/sql.js'
+import {BatonError} from '../../support/errors.js'
+import type {Json, JsonObject} from '../../support/json.js'
+import type {WorkflowDefinition} from '../../workflow/definition.js'
+import type {ExecutionControl} from '../execution/control.js'
+import type {Services} from '../services.js'
+import {assertPublishable, calleesOf, startsOnlyByHand} from './publishing.js'
+import {type Version, versionRowOf} from './versions.js'
+
+const DELETE_BATCH = 500
+
+/**
+ * What becomes of the published version when a new draft is saved.
+ * - `keep`: nothing. `unpublish`: it goes. `publish`: the draft replaces it.
+ * - `follow`: the draft replaces it, if there is one.
+ * - `keepIfSame`: nothing if the workflow is stored or published as the draft has it, and otherwise it goes.
+ * - `ifPossible`: as `publish`, but a workflow that starts only by hand, and that no other calls, is just stored.
+ */
+export type Publishing = 'keep' | 'unpublish' | 'publish' | 'follow' | 'keepIfSame' | 'ifPossible'
+
+export interface Draft {
+  readonly id: string
+  readonly definition: WorkflowDefinition
+  readonly publishing: Publishing
+  readonly details?: JsonObject
+  /** Left out, it stays as it is. Publishing takes a workflow out of the archive. */
+  readonly isArchived?: boolean
+  /** Left out, the stored static data stays. */
+  readonly staticData?: Json
+  /** Used only if the workflow is new. */
+  readonly initialStaticData?: Json
+}
+
+interface Change {
+  readonly row: Omit<WorkflowRow, 'staticData'>
+  readonly version?: VersionRow
+  readonly staticData?: Json
+}
+
+/** Stores, publishes and deletes workflows. When a call returns, what it changed holds in every process. */
+export class WorkflowLibrary {
+  constructor(
+    private readonly services: Services,
+    private readonly executions: ExecutionControl,
+  ) {}
+
+  async find(id: string): Promise<WorkflowRow> {
+    const row = await this.services.database.read(() => findWorkflow(id))
+    if (!row) throw new BatonError('notFound', 'no-workflow', `There is no workflow ${id}.`)
+    return row
+  }
+
+  /** All the drafts are saved, or none. One that would change nothing is left as it is. */
+  save(drafts: readonly Draft[], alongside?: () => Query<unknown>): Promise<void> {
+    const {database, deployment, versions} = this.services
+    return deployment.edit(async (snapshot) => {
+      const rows = drafts.map(({id, definition}) => versionRowOf(id, definition))
+      const compiled = (index: number): Promise<Version> => versions.of(rows[index] as VersionRow)
+      const optional = drafts.flatMap(({publishing}, index) => (publishing === 'ifPossible' ? compiled(index) : []))
+      const called = new Set((await Promise.all(optional)).flatMap(calleesOf))
+      const changes: Change[] = []
+      const published: Version[] = []
+      for (const [index, draft] of drafts.entries()) {
+        const stored = await database.read(() => findWorkflow(draft.id))
+        let {publishing} = draft
+        if (publishing === 'follow') publishing = stored?.activeVersionId ? 'publish' : 'keep'
+        if (publishing === 'keepIfSame') {
+          const isSame = [stored?.versionId, stored?.activeVersionId].includes(rows[index]?.id)
+          publishing = isSame ? 'keep' : 'unpublish'
+        }
+        if (publishing === 'ifPossible') {
+          const version = await compiled(index)
+          const isStoredOnly = startsOnlyByHand(version) && version.problems.length === 0 && !called.has(draft.id)
+          publishing = isStoredOnly ? 'unpublish' : 'publish'
+        }
+        if (publishing === 'publish') published.push(await compiled(index))
+        const change = changeFor(draft, rows[index] as VersionRow, stored, publishing)
+        if (change) changes.push(change)
+      }
+      await assertPublishable(published, snapshot, this.services)
+      return changes.length > 0 || alongside ? () => apply(changes, alongside?.()) : undefined
+    })
+  }
+
+  /** Publishes the draft, or an earlier version. */
+  publish(id: string, versionId?: string): Promise<void> {
+    const {database, deployment, versions} = this.services
+    return deployment.edit(async (snapshot) => {
+      const stored = await this.find(id)
+      if (stored.isArchived)
+        throw new BatonError('invalid', 'archived', `Workflow ${id} is archived; unarchive it first.`)
+      const version = await database.read(() => findVersion(versionId ?? stored.versionId))
+      if (version?.workflowId !== id)
+        throw new BatonError('notFound', 'no-version', `Workflow ${id} has no version ${versionId}.`)
+      await assertPublishable([await versions.of(version)], snapshot, this.services)
+      if (stored.activeVersionId === version.id) return undefined
+      return () => apply([{version, row: {...stored, activeVersionId: version.id, publishedAt: Date.now()}}])
+    })
+  }
+
+  unpublish(id: string): Promise<void> {
+    return this.amend(id, () => ({activeVersionId: null}))
+  }
+
+  archive(id: string): Promise<void> {
+    return this.amend(id, () => ({activeVersionId: null, isArchived: 1}))
+  }
+
+  unarchive(id: string): Promise<void> {
+    return this.amend(id, ({isArchived}) => {
+      if (!isArchived) throw new BatonError('invalid', 'not-archived', `Workflow ${id} is not archived.`)
+      return {isArchived: 0}
+    })
+  }
+
+  /** Its unfinished executions are stopped, and all its executions go with it. */
+  async delete(id: string): Promise<void> {
+    const {database, deployment} = this.services
+    await deployment.edit(async () => {
+      if (!(await this.find(id)).activeVersionId) return () => removeWorkflow(id)
+      throw new BatonError('conflict', 'published', `Workflow ${id} is published; unpublish it first.`)
+    })
+    await this.executions.stopMany({workflowId: id, statuses: ['new', 'running', 'waiting']})
+    for (;;) {
+      const ids = await database.read(() => endedOfWorkflow(id, DELETE_BATCH))
+      if (ids.length === 0) return
+      await database.write(() => removeExecutions(ids, Date.now()))
+    }
+  }
+
+  private amend(id: string, changed: (stored: WorkflowRow) => Partial<WorkflowRow>): Promise<void> {
+    return this.services.deployment.edit(async () => {
+      const stored = await this.find(id)
+      const row = {...stored, ...changed(stored)}
+      return () => saveWorkflow(row)
+    })
+  }
+}
+
+function changeFor(
+  draft: Draft,
+  version: VersionRow,
+  stored: WorkflowRow | undefined,
+  publishing: Publishing,
+): Change | undefined {
+  const now = Date.now()
+  const kept = publishing === 'keep' ? (stored?.activeVersionId ?? null) : null
+  const activeVersionId = publishing === 'publish' ? version.id : kept
+  const details = stringifyOrNull(draft.details) ?? stored?.details ?? '{}'
+  const staticData = draft.staticData !== undefined || stored ? draft.staticData : draft.initialStaticData
+  const isPublishedAlready = stored?.activeVersionId === activeVersionId
+  const isArchived = !activeVersionId && (draft.isArchived ?? stored?.isArchived) ? 1 : 0
+  const isSame = stored?.versionId === version.id && stored.details === details && stored.isArchived === isArchived
+  if (isSame && isPublishedAlready && staticData === undefined) return
+  const row: Change['row'] = {
+    id: draft.id,
+    name: draft.definition.name,
+    versionId: version.id,
+    activeVersionId,
+    publishedAt: isPublishedAlready ? stored.publishedAt : now,
+    isArchived,
+    createdAt: stored?.createdAt ?? now,
+    updatedAt: now,
+    details,
+  }
+  return {row, version, staticData}
+}
+
+function* apply(changes: readonly Change[], alongside?: Query<unknown>): Query<void> {
+  for (const {row, version, staticData} of changes) {
+    if (version) yield* addVersion(version)
+    yield* saveWorkflow(row)
+    if (staticData !== undefined)
+      yield* saveStaticData({workflowId: row.id, json: stringifyOrNull(staticData ?? undefined)})
+  }
+  if (alongside) yield* alongside
+}
