@@ -6,6 +6,7 @@ const layers = [
   'runtime',
   'packages',
   'nodes',
+  'outbound',
   'store',
   'transport',
   'sandbox',
@@ -36,6 +37,7 @@ module.exports = {
         pathNot: '^src/lib/$1/',
       },
     ),
+    rule('outbound-only-calls-out', {path: folders('outbound')}, {path: folders('store', 'transport', 'sandbox')}),
     rule(
       'only-transports-cross-processes',
       {path: '^src/', pathNot: folders('transport', 'hypervisor')},

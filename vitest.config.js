@@ -1,6 +1,6 @@
 import {defineConfig} from 'vitest/config'
 
-const ENGINE_TESTS = ['test/{engine,expressions,nodes,workflow}/**/*.test.ts']
+const ENGINE_TESTS = ['test/{engine,expressions,nodes,outbound,workflow}/**/*.test.ts']
 
 export default defineConfig({
   test: {

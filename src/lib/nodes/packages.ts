@@ -1,6 +1,6 @@
 import type {NodeContext, NodeType} from '../engine/node-type.js'
-import type {Call} from './http/call.js'
-import type {HttpResponse} from './http/client.js'
+import type {Call} from '../outbound/call.js'
+import type {HttpResponse} from '../outbound/client.js'
 
 /** A credential type that an installed package defines. */
 export interface PackageCredential {

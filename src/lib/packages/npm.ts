@@ -1,8 +1,7 @@
 import {createInterface} from 'node:readline'
 import {execa} from 'execa'
-import {parseJson} from '../nodes/shared/convert.js'
 import {BatonError} from '../support/errors.js'
-import {isJsonObject, type Json} from '../support/json.js'
+import {isJsonObject, type Json, parseJson} from '../support/json.js'
 
 export interface NpmOptions {
   readonly signal?: AbortSignal

@@ -36,3 +36,12 @@ export function isDeeperThan(value: Json | undefined, limit: number): boolean {
   for (const key in value) if (isDeeperThan(value[key], limit - 1)) return true
   return false
 }
+
+/** Gives `undefined` for text that is not JSON. */
+export function parseJson(text: string): Json | undefined {
+  try {
+    return JSON.parse(text)
+  } catch {
+    return undefined
+  }
+}

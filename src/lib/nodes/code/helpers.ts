@@ -44,9 +44,9 @@ const requesting =
     // Code may end without awaiting this call, so the checkpoint begins before anything else is awaited.
     const [, options, {place}, {resultOf}] = await Promise.all([
       host.checkpoint(),
-      import('../http/helper-options.js'),
-      import('../http/call.js'),
-      import('../http/helper-results.js'),
+      import('../../outbound/helper-options.js'),
+      import('../../outbound/call.js'),
+      import('../../outbound/helper-results.js'),
     ])
     const request = options[translation](first, second)
     return resultOf(await place(request.call, host), request)

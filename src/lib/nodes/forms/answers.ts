@@ -1,9 +1,8 @@
 import {DateTime} from 'luxon'
 import {z} from 'zod'
 import type {RequestBody} from '../../engine/trigger.js'
-import {isJsonObject, type Json, type JsonObject, setOwn} from '../../support/json.js'
+import {isJsonObject, type Json, type JsonObject, parseJson, setOwn} from '../../support/json.js'
 import type {BinaryData, Item} from '../../workflow/items.js'
-import {parseJson} from '../shared/convert.js'
 import {type Field, fieldId} from './form.js'
 import {cleanMarkup} from './markup.js'
 

@@ -1,12 +1,11 @@
 // The bodies that every version of the node builds.
 import {NodeOperationError} from '../../engine/errors.js'
-import {isJsonObject} from '../../support/json.js'
+import type {Call} from '../../outbound/call.js'
+import {jsonOf} from '../../outbound/fields.js'
+import {type Headers, headerOf, without} from '../../outbound/headers.js'
+import {asText, type Body, type Fields, FORM_TYPE, type Part} from '../../outbound/payloads.js'
+import {isJsonObject, parseJson} from '../../support/json.js'
 import type {BinaryData, Item} from '../../workflow/items.js'
-import {parseJson} from '../shared/convert.js'
-import type {Call} from './call.js'
-import {jsonOf} from './fields.js'
-import {type Headers, headerOf, without} from './headers.js'
-import {asText, type Body, type Fields, FORM_TYPE, type Part} from './payloads.js'
 
 export function fileOf({binary}: Item, name: string): BinaryData {
   const file = binary && Object.hasOwn(binary, name) ? binary[name] : undefined

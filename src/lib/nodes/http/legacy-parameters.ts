@@ -1,11 +1,11 @@
 import {z} from 'zod'
+import {parseUrl} from '../../outbound/client.js'
+import {allOfEachName, asHeaders, fieldsOfJson, lastOfEachName} from '../../outbound/fields.js'
+import {asText, type Body, type Fields} from '../../outbound/payloads.js'
 import type {Item} from '../../workflow/items.js'
 import {anything, flag, text} from '../shared/parameters.js'
 import {fileOf, jsonBody, multipartOf, reconciled} from './bodies.js'
-import {parseUrl} from './client.js'
-import {allOfEachName, asHeaders, fieldsOfJson, lastOfEachName} from './fields.js'
 import {ACCEPT, credentialTypeOf, type Order, pair} from './parameters.js'
-import {asText, type Body, type Fields} from './payloads.js'
 
 const pairs = z.object({parameter: z.array(z.object(pair)).optional()}).prefault({})
 

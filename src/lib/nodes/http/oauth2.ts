@@ -1,9 +1,9 @@
+import {type Call, place} from '../../outbound/call.js'
+import type {HttpResponse} from '../../outbound/client.js'
+import {tokenRequest, tokensOf} from '../../outbound/tokens.js'
 import type {JsonObject} from '../../support/json.js'
 import {credentialNameOf} from '../../workflow/definition.js'
 import type {Authenticated} from './authentication.js'
-import {type Call, place} from './call.js'
-import type {HttpResponse} from './client.js'
-import {tokenRequest, tokensOf} from './tokens.js'
 
 /** Uses the stored token, and gets a new one when there is none or the service says that it has expired. */
 export async function placeWithOAuth2(call: Call, credential: Authenticated): Promise<HttpResponse> {

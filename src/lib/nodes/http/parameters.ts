@@ -1,14 +1,14 @@
 import {z} from 'zod'
 import {NodeOperationError} from '../../engine/errors.js'
+import type {Call} from '../../outbound/call.js'
+import {parseUrl} from '../../outbound/client.js'
+import {allOfEachName, asHeaders, byPath, fieldsOfJson, type Gather, lastOfEachName} from '../../outbound/fields.js'
+import {asText, type Body, type Fields} from '../../outbound/payloads.js'
 import {isJsonObject} from '../../support/json.js'
 import type {Item} from '../../workflow/items.js'
 import {anything, flag, listOf, text} from '../shared/parameters.js'
 import {fileOf, formText, jsonBody, partsOf, reconciled} from './bodies.js'
-import type {Call} from './call.js'
-import {parseUrl} from './client.js'
-import {allOfEachName, asHeaders, byPath, fieldsOfJson, type Gather, lastOfEachName} from './fields.js'
 import {pagination} from './pagination.js'
-import {asText, type Body, type Fields} from './payloads.js'
 import type {Reading} from './reading.js'
 
 const ANY_TYPE =

@@ -1,14 +1,13 @@
 import {NodeOperationError} from '../../engine/errors.js'
 import type {Files} from '../../engine/host.js'
+import {type HttpResponse, readText} from '../../outbound/client.js'
+import {peek} from '../../outbound/content.js'
+import {connectionError} from '../../outbound/errors.js'
+import {jsonOrText} from '../../outbound/helper-results.js'
+import {BYTES_TYPE} from '../../outbound/payloads.js'
 import {fileNameIn, lastSegment} from '../../support/file-name.js'
-import type {Json, JsonObject} from '../../support/json.js'
+import {type Json, type JsonObject, parseJson} from '../../support/json.js'
 import type {BinaryData, Item} from '../../workflow/items.js'
-import {parseJson} from '../shared/convert.js'
-import {type HttpResponse, readText} from './client.js'
-import {peek} from './content.js'
-import {connectionError} from './errors.js'
-import {jsonOrText} from './helper-results.js'
-import {BYTES_TYPE} from './payloads.js'
 
 /** How a response becomes items. */
 export interface Reading {

@@ -1,7 +1,6 @@
 import isEqual from 'lodash-es/isEqual.js'
-import type {Json} from '../../support/json.js'
+import {type Json, parseJson} from '../../support/json.js'
 import type {Item} from '../../workflow/items.js'
-import {parseJson} from '../shared/convert.js'
 import {getField} from '../shared/fields.js'
 
 type Value = Json | undefined

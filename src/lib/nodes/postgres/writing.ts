@@ -1,5 +1,4 @@
-import {isJsonObject, type Json, type JsonObject} from '../../support/json.js'
-import {parseJson} from '../shared/convert.js'
+import {isJsonObject, type Json, type JsonObject, parseJson} from '../../support/json.js'
 import {type Sql, sql} from './sql.js'
 
 /** What decides how a value is written for a column or a parameter. */

@@ -1,8 +1,8 @@
 import {z} from 'zod'
 import {NodeOperationError} from '../../engine/errors.js'
 import {isExpression} from '../../expressions/template.js'
-import {isJsonObject, type Json, type JsonObject} from '../../support/json.js'
-import {CONVERT, parseJson, repairJson} from '../shared/convert.js'
+import {isJsonObject, type Json, type JsonObject, parseJson} from '../../support/json.js'
+import {CONVERT, repairJson} from '../shared/convert.js'
 
 /**
  * JSON text with expressions in it. Unlike other text, it takes objects in as JSON, so each expression is evaluated

@@ -1,5 +1,5 @@
 import {createRequire} from 'node:module'
-import {isJsonObject, type Json} from '../../support/json.js'
+import {isJsonObject, type Json, parseJson} from '../../support/json.js'
 
 const require = createRequire(import.meta.url)
 
@@ -31,14 +31,6 @@ export const CONVERT = {
 } as const
 
 export type FieldType = keyof typeof CONVERT
-
-export function parseJson(text: string): Json | undefined {
-  try {
-    return JSON.parse(text)
-  } catch {
-    return undefined
-  }
-}
 
 /** Also reads JSON as people type it: with bare keys, single quotes, comments and trailing commas. */
 export function parseLooseJson(text: string): Json | undefined {

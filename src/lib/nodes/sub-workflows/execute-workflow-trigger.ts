@@ -1,8 +1,7 @@
 import {z} from 'zod'
 import {NodeOperationError} from '../../engine/errors.js'
-import {isJsonObject} from '../../support/json.js'
+import {isJsonObject, parseJson} from '../../support/json.js'
 import {defineNode} from '../define-node.js'
-import {parseJson} from '../shared/convert.js'
 import {listOf, text} from '../shared/parameters.js'
 
 export const executeWorkflowTrigger = defineNode({

@@ -1,6 +1,5 @@
-import {isJsonObject, type Json, type JsonObject} from '../../support/json.js'
+import {isJsonObject, type Json, type JsonObject, parseJson} from '../../support/json.js'
 import type {WorkflowNode} from '../../workflow/definition.js'
-import {parseJson} from '../shared/convert.js'
 
 /** What a tool takes when its author has said nothing. */
 export const ONE_TEXT: JsonObject = {type: 'object', properties: {input: {type: 'string'}}}

@@ -1,6 +1,5 @@
 import get from 'lodash-es/get.js'
-import {parseJson} from '../../nodes/shared/convert.js'
-import {isJsonObject} from '../../support/json.js'
+import {isJsonObject, parseJson} from '../../support/json.js'
 import {fieldsOf, groupsOf, type Property} from '../description.js'
 import type {Loose} from './classes.js'
 import type {NodeCall} from './node-call.js'

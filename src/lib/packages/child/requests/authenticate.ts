@@ -1,5 +1,5 @@
-import {requestOf} from '../../../nodes/http/call.js'
-import {oAuth1Signer} from '../../../nodes/http/oauth1.js'
+import {requestOf} from '../../../outbound/call.js'
+import {oAuth1Signer} from '../../../outbound/oauth1.js'
 import {digestOf} from '../../../support/digest.js'
 import {isJsonObject, type JsonObject} from '../../../support/json.js'
 import type {Loose, RequestOptions} from '../classes.js'

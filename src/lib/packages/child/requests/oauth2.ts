@@ -1,5 +1,5 @@
 import get from 'lodash-es/get.js'
-import {tokenRequest, tokensOf} from '../../../nodes/http/tokens.js'
+import {tokenRequest, tokensOf} from '../../../outbound/tokens.js'
 import type {JsonObject} from '../../../support/json.js'
 import {credentialNameOf} from '../../../workflow/definition.js'
 import type {RequestOptions} from '../classes.js'

@@ -3,10 +3,10 @@ import {once} from 'node:events'
 import {createServer} from 'node:net'
 import {promisify} from 'node:util'
 import {expect, onTestFinished, test} from 'vitest'
-import {readSettings} from '../../../src/lib/config/settings.js'
-import {dialer} from '../../../src/lib/nodes/http/dial.js'
-import {asPem} from '../../../src/lib/support/pem.js'
-import {callOut, serve} from '../../support/outside.js'
+import {readSettings} from '../../src/lib/config/settings.js'
+import {dialer} from '../../src/lib/outbound/dial.js'
+import {asPem} from '../../src/lib/support/pem.js'
+import {callOut, serve} from '../support/outside.js'
 
 const request = (parameters: object, variables = {}) =>
   callOut('httpRequest@4.2', parameters, {host: {settings: readSettings(variables).nodes}})

@@ -1,8 +1,7 @@
 // How the names and values that an author lists become the fields of a query, of headers or of a body.
 import toPath from 'lodash-es/toPath.js'
-import {NodeOperationError} from '../../engine/errors.js'
-import {isJsonObject} from '../../support/json.js'
-import {parseJson} from '../shared/convert.js'
+import {NodeOperationError} from '../engine/errors.js'
+import {isJsonObject, parseJson} from '../support/json.js'
 import type {Headers} from './headers.js'
 import {asText, type Fields} from './payloads.js'
 

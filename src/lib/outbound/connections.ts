@@ -2,7 +2,7 @@ import {lookup} from 'node:dns'
 import {BlockList, isIP, type LookupFunction} from 'node:net'
 import {unescape as percentDecode} from 'node:querystring'
 import {Agent, type buildConnector, type Dispatcher, EnvHttpProxyAgent, Pool} from 'undici'
-import type {NodeSettings} from '../../config/nodes.js'
+import type {NodeSettings} from '../config/nodes.js'
 import {dialer, type Tls} from './dial.js'
 import {skippingInterimAnswers} from './interim-answers.js'
 

@@ -1,9 +1,9 @@
 import {PassThrough} from 'node:stream'
 import FormData from 'form-data'
 import qs from 'qs'
-import {NodeOperationError} from '../../engine/errors.js'
-import type {Files} from '../../engine/host.js'
-import type {BinaryData} from '../../workflow/items.js'
+import {NodeOperationError} from '../engine/errors.js'
+import type {Files} from '../engine/host.js'
+import type {BinaryData} from '../workflow/items.js'
 import type {Payload} from './client.js'
 
 export type Fields = Readonly<Record<string, unknown>>

@@ -1,4 +1,4 @@
-import {parseJson} from '../shared/convert.js'
+import {parseJson} from '../support/json.js'
 import {type HttpResponse, readBytes, readText} from './client.js'
 import {statusError} from './errors.js'
 import type {HelperRequest} from './helper-options.js'

@@ -1,8 +1,7 @@
 import {STATUS_CODES} from 'node:http'
-import {NodeOperationError} from '../../engine/errors.js'
-import {codeOf, messageOf} from '../../support/errors.js'
-import {isJsonObject, type Json} from '../../support/json.js'
-import {parseJson} from '../shared/convert.js'
+import {NodeOperationError} from '../engine/errors.js'
+import {codeOf, messageOf} from '../support/errors.js'
+import {isJsonObject, type Json, parseJson} from '../support/json.js'
 
 const MAX_DESCRIPTION = 2000
 const MESSAGE_KEYS = [

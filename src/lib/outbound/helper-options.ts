@@ -1,5 +1,5 @@
 import {z} from 'zod'
-import {NodeOperationError} from '../../engine/errors.js'
+import {NodeOperationError} from '../engine/errors.js'
 import type {Call} from './call.js'
 import {parseUrl} from './client.js'
 import {basicAuthorization} from './connections.js'

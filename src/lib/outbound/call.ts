@@ -1,4 +1,4 @@
-import type {ExecutionHost} from '../../engine/host.js'
+import type {ExecutionHost} from '../engine/host.js'
 import {type HttpRequest, type HttpResponse, send} from './client.js'
 import {type ArrayFormat, type Body, encode, type Fields, withFields, withQuery} from './payloads.js'
 

@@ -2,7 +2,7 @@
 import {isUtf8} from 'node:buffer'
 import {type Duplex, pipeline, Readable} from 'node:stream'
 import {constants, createBrotliDecompress, createInflateRaw, createUnzip} from 'node:zlib'
-import {parameterOf} from '../../support/headers.js'
+import {parameterOf} from '../support/headers.js'
 
 /** How much of a text is searched for its charset. */
 const SAMPLE_BYTES = 64 * 1024

@@ -1,6 +1,6 @@
 import {createHmac} from 'node:crypto'
-import {NodeOperationError} from '../../engine/errors.js'
-import {isJsonObject, type JsonObject} from '../../support/json.js'
+import {NodeOperationError} from '../engine/errors.js'
+import {isJsonObject, type JsonObject} from '../support/json.js'
 import type {HttpRequest} from './client.js'
 import {headerOf} from './headers.js'
 import {FORM_TYPE} from './payloads.js'

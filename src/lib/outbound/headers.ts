@@ -1,5 +1,5 @@
 import {validateHeaderName} from 'node:http'
-import {NodeOperationError} from '../../engine/errors.js'
+import {NodeOperationError} from '../engine/errors.js'
 
 /** Of names that differ only in case, the last counts. */
 export type Headers = Readonly<Record<string, string>>

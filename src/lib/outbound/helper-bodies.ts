@@ -2,9 +2,8 @@
 import isEmpty from 'lodash-es/isEmpty.js'
 import mime from 'mime-types'
 import qs from 'qs'
-import {isJsonObject} from '../../support/json.js'
-import type {BinaryData} from '../../workflow/items.js'
-import {parseJson} from '../shared/convert.js'
+import {isJsonObject, parseJson} from '../support/json.js'
+import type {BinaryData} from '../workflow/items.js'
 import {asText, type Body, BYTES_TYPE, type Fields, FORM_TYPE, type Part} from './payloads.js'
 
 const JSON_TYPE = 'application/json'
