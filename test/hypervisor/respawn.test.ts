@@ -1,5 +1,5 @@
 import {expect, test} from 'vitest'
-import {Place, RESPAWN_POLICY} from '../../src/lib/hypervisor/place.js'
+import {RESPAWN_POLICY, Replica} from '../../src/lib/hypervisor/replica.js'
 import {launchCluster, startCluster} from './cluster.js'
 
 test('a worker is replaced, with its heap limit, and the cause of each end is named', async () => {
@@ -53,10 +53,10 @@ test('the primary backs off, then drains and fails, when a child can no longer b
 })
 
 test('the delay grows while children end early, and starts afresh after one that lasted', () => {
-  const place = new Place({role: 'worker', variables: {}, argument: {concurrency: 1}}, RESPAWN_POLICY)
-  const delays = Array.from({length: 10}, () => place.noteLoss({readyAt: 0}, 1))
+  const replica = new Replica({role: 'worker', variables: {}, argument: {concurrency: 1}}, RESPAWN_POLICY)
+  const delays = Array.from({length: 10}, () => replica.noteLoss({readyAt: 0}, 1))
   expect(delays).toEqual([0, 100, 200, 400, 800, 1600, 3200, 5000, 5000, 5000])
-  expect(place.noteLoss({readyAt: 0}, 60_000)).toBe(0)
+  expect(replica.noteLoss({readyAt: 0}, 60_000)).toBe(0)
 })
 
 test('a frozen leader loses the lead, takes no connections, and is replaced later', async () => {

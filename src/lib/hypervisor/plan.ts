@@ -20,7 +20,7 @@ export interface ChildArgument {
   readonly workflows?: string
 }
 
-/** How to start the child in one place, and every replacement of it. */
+/** How to start the child of one replica, and every replacement of it. */
 export interface ChildPlan {
   readonly role: Role
   readonly variables: Variables
@@ -31,7 +31,7 @@ export interface ChildPlan {
 /** Mains, then webhook processes, then workers. A setting that a child would refuse is refused here, before any fork. */
 export function planChildren(settings: Settings, shape: ClusterShape): ChildPlan[] {
   const {concurrency, workflows} = shape
-  const places = (role: Role, count: number, heapMb?: number): ChildPlan[] =>
+  const replicas = (role: Role, count: number, heapMb?: number): ChildPlan[] =>
     Array.from({length: count}, (_, index) => ({
       role,
       heapMb,
@@ -40,9 +40,9 @@ export function planChildren(settings: Settings, shape: ClusterShape): ChildPlan
     }))
   const mainHeapMb = shape.mainHeapMb ?? settings.hypervisor.mainHeapMb
   return [
-    ...places('main', shape.mains, mainHeapMb),
-    ...places('webhook', shape.webhooks, mainHeapMb),
-    ...places('worker', shape.workers, shape.workerHeapMb ?? settings.hypervisor.workerHeapMb),
+    ...replicas('main', shape.mains, mainHeapMb),
+    ...replicas('webhook', shape.webhooks, mainHeapMb),
+    ...replicas('worker', shape.workers, shape.workerHeapMb ?? settings.hypervisor.workerHeapMb),
   ]
 }
 

@@ -1,6 +1,6 @@
 import type {Duplex} from 'node:stream'
 import {CacheHost} from '../transport/ipc/cache.js'
-import {Channel} from '../transport/ipc/channel.js'
+import {FrameChannel} from '../transport/ipc/frame-channel.js'
 import type {Host, Peer} from '../transport/ipc/host.js'
 import {RegistryHost} from '../transport/ipc/instance-registry.js'
 import {JobQueueHost} from '../transport/ipc/job-queue.js'
@@ -13,7 +13,7 @@ export const TICK_MS = 500
 const UNRESPONSIVE_AFTER_MS = 3000
 
 export class RoutedPeer implements Peer {
-  readonly channel: Channel
+  readonly channel: FrameChannel
   /** Counted in ticks, so that a stall of the primary, or of the whole machine, is not blamed on a child. */
   silentMs = 0
 
@@ -22,7 +22,7 @@ export class RoutedPeer implements Peer {
     socket: Duplex,
     hosts: ReadonlyMap<string, Host>,
   ) {
-    this.channel = new Channel(socket, (type, tag, body) => {
+    this.channel = new FrameChannel(socket, (type, tag, body) => {
       this.silentMs = 0
       hosts.get(type.slice(0, type.indexOf(':')))?.onMessage(this, type, tag, body)
     })

@@ -6,8 +6,8 @@ import type {Peer} from '../transport/ipc/host.js'
 import {type Supervised, tell} from '../transport/ipc/supervision.js'
 import type {ChildInfo, ClusterInfo} from '../transport/supervision.js'
 import {Child, type Ending} from './child.js'
-import {Place, type RespawnPolicy} from './place.js'
 import type {ChildPlan} from './plan.js'
+import {Replica, type RespawnPolicy} from './replica.js'
 import {Router, TICK_MS} from './router.js'
 
 /** A migration may block a booting child for far longer than any workflow blocks a serving one. */
@@ -26,12 +26,12 @@ export interface SupervisorOptions {
   readonly onUp?: () => void
 }
 
-/** Keeps a child in every place, until it is told to drain. */
+/** Keeps a child running for every replica, until it is told to drain. */
 export class Supervisor implements Supervised {
   private readonly router = new Router(this)
-  private readonly places: Place[]
-  /** Every child that has not ended. During a rolling replacement, a place has two. */
-  private readonly children = new Map<Child, Place>()
+  private readonly replicas: Replica[]
+  /** Every child that has not ended. During a rolling replacement, a replica has two. */
+  private readonly children = new Map<Child, Replica>()
   private readonly respawnTimers = new Set<NodeJS.Timeout>()
   private readonly reaper: Reaper
   private readonly log: Logger
@@ -41,7 +41,7 @@ export class Supervisor implements Supervised {
   private isDraining = false
 
   constructor(private readonly options: SupervisorOptions) {
-    this.places = options.plans.map((plan) => new Place(plan, options.respawn))
+    this.replicas = options.plans.map((plan) => new Replica(plan, options.respawn))
     this.reaper = new Reaper(options.log)
     this.log = options.log
   }
@@ -49,7 +49,7 @@ export class Supervisor implements Supervised {
   /** Resolves to the exit code when the last child has gone. */
   async run(): Promise<number> {
     const ticks = setInterval(() => this.tick(), TICK_MS)
-    for (const place of this.places) place.child = this.start(place)
+    for (const replica of this.replicas) replica.child = this.start(replica)
     const code = await this.exitCode.promise
     clearInterval(ticks)
     this.reaper.close()
@@ -72,20 +72,20 @@ export class Supervisor implements Supervised {
     this.rolling = this.rolling.then(async () => {
       if (!this.isUp) return
       this.log.info('Replacing the children one at a time.')
-      for (const place of this.places) if (!(await this.replace(place))) return
+      for (const replica of this.replicas) if (!(await this.replace(replica))) return
       this.log.info('All children have been replaced.')
     })
   }
 
   onReady(peer: Peer): void {
-    for (const [child, place] of this.children) {
+    for (const [child, replica] of this.children) {
       if (child.peer !== peer) continue
       child.markReady()
-      place.noteReady()
+      replica.noteReady()
     }
     if (this.isUp) {
       tell(peer, 'up')
-    } else if (!this.isDraining && this.places.every(({child}) => child?.readyAt)) {
+    } else if (!this.isDraining && this.replicas.every(({child}) => child?.readyAt)) {
       this.isUp = true
       for (const child of this.children.keys()) tell(child.peer, 'up')
       this.options.onUp?.()
@@ -96,8 +96,8 @@ export class Supervisor implements Supervised {
     await this.router.registry.refresh()
     const children = [...this.children]
       .filter(([child]) => child.isAlive)
-      .sort(([, a], [, b]) => this.places.indexOf(a) - this.places.indexOf(b))
-    return {primary: {pid: process.pid}, children: children.map(([child, place]) => this.describe(child, place))}
+      .sort(([, a], [, b]) => this.replicas.indexOf(a) - this.replicas.indexOf(b))
+    return {primary: {pid: process.pid}, children: children.map(([child, replica]) => this.describe(child, replica))}
   }
 
   async kill(pid: number, signal: NodeJS.Signals): Promise<ChildInfo | undefined> {
@@ -110,7 +110,7 @@ export class Supervisor implements Supervised {
     return before
   }
 
-  private describe({peer, readyAt}: Child, {plan, respawns, lastExit}: Place): ChildInfo {
+  private describe({peer, readyAt}: Child, {plan, respawns, lastExit}: Replica): ChildInfo {
     const {election, registry} = this.router
     const {leader = false, rss = 0, heapUsed = 0, executions = []} = registry.figuresOf(peer) ?? {}
     return {
@@ -127,31 +127,31 @@ export class Supervisor implements Supervised {
     }
   }
 
-  private start(place: Place): Child {
-    const child = new Child(this.options.entry, place.plan, this.router)
+  private start(replica: Replica): Child {
+    const child = new Child(this.options.entry, replica.plan, this.router)
     const guard = (): void =>
       this.reaper.guard([...this.children.keys()].filter((one) => one.isAlive).map(({peer}) => peer.pid))
-    this.children.set(child, place)
+    this.children.set(child, replica)
     guard()
     void child.exited.then(guard)
-    void child.ended.then((ending) => this.onEnded(child, place, ending))
+    void child.ended.then((ending) => this.onEnded(child, replica, ending))
     return child
   }
 
-  private onEnded(child: Child, place: Place, {code, cause}: Ending): void {
+  private onEnded(child: Child, replica: Replica, {code, cause}: Ending): void {
     const {pid} = child.peer
-    const news = `The ${place.plan.role} with pid ${pid} ${cause}.`
+    const news = `The ${replica.plan.role} with pid ${pid} ${cause}.`
     this.children.delete(child)
-    if (this.isDraining || place.child !== child) {
+    if (this.isDraining || replica.child !== child) {
       if (code !== 0 && child.readyAt) this.log.warn(news)
       return
     }
-    place.child = undefined
-    place.lastExit = {pid, cause, at: Date.now()}
+    replica.child = undefined
+    replica.lastExit = {pid, cause, at: Date.now()}
     // The child has said why, in a line of its own, and another would only say it again.
     if (!this.isUp && (code === 1 || code === 2)) return void this.drain(code)
 
-    const delayMs = place.noteLoss(child, performance.now())
+    const delayMs = replica.noteLoss(child, performance.now())
     if (delayMs === undefined) {
       this.log.error(
         `${news} None has booted in ${this.options.respawn.maxFailedBoots} tries, so the hypervisor gives up.`,
@@ -161,27 +161,27 @@ export class Supervisor implements Supervised {
     this.log.warn(`${news} Starting another${delayMs ? ` in ${delayMs} ms` : ''}.`)
     const timer = setTimeout(() => {
       this.respawnTimers.delete(timer)
-      if (place.child) return
-      place.respawns++
-      place.child = this.start(place)
+      if (replica.child) return
+      replica.respawns++
+      replica.child = this.start(replica)
     }, delayMs)
     this.respawnTimers.add(timer)
   }
 
   /** The successor serves before its predecessor drains, so the port stays open. False ends the round. */
-  private async replace(place: Place): Promise<boolean> {
+  private async replace(replica: Replica): Promise<boolean> {
     if (this.isDraining) return false
-    const successor = this.start(place)
+    const successor = this.start(replica)
     const booted = await successor.booted
     if (this.isDraining) return false
     if (!booted) {
       const {cause} = await successor.ended
-      this.log.error(`A new ${place.plan.role} ${cause} before it was ready, so the remaining children stay.`)
+      this.log.error(`A new ${replica.plan.role} ${cause} before it was ready, so the remaining children stay.`)
       return false
     }
-    const predecessor = place.child
-    place.child = successor
-    place.respawns++
+    const predecessor = replica.child
+    replica.child = successor
+    replica.respawns++
     if (predecessor) await this.retire(predecessor)
     return true
   }

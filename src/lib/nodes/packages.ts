@@ -8,7 +8,7 @@ export interface PackageCredential {
   readonly lineage: readonly string[]
   readonly fields: readonly string[]
   /** Sends a call with the node's credential of this type. */
-  place(call: Call, context: NodeContext<unknown>, itemIndex: number): Promise<HttpResponse>
+  send(call: Call, context: NodeContext<unknown>, itemIndex: number): Promise<HttpResponse>
 }
 
 /** What the node packages that the user has installed add to baton's own nodes. */

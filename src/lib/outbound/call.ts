@@ -24,7 +24,7 @@ export function requestOf(call: Call, files: CallHost['files']): HttpRequest {
 }
 
 /** `additionsFor` is asked again for each redirect that stays at the first origin, and for no other. */
-export function place(
+export function sendCall(
   call: Call,
   host: CallHost,
   additionsFor?: (request: HttpRequest) => Additions,

@@ -4,7 +4,7 @@ import {NodeOperationError} from '../engine/errors.js'
 import {digestOf} from '../support/digest.js'
 import {messageOf} from '../support/errors.js'
 import {isJsonObject, type JsonObject, parseJson} from '../support/json.js'
-import {type Call, type CallHost, place} from './call.js'
+import {type Call, type CallHost, sendCall} from './call.js'
 import {parseUrl, readText} from './client.js'
 import {basicAuthorization} from './connections.js'
 import {NodeApiError, statusError} from './errors.js'
@@ -71,7 +71,7 @@ export function tokenRequest(asker: Asker): (fields: JsonObject) => Promise<Json
 
 async function ask(call: Call, {settings, files}: Asker): Promise<JsonObject> {
   // Stopping the execution must not lose a token that the service has already replaced.
-  const response = await place(call, {settings, files, signal: new AbortController().signal})
+  const response = await sendCall(call, {settings, files, signal: new AbortController().signal})
   const text = await readText(response)
   const answer = parseJson(text) ?? Object.fromEntries(new URLSearchParams(text))
   const fields = isJsonObject(answer) ? answer : {}

@@ -1,6 +1,6 @@
 import type {NodeSettings} from '../config/nodes.js'
 import type {Logger} from '../support/log.js'
-import type {Peer} from './channel.js'
+import type {Peer} from './call-channel.js'
 import {HostProcess} from './host-process.js'
 import type {HostMethods} from './protocol.js'
 

@@ -4,7 +4,7 @@ import {createInterface} from 'node:readline'
 import type {NodeSettings} from '../config/nodes.js'
 import {NodeOperationError} from '../engine/errors.js'
 import type {Logger} from '../support/log.js'
-import {Channel, type Message, type Peer} from './channel.js'
+import {CallChannel, type Message, type Peer} from './call-channel.js'
 import type {HostMethods} from './protocol.js'
 
 const PING_MS = 250
@@ -16,7 +16,7 @@ const WITHHELD = /^(N8N_ENCRYPTION_KEY|BATON_API_KEY|DB_|QUEUE_BULL_|NODE_UNIQUE
 /** One package host. Its death, from whatever cause, fails the calls that it had and nothing else. */
 export class HostProcess {
   private readonly child: ChildProcess
-  private readonly channel: Channel<HostMethods>
+  private readonly channel: CallChannel<HostMethods>
   readonly ended: Promise<void>
   private openCalls = 0
   /** Counted in pings rather than by the clock, so that a pause of this process is not held against the host. */
@@ -36,7 +36,7 @@ export class HostProcess {
       stdio: ['ignore', 'pipe', 'pipe', 'ipc'],
     })
     // A message that cannot be delivered means that the host has ended, which is dealt with below.
-    this.channel = new Channel((message) => this.child.send(message, () => {}), {})
+    this.channel = new CallChannel((message) => this.child.send(message, () => {}), {})
     this.child.on('message', (message) => {
       this.missedPings = 0
       this.channel.receive(message as Message)

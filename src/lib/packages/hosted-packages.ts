@@ -4,8 +4,8 @@ import {installCommand, type PackageCredential, type Packages} from '../nodes/pa
 import {messageOf} from '../support/errors.js'
 import type {Logger} from '../support/log.js'
 import {hostedNode} from './adapter/hosted-node.js'
-import {placeWithHostedCredential} from './adapter/http-credentials.js'
-import type {Hosting} from './adapter/session.js'
+import type {Hosting} from './adapter/hosting.js'
+import {sendWithHostedCredential} from './adapter/http-credentials.js'
 import {type CredentialDescription, withAncestors} from './description.js'
 import {HostPool} from './host-pool.js'
 import {type InstalledPackage, installedPackages, splitType} from './installed.js'
@@ -56,8 +56,8 @@ export class HostedPackages implements Packages {
     return {
       lineage,
       fields: properties.filter((field) => field.type !== 'notice').map(({name}) => name),
-      place: (call, context, itemIndex) =>
-        placeWithHostedCredential(call, {credentialType: type, itemIndex}, context, this.hosting),
+      send: (call, context, itemIndex) =>
+        sendWithHostedCredential(call, {credentialType: type, itemIndex}, context, this.hosting),
     }
   }
 

@@ -8,13 +8,13 @@ import type {Json, JsonObject} from '../support/json.js'
 import type {LogLevel} from '../support/log.js'
 import type {WorkflowDefinition, WorkflowNode} from '../workflow/definition.js'
 import type {BinaryData, ExecutionMode, Item, RunError, Source} from '../workflow/items.js'
-import type {Method} from './channel.js'
+import type {Method} from './call-channel.js'
 
 /** Stands for a parameter's value that is no JSON. No JSON holds a `Map`, so no data can pass for one. */
 export type Special = Map<'failure', RunError> | Map<'dateTime', {readonly iso: string; readonly zone: string}>
 
 /** All that a node can ask for without waiting. */
-export interface Briefing {
+export interface CallFacts {
   /** Its parameters have their defaults, and their expressions as they were written. */
   readonly node: WorkflowNode
   /** The type of its class: the node's own, without `Tool`. */
@@ -111,19 +111,19 @@ export type HostMethods = {
   readonly ping: Method<void, void>
   /** As JSON text, which leaves out their functions. */
   readonly describe: Method<string, string>
-  readonly execute: Method<Briefing, Report, NodeServices>
-  readonly poll: Method<Briefing, Report, NodeServices>
+  readonly execute: Method<CallFacts, Report, NodeServices>
+  readonly poll: Method<CallFacts, Report, NodeServices>
   /** Lasts until it is aborted, or the node gives up. */
-  readonly listen: Method<Briefing, Report, ListenerServices>
+  readonly listen: Method<CallFacts, Report, ListenerServices>
   readonly hook: Method<
-    Briefing & {readonly webhook: string; readonly wish: 'register' | 'unregister'},
+    CallFacts & {readonly webhook: string; readonly wish: 'register' | 'unregister'},
     Report,
     NodeServices
   >
-  readonly webhook: Method<Briefing & {readonly request: IncomingRequest}, WebhookReport, NodeServices>
+  readonly webhook: Method<CallFacts & {readonly request: IncomingRequest}, WebhookReport, NodeServices>
   /** `attempt` sends the request and gives its status. It is called again if the credential has been renewed. */
   readonly authenticate: Method<
-    Briefing & {readonly credentialType: string; readonly itemIndex: number; readonly request: PlainRequest},
+    CallFacts & {readonly credentialType: string; readonly itemIndex: number; readonly request: PlainRequest},
     void,
     NodeServices & {readonly attempt: Method<PlainRequest, number>}
   >

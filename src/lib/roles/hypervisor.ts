@@ -1,7 +1,7 @@
 import {createRequire} from 'node:module'
 import type {Settings} from '../config/settings.js'
-import {RESPAWN_POLICY} from '../hypervisor/place.js'
 import {type ClusterShape, planChildren} from '../hypervisor/plan.js'
+import {RESPAWN_POLICY} from '../hypervisor/replica.js'
 import {superviseUntilDrained} from '../hypervisor/signals.js'
 import {createLogger} from '../support/log.js'
 

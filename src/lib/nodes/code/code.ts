@@ -3,8 +3,9 @@ import {NodeOperationError} from '../../engine/errors.js'
 import {isJsonObject} from '../../support/json.js'
 import type {Item} from '../../workflow/items.js'
 import {defineNode} from '../define-node.js'
+import type {CodeContext} from './context.js'
 import {checkItemKeys, returnedObjects, toItems} from './returned-items.js'
-import {type CodeContext, codeError, returnedValue, runCode} from './run-code.js'
+import {codeError, returnedValue, runCode} from './run-code.js'
 
 export const code = defineNode({
   type: 'n8n-nodes-base.code',

@@ -2,7 +2,7 @@ import {NodeOperationError} from '../../engine/errors.js'
 import {packBytes, unpackBytes} from '../../sandbox/bytes.js'
 import type {Json} from '../../support/json.js'
 import type {BinaryData} from '../../workflow/items.js'
-import type {CodeContext} from './run-code.js'
+import type {CodeContext} from './context.js'
 
 /** Its arguments come from workflow code and may be anything. Buffers pass in both directions, at any depth. */
 type Helper = (context: CodeContext, ...args: never[]) => unknown
@@ -42,14 +42,14 @@ const requesting =
   (translation: 'fromOptions' | 'fromLegacyOptions'): Helper =>
   async ({host}, first: unknown, second?: object) => {
     // Code may end without awaiting this call, so the checkpoint begins before anything else is awaited.
-    const [, options, {place}, {resultOf}] = await Promise.all([
+    const [, options, {sendCall}, {resultOf}] = await Promise.all([
       host.checkpoint(),
       import('../../outbound/helper-options.js'),
       import('../../outbound/call.js'),
       import('../../outbound/helper-results.js'),
     ])
     const request = options[translation](first, second)
-    return resultOf(await place(request.call, host), request)
+    return resultOf(await sendCall(request.call, host), request)
   }
 
 /**

@@ -1,14 +1,12 @@
 import {NodeOperationError} from '../../engine/errors.js'
-import type {NodeContext} from '../../engine/node-type.js'
 import {keepCustomData} from '../../expressions/evaluate.js'
 import {takeSnapshot} from '../../expressions/snapshot.js'
 import type {CodeAnswer, CodeFailure, CodeInput, CodeResult, Dialect} from '../../sandbox/code-protocol.js'
 import {type CompiledCode, compileCode} from '../../sandbox/compile-code.js'
 import {type Json, type JsonObject, setOwn} from '../../support/json.js'
 import type {WorkflowNode} from '../../workflow/definition.js'
+import type {CodeContext} from './context.js'
 import {callHelper} from './helpers.js'
-
-export type CodeContext = Pick<NodeContext<unknown>, 'node' | 'items' | 'inputs' | 'scope' | 'host' | 'continueOnFail'>
 
 export interface RunCodeOptions {
   /** Calls the code once for each item, which it sees as `item`. Otherwise it is called once and sees `items`. */

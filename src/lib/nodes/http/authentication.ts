@@ -1,34 +1,25 @@
 import {createHash, randomBytes} from 'node:crypto'
 import {NodeOperationError} from '../../engine/errors.js'
-import type {ExecutionHost} from '../../engine/host.js'
 import type {NodeContext} from '../../engine/node-type.js'
-import {type Additions, type Call, place} from '../../outbound/call.js'
+import {type Additions, type Call, sendCall} from '../../outbound/call.js'
 import type {HttpRequest, HttpResponse} from '../../outbound/client.js'
 import {basicAuthorization} from '../../outbound/connections.js'
 import {asHeaders} from '../../outbound/fields.js'
 import {oAuth1Signer} from '../../outbound/oauth1.js'
 import {isJsonObject, type JsonObject, parseJson} from '../../support/json.js'
-import type {WorkflowNode} from '../../workflow/definition.js'
 import type {Packages} from '../packages.js'
-import {placeWithOAuth2} from './oauth2.js'
-
-export interface Authenticated {
-  readonly node: WorkflowNode
-  readonly host: ExecutionHost
-  readonly type: string
-  readonly itemIndex: number
-  readonly fields: JsonObject
-}
+import type {NodeCredential} from './credential.js'
+import {sendWithOAuth2} from './oauth2.js'
 
 /** A service may offer several schemes in one header. */
 const DIGEST_CHALLENGE = /(?:^|,)\s*digest ((?:\s*[\w-]+=(?:"[^"]*"|[^\s,]*)\s*,?)+)/i
 
-type Scheme = (call: Call, credential: Authenticated) => Promise<HttpResponse>
+type Scheme = (call: Call, credential: NodeCredential) => Promise<HttpResponse>
 
 const adding =
   (additions: (fields: JsonObject) => Additions): Scheme =>
   (call, {host, fields}) =>
-    place(call, host, () => additions(fields))
+    sendCall(call, host, () => additions(fields))
 
 /** n8n's generic credential types. */
 const SCHEMES: Readonly<Record<string, Scheme>> = {
@@ -37,9 +28,9 @@ const SCHEMES: Readonly<Record<string, Scheme>> = {
   httpHeaderAuth: adding(({name, value}) => ({headers: asHeaders({[`${name}`]: value}, false)})),
   httpQueryAuth: adding(({name, value}) => ({query: {[`${name}`]: value ?? ''}})),
   httpCustomAuth: adding(customAdditions),
-  httpDigestAuth: placeWithDigest,
-  oAuth1Api: placeWithOAuth1,
-  oAuth2Api: placeWithOAuth2,
+  httpDigestAuth: sendWithDigest,
+  oAuth1Api: sendWithOAuth1,
+  oAuth2Api: sendWithOAuth2,
 }
 
 export function isGenericCredential(type: string): boolean {
@@ -47,9 +38,9 @@ export function isGenericCredential(type: string): boolean {
 }
 
 /** Sends a call with the node's credential of this type. */
-export async function placeAuthenticated(
+export async function sendWithCredential(
   call: Call,
-  {type, itemIndex}: Pick<Authenticated, 'type' | 'itemIndex'>,
+  {type, itemIndex}: Pick<NodeCredential, 'type' | 'itemIndex'>,
   context: NodeContext<unknown>,
   packages: Packages | undefined,
 ): Promise<HttpResponse> {
@@ -60,7 +51,7 @@ export async function placeAuthenticated(
   if (scheme) return scheme(call, {node, host, type, itemIndex, fields})
   const hosted = await packages?.credential(type)
   if (!hosted) throw new NodeOperationError(`HTTP Request cannot authenticate with a ${type} credential`)
-  return hosted.place(call, context, itemIndex)
+  return hosted.send(call, context, itemIndex)
 }
 
 function assertAllowed({hostname}: URL, {allowedHttpRequestDomains: rule = 'all', allowedDomains}: JsonObject): void {
@@ -82,12 +73,12 @@ function customAdditions({json}: JsonObject): Additions {
   return {headers, query: custom.qs ?? undefined, body: custom.body} as Additions
 }
 
-async function placeWithDigest(call: Call, {host, fields}: Authenticated): Promise<HttpResponse> {
-  const refusal = await place(call, host)
+async function sendWithDigest(call: Call, {host, fields}: NodeCredential): Promise<HttpResponse> {
+  const refusal = await sendCall(call, host)
   const challenge = DIGEST_CHALLENGE.exec(`${refusal.headers['www-authenticate']}`)?.[1]
   if (refusal.status !== 401 || !challenge) return refusal
   refusal.body.destroy()
-  return place(call, host, (request) => ({headers: {authorization: answerChallenge(challenge, request, fields)}}))
+  return sendCall(call, host, (request) => ({headers: {authorization: answerChallenge(challenge, request, fields)}}))
 }
 
 /** RFC 7616, for the quality of protection `auth` or none. */
@@ -114,7 +105,7 @@ function answerChallenge(challenge: string, {method, url}: HttpRequest, {user, p
   return `Digest ${[...parts, `algorithm=${algorithm}`, ...(qop ? ['qop=auth', `nc=${count}`] : [])].join(', ')}`
 }
 
-async function placeWithOAuth1(call: Call, {host, fields}: Authenticated): Promise<HttpResponse> {
+async function sendWithOAuth1(call: Call, {host, fields}: NodeCredential): Promise<HttpResponse> {
   const sign = await oAuth1Signer(fields)
-  return place(call, host, (request) => ({headers: {authorization: sign(request)}}))
+  return sendCall(call, host, (request) => ({headers: {authorization: sign(request)}}))
 }

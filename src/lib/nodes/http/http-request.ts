@@ -1,7 +1,7 @@
 import {setTimeout as sleep} from 'node:timers/promises'
 import {NodeOperationError, toRunError} from '../../engine/errors.js'
 import type {NodeContext, NodeResult, NodeType} from '../../engine/node-type.js'
-import {type Call, place} from '../../outbound/call.js'
+import {type Call, sendCall} from '../../outbound/call.js'
 import {readText} from '../../outbound/client.js'
 import type {Tls} from '../../outbound/dial.js'
 import {statusError} from '../../outbound/errors.js'
@@ -14,7 +14,7 @@ import {defineNode, defineVersions} from '../define-node.js'
 import {CREDENTIAL_HINT, type Packages} from '../packages.js'
 import {tolerate} from '../shared/each-item.js'
 import {missing} from '../shared/parameters.js'
-import {isGenericCredential, placeAuthenticated} from './authentication.js'
+import {isGenericCredential, sendWithCredential} from './authentication.js'
 import {legacyOrderOf, legacyParameters} from './legacy-parameters.js'
 import {PER_PAGE, paginate} from './pagination.js'
 import {credentialTypeOf, type Order, orderOf, parameters} from './parameters.js'
@@ -126,8 +126,8 @@ async function request(
   const first = certificate ? {...order.call, tls: {...order.call.tls, ...certificate}} : order.call
   const fetch = async (call: Call, tolerated: readonly number[] = []): Promise<Answer> => {
     const response = await (credentialType
-      ? placeAuthenticated(call, {type: credentialType, itemIndex}, context, packages)
-      : place(call, host))
+      ? sendWithCredential(call, {type: credentialType, itemIndex}, context, packages)
+      : sendCall(call, host))
     const isFailure = response.status >= 300 && !reading.neverError && !tolerated.includes(response.status)
     if (isFailure) throw statusError(response.status, await readText(response))
     return read(response, reading, host.files)

@@ -1,14 +1,14 @@
-import {type Call, place} from '../../outbound/call.js'
+import {type Call, sendCall} from '../../outbound/call.js'
 import type {HttpResponse} from '../../outbound/client.js'
 import {tokenRequest, tokensOf} from '../../outbound/tokens.js'
 import type {JsonObject} from '../../support/json.js'
 import {credentialNameOf} from '../../workflow/definition.js'
-import type {Authenticated} from './authentication.js'
+import type {NodeCredential} from './credential.js'
 
 /** Uses the stored token, and gets a new one when there is none or the service says that it has expired. */
-export async function placeWithOAuth2(call: Call, credential: Authenticated): Promise<HttpResponse> {
+export async function sendWithOAuth2(call: Call, credential: NodeCredential): Promise<HttpResponse> {
   const attempt = (fields: JsonObject): Promise<HttpResponse> =>
-    place(call, credential.host, () => ({headers: {authorization: `Bearer ${tokensOf(fields).access_token}`}}))
+    sendCall(call, credential.host, () => ({headers: {authorization: `Bearer ${tokensOf(fields).access_token}`}}))
   const fields = tokensOf(credential.fields).access_token
     ? credential.fields
     : await renew(credential.fields, credential)
@@ -19,7 +19,7 @@ export async function placeWithOAuth2(call: Call, credential: Authenticated): Pr
 }
 
 /** A refresh token may work only once, so of all who find the same token expired, one renews it and the rest use that. */
-function renew(expired: JsonObject, {node, type, host, itemIndex}: Authenticated): Promise<JsonObject> {
+function renew(expired: JsonObject, {node, type, host, itemIndex}: NodeCredential): Promise<JsonObject> {
   const {settings, files, execution} = host
   const request = tokenRequest({
     settings,

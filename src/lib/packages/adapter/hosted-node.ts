@@ -3,17 +3,12 @@ import type {WorkflowNode} from '../../workflow/definition.js'
 import type {NodeDescription} from '../description.js'
 import {countMain, isPartOfAnAgent} from '../limits.js'
 import {Described} from './described.js'
-import {type Hosting, Session} from './session.js'
+import {HostedCall} from './hosted-call.js'
+import type {HostedType, Hosting} from './hosting.js'
 import {triggerOf} from './triggers.js'
 
 /** Operations that pause the execution until someone answers on a page of n8n's. */
 const WAITING_OPERATIONS = ['sendAndWait', 'dispatchAndWait']
-
-export interface HostedType extends Hosting {
-  /** The type of the class that runs. */
-  readonly type: string
-  describe(node: WorkflowNode): Described
-}
 
 /** Presents a package's node as any other. `type` differs from `classType` when it is that node as a tool. */
 export function hostedNode(
@@ -62,7 +57,7 @@ async function run(context: NodeContext<unknown>, hosted: HostedType): Promise<N
   // A package may reach the outside by any means, so the whole node counts as a call to it.
   await checkpoint()
   const {credentials, files} = host
-  const around = {
+  const environment = {
     scope,
     inputs,
     credentials,
@@ -72,9 +67,9 @@ async function run(context: NodeContext<unknown>, hosted: HostedType): Promise<N
     staticData: await host.staticData(),
     state: context.state(),
   }
-  const session = new Session(hosted.describe(context.node).node, around, hosted)
+  const hostedCall = new HostedCall(hosted.describe(context.node).node, environment, hosted)
   const parameters = Array.from({length: Math.max(items.length, 1)}, (_, index) => context.parameters.forItem(index))
-  const briefing = session.brief(hosted.type, parameters)
-  const outputs = session.accept(await hosted.hosts.call('execute', briefing, session.services, host.signal))
+  const facts = hostedCall.factsFor(hosted.type, parameters)
+  const outputs = hostedCall.accept(await hosted.hosts.call('execute', facts, hostedCall.services, host.signal))
   return outputs ? {outputs} : {outputs: [], leavesNoRun: true}
 }

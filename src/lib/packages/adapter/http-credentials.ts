@@ -1,25 +1,26 @@
 import {isDeepStrictEqual} from 'node:util'
 import type {NodeContext} from '../../engine/node-type.js'
-import {type Additions, type Call, place} from '../../outbound/call.js'
+import {type Additions, type Call, sendCall} from '../../outbound/call.js'
 import {type HttpResponse, parseUrl} from '../../outbound/client.js'
 import {basicAuthorization} from '../../outbound/connections.js'
 import {asText, type Body, type Fields, FORM_TYPE, withQuery} from '../../outbound/payloads.js'
 import {isJsonObject} from '../../support/json.js'
 import type {PlainRequest} from '../protocol.js'
-import {type Hosting, Session} from './session.js'
+import {HostedCall} from './hosted-call.js'
+import type {Hosting} from './hosting.js'
 
 /**
  * Sends a call of the HTTP Request node with a package's credential type. The host only works out what the credential
  * adds; the request leaves from this process, so its files and its answer never cross to the host.
  */
-export async function placeWithHostedCredential(
+export async function sendWithHostedCredential(
   call: Call,
   wanted: {readonly credentialType: string; readonly itemIndex: number},
   {node, scope, host}: NodeContext<unknown>,
   hosting: Hosting,
 ): Promise<HttpResponse> {
-  const around = {scope: {...scope, inputs: []}, credentials: host.credentials, files: host.files, staticData: {}}
-  const session = new Session({...node, parameters: {}}, around, hosting)
+  const environment = {scope: {...scope, inputs: []}, credentials: host.credentials, files: host.files, staticData: {}}
+  const hostedCall = new HostedCall({...node, parameters: {}}, environment, hosting)
   const request = plainRequestOf(call)
   let response: HttpResponse | undefined
   const attempt = async (signed: PlainRequest): Promise<number> => {
@@ -28,11 +29,11 @@ export async function placeWithHostedCredential(
     // A type that signs the query moves it into the address.
     const moved = signed.url === request.url ? {} : {url: parseUrl(signed.url), query: {}}
     const additions = additionsIn(signed, request)
-    response = await place({...call, ...moved, tls}, host, () => additions)
+    response = await sendCall({...call, ...moved, tls}, host, () => additions)
     return response.status
   }
-  const briefing = {...session.brief(node.type, []), ...wanted, request}
-  await hosting.hosts.call('authenticate', briefing, {...session.services, attempt}, host.signal)
+  const facts = {...hostedCall.factsFor(node.type, []), ...wanted, request}
+  await hosting.hosts.call('authenticate', facts, {...hostedCall.services, attempt}, host.signal)
   return response as HttpResponse
 }
 

@@ -6,9 +6,9 @@ import {BatonError} from '../../support/errors.js'
 import type {Json, JsonObject} from '../../support/json.js'
 import type {NodeDescription} from '../description.js'
 import {countMain} from '../limits.js'
-import type {Briefing} from '../protocol.js'
-import type {HostedType} from './hosted-node.js'
-import {Session} from './session.js'
+import type {CallFacts} from '../protocol.js'
+import {HostedCall} from './hosted-call.js'
+import type {HostedType} from './hosting.js'
 import {webhooksOf} from './webhooks.js'
 
 const EVERY_MINUTE = {item: [{mode: 'everyMinute'}]}
@@ -19,10 +19,10 @@ export function triggerOf(description: NodeDescription, hosted: HostedType): Tri
   return countMain(description.inputs) === 0 && countMain(description.outputs) > 0 ? listening(hosted) : undefined
 }
 
-async function open(context: TriggerContext, hosted: HostedType): Promise<{session: Session; briefing: Briefing}> {
+async function open(context: TriggerContext, hosted: HostedType): Promise<{hostedCall: HostedCall; facts: CallFacts}> {
   const {scope, credentials, files} = context
   const described = hosted.describe(context.node)
-  const session = new Session(
+  const hostedCall = new HostedCall(
     described.node,
     {scope, credentials, files, staticData: await context.staticData()},
     hosted,
@@ -33,7 +33,7 @@ async function open(context: TriggerContext, hosted: HostedType): Promise<{sessi
     `${publicUrl}/${paths.webhook}/${path.replace(/[ #%?]/g, encodeURIComponent)}`,
   ])
   const parameters = described.complete(await context.parameters())
-  return {session, briefing: session.brief(hosted.type, [parameters], Object.fromEntries(urls))}
+  return {hostedCall, facts: hostedCall.factsFor(hosted.type, [parameters], Object.fromEntries(urls))}
 }
 
 function polling(hosted: HostedType): Trigger {
@@ -41,8 +41,8 @@ function polling(hosted: HostedType): Trigger {
     kind: 'poll',
     ticks: (_node, {pollTimes = EVERY_MINUTE}, timezone) => ticksOfTimes(pollTimes, timezone),
     async poll(context, signal) {
-      const {session, briefing} = await open(context, hosted)
-      return session.accept(await hosted.hosts.call('poll', briefing, session.services, signal))
+      const {hostedCall, facts} = await open(context, hosted)
+      return hostedCall.accept(await hosted.hosts.call('poll', facts, hostedCall.services, signal))
     },
   }
 }
@@ -51,29 +51,29 @@ function listening(hosted: HostedType): Trigger {
   return {
     kind: 'listen',
     async listen(context, listener, signal) {
-      const {session, briefing} = await open(context, hosted)
+      const {hostedCall, facts} = await open(context, hosted)
       const report = await hosted.hosts.call(
         'listen',
-        briefing,
+        facts,
         {
-          ...session.services,
+          ...hostedCall.services,
           listening: () => listener.ready(),
-          emit: ({key, awaitsEnd, ...emitted}) => listener.emit(session.accept(emitted) ?? [], {key, awaitsEnd}),
+          emit: ({key, awaitsEnd, ...emitted}) => listener.emit(hostedCall.accept(emitted) ?? [], {key, awaitsEnd}),
           emitFailure: (error) => listener.fail(error),
         },
         signal,
       )
-      session.accept(report)
+      hostedCall.accept(report)
     },
   }
 }
 
 function called(hosted: HostedType): Trigger {
   const hook = (wish: 'register' | 'unregister') => async (context: TriggerContext, signal: AbortSignal) => {
-    const {session, briefing} = await open(context, hosted)
-    for (const webhook of Object.keys(briefing.webhookUrls)) {
-      const memory = session.current()
-      session.accept(await hosted.hosts.call('hook', {...briefing, memory, webhook, wish}, session.services, signal))
+    const {hostedCall, facts} = await open(context, hosted)
+    for (const webhook of Object.keys(facts.webhookUrls)) {
+      const memory = hostedCall.current()
+      hostedCall.accept(await hosted.hosts.call('hook', {...facts, memory, webhook, wish}, hostedCall.services, signal))
     }
   }
   return {
@@ -89,16 +89,16 @@ function called(hosted: HostedType): Trigger {
 async function receive(context: CallContext, hosted: HostedType): Promise<Reception> {
   const {method, url, ip, headers, params, query} = context.call
   const body = await context.call.body({raw: 'also'})
-  const {session, briefing} = await open(context, hosted)
-  const candidates = webhooksOf(hosted.describe(context.node), briefing.workflow.id).filter(
+  const {hostedCall, facts} = await open(context, hosted)
+  const candidates = webhooksOf(hosted.describe(context.node), facts.workflow.id).filter(
     (each) => each.method === method,
   )
   const {name = '', fields = {}} = candidates.find(({path}) => url.endsWith(`/${path}`)) ?? {}
   const request = {webhook: name, method, url, ip, headers, params, query, body}
   const report = await inTime(context, hosted, (overdue) =>
-    hosted.hosts.call('webhook', {...briefing, request}, session.services, overdue),
+    hosted.hosts.call('webhook', {...facts, request}, hostedCall.services, overdue),
   )
-  const items = session.accept(report)
+  const items = hostedCall.accept(report)
   const {response, answer} = report
   if (items) return {kind: 'run', items, reply: response ? {mode: 'onReceived', response} : replyOf(fields, answer)}
   if (response) return {kind: 'answer', response}

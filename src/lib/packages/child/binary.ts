@@ -72,7 +72,7 @@ export async function prepareBinary(call: NodeCall, given: Content, path?: strin
 /** The file that a parameter names, or that it holds itself. */
 export function fileOf(call: NodeCall, itemIndex: number, field: string | BinaryData, inputIndex = 0): BinaryData {
   if (isJsonObject(field)) return field as BinaryData
-  const {binary} = call.briefing.inputs[inputIndex]?.[itemIndex] ?? {}
+  const {binary} = call.facts.inputs[inputIndex]?.[itemIndex] ?? {}
   const name = `${field}`
   const file = binary && Object.hasOwn(binary, name) ? binary[name] : undefined
   if (file) return file

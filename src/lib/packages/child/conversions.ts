@@ -59,7 +59,7 @@ export function validate(
   }
   if (part !== 'value' || path !== `${top}.value` || !isJsonObject(value)) return value
 
-  const mapper = get(call.briefing.node.parameters, top) as Mapper
+  const mapper = get(call.facts.node.parameters, top) as Mapper
   const {mode, showTypeConversionOptions: isChosen} = property.typeOptions?.resourceMapper ?? {}
   const converted = Object.entries(value).map(([name, given]) => {
     const column = mapper.schema?.find(({id}) => id === name)

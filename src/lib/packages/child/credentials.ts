@@ -16,7 +16,7 @@ export class Credential {
     readonly type: string,
     private readonly itemIndex = 0,
   ) {
-    const find = (name: string): CredentialClass | undefined => call.loader.credential(name, call.briefing.type)
+    const find = (name: string): CredentialClass | undefined => call.loader.credential(name, call.facts.type)
     this.definition = find(type)
     ;({lineage: this.lineage, properties: this.properties} = withAncestors(type, find))
   }

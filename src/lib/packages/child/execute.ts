@@ -39,7 +39,7 @@ export async function execute(call: NodeCall): Promise<Report> {
 
 function outputsOf(call: NodeCall): Promise<Outputs> {
   const {execute: method, customOperations} = call.instance
-  const {resource, operation} = call.briefing.node.parameters
+  const {resource, operation} = call.facts.node.parameters
   const chosen = customOperations?.[`${resource}`]?.[`${operation}`] ?? method
   const functions = executeFunctions(call)
   return chosen ? call.invoke(chosen, functions) : runRouting(call, functions)
@@ -47,7 +47,7 @@ function outputsOf(call: NodeCall): Promise<Outputs> {
 
 /** n8n's `IExecuteFunctions`. What only its editor would show is dropped. */
 function executeFunctions(call: NodeCall): BaseFunctions {
-  const {node, type, inputs, source, memory} = call.briefing
+  const {node, type, inputs, source, memory} = call.facts
   const {signal} = call
   const base = baseFunctions(call)
   const ports = (side: NodeDescription['inputs']): unknown[] =>
@@ -85,7 +85,7 @@ function executeFunctions(call: NodeCall): BaseFunctions {
     getParentCallbackManager: () => undefined,
     getRunnerStatus: () => ({available: false}),
     isConsoleOutputRedacted: () => false,
-    isStreaming: () => call.briefing.isStreaming,
+    isStreaming: () => call.facts.isStreaming,
     sendChunk(kind: Chunk['type'], itemIndex: number, given?: JsonObject | string) {
       const content = typeof given === 'string' ? given : JSON.stringify(given)
       // Many nodes do not await this, so it must not reject.

@@ -21,7 +21,7 @@ export interface BaseFunctions extends Loose {
 
 /** What every method of a node finds on `this`, under n8n's names. */
 export function baseFunctions(call: NodeCall): BaseFunctions {
-  const {node, workflow, executionId, mode, publicUrl, memory, snapshot, webhookUrls} = call.briefing
+  const {node, workflow, executionId, mode, publicUrl, memory, snapshot, webhookUrls} = call.facts
   return {
     ...call.lacking('getKnownNodeTypes', 'getSignedResumeUrl', 'getInputConnectionData'),
     logger: loggerOf(call),

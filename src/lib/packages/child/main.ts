@@ -2,8 +2,8 @@
 import {writeSync} from 'node:fs'
 import {Worker} from 'node:worker_threads'
 import {messageOf} from '../../support/errors.js'
-import {Channel, type Message, type Peer} from '../channel.js'
-import type {Briefing, HostMethods, NodeServices} from '../protocol.js'
+import {CallChannel, type Message, type Peer} from '../call-channel.js'
+import type {CallFacts, HostMethods, NodeServices} from '../protocol.js'
 import {execute} from './execute.js'
 import {Loader} from './loader.js'
 import {NodeCall} from './node-call.js'
@@ -15,31 +15,26 @@ import {receiveWebhook} from './webhook.js'
 let loader: Loader
 
 /** Nodes leave it to n8n to give their own copy of Luxon the workflow's time zone. */
-function asCall<T>(
-  briefing: Briefing,
-  caller: Peer<NodeServices>,
-  work: (call: NodeCall) => T,
-  signal?: AbortSignal,
-): T {
-  const luxon = loader.dependency<Luxon>(briefing.type, 'luxon')
-  return inTimeZone(briefing.snapshot.timezone, luxon, () => work(new NodeCall(briefing, caller, loader, signal)))
+function asCall<T>(facts: CallFacts, caller: Peer<NodeServices>, work: (call: NodeCall) => T, signal?: AbortSignal): T {
+  const luxon = loader.dependency<Luxon>(facts.type, 'luxon')
+  return inTimeZone(facts.snapshot.timezone, luxon, () => work(new NodeCall(facts, caller, loader, signal)))
 }
 
-const channel = new Channel<Record<never, never>, HostMethods>((message) => process.send?.(message), {
+const channel = new CallChannel<Record<never, never>, HostMethods>((message) => process.send?.(message), {
   configure(settings) {
     loader = new Loader(settings)
   },
   ping() {},
   describe: (name) => JSON.stringify(loader.describe(name)),
-  execute: (briefing, caller) => asCall(briefing, caller, execute),
-  poll: (briefing, caller) => asCall(briefing, caller, poll),
+  execute: (facts, caller) => asCall(facts, caller, execute),
+  poll: (facts, caller) => asCall(facts, caller, poll),
   // A listener that is told to stop still has to say goodbye to its service.
-  listen: (briefing, caller) => asCall(briefing, caller, (call) => listen(call, caller), new AbortController().signal),
-  hook: (briefing, caller) => asCall(briefing, caller, (call) => hook(call, briefing.webhook, briefing.wish)),
-  webhook: (briefing, caller) => asCall(briefing, caller, (call) => receiveWebhook(call, briefing.request)),
-  authenticate: (briefing, caller) =>
-    asCall(briefing, caller, (call) =>
-      authenticateForHttpRequest(call, briefing, (request) => caller.call('attempt', request)),
+  listen: (facts, caller) => asCall(facts, caller, (call) => listen(call, caller), new AbortController().signal),
+  hook: (facts, caller) => asCall(facts, caller, (call) => hook(call, facts.webhook, facts.wish)),
+  webhook: (facts, caller) => asCall(facts, caller, (call) => receiveWebhook(call, facts.request)),
+  authenticate: (facts, caller) =>
+    asCall(facts, caller, (call) =>
+      authenticateForHttpRequest(call, facts, (request) => caller.call('attempt', request)),
     ),
 })
 

@@ -1,9 +1,9 @@
 import {type FailureDetails, NodeOperationError, toRunError} from '../../engine/errors.js'
 import type {JsonObject} from '../../support/json.js'
 import type {Item} from '../../workflow/items.js'
-import type {Peer} from '../channel.js'
+import type {Peer} from '../call-channel.js'
 import type {Subject} from '../display.js'
-import type {Briefing, NodeServices, Report} from '../protocol.js'
+import type {CallFacts, NodeServices, Report} from '../protocol.js'
 import type {Functions, NodeClass, Outputs, WorkflowLibrary} from './classes.js'
 import {Expressions} from './expressions.js'
 import type {Loader} from './loader.js'
@@ -22,27 +22,27 @@ export class NodeCall {
   private checkedAt = performance.now()
 
   constructor(
-    readonly briefing: Briefing,
+    readonly facts: CallFacts,
     readonly parent: Peer<NodeServices>,
     readonly loader: Loader,
     /** Stops the node's requests. */
     readonly signal: AbortSignal = parent.signal,
   ) {
-    this.expressions = new Expressions(briefing.snapshot)
-    this.files = new RemoteFiles(parent, briefing.inputs)
-    this.storedKeys = new Set(Object.keys(briefing.memory.staticData))
+    this.expressions = new Expressions(facts.snapshot)
+    this.files = new RemoteFiles(parent, facts.inputs)
+    this.storedKeys = new Set(Object.keys(facts.memory.staticData))
   }
 
   get instance(): NodeClass {
-    return this.loader.node(this.briefing.type, this.briefing.node.typeVersion)
+    return this.loader.node(this.facts.type, this.facts.node.typeVersion)
   }
 
   get library(): WorkflowLibrary | undefined {
-    return this.loader.library(this.briefing.type)
+    return this.loader.library(this.facts.type)
   }
 
   get subject(): Subject {
-    const {node, type} = this.briefing
+    const {node, type} = this.facts
     return {version: node.typeVersion, isTool: node.type !== type, features: this.instance.description.features}
   }
 
@@ -61,7 +61,7 @@ export class NodeCall {
   failure(message: string, details: FailureDetails = {}): Error {
     const {library} = this
     if (!library) return new NodeOperationError(message, details)
-    return new library.NodeOperationError(this.briefing.node, message, details)
+    return new library.NodeOperationError(this.facts.node, message, details)
   }
 
   /** Stands in for members of n8n's interface that baton lacks. */
@@ -70,15 +70,15 @@ export class NodeCall {
   }
 
   refuse(member: string): never {
-    const {name, type} = this.briefing.node
+    const {name, type} = this.facts.node
     throw this.failure(`Node "${name}" (${type}) uses ${member}, which baton does not provide`)
   }
 
   report(outputs?: Outputs): Report {
     if (outputs && !(Array.isArray(outputs) && outputs.every((items) => !items || Array.isArray(items)))) {
-      throw this.failure(`Node "${this.briefing.node.name}" did not return a list of items for each output`)
+      throw this.failure(`Node "${this.facts.node.name}" did not return a list of items for each output`)
     }
-    const {memory} = this.briefing
+    const {memory} = this.facts
     // Merely asking for static data must not store an empty entry over one that was made meanwhile.
     const kept = Object.entries(memory.staticData).filter(
       ([key, value]) => this.storedKeys.has(key) || Object.keys(value as JsonObject).length > 0,
@@ -91,7 +91,7 @@ export class NodeCall {
 
   private plain({json = {}, binary, pairedItem, error}: Item): Item {
     // Many nodes put mere text there, which n8n keeps as it is.
-    const kept = error && typeof error === 'object' ? toRunError(error, this.briefing.node) : error
+    const kept = error && typeof error === 'object' ? toRunError(error, this.facts.node) : error
     return {json, binary: binary && withoutLentIds(binary), pairedItem, error: kept || undefined}
   }
 }

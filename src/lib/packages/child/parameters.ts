@@ -24,7 +24,7 @@ export function readParameter(
   fallback?: unknown,
   options: ReadOptions = {},
 ): unknown {
-  const {node, parameters} = call.briefing
+  const {node, parameters} = call.facts
   const written: unknown = get(node.parameters, name)
   if (written === undefined && fallback === undefined) {
     throw call.failure(`Could not get parameter "${name}"`, {itemIndex, parameter: name})
@@ -43,7 +43,7 @@ export function readParameter(
 /** `$parameter`, in which a resource locator stands for its value. A parameter that cannot be read is absent. */
 export function allParameters(call: NodeCall, itemIndex: number): Loose {
   const values: Loose = {}
-  for (const [name, written] of Object.entries(call.briefing.node.parameters)) {
+  for (const [name, written] of Object.entries(call.facts.node.parameters)) {
     try {
       const extractValue = isJsonObject(written) && 'mode' in written && 'value' in written
       values[name] = readParameter(call, name, itemIndex, undefined, {extractValue, skipValidation: true})
@@ -70,7 +70,7 @@ const found = new WeakMap<NodeCall, Map<string, Property | undefined>>()
 function findProperty(call: NodeCall, path: string): Property | undefined {
   const known = found.get(call) ?? new Map<string, Property | undefined>()
   found.set(call, known)
-  const top = call.briefing.node.parameters
+  const top = call.facts.node.parameters
   const descend = (properties: readonly Property[], values: unknown, steps: string[]): Property | undefined => {
     const [name = '', ...rest] = steps
     if (Array.isArray(values)) return descend(properties, values[Number(name)], rest)

@@ -4,8 +4,8 @@ import {buffer} from 'node:stream/consumers'
 import mapValues from 'lodash-es/mapValues.js'
 import type {FileDescription, Files} from '../../engine/host.js'
 import type {BinaryData} from '../../workflow/items.js'
-import type {Peer} from '../channel.js'
-import type {Briefing, NodeServices} from '../protocol.js'
+import type {Peer} from '../call-channel.js'
+import type {CallFacts, NodeServices} from '../protocol.js'
 
 /** In n8n every file has an id, and nodes choose how to upload by that. So one that is inline is lent an id here. */
 const INLINE = 'inline:'
@@ -23,7 +23,7 @@ export class RemoteFiles implements Files {
 
   constructor(
     private readonly parent: Peer<NodeServices>,
-    inputs: Briefing['inputs'],
+    inputs: CallFacts['inputs'],
   ) {
     for (const {binary = {}} of inputs.flatMap((items) => items ?? [])) {
       for (const file of Object.values(binary)) {

@@ -12,7 +12,7 @@ export function sshHelpers(call: NodeCall): Loose {
   return {
     updateLastUsed() {},
     async getSSHClient(fields: Loose, lifetime?: AbortController) {
-      const ssh = call.loader.dependency<{Client: new () => SshClient}>(call.briefing.type, 'ssh2')
+      const ssh = call.loader.dependency<{Client: new () => SshClient}>(call.facts.type, 'ssh2')
       if (!ssh) throw call.failure('An SSH tunnel needs the ssh2 package, which this package does not bring')
       const {sshHost: host, sshPort: port, sshUser: username, sshPassword: password, privateKey, passphrase} = fields
       const secret = fields.sshAuthenticateWith === 'privateKey' ? {privateKey, passphrase} : {password}

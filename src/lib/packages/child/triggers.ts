@@ -1,7 +1,7 @@
 import {toRunError} from '../../engine/errors.js'
 import {type Deferred, deferred, untilAborted} from '../../support/async.js'
 import type {Item} from '../../workflow/items.js'
-import type {Peer} from '../channel.js'
+import type {Peer} from '../call-channel.js'
 import type {ListenerServices, Report} from '../protocol.js'
 import {baseFunctions} from './functions.js'
 import type {NodeCall} from './node-call.js'

@@ -5,7 +5,7 @@ import {workerData} from 'node:worker_threads'
 import type {Database} from '../../store/database.js'
 import {beat} from '../../store/queries/owners.js'
 import {createLogger} from '../../support/log.js'
-import {PULSE_FD} from '../../transport/ipc/channel.js'
+import {PULSE_FD} from '../../transport/ipc/frame-channel.js'
 import {BEATS, LOOK_EVERY_MS, type StandInBrief, TURNS} from './stand-in.js'
 
 const OVERDUE_MS = 1500

@@ -6,7 +6,7 @@ import {inTime} from '../in-time.js'
 import type {Supervision} from '../supervision.js'
 import type {Backend, Member} from '../transports.js'
 import {IpcCache} from './cache.js'
-import {CHANNEL_FD} from './channel.js'
+import {CHANNEL_FD} from './frame-channel.js'
 import {IpcInstanceRegistry} from './instance-registry.js'
 import {IpcJobQueue} from './job-queue.js'
 import {IpcLeaderElection} from './leader-election.js'
@@ -46,7 +46,7 @@ export function openIpc(member: Member, socket: Duplex): IpcBackend {
     async close() {
       clearInterval(heartbeat)
       // The reply proves that the primary has read all that came before.
-      await link.farewell('info:ping')
+      await link.requestWhileClosing('info:ping')
       socket.destroy()
     },
   }

@@ -1,9 +1,9 @@
-import type {Channel} from './channel.js'
+import type {FrameChannel} from './frame-channel.js'
 
 /** A child, as the primary's hosts see it. */
 export interface Peer {
   readonly pid: number
-  readonly channel: Channel
+  readonly channel: FrameChannel
   /** False once it has missed a few heartbeats: it is frozen, or busy with one long computation. */
   readonly isResponsive: boolean
 }

@@ -41,7 +41,7 @@ export class IpcInstanceRegistry implements InstanceRegistry {
     clearInterval(this.timer)
     this.link.on('registry:ask', () => {})
     this.exits.clear()
-    return this.link.farewell('registry:unlist')
+    return this.link.requestWhileClosing('registry:unlist')
   }
 }
 

@@ -47,7 +47,7 @@ export class IpcJobQueue implements JobQueue {
 
   close(): Promise<void> {
     this.concurrency = 0
-    return this.link.farewell('queue:pause')
+    return this.link.requestWhileClosing('queue:pause')
   }
 
   private offerSlots(): void {

@@ -15,7 +15,7 @@ export class IpcLeaderElection extends Candidacy implements LeaderElection {
   }
 
   protected withdraw(): Promise<void> {
-    return this.link.farewell('leader:withdraw')
+    return this.link.requestWhileClosing('leader:withdraw')
   }
 }
 

@@ -1,7 +1,7 @@
 import type {Duplex} from 'node:stream'
 import {BatonError} from '../../support/errors.js'
 import {Roster} from '../../support/roster.js'
-import {Channel} from './channel.js'
+import {FrameChannel} from './frame-channel.js'
 
 type Handler = (tag: string, body: string) => void
 
@@ -15,13 +15,13 @@ const unavailable = (why: string): BatonError =>
 
 /** A child's end of its channel to the primary, which all its ipc clients share. */
 export class Link {
-  readonly channel: Channel
+  readonly channel: FrameChannel
   private readonly handlers = new Map<string, Handler>()
   private readonly requests = new Roster<number, Request>()
   private lastRequest = 0
 
   constructor(private readonly socket: Duplex) {
-    this.channel = new Channel(socket, (type, tag, body) => this.handlers.get(type)?.(tag, body))
+    this.channel = new FrameChannel(socket, (type, tag, body) => this.handlers.get(type)?.(tag, body))
     this.on('reply', (tag, body) => {
       this.requests.get(Number(tag))?.resolve(body ? JSON.parse(body) : undefined)
       this.requests.delete(Number(tag))
@@ -45,8 +45,8 @@ export class Link {
     })
   }
 
-  /** A request made while closing: a primary that is gone has nothing left to undo. */
-  async farewell(type: string): Promise<void> {
+  /** Never fails: a primary that is gone has nothing left to undo. */
+  async requestWhileClosing(type: string): Promise<void> {
     await this.request(type).catch(() => {})
   }
 }

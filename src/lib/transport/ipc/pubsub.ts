@@ -26,7 +26,7 @@ export class IpcPubSub implements PubSub {
   }
 
   async close(): Promise<void> {
-    await this.link.farewell('pubsub:detach')
+    await this.link.requestWhileClosing('pubsub:detach')
     this.listeners.clear()
   }
 }

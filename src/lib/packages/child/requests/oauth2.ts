@@ -49,7 +49,7 @@ export function renew(
   expired: JsonObject,
   options: OAuth2Options,
 ): Promise<JsonObject> {
-  const {node, executionId} = call.briefing
+  const {node, executionId} = call.facts
   const credentialName = credentialNameOf(node, credential.type)
   const request = tokenRequest({settings: call.loader.settings, files: call.files, executionId, credentialName})
   return credential.update(async (fields) => {

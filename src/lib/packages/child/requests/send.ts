@@ -1,6 +1,6 @@
 import type {Readable} from 'node:stream'
 import {buffer} from 'node:stream/consumers'
-import {place} from '../../../outbound/call.js'
+import {sendCall} from '../../../outbound/call.js'
 import {type HttpResponse, readBytes, readText} from '../../../outbound/client.js'
 import {NodeApiError} from '../../../outbound/errors.js'
 import {StoredFile} from '../../../outbound/helper-bodies.js'
@@ -43,7 +43,7 @@ export async function send(call: NodeCall, generation: Generation, given: Reques
   const stop = given.abortSignal instanceof AbortSignal ? AbortSignal.any([signal, given.abortSignal]) : signal
   await call.checkpoint()
   try {
-    const response = await place(request.call, {settings: call.loader.settings, files: call.files, signal: stop})
+    const response = await sendCall(request.call, {settings: call.loader.settings, files: call.files, signal: stop})
     const {status, statusText, headers} = response
     if (status >= 300 && !request.tolerates(status)) throw await refusal(response, request, generation)
     if (!given.useStream && given.encoding !== 'stream') return await resultOf(response, request)

@@ -28,7 +28,7 @@ export class ItemRequest {
     this.functions = {
       ...forAllItems,
       getItemIndex: () => itemIndex,
-      getInputData: (input = 0) => call.briefing.inputs[input]?.[itemIndex] ?? {json: {}},
+      getInputData: (input = 0) => call.facts.inputs[input]?.[itemIndex] ?? {json: {}},
       getNodeParameter: (name: string, fallback?: unknown, options?: ReadOptions) =>
         readParameter(call, name, itemIndex, fallback, options),
       evaluateExpression: (text: string, index = itemIndex) => call.expressions.ofAuthor(`=${text}`, index),

@@ -80,7 +80,7 @@ export class Planner {
   }
 
   private isShown(one: Property | Choice, path: string): boolean {
-    const top = this.call.briefing.node.parameters
+    const top = this.call.facts.node.parameters
     const siblings: unknown = path ? get(top, path.slice(0, -1)) : top
     return isDisplayed(one, lookupIn(isJsonObject(siblings) ? siblings : {}, top), this.call.subject)
   }

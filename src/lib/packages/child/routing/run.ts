@@ -22,7 +22,7 @@ interface RequestSettings {
 
 /** Runs a node that has no `execute`, by the `routing` rules of its parameters. */
 export async function runRouting(call: NodeCall, functions: BaseFunctions): Promise<Item[][]> {
-  const {node, inputs} = call.briefing
+  const {node, inputs} = call.facts
   const credentialType = credentialTypeOf(call)
   const $credentials = credentialType && (await new Credential(call, credentialType).read())
   const settingsFor = (index: number): RequestSettings =>
@@ -56,7 +56,7 @@ export async function runRouting(call: NodeCall, functions: BaseFunctions): Prom
 }
 
 function credentialTypeOf(call: NodeCall): string | undefined {
-  const {parameters, credentials: given} = call.briefing.node
+  const {parameters, credentials: given} = call.facts.node
   const {credentials = []} = call.instance.description
   const shown = credentials.find((one) => isDisplayed(one, lookupIn(parameters, parameters), call.subject))
   return shown && (shown.required || given?.[shown.name]) ? shown.name : undefined

@@ -48,7 +48,7 @@ export type Message =
 type AnyHandlers = Readonly<Record<string, ((request: unknown, caller: unknown) => unknown) | undefined>>
 
 /** Calls in both directions between two processes. */
-export class Channel<Theirs, Ours = Record<never, never>> {
+export class CallChannel<Theirs, Ours = Record<never, never>> {
   private readonly made = new Map<number, {readonly outcome: Deferred<unknown>; readonly back?: unknown}>()
   private readonly served = new Map<number, AbortController>()
   private readonly closing = new AbortController()

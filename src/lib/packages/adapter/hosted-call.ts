@@ -1,6 +1,5 @@
 import {Readable} from 'node:stream'
 import {isDeepStrictEqual} from 'node:util'
-import type {HttpSettings} from '../../config/http.js'
 import {toRunError} from '../../engine/errors.js'
 import type {Caller, Credentials, Files} from '../../engine/host.js'
 import {emptyNeeds, mergeNeeds, type Needs} from '../../expressions/needs.js'
@@ -8,49 +7,46 @@ import type {Scope} from '../../expressions/scope.js'
 import {takeSnapshot} from '../../expressions/snapshot.js'
 import {compileTemplate} from '../../expressions/template.js'
 import {type Json, type JsonObject, setOwn} from '../../support/json.js'
-import type {Logger} from '../../support/log.js'
 import type {WorkflowNode} from '../../workflow/definition.js'
 import type {Item} from '../../workflow/items.js'
-import type {Handlers} from '../channel.js'
-import type {HostPool} from '../host-pool.js'
-import type {Briefing, Memory, NodeServices, Report, Special} from '../protocol.js'
+import type {Handlers} from '../call-channel.js'
+import type {CallFacts, Memory, NodeServices, Report, Special} from '../protocol.js'
+import type {Hosting} from './hosting.js'
 
-export interface Hosting {
-  readonly hosts: HostPool
-  readonly http: HttpSettings
-  readonly log: Logger
-}
-
-/** Where one call of a hosted node takes place: in an execution, or in a trigger. */
-export interface Surroundings {
+/** What an execution, or a trigger, provides for one call of a hosted node. */
+export interface CallEnvironment {
   readonly scope: Scope
   readonly credentials: Credentials
   readonly files: Files
   /** Changed in place. */
   readonly staticData: JsonObject
   readonly state?: JsonObject
-  readonly inputs?: Briefing['inputs']
+  readonly inputs?: CallFacts['inputs']
   readonly caller?: Caller
   checkpoint?(): Promise<void>
 }
 
 /** One call of a hosted node: what it is told, what it may ask for, and what it leaves behind. */
-export class Session {
+export class HostedCall {
   private readonly memory: Memory
   private sent: Memory
 
   constructor(
     private readonly node: WorkflowNode,
-    private readonly around: Surroundings,
+    private readonly environment: CallEnvironment,
     private readonly hosting: Hosting,
   ) {
-    this.memory = {staticData: around.staticData, customData: around.scope.customData, state: around.state ?? {}}
+    this.memory = {
+      staticData: environment.staticData,
+      customData: environment.scope.customData,
+      state: environment.state ?? {},
+    }
     this.sent = structuredClone(this.memory)
   }
 
-  brief(type: string, parameters: readonly unknown[], webhookUrls: Briefing['webhookUrls'] = {}): Briefing {
-    const {node, around} = this
-    const {scope, inputs = scope.inputs} = around
+  factsFor(type: string, parameters: readonly unknown[], webhookUrls: CallFacts['webhookUrls'] = {}): CallFacts {
+    const {node, environment} = this
+    const {scope, inputs = scope.inputs} = environment
     const {execution, workflow, source} = scope
     const count = Math.max(1, scope.inputs[0]?.length ?? 0)
     const portables = new WeakMap<object, unknown>()
@@ -64,7 +60,7 @@ export class Session {
       mode: execution.mode,
       workflow: {...workflow, pinData: undefined, id: execution.workflowId, active: execution.workflowIsActive},
       publicUrl: this.hosting.http.publicUrl,
-      isStreaming: around.caller?.isStreaming ?? false,
+      isStreaming: environment.caller?.isStreaming ?? false,
       parameters: parameters.map((values) => portable(values, portables) as JsonObject),
       snapshot: takeSnapshot(scope, needsOf(node), {from: 0, count, wholeInput: true}),
       memory: this.sent,
@@ -77,19 +73,19 @@ export class Session {
   }
 
   get services(): Handlers<NodeServices> {
-    const {node, around} = this
-    const {credentials, files, scope} = around
+    const {node, environment} = this
+    const {credentials, files, scope} = environment
     const fields = {
       node: node.name,
       workflowId: scope.execution.workflowId,
       executionId: scope.execution.id || undefined,
     }
     return {
-      checkpoint: () => around.checkpoint?.(),
+      checkpoint: () => environment.checkpoint?.(),
       log: ({level, message}) => this.hosting.log[level](message, fields),
       sendChunk({itemIndex, ...chunk}) {
         const place = {nodeId: node.id, nodeName: node.name, runIndex: scope.runIndex, itemIndex}
-        return around.caller?.sendChunk({...chunk, metadata: {...place, timestamp: Date.now()}})
+        return environment.caller?.sendChunk({...chunk, metadata: {...place, timestamp: Date.now()}})
       },
       credential: ({type, ...use}) => credentials.get(node, type, use),
       updateCredential: ({type, ...use}, host) =>

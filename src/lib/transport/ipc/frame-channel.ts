@@ -13,7 +13,7 @@ export type OnFrame = (type: string, tag: string, body: string) => void
  * Frames over a socket, one a line, with one write for each turn of the event loop. JSON holds no raw tab or newline, so
  * nothing is escaped twice, and the primary passes a body on without parsing it.
  */
-export class Channel {
+export class FrameChannel {
   private unsent = ''
   private incomplete = ''
 

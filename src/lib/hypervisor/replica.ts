@@ -19,8 +19,8 @@ export const RESPAWN_POLICY: RespawnPolicy = {
   maxFailedBoots: 8,
 }
 
-/** One position in the cluster, which a succession of children fills. */
-export class Place {
+/** One of the processes that a role is to have. It outlasts each child that runs as it. */
+export class Replica {
   child?: Child
   respawns = 0
   lastExit?: ChildInfo['lastExit']

@@ -1,0 +1,18 @@
+import type {HttpSettings} from '../../config/http.js'
+import type {Logger} from '../../support/log.js'
+import type {WorkflowNode} from '../../workflow/definition.js'
+import type {HostPool} from '../host-pool.js'
+import type {Described} from './described.js'
+
+/** What all hosted nodes of an instance share. */
+export interface Hosting {
+  readonly hosts: HostPool
+  readonly http: HttpSettings
+  readonly log: Logger
+}
+
+export interface HostedType extends Hosting {
+  /** The type of the class that runs. */
+  readonly type: string
+  describe(node: WorkflowNode): Described
+}
