@@ -75,7 +75,11 @@ test('a host is reached at whichever of its addresses answers', async () => {
       null,
       ['127.0.0.2', '127.0.0.1'].map((address) => ({address, family: 4})),
     )
-  const socket = await promisify(dialer(lookup, 5000))({hostname: 'shop.test', protocol: 'http:', port})
+  const socket = await promisify(dialer(lookup, 5000, (socket) => socket))({
+    hostname: 'shop.test',
+    protocol: 'http:',
+    port,
+  })
   expect(socket.remoteAddress).toBe('127.0.0.1')
 })
 

@@ -16,7 +16,7 @@ export interface Additions {
   readonly body?: Fields
 }
 
-export type CallHost = Pick<ExecutionHost, 'settings' | 'signal' | 'files'>
+export type CallHost = Pick<ExecutionHost, 'settings' | 'resources' | 'signal' | 'files'>
 
 /** The request that a call makes, before any credential is added. */
 export function requestOf(call: Call, files: CallHost['files']): HttpRequest {

@@ -3,11 +3,20 @@ import {type Dispatcher, request as undiciRequest} from 'undici'
 import {NodeOperationError} from '../engine/errors.js'
 import type {ExecutionHost} from '../engine/host.js'
 import {MAX_TIMER_MS} from '../support/async.js'
+import type {Loan} from '../support/connection-pools.js'
 import {VERSION} from '../support/version.js'
-import {dispatcherFor, loginOf, type Route} from './connections.js'
+import {CONNECTIONS, type Route} from './connections.js'
 import {codingsOf, decode, unpack} from './content.js'
 import {connectionError, NodeApiError} from './errors.js'
-import {type AnswerHeaders, type Headers, received, sendable, without, withoutSecretHeaders} from './headers.js'
+import {
+  type AnswerHeaders,
+  type Headers,
+  loginOf,
+  received,
+  sendable,
+  without,
+  withoutSecretHeaders,
+} from './headers.js'
 
 /** The most that is read into memory as text or JSON. A file is streamed, and has no limit. */
 const MAX_TEXT_BYTES = 256 * 2 ** 20
@@ -41,9 +50,9 @@ export interface HttpResponse {
 }
 
 /** Adds credentials to a request. */
-export type Signer = (request: HttpRequest) => HttpRequest
+type Signer = (request: HttpRequest) => HttpRequest
 
-export type Outside = Pick<ExecutionHost, 'settings' | 'signal'>
+export type Outside = Pick<ExecutionHost, 'settings' | 'resources' | 'signal'>
 
 export function parseUrl(text: string): URL {
   const url = URL.canParse(text.trim()) ? new URL(text.trim()) : undefined
@@ -90,7 +99,7 @@ function redirected(request: HttpRequest, status: number, url: URL): HttpRequest
   return {...request, url, method: 'GET', payload: undefined, headers: without(request.headers, ['content-type'])}
 }
 
-async function exchange(request: HttpRequest, {settings, signal}: Outside): Promise<HttpResponse> {
+async function exchange(request: HttpRequest, {settings, resources, signal}: Outside): Promise<HttpResponse> {
   const {method, url, payload} = request
   const timeoutMs = Math.min(request.timeoutMs, MAX_TIMER_MS)
   signal.throwIfAborted()
@@ -105,9 +114,15 @@ async function exchange(request: HttpRequest, {settings, signal}: Outside): Prom
   const abort = (): void => giveUp(signal.reason)
   // undici's own timers tick once in half a second, which is too coarse for a short timeout.
   const timer = setTimeout(() => giveUp(Object.assign(new Error(), {code: 'ANSWER_TIMEOUT'})), timeoutMs)
+  let loan: Loan<Dispatcher> | undefined
+  const finish = (): void => {
+    signal.removeEventListener('abort', abort)
+    loan?.giveBack()
+  }
   signal.addEventListener('abort', abort)
   try {
-    const dispatcher = dispatcherFor(url, {proxy: request.proxy, tls: request.tls, timeoutMs}, settings)
+    loan = resources.use(CONNECTIONS).borrow(url, {proxy: request.proxy, tls: request.tls, timeoutMs}, settings)
+    const dispatcher = loan.pool
     const answer = await new Promise<Dispatcher.ResponseData>((resolve, reject) => {
       stopWaiting = reject
       undiciRequest(url, {
@@ -121,10 +136,10 @@ async function exchange(request: HttpRequest, {settings, signal}: Outside): Prom
       }).then(resolve, reject)
     })
     // Whoever reads the body hears of its errors; one that is destroyed unread has no listener.
-    answer.body.on('error', () => {}).once('close', () => signal.removeEventListener('abort', abort))
+    answer.body.on('error', () => {}).once('close', finish)
     return await responseOf(answer, request)
   } catch (error) {
-    signal.removeEventListener('abort', abort)
+    finish()
     throw connectionError(error, url)
   } finally {
     clearTimeout(timer)

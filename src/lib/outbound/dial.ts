@@ -3,6 +3,7 @@ import {once} from 'node:events'
 import {connect, type LookupFunction, type Socket} from 'node:net'
 import {setTimeout as sleep} from 'node:timers/promises'
 import {buildConnector} from 'undici'
+import type {Adopt} from '../support/connection-pools.js'
 
 /** How long one address has to itself before the next is tried beside it, as RFC 8305 advises. */
 const HEAD_START_MS = 250
@@ -16,12 +17,12 @@ export interface Tls {
 }
 
 /** Opens connections for undici. Node's own way drops an address when it tries the next, and so misses a far host. */
-export function dialer(lookup: LookupFunction, timeout: number, tls?: Tls): buildConnector.connector {
+export function dialer(lookup: LookupFunction, timeout: number, adopt: Adopt, tls?: Tls): buildConnector.connector {
   const handshake = buildConnector({...tls, timeout})
   const open = async (target: buildConnector.Options): Promise<Socket> => {
     const isSecure = target.protocol === 'https:'
     const port = Number(target.port) || (isSecure ? 443 : 80)
-    const socket = await firstToAnswer(await addressesOf(target.hostname, lookup), port, timeout)
+    const socket = await firstToAnswer(await addressesOf(target.hostname, lookup), port, timeout, adopt)
     if (!isSecure) return socket.ref()
     return new Promise((resolve, reject) => {
       handshake({...target, httpSocket: socket}, (error, secured) => (error ? reject(error) : resolve(secured.ref())))
@@ -50,14 +51,19 @@ async function addressesOf(hostname: string, lookup: LookupFunction): Promise<st
   return turns.sort((a, b) => a.turn - b.turn).map(({address}) => address)
 }
 
-async function firstToAnswer(addresses: readonly string[], port: number, timeout: number): Promise<Socket> {
+async function firstToAnswer(
+  addresses: readonly string[],
+  port: number,
+  timeout: number,
+  adopt: Adopt,
+): Promise<Socket> {
   const sockets: Socket[] = []
   const attempts: Promise<Socket>[] = []
   for (const host of addresses) {
     // An attempt may outlive its request, and must not keep the process alive then.
     const socket = connect({host, port, timeout, noDelay: true, keepAlive: true, keepAliveInitialDelay: 60_000}).unref()
     socket.once('timeout', () => socket.destroy(Object.assign(new Error(), {code: 'CONNECT_TIMEOUT'})))
-    sockets.push(socket.on('error', () => {}))
+    sockets.push(adopt(socket.on('error', () => {})))
     attempts.push(once(socket, 'connect').then(() => socket))
     const settled = Promise.any(attempts).catch(() => undefined)
     if (await Promise.race([settled, sleep(HEAD_START_MS, undefined, {ref: false})])) break

@@ -1,4 +1,5 @@
 import {validateHeaderName} from 'node:http'
+import {unescape as percentDecode} from 'node:querystring'
 import {NodeOperationError} from '../engine/errors.js'
 
 /** Of names that differ only in case, the last counts. */
@@ -66,4 +67,13 @@ export function received(headers: AnswerHeaders): AnswerHeaders {
     else if (Array.isArray(value)) joined[name] = SINGLE_HEADERS.includes(name) ? value[0] : value.join(', ')
   }
   return joined
+}
+
+export function basicAuthorization(user: unknown = '', password: unknown = ''): string {
+  return `Basic ${Buffer.from(`${user}:${password}`).toString('base64')}`
+}
+
+/** The login within an address, as a header's value. Either half may be empty, as when the user is an API key. */
+export function loginOf({username, password}: URL): string | undefined {
+  return username || password ? basicAuthorization(percentDecode(username), percentDecode(password)) : undefined
 }

@@ -2,8 +2,8 @@ import {z} from 'zod'
 import {NodeOperationError} from '../engine/errors.js'
 import type {Call} from './call.js'
 import {parseUrl} from './client.js'
-import {basicAuthorization} from './connections.js'
 import {asHeaders} from './fields.js'
+import {basicAuthorization} from './headers.js'
 import {currentBody, legacyBody} from './helper-bodies.js'
 
 /** What the options of `helpers.httpRequest` or of the older `helpers.request` ask for. */

@@ -1,6 +1,6 @@
 // RFC 9110 has a client pass over a "100 Continue" that it did not ask for, and some servers send one to every POST.
 // undici drops the connection instead, so interim answers are taken off the socket before it reads them.
-import {subscribe} from 'node:diagnostics_channel'
+import {subscribe, unsubscribe} from 'node:diagnostics_channel'
 import {maxHeaderSize} from 'node:http'
 import type {Socket} from 'node:net'
 import type {buildConnector} from 'undici'
@@ -8,21 +8,33 @@ import type {buildConnector} from 'undici'
 const STATUS_LENGTH = 'HTTP/1.1 100'.length
 const INTERIM = /^HTTP\/1\.[01] 1(?!01)/
 const END_OF_HEAD = '\r\n\r\n'
+const REQUEST_SENT = 'undici:client:sendHeaders'
 
-const ownSockets = new WeakSet<Socket>()
+/** Listens to every undici in the process until it is closed, and acts only on the connections that it was given. */
+export class InterimAnswers {
+  private readonly sockets = new WeakSet<Socket>()
 
-// A connection carries one request at a time, so what it receives next is the start of this one's answer.
-subscribe('undici:client:sendHeaders', (message) => {
-  const {socket} = message as {socket: Socket}
-  if (ownSockets.has(socket)) skipToFinalAnswer(socket)
-})
+  constructor() {
+    subscribe(REQUEST_SENT, this.onRequestSent)
+  }
 
-export function skippingInterimAnswers(connect: buildConnector.connector): buildConnector.connector {
-  return (target, done) =>
-    connect(target, (...outcome) => {
-      if (outcome[1]) ownSockets.add(outcome[1])
-      done(...outcome)
-    })
+  skippedOn(connect: buildConnector.connector): buildConnector.connector {
+    return (target, done) =>
+      connect(target, (...outcome) => {
+        if (outcome[1]) this.sockets.add(outcome[1])
+        done(...outcome)
+      })
+  }
+
+  close(): void {
+    unsubscribe(REQUEST_SENT, this.onRequestSent)
+  }
+
+  /** A connection carries one request at a time, so what it receives next is the start of this one's answer. */
+  private readonly onRequestSent = (message: unknown): void => {
+    const {socket} = message as {socket: Socket}
+    if (this.sockets.has(socket)) skipToFinalAnswer(socket)
+  }
 }
 
 function skipToFinalAnswer(socket: Socket): void {

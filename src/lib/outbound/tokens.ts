@@ -1,13 +1,14 @@
 // Getting OAuth2 tokens from a service's token endpoint.
-import type {NodeSettings} from '../config/nodes.js'
 import {NodeOperationError} from '../engine/errors.js'
+import type {Clock} from '../support/clock.js'
 import {digestOf} from '../support/digest.js'
 import {messageOf} from '../support/errors.js'
 import {isJsonObject, type JsonObject, parseJson} from '../support/json.js'
+import type {Resource} from '../support/resources.js'
 import {type Call, type CallHost, sendCall} from './call.js'
 import {parseUrl, readText} from './client.js'
-import {basicAuthorization} from './connections.js'
 import {NodeApiError, statusError} from './errors.js'
+import {basicAuthorization} from './headers.js'
 
 const TIMEOUT_MS = 30_000
 /** How long an execution, or a trigger, takes a refusal for the answer to asking again. */
@@ -16,7 +17,8 @@ const REFUSAL_STANDS_MS = 60_000
 const GRANTED_TO = 'grantedTo'
 
 /** Who asks for tokens. */
-export interface Asker extends Omit<CallHost, 'signal'> {
+export interface Asker {
+  readonly host: Omit<CallHost, 'signal'> & {readonly clock: Clock}
   readonly executionId: string
   readonly credentialName: string
 }
@@ -28,7 +30,7 @@ interface Failure {
   readonly isFinal: boolean
 }
 
-const failures = new WeakMap<NodeSettings, Map<string, Failure>>()
+const FAILURES: Resource<Map<string, Failure>> = {open: () => new Map(), close: (failures) => failures.clear()}
 
 /** Expressions can make one credential stand for many clients, and none of them gets a token that is another's. */
 export function tokensOf(fields: JsonObject): JsonObject {
@@ -48,13 +50,13 @@ function clientOf(fields: JsonObject): string | undefined {
  * share a failure rather than repeat it, and so do the rest of the execution's items if the service refused.
  */
 export function tokenRequest(asker: Asker): (fields: JsonObject) => Promise<JsonObject> {
-  const queuedAt = performance.now()
-  const known = failures.get(asker.settings) ?? new Map<string, Failure>()
-  failures.set(asker.settings, known)
+  const {clock, resources} = asker.host
+  const queuedAt = clock.monotonic()
+  const known = resources.use(FAILURES)
   return async (fields) => {
     const call = tokenCall(fields, asker)
     const key = digestOf(asker.executionId, call)
-    for (const [each, {at}] of known) if (performance.now() - at > REFUSAL_STANDS_MS) known.delete(each)
+    for (const [each, {at}] of known) if (clock.monotonic() - at > REFUSAL_STANDS_MS) known.delete(each)
     const earlier = known.get(key)
     if (earlier && (earlier.isFinal || earlier.at >= queuedAt)) throw notRenewed(earlier.error, call, asker)
     try {
@@ -63,15 +65,15 @@ export function tokenRequest(asker: Asker): (fields: JsonObject) => Promise<Json
       return {...tokensOf(fields), ...Object.fromEntries(granted), [GRANTED_TO]: clientOf(fields)}
     } catch (error) {
       if (!(error instanceof NodeApiError)) throw error
-      known.set(key, {error, at: performance.now(), isFinal: /^(200|40[013])$/.test(`${error.httpCode}`)})
+      known.set(key, {error, at: clock.monotonic(), isFinal: /^(200|40[013])$/.test(`${error.httpCode}`)})
       throw notRenewed(error, call, asker)
     }
   }
 }
 
-async function ask(call: Call, {settings, files}: Asker): Promise<JsonObject> {
+async function ask(call: Call, {host: {settings, resources, files}}: Asker): Promise<JsonObject> {
   // Stopping the execution must not lose a token that the service has already replaced.
-  const response = await sendCall(call, {settings, files, signal: new AbortController().signal})
+  const response = await sendCall(call, {settings, resources, files, signal: new AbortController().signal})
   const text = await readText(response)
   const answer = parseJson(text) ?? Object.fromEntries(new URLSearchParams(text))
   const fields = isJsonObject(answer) ? answer : {}

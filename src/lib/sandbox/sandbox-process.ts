@@ -218,6 +218,7 @@ export class SandboxProcess {
   }
 
   private settleAfterExit(): void {
+    clearTimeout(this.backstop)
     const wasEnded = this.isEnding && !this.stderr
     this.isEnding = true
     const reason = /out of memory|invalid (size|table size)/i.test(this.stderr)

@@ -1,16 +1,18 @@
+import {Socket} from 'node:net'
 import pg from 'pg'
 import {z} from 'zod'
-import type {NodeSettings} from '../../config/nodes.js'
 import {NodeOperationError} from '../../engine/errors.js'
+import type {ExecutionHost} from '../../engine/host.js'
 import type {NodeContext} from '../../engine/node-type.js'
+import {type Adopt, ConnectionPools, type Loan} from '../../support/connection-pools.js'
 import {codeOf, messageOf} from '../../support/errors.js'
 import type {JsonObject} from '../../support/json.js'
+import type {Resource, Resources} from '../../support/resources.js'
 import {Client} from './client.js'
 import {type ReadingOptions, typeParsers} from './reading.js'
 import {type Sql, sql} from './sql.js'
 
 const IDLE_MS = 10_000
-const MAX_POOLS = 100
 
 const credentialSchema = z.object({
   host: z.string().default('localhost'),
@@ -46,7 +48,12 @@ export interface Query {
   readonly client: Pick<Client, 'hasBackslashEscapes' | 'isInTransaction'>
 }
 
-const pools = new WeakMap<NodeSettings, Map<string, pg.Pool>>()
+type Credential = z.output<typeof credentialSchema>
+
+const POOLS: Resource<ConnectionPools<pg.Pool>> = {
+  open: () => new ConnectionPools((pool) => pool.end()),
+  close: (pools) => pools.close(),
+}
 
 /** Lends a connection to the database of the node's credential. A stop of the execution closes it. */
 export async function withConnection<T>(
@@ -57,7 +64,16 @@ export async function withConnection<T>(
   const credential = credentialSchema.parse(await host.credentials.get(node, 'postgres'))
   if (credential.sshTunnel) throw new NodeOperationError('baton cannot reach PostgreSQL through an SSH tunnel')
   await host.checkpoint()
-  const client = (await poolFor(credential, options, host.settings).connect().catch(explain)) as Client & pg.PoolClient
+  const {pool, giveBack} = borrowPool(credential, options, host.resources)
+  try {
+    return await withClient(pool, host, work)
+  } finally {
+    giveBack()
+  }
+}
+
+async function withClient<T>(pool: pg.Pool, host: ExecutionHost, work: (query: Query) => Promise<T>): Promise<T> {
+  const client = (await pool.connect().catch(explain)) as Client & pg.PoolClient
   const hangUp = (): void => void client.end()
   host.signal.addEventListener('abort', hangUp)
   try {
@@ -122,22 +138,23 @@ function explain(cause: unknown): never {
   })
 }
 
-function poolFor(
-  credential: z.output<typeof credentialSchema>,
+function borrowPool(
+  credential: Credential,
   {connectionTimeout = 30, delayClosingIdleConnection = 0, largeNumbersOutput, keepsDatesAsText}: ConnectionOptions,
-  settings: NodeSettings,
+  resources: Resources,
+): Loan<pg.Pool> {
+  const options = {connectionTimeout, delayClosingIdleConnection, largeNumbersOutput, keepsDatesAsText}
+  return resources
+    .use(POOLS)
+    .borrow(JSON.stringify([credential, options]), (adopt) => openPool(credential, options, adopt))
+}
+
+function openPool(
+  credential: Credential,
+  options: ConnectionOptions & {readonly connectionTimeout: number; readonly delayClosingIdleConnection: number},
+  adopt: Adopt,
 ): pg.Pool {
-  const known = pools.get(settings) ?? new Map<string, pg.Pool>()
-  pools.set(settings, known)
-  const key = JSON.stringify([
-    credential,
-    connectionTimeout,
-    delayClosingIdleConnection,
-    largeNumbersOutput,
-    keepsDatesAsText,
-  ])
-  const found = known.get(key)
-  if (found) return found
+  const {connectionTimeout, delayClosingIdleConnection, largeNumbersOutput, keepsDatesAsText} = options
   const {host, port, database, user, password, maxConnections: max, ssl, allowUnauthorizedCerts} = credential
   const pool = new pg.Pool({
     host,
@@ -146,6 +163,7 @@ function poolFor(
     user,
     max,
     Client,
+    stream: () => adopt(new Socket()),
     types: typeParsers({largeNumbersOutput, keepsDatesAsText}),
     // Given an empty string, pg would send this process's own PGPASSWORD.
     password: () => password,
@@ -158,8 +176,5 @@ function poolFor(
   })
   // A connection that breaks fails its query, if it has one, and leaves the pool.
   pool.on('error', () => {}).on('connect', (client) => client.on('error', () => {}))
-  // A forgotten pool closes its connections as they fall idle.
-  if (known.size >= MAX_POOLS) known.clear()
-  known.set(key, pool)
   return pool
 }

@@ -38,8 +38,8 @@ export async function verifyToken(token: string, credential: JsonObject): Promis
   }
 }
 
-export async function signToken(claims: JsonObject, credential: JsonObject): Promise<string> {
-  const token = new SignJWT({...claims, iat: Number(claims.iat ?? Math.floor(Date.now() / 1000))})
+export async function signToken(claims: JsonObject, credential: JsonObject, now: number): Promise<string> {
+  const token = new SignJWT({...claims, iat: Number(claims.iat ?? Math.floor(now / 1000))})
   try {
     return await token.setProtectedHeader({alg: algorithmOf(credential), typ: 'JWT'}).sign(keyOf(credential, 'sign'))
   } catch (cause) {

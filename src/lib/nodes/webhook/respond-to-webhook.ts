@@ -74,7 +74,7 @@ function bodyOf(parameters: Parameters, {items, host, node}: Context): MaybeProm
       const claims = asJson(parameters.payload, 'payload')
       if (!isJsonObject(claims)) throw new NodeOperationError('The payload must be an object', {parameter: 'payload'})
       return Promise.all([import('./jwt.js'), host.credentials.get(node, 'jwtAuth')])
-        .then(([{signToken}, credential]) => signToken(claims, credential))
+        .then(([{signToken}, credential]) => signToken(claims, credential, host.clock.now()))
         .then((token) => ({token}))
     }
     default:
@@ -101,7 +101,7 @@ function responseOf(body: Json | undefined, parameters: Parameters, context: Con
   const status = options.responseCode ?? (respondWith === 'redirect' ? 307 : 200)
   const headers = options.responseHeaders && headersFrom(options.responseHeaders)
   if (respondWith === 'binary') {
-    const file = fileOf(parameters, context)
+    const file = fileToSend(parameters, context)
     return {status, headers: {'content-type': file.mimeType, ...headers}, body: file}
   }
   if (respondWith !== 'redirect') return valueResponse(status, body, headers)
@@ -110,7 +110,7 @@ function responseOf(body: Json | undefined, parameters: Parameters, context: Con
   return valueResponse(status, undefined, {...headers, location})
 }
 
-function fileOf({responseDataSource, inputFieldName}: Parameters, {items}: Context): BinaryData {
+function fileToSend({responseDataSource, inputFieldName}: Parameters, {items}: Context): BinaryData {
   const files = Object.entries(items[0]?.binary ?? {})
   const [, file] = files.find(([name]) => responseDataSource === 'automatically' || name === inputFieldName) ?? []
   if (file) return file
@@ -135,7 +135,7 @@ async function stream(
       nodeName: node.name,
       itemIndex,
       runIndex,
-      timestamp: Date.now(),
+      timestamp: host.clock.now(),
     }
     await host.caller.sendChunk({type: 'begin', metadata})
     await host.caller.sendChunk({

@@ -1,7 +1,7 @@
 import {Readable} from 'node:stream'
 import {isDeepStrictEqual} from 'node:util'
 import {toRunError} from '../../engine/errors.js'
-import type {Caller, Credentials, Files} from '../../engine/host.js'
+import type {Credentials, ExecutionHost, Files} from '../../engine/host.js'
 import {emptyNeeds, mergeNeeds, type Needs} from '../../expressions/needs.js'
 import type {Scope} from '../../expressions/scope.js'
 import {takeSnapshot} from '../../expressions/snapshot.js'
@@ -22,7 +22,8 @@ export interface CallEnvironment {
   readonly staticData: JsonObject
   readonly state?: JsonObject
   readonly inputs?: CallFacts['inputs']
-  readonly caller?: Caller
+  /** A trigger has none. */
+  readonly host?: Pick<ExecutionHost, 'caller' | 'clock'>
   checkpoint?(): Promise<void>
 }
 
@@ -60,7 +61,7 @@ export class HostedCall {
       mode: execution.mode,
       workflow: {...workflow, pinData: undefined, id: execution.workflowId, active: execution.workflowIsActive},
       publicUrl: this.hosting.http.publicUrl,
-      isStreaming: environment.caller?.isStreaming ?? false,
+      isStreaming: environment.host?.caller.isStreaming ?? false,
       parameters: parameters.map((values) => portable(values, portables) as JsonObject),
       snapshot: takeSnapshot(scope, needsOf(node), {from: 0, count, wholeInput: true}),
       memory: this.sent,
@@ -84,8 +85,9 @@ export class HostedCall {
       checkpoint: () => environment.checkpoint?.(),
       log: ({level, message}) => this.hosting.log[level](message, fields),
       sendChunk({itemIndex, ...chunk}) {
-        const place = {nodeId: node.id, nodeName: node.name, runIndex: scope.runIndex, itemIndex}
-        return environment.caller?.sendChunk({...chunk, metadata: {...place, timestamp: Date.now()}})
+        const {host} = environment
+        const origin = {nodeId: node.id, nodeName: node.name, runIndex: scope.runIndex, itemIndex}
+        return host?.caller.sendChunk({...chunk, metadata: {...origin, timestamp: host.clock.now()}})
       },
       credential: ({type, ...use}) => credentials.get(node, type, use),
       updateCredential: ({type, ...use}, host) =>

@@ -63,7 +63,7 @@ async function run(context: NodeContext<unknown>, hosted: HostedType): Promise<N
     credentials,
     files,
     checkpoint,
-    caller: host.caller,
+    host,
     staticData: await host.staticData(),
     state: context.state(),
   }

@@ -2,6 +2,7 @@
 import {writeSync} from 'node:fs'
 import {Worker} from 'node:worker_threads'
 import {messageOf} from '../../support/errors.js'
+import {Resources} from '../../support/resources.js'
 import {CallChannel, type Message, type Peer} from '../call-channel.js'
 import type {CallFacts, HostMethods, NodeServices} from '../protocol.js'
 import {execute} from './execute.js'
@@ -13,11 +14,13 @@ import {hook, listen, poll} from './triggers.js'
 import {receiveWebhook} from './webhook.js'
 
 let loader: Loader
+/** Never closed: they end with this process. */
+const resources = new Resources()
 
 /** Nodes leave it to n8n to give their own copy of Luxon the workflow's time zone. */
 function asCall<T>(facts: CallFacts, caller: Peer<NodeServices>, work: (call: NodeCall) => T, signal?: AbortSignal): T {
   const luxon = loader.dependency<Luxon>(facts.type, 'luxon')
-  return inTimeZone(facts.snapshot.timezone, luxon, () => work(new NodeCall(facts, caller, loader, signal)))
+  return inTimeZone(facts.snapshot.timezone, luxon, () => work(new NodeCall(facts, caller, loader, resources, signal)))
 }
 
 const channel = new CallChannel<Record<never, never>, HostMethods>((message) => process.send?.(message), {

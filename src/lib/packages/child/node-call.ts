@@ -1,5 +1,6 @@
 import {type FailureDetails, NodeOperationError, toRunError} from '../../engine/errors.js'
 import type {JsonObject} from '../../support/json.js'
+import type {Resources} from '../../support/resources.js'
 import type {Item} from '../../workflow/items.js'
 import type {Peer} from '../call-channel.js'
 import type {Subject} from '../display.js'
@@ -25,6 +26,7 @@ export class NodeCall {
     readonly facts: CallFacts,
     readonly parent: Peer<NodeServices>,
     readonly loader: Loader,
+    readonly resources: Resources,
     /** Stops the node's requests. */
     readonly signal: AbortSignal = parent.signal,
   ) {

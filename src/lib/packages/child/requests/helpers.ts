@@ -3,13 +3,14 @@ import {setTimeout as sleep} from 'node:timers/promises'
 import isEmpty from 'lodash-es/isEmpty.js'
 import merge from 'lodash-es/merge.js'
 import {NodeOperationError} from '../../../engine/errors.js'
-import {assertExternal, lookUpExternal} from '../../../outbound/connections.js'
+import {assertExternal, lookUpExternal} from '../../../outbound/internal-addresses.js'
+import {renewToken} from '../../../outbound/oauth2.js'
 import {tokensOf} from '../../../outbound/tokens.js'
 import type {Loose, RequestOptions} from '../classes.js'
 import {Credential} from '../credentials.js'
 import type {NodeCall} from '../node-call.js'
 import {type CredentialOptions, signedWithOAuth1, withCredential} from './authenticate.js'
-import {type OAuth2Options, renew, withOAuth2} from './oauth2.js'
+import {asOAuth2, type OAuth2Options, withOAuth2} from './oauth2.js'
 import {AxiosError, type Generation, send} from './send.js'
 
 interface Pagination {
@@ -42,7 +43,7 @@ export function requestHelpers(call: NodeCall): Loose {
       withOAuth2(call, new Credential(call, type), withoutIdleBody(options), legacy, more),
     async refreshOAuth2Token(type: string, more: OAuth2Options = {}) {
       const credential = new Credential(call, type)
-      return tokensOf(await renew(call, credential, await credential.read(), more))
+      return tokensOf(await renewToken(asOAuth2(call, credential, more), await credential.read()))
     },
     getSecureEgressFilter: () => egressFilter(call.loader.settings.ssrfProtection),
   }

@@ -1,5 +1,7 @@
 import get from 'lodash-es/get.js'
-import {tokenRequest, tokensOf} from '../../../outbound/tokens.js'
+import {EXPIRED, type OAuth2Credential, withToken} from '../../../outbound/oauth2.js'
+import {tokensOf} from '../../../outbound/tokens.js'
+import {systemClock} from '../../../support/clock.js'
 import type {JsonObject} from '../../../support/json.js'
 import {credentialNameOf} from '../../../workflow/definition.js'
 import type {RequestOptions} from '../classes.js'
@@ -26,38 +28,34 @@ export async function withOAuth2<T>(
   attempt: Attempt<T>,
   options: OAuth2Options = {},
 ): Promise<T> {
-  const stored = await credential.read()
-  const fields = tokenOf(stored, options) ? stored : await renew(call, credential, stored, options)
-  const expired = options.skipTokenRefresh
-    ? []
-    : (options.tokenExpiredStatusCode ?? fields.tokenExpiredStatusCode ?? 401)
-  try {
-    const result = await attempt(signed(request, fields, options))
-    // A node that tolerates every status gets the refusal as its answer.
-    const isTolerated = request.simple === false && request.resolveWithFullResponse
-    if (!isTolerated || ![expired].flat().includes((result as {statusCode: number}).statusCode)) return result
-  } catch (error) {
-    if (!refusedWith(error, expired)) throw error
+  const send = (fields: JsonObject): Promise<T> => attempt(signed(request, fields, options))
+  const unlessExpired = async (fields: JsonObject): Promise<T | typeof EXPIRED> => {
+    const expired = options.skipTokenRefresh
+      ? []
+      : (options.tokenExpiredStatusCode ?? fields.tokenExpiredStatusCode ?? 401)
+    try {
+      const result = await send(fields)
+      // A node that tolerates every status gets the refusal as its answer.
+      const isTolerated = request.simple === false && request.resolveWithFullResponse
+      return isTolerated && [expired].flat().includes((result as {statusCode: number}).statusCode) ? EXPIRED : result
+    } catch (error) {
+      if (refusedWith(error, expired)) return EXPIRED
+      throw error
+    }
   }
-  return attempt(signed(request, await renew(call, credential, fields, options), options))
+  return withToken(asOAuth2(call, credential, options), await credential.read(), unlessExpired, send)
 }
 
-/** A refresh token may work only once, so of all who find the same token expired, one renews it and the rest use that. */
-export function renew(
-  call: NodeCall,
-  credential: Credential,
-  expired: JsonObject,
-  options: OAuth2Options,
-): Promise<JsonObject> {
+export function asOAuth2(call: NodeCall, credential: Credential, options: OAuth2Options): OAuth2Credential {
   const {node, executionId} = call.facts
-  const credentialName = credentialNameOf(node, credential.type)
-  const request = tokenRequest({settings: call.loader.settings, files: call.files, executionId, credentialName})
-  return credential.update(async (fields) => {
-    const token = tokenOf(fields, options)
-    if (token && token !== tokenOf(expired, options)) return undefined
-    const client = options.includeCredentialsOnRefreshOnBody ? {...fields, authentication: 'body'} : fields
-    return {oauthTokenData: await request(client)}
-  })
+  return {
+    host: {settings: call.loader.settings, resources: call.resources, files: call.files, clock: systemClock},
+    executionId,
+    credentialName: credentialNameOf(node, credential.type),
+    sendsClientInBody: options.includeCredentialsOnRefreshOnBody,
+    tokenOf: (fields) => tokenOf(fields, options),
+    update: (change) => credential.update(change),
+  }
 }
 
 function tokenOf(fields: JsonObject, {property}: OAuth2Options): unknown {

@@ -39,11 +39,11 @@ export async function helperRequestOf(
 /** Sends a node's request with baton's one HTTP client. */
 export async function send(call: NodeCall, generation: Generation, given: RequestOptions): Promise<unknown> {
   const request = await helperRequestOf(call, generation, given)
-  const {signal} = call
+  const {signal, loader, resources, files} = call
   const stop = given.abortSignal instanceof AbortSignal ? AbortSignal.any([signal, given.abortSignal]) : signal
   await call.checkpoint()
   try {
-    const response = await sendCall(request.call, {settings: call.loader.settings, files: call.files, signal: stop})
+    const response = await sendCall(request.call, {settings: loader.settings, resources, files, signal: stop})
     const {status, statusText, headers} = response
     if (status >= 300 && !request.tolerates(status)) throw await refusal(response, request, generation)
     if (!given.useStream && given.encoding !== 'stream') return await resultOf(response, request)
