@@ -1,3 +1,4 @@
+import {type Json, stringsIn} from '../support/json.js'
 import {type Closure, compileClosure} from './closures/compile.js'
 import {ExpressionError} from './errors.js'
 import {findNeeds, type Needs} from './needs.js'
@@ -17,6 +18,11 @@ export interface Template {
 
 export function isExpression(value: unknown): value is string {
   return typeof value === 'string' && value.startsWith('=')
+}
+
+/** Every expression within a value, at any depth, with its leading `=`. */
+export function expressionsIn(value: Json | undefined): string[] {
+  return stringsIn(value).filter(isExpression)
 }
 
 /** Takes a parameter's text with its leading `=`. Never throws: a syntax error is raised on evaluation. */

@@ -5,8 +5,9 @@ import type {ExecutionHost} from '../engine/host.js'
 import {MAX_TIMER_MS} from '../support/async.js'
 import type {Loan} from '../support/connection-pools.js'
 import {VERSION} from '../support/version.js'
+import {decodeResponse} from './charsets/responses.js'
+import {codingsOf, unpackResponse} from './compression.js'
 import {CONNECTIONS, type Route} from './connections.js'
-import {codingsOf, decode, unpack} from './content.js'
 import {connectionError, NodeApiError} from './errors.js'
 import {
   type AnswerHeaders,
@@ -165,7 +166,7 @@ async function responseOf(answer: Dispatcher.ResponseData, {method, url}: HttpRe
   const codings = method === 'HEAD' || status === 204 ? [] : codingsOf(headers['content-encoding'])
   if (codings.length === 0) return {status, statusText, headers, body, url}
   const {'content-encoding': _encoding, ...plainHeaders} = headers
-  return {status, statusText, headers: plainHeaders, body: await unpack(body, codings), url}
+  return {status, statusText, headers: plainHeaders, body: await unpackResponse(body, codings), url}
 }
 
 export async function readBytes({body, url}: HttpResponse): Promise<Buffer> {
@@ -184,5 +185,5 @@ export async function readBytes({body, url}: HttpResponse): Promise<Buffer> {
 }
 
 export async function readText(response: HttpResponse): Promise<string> {
-  return decode(await readBytes(response), response.headers['content-type'])
+  return decodeResponse(await readBytes(response), response.headers['content-type'])
 }

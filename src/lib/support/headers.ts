@@ -6,3 +6,8 @@ export function parameterOf(header: string | undefined, name: string): string | 
   const [, , quoted, bare] = [...header.matchAll(PARAMETER)].findLast(([, key]) => key?.toLowerCase() === name) ?? []
   return quoted?.replace(/\\(["\\])/g, '$1') ?? bare?.trim()
 }
+
+/** A Content-Type without its parameters, in lower case. */
+export function mediaTypeOf(contentType: string | undefined): string {
+  return contentType?.split(';', 1)[0]?.trim().toLowerCase() ?? ''
+}

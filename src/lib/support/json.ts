@@ -45,3 +45,9 @@ export function parseJson(text: string): Json | undefined {
     return undefined
   }
 }
+
+/** Every string within a value, at any depth. Keys are not among them. */
+export function stringsIn(value: Json | undefined): string[] {
+  if (typeof value === 'string') return [value]
+  return typeof value === 'object' && value !== null ? Object.values(value).flatMap(stringsIn) : []
+}

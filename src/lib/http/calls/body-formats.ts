@@ -1,5 +1,5 @@
+import {decodeEscaped, decodeRequest, type Reading} from '../../outbound/charsets/requests.js'
 import {type Json, setOwn} from '../../support/json.js'
-import {decodeEscaped, decodeText, type Reading} from './body-text.js'
 
 /** Far deeper than real data, and far from where serializing would overflow the stack. */
 export const MAX_BODY_DEPTH = 256
@@ -14,7 +14,7 @@ export interface Format {
 }
 
 const json: Format = {
-  read: decodeText,
+  read: decodeRequest,
   count(text) {
     let count = 0
     let isInString = false
@@ -29,10 +29,10 @@ const json: Format = {
   parse: (text) => JSON.parse(text),
 }
 
-const plainText: Format = {read: decodeText, count: () => 1, parse: (text) => text}
+const plainText: Format = {read: decodeRequest, count: () => 1, parse: (text) => text}
 
 const xml: Format = {
-  read: (bytes, reading) => decodeText(bytes, {...reading, isXml: true}),
+  read: (bytes, reading) => decodeRequest(bytes, {...reading, isXml: true}),
   count: (text) => countMatches(text, /<[^/]|=\s*["']/g),
   async parse(text) {
     const {parseStringPromise} = await import('xml2js')

@@ -3,11 +3,12 @@ import type {IncomingMessage} from 'node:http'
 import type {HttpSettings} from '../../config/http.js'
 import type {Files} from '../../engine/host.js'
 import type {RequestBody} from '../../engine/trigger.js'
-import {parameterOf} from '../../support/headers.js'
+import type {Reading} from '../../outbound/charsets/requests.js'
+import {uploadNameIn} from '../../outbound/disposition.js'
+import {mediaTypeOf, parameterOf} from '../../support/headers.js'
 import {isDeeperThan, type Json} from '../../support/json.js'
 import {HttpError} from '../refusals.js'
 import {type Format, formatOf, MAX_BODY_DEPTH, TOO_DEEP} from './body-formats.js'
-import {mediaTypeOf, nameIn, type Reading} from './body-text.js'
 import {limited, readBytes, unparsable} from './request-stream.js'
 
 /** A parsed value takes far more memory than its text, so their number is bounded too, in step with the size limit. */
@@ -34,7 +35,7 @@ export async function readBody(
   const format = raw === 'only' ? undefined : formatOf(type)
   if (!format) {
     const {'content-disposition': disposition} = request.headers
-    const fileName = raw === 'also' ? undefined : nameIn(disposition, 'filename') || randomUUID()
+    const fileName = raw === 'also' ? undefined : uploadNameIn(disposition, 'filename') || randomUUID()
     const content = limited(request, settings.maxFileBytes)
     return {files: NO_FILES, raw: await files.write(content, {fileName, mimeType: type || 'application/octet-stream'})}
   }

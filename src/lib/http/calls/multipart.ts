@@ -7,11 +7,12 @@ import {Dicer} from '@fastify/busboy'
 import type {HttpSettings} from '../../config/http.js'
 import type {Files} from '../../engine/host.js'
 import type {RequestBody} from '../../engine/trigger.js'
+import {decodeRequest} from '../../outbound/charsets/requests.js'
+import {uploadNameIn} from '../../outbound/disposition.js'
 import {BatonError, codeOf} from '../../support/errors.js'
-import {parameterOf} from '../../support/headers.js'
+import {mediaTypeOf, parameterOf} from '../../support/headers.js'
 import {HttpError} from '../refusals.js'
 import {addField, type Fields} from './body-formats.js'
-import {decodeText, mediaTypeOf, nameIn} from './body-text.js'
 import {limited, tooLarge, unparsable} from './request-stream.js'
 
 const MAX_PARTS = 10_000
@@ -81,9 +82,9 @@ class PartReader {
     const [disposition = ''] = headers['content-disposition'] ?? []
     const [contentType = ''] = headers['content-type'] ?? []
     this.hold(disposition.length + contentType.length)
-    const name = nameIn(disposition, 'name')
+    const name = uploadNameIn(disposition, 'name')
     const field = name || UNNAMED
-    const fileName = nameIn(disposition, 'filename')
+    const fileName = uploadNameIn(disposition, 'filename')
       ?.split(/[/\\]/)
       .at(-1)
       ?.replace(/^\.\.?$/, '')
@@ -95,7 +96,7 @@ class PartReader {
     const content = isBase64 ? fromBase64(pieces) : pieces
     if (!isFile) {
       const bytes = await buffer(counted(content, (piece) => this.hold(piece)))
-      return {field, text: decodeText(bytes, {charset: parameterOf(contentType, 'charset')})}
+      return {field, text: decodeRequest(bytes, {charset: parameterOf(contentType, 'charset')})}
     }
     const {maxFileBytes} = this.settings
     const bounded = counted(content, (_, total) => {

@@ -1,26 +1,15 @@
 import type {IncomingMessage} from 'node:http'
 import {pipeline, Readable, Transform} from 'node:stream'
-import {createBrotliDecompress, createInflateRaw, createUnzip} from 'node:zlib'
+import {createUnpacker, MAX_CODINGS} from '../../outbound/compression.js'
 import {messageOf} from '../../support/errors.js'
 import {HttpError} from '../refusals.js'
 
 /** A body may unpack to this much whatever its own size, and beyond that to a multiple which real data stays far below. */
 const FREE_UNPACKED_BYTES = 4 * 2 ** 20
 const MAX_UNPACKING_RATIO = 250
-const MAX_COMPRESSIONS = 3
 
-type Unpacker = (head: Buffer) => Transform
-
-/** Some senders leave out the zlib wrapper, which starts with the number of its method, 8. So does gzip's, with 31. */
-const inflate: Unpacker = ([first = 0]) => (first % 16 === 8 || first === 31 ? createUnzip() : createInflateRaw())
-
-const UNPACKERS = new Map<string, Unpacker>([
-  ['gzip', () => createUnzip()],
-  ['x-gzip', () => createUnzip()],
-  ['deflate', inflate],
-  ['br', () => createBrotliDecompress()],
-])
-const OTHER_COMPRESSIONS = new Set(['zstd', 'compress', 'x-compress', 'bzip2', 'xz', 'lzma', 'lz4', 'snappy'])
+const CODINGS = new Set(['gzip', 'x-gzip', 'deflate', 'br'])
+const OTHER_CODINGS = new Set(['zstd', 'compress', 'x-compress', 'bzip2', 'xz', 'lzma', 'lz4', 'snappy'])
 
 export function unparsable(cause: unknown): HttpError {
   return new HttpError(422, 'Failed to parse request body', messageOf(cause))
@@ -49,7 +38,7 @@ export function readBytes(request: IncomingMessage, limit: number): Promise<Buff
 /** The unpacked body, failing once it passes `limit`. The rest is then discarded, so the caller can hear why. */
 export function limited(request: IncomingMessage, limit: number): Readable {
   if (Number(request.headers['content-length']) > limit) throw tooLarge(limit)
-  const unpackers = unpackersFor(request.headers['content-encoding'])
+  const codings = codingsToUndo(request.headers['content-encoding'])
   let sentBytes = 0
   const sent = new Transform({
     transform(piece: Buffer, _encoding, next) {
@@ -61,7 +50,7 @@ export function limited(request: IncomingMessage, limit: number): Readable {
   request.on('error', fail)
   sent.on('close', () => request.off('error', fail).unpipe().resume())
   request.pipe(sent)
-  if (unpackers.length === 0) return sent
+  if (codings.length === 0) return sent
 
   const check = (bytes: number): void => {
     if (bytes > limit) throw tooLarge(limit)
@@ -69,29 +58,29 @@ export function limited(request: IncomingMessage, limit: number): Readable {
     throw new HttpError(413, `The request unpacks to more than ${MAX_UNPACKING_RATIO} times its size`, 'Send it plain.')
   }
   let pieces: AsyncIterableIterator<Buffer> = sent.iterator({destroyOnReturn: false})
-  for (const unpacker of unpackers) pieces = unpacked(pieces, unpacker, check)
+  for (const coding of codings) pieces = unpacked(pieces, coding, check)
   const content = Readable.from(pieces, {objectMode: false})
   sent.on('error', (error) => content.destroy(error))
   return content.on('close', () => sent.destroy())
 }
 
-/** In the order in which to apply them. A word that names no compression, such as `UTF-8` or `none`, is passed over. */
-function unpackersFor(header: string | undefined): Unpacker[] {
+/** In the order in which to undo them. A word that names no compression, such as `UTF-8` or `none`, is passed over. */
+function codingsToUndo(header: string | undefined): string[] {
   if (!header) return []
   const names = header.split(',').map((name) => name.trim().toLowerCase())
-  const unpackers = names.flatMap((name) => UNPACKERS.get(name) ?? []).reverse()
-  if (unpackers.length <= MAX_COMPRESSIONS && !names.some((name) => OTHER_COMPRESSIONS.has(name))) return unpackers
+  const codings = names.filter((name) => CODINGS.has(name)).reverse()
+  if (codings.length <= MAX_CODINGS && !names.some((name) => OTHER_CODINGS.has(name))) return codings
   throw new HttpError(415, `The content encoding ${header} is not supported`, 'Use gzip, deflate or br.')
 }
 
 async function* unpacked(
   packed: AsyncIterableIterator<Buffer>,
-  unpacker: Unpacker,
+  coding: string,
   check: (bytes: number) => void,
 ): AsyncGenerator<Buffer> {
   const head = await packed.next()
   if (head.done) return
-  const decoder = unpacker(head.value)
+  const decoder = createUnpacker(coding, head.value)
   decoder.write(head.value)
   let bytes = 0
   try {

@@ -3,6 +3,7 @@ import {z} from 'zod'
 import {NodeOperationError} from '../../engine/errors.js'
 import {pairWithAll} from '../../engine/lineage.js'
 import type {NodeContext} from '../../engine/node-type.js'
+import {encodeFile} from '../../outbound/charsets/files.js'
 import type {Json} from '../../support/json.js'
 import type {Item} from '../../workflow/items.js'
 import {defineNode} from '../define-node.js'
@@ -15,7 +16,6 @@ import {refusedFormats} from './refused-formats.js'
 import {delimiter} from './tables/delimiter.js'
 import {type Grid, gridOf} from './tables/grid.js'
 import type {SheetFormat} from './tables/write-sheet.js'
-import {encodeText} from './text-encoding.js'
 
 const parameters = z.object({
   operation: z.enum(['csv', 'html', 'ods', 'xls', 'xlsx', 'toJson', 'toText', 'toBinary']).default('csv'),
@@ -90,7 +90,7 @@ async function writeTable(grid: Grid, format: SheetFormat | 'csv', options: Para
 }
 
 function jsonFile(value: Json, {options}: Parameters): NewFile {
-  const content = encodeText(JSON.stringify(value, null, options.format ? 2 : 0), options)
+  const content = encodeFile(JSON.stringify(value, null, options.format ? 2 : 0), options)
   return {content, usualName: 'file.json', mimeType: 'application/json'}
 }
 
@@ -103,7 +103,7 @@ function fileOfItem({json}: Item, given: Parameters, version: number): NewFile {
   }
   if (value === undefined) return fail('is not set')
   const typeOfValue = typeof value === 'object' ? 'application/json' : undefined
-  const asText = (): Buffer => encodeText(CONVERT.string(value), options)
+  const asText = (): Buffer => encodeFile(CONVERT.string(value), options)
   if (operation === 'toText') return {content: asText(), usualName: 'file.txt', mimeType: typeOfValue ?? 'text/plain'}
   if (version === 1 && !options.dataIsBase64) return {content: asText(), mimeType: options.mimeType || typeOfValue}
   if (typeof value !== 'string') return fail('is not text in base64')

@@ -1,5 +1,6 @@
 import {z} from 'zod'
 import {NodeOperationError} from '../../engine/errors.js'
+import {decodeFile} from '../../outbound/charsets/files.js'
 import {messageOf} from '../../support/errors.js'
 import type {Json, JsonObject} from '../../support/json.js'
 import type {Item} from '../../workflow/items.js'
@@ -11,7 +12,6 @@ import {fileOf} from '../shared/item-file.js'
 import {flag, text} from '../shared/parameters.js'
 import {refusedFormats} from './refused-formats.js'
 import {delimiter} from './tables/delimiter.js'
-import {decodeText} from './text-encoding.js'
 
 const skipping = z.object({enabled: flag(false), maxSkippedRecords: z.coerce.number().default(-1)})
 
@@ -97,7 +97,7 @@ function itemOfRow(row: JsonObject | Json[], {options}: Parameters): Item {
 
 async function contentOf(file: Buffer, {operation, options}: Parameters): Promise<Json> {
   if (operation === 'binaryToPropery') return file.toString('base64')
-  const content = await decodeText(file, options)
+  const content = await decodeFile(file, options)
   if (operation !== 'fromJson') return content
   try {
     return content === '' ? {} : JSON.parse(content)

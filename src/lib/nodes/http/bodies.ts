@@ -1,16 +1,14 @@
 // The bodies that every version of the node builds.
-import {NodeOperationError} from '../../engine/errors.js'
 import type {Call} from '../../outbound/call.js'
 import {jsonOf} from '../../outbound/fields.js'
 import {type Headers, headerOf, without} from '../../outbound/headers.js'
 import {asText, type Body, type Fields, FORM_TYPE, type Part} from '../../outbound/payloads.js'
 import {isJsonObject, parseJson} from '../../support/json.js'
 import type {BinaryData, Item} from '../../workflow/items.js'
+import {fileOf} from '../shared/item-file.js'
 
-export function fileOf({binary}: Item, name: string): BinaryData {
-  const file = binary && Object.hasOwn(binary, name) ? binary[name] : undefined
-  if (!file) throw new NodeOperationError(`The item has no binary field '${name}'`, {parameter: 'inputDataFieldName'})
-  return file
+export function inputFileOf(item: Item, name: string): BinaryData {
+  return fileOf(item, name, 'inputDataFieldName')
 }
 
 export function jsonBody(json: unknown, parameter: string): Body | undefined {

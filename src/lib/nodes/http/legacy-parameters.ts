@@ -4,7 +4,7 @@ import {allOfEachName, asHeaders, fieldsOfJson, lastOfEachName} from '../../outb
 import {asText, type Body, type Fields} from '../../outbound/payloads.js'
 import type {Item} from '../../workflow/items.js'
 import {anything, flag, text} from '../shared/parameters.js'
-import {fileOf, jsonBody, multipartOf, reconciled} from './bodies.js'
+import {inputFileOf, jsonBody, multipartOf, reconciled} from './bodies.js'
 import {ACCEPT, credentialTypeOf, type Order, pair} from './parameters.js'
 
 const pairs = z.object({parameter: z.array(z.object(pair)).optional()}).prefault({})
@@ -98,10 +98,13 @@ function fields(given: Parameters, part: 'query' | 'header' | 'body'): Fields {
 function bodyOf(given: Parameters, item: Item): Body | undefined {
   const type = given.options.bodyContentType
   if (given.jsonParameters && given.sendBinaryData) {
-    if (type !== 'multipart-form-data') return {kind: 'file', file: fileOf(item, given.binaryPropertyName)}
+    if (type !== 'multipart-form-data') return {kind: 'file', file: inputFileOf(item, given.binaryPropertyName)}
     // Each entry is "part:field", or a field that is sent as "file".
     const entries = given.binaryPropertyName.split(',').map((entry) => entry.trim().split(':').reverse())
-    return {kind: 'multipart', parts: entries.map(([field = '', name = 'file']) => ({name, file: fileOf(item, field)}))}
+    return {
+      kind: 'multipart',
+      parts: entries.map(([field = '', name = 'file']) => ({name, file: inputFileOf(item, field)})),
+    }
   }
   if (given.jsonParameters && type === 'raw') return {kind: 'text', text: asText(given.bodyParametersJson)}
   if (given.jsonParameters && type === 'json') return jsonBody(given.bodyParametersJson, 'bodyParametersJson')

@@ -7,7 +7,7 @@ import {asText, type Body, type Fields} from '../../outbound/payloads.js'
 import {isJsonObject} from '../../support/json.js'
 import type {Item} from '../../workflow/items.js'
 import {anything, flag, listOf, text} from '../shared/parameters.js'
-import {fileOf, formText, jsonBody, partsOf, reconciled} from './bodies.js'
+import {formText, inputFileOf, jsonBody, partsOf, reconciled} from './bodies.js'
 import {pagination} from './pagination.js'
 import type {Reading} from './reading.js'
 
@@ -162,13 +162,13 @@ function bodyOf(given: Parameters, item: Item, version: number): Body {
     case 'multipart-form-data': {
       const parts = given.bodyParameters.parameters.flatMap((part) => {
         const {name} = part
-        if (part.parameterType === 'formBinaryData') return {name, file: fileOf(item, part.inputDataFieldName)}
+        if (part.parameterType === 'formBinaryData') return {name, file: inputFileOf(item, part.inputDataFieldName)}
         return version < 4.2 ? partsOf(name, part.value) : {name, text: asText(part.value)}
       })
       return {kind: 'multipart', parts: parts.filter(({name}) => name)}
     }
     case 'binaryData':
-      return {kind: 'file', file: fileOf(item, given.inputDataFieldName)}
+      return {kind: 'file', file: inputFileOf(item, given.inputDataFieldName)}
     case 'raw':
       return {kind: 'text', text: asText(given.body), type: given.rawContentType || undefined}
   }

@@ -1,11 +1,12 @@
 import {NodeOperationError} from '../../engine/errors.js'
 import type {Files} from '../../engine/host.js'
 import {type HttpResponse, readText} from '../../outbound/client.js'
-import {peek} from '../../outbound/content.js'
+import {downloadNameIn, lastSegment} from '../../outbound/disposition.js'
 import {connectionError} from '../../outbound/errors.js'
 import {jsonOrText} from '../../outbound/helper-results.js'
 import {BYTES_TYPE} from '../../outbound/payloads.js'
-import {fileNameIn, lastSegment} from '../../support/file-name.js'
+import {peek} from '../../outbound/peek.js'
+import {mediaTypeOf} from '../../support/headers.js'
 import {type Json, type JsonObject, parseJson} from '../../support/json.js'
 import type {BinaryData, Item} from '../../workflow/items.js'
 
@@ -43,9 +44,9 @@ export async function read(given: HttpResponse, reading: Reading, files: Files):
   const [format, response] = responseFormat === 'autodetect' ? await detect(given, type) : [responseFormat, given]
   const meta = {headers: {...headers}, statusCode: status, statusMessage: statusText}
   if (format === 'file') {
-    const fileName = fileNameIn(`${headers['content-disposition'] ?? ''}`) ?? lastSegment(response.url.pathname)
+    const fileName = downloadNameIn(`${headers['content-disposition'] ?? ''}`) ?? lastSegment(response.url.pathname)
     const isUnknown = responseFormat === 'autodetect' && !fileName?.includes('.')
-    const description = {fileName, mimeType: type.split(';')[0]?.trim() || (isUnknown ? BYTES_TYPE : undefined)}
+    const description = {fileName, mimeType: mediaTypeOf(type) || (isUnknown ? BYTES_TYPE : undefined)}
     return {format, meta, file: await files.write(response.body, description)}
   }
   const text = await readText(response)

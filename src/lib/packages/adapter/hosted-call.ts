@@ -6,7 +6,7 @@ import {emptyNeeds, mergeNeeds, type Needs} from '../../expressions/needs.js'
 import type {Scope} from '../../expressions/scope.js'
 import {takeSnapshot} from '../../expressions/snapshot.js'
 import {compileTemplate} from '../../expressions/template.js'
-import {type Json, type JsonObject, setOwn} from '../../support/json.js'
+import {type JsonObject, setOwn, stringsIn} from '../../support/json.js'
 import type {WorkflowNode} from '../../workflow/definition.js'
 import type {Item} from '../../workflow/items.js'
 import type {Handlers} from '../call-channel.js'
@@ -152,15 +152,13 @@ const needsByNode = new WeakMap<WorkflowNode, Needs>()
 
 /** A node finds the expressions that it evaluates itself, such as those within SQL, in its parameters' text. */
 function needsOf(node: WorkflowNode): Needs {
-  const within = (value: Json | undefined): Needs[] => {
-    if (typeof value === 'object' && value !== null) return Object.values(value).flatMap(within)
-    if (typeof value !== 'string' || !value.includes('{{')) return []
-    const {sandboxed} = compileTemplate(`=${value}`)
-    return sandboxed ? [sandboxed.needs] : []
-  }
+  const known = needsByNode.get(node)
+  if (known) return known
+  const templates = stringsIn(node.parameters).filter((text) => text.includes('{{'))
+  const own = templates.flatMap((text) => compileTemplate(`=${text}`).sandboxed?.needs ?? [])
   // A credential type's defaults may read these.
   const always = {...emptyNeeds(), roots: new Set(['$vars', '$env', '$workflow'])}
-  const needs = needsByNode.get(node) ?? mergeNeeds([always, ...within(node.parameters)])
+  const needs = mergeNeeds([always, ...own])
   needsByNode.set(node, needs)
   return needs
 }

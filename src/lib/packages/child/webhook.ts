@@ -6,6 +6,7 @@ import {join} from 'node:path'
 import {Readable} from 'node:stream'
 import {pipeline} from 'node:stream/promises'
 import qs from 'qs'
+import {mediaTypeOf} from '../../support/headers.js'
 import type {IncomingRequest, WebhookReport} from '../protocol.js'
 import {prepareBinary} from './binary.js'
 import type {Loose} from './classes.js'
@@ -66,7 +67,7 @@ async function expressRequest(call: NodeCall, incoming: IncomingRequest): Promis
   const {pathname, hostname, protocol} = new URL(incoming.url)
   const url = pathname + qs.stringify(query, {addQueryPrefix: true})
   const header = (name: string): unknown => headers[name.toLowerCase()]
-  const contentType = headers['content-type']?.split(';')[0]?.trim().toLowerCase()
+  const contentType = headers['content-type'] && mediaTypeOf(headers['content-type'])
   const isMultipart = contentType === 'multipart/form-data'
   return Object.assign(Readable.from([rawBody], {objectMode: false}), {
     method,

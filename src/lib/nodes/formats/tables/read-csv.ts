@@ -1,7 +1,7 @@
 import {parse} from 'csv-parse/sync'
 import {NodeOperationError} from '../../../engine/errors.js'
+import {decodeFileStrictly} from '../../../outbound/charsets/files.js'
 import type {JsonObject} from '../../../support/json.js'
-import {decodeStrictly} from '../text-encoding.js'
 import {type LayoutOptions, layoutOf} from './csv-layout.js'
 
 export interface CsvOptions extends LayoutOptions {
@@ -18,7 +18,7 @@ export interface CsvOptions extends LayoutOptions {
 /** The rows of a file. Without its empty cells, even a row with no header is an object, by column number. */
 export function readCsv(file: Buffer, options: CsvOptions, version: number): (JsonObject | string[])[] {
   const {encoding, enableBOM, includeEmptyCells} = options
-  const rows = parseRows(decodeStrictly(file, {encoding, stripBOM: enableBOM ?? true}), options)
+  const rows = parseRows(decodeFileStrictly(file, {encoding, stripBOM: enableBOM ?? true}), options)
   const names = options.headerRow ? distinct(rows.shift() ?? []) : undefined
   if (!names && includeEmptyCells) return rows
   if (names && version === 1 && enableBOM === undefined) keepMark(names, file, options.delimiter || ',')

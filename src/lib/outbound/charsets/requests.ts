@@ -1,6 +1,7 @@
+// The text of what a caller sent. It is refused rather than guessed at, since the caller can be told.
 import {isUtf8} from 'node:buffer'
 import {createRequire} from 'node:module'
-import {parameterOf} from '../../support/headers.js'
+import {namesUtf8} from './utf8.js'
 
 const require = createRequire(import.meta.url)
 
@@ -17,11 +18,11 @@ export interface Reading {
 }
 
 /** Throws if the bytes are not in their charset, which is UTF-8 unless something says otherwise. */
-export function decodeText(bytes: Buffer, {charset = 'utf-8', isXml, mayReplace}: Reading): string {
-  if (/^utf-?8$/i.test(charset) && isUtf8(bytes)) return utf8.decode(bytes)
+export function decodeRequest(bytes: Buffer, {charset = 'utf-8', isXml, mayReplace}: Reading): string {
+  if (namesUtf8(charset) && isUtf8(bytes)) return utf8.decode(bytes)
   const {getEncoding} = require('encoding-sniffer/sniffer') as typeof import('encoding-sniffer/sniffer')
   const encoding = getEncoding(bytes, {
-    transportLayerEncodingLabel: /^utf-?8$/i.test(charset) ? undefined : charset,
+    transportLayerEncodingLabel: namesUtf8(charset) ? undefined : charset,
     defaultEncoding: 'utf-8',
     maxBytes: isXml ? undefined : BYTE_ORDER_MARK_BYTES,
   })
@@ -40,18 +41,5 @@ export function decodeEscaped(text: string, reading: Reading): string {
   const bytes = text.replace(/(?:%[\da-f]{2}){1,999}/gi, (run) =>
     Buffer.from(run.replaceAll('%', ''), 'hex').toString('latin1'),
   )
-  return decodeText(Buffer.from(bytes, 'latin1'), reading)
-}
-
-export function mediaTypeOf(contentType: string | undefined): string {
-  return contentType?.split(';', 1)[0]?.trim().toLowerCase() ?? ''
-}
-
-/** A name in a Content-Disposition header. Browsers send it in UTF-8, and older clients in the Latin-1 of HTTP. */
-export function nameIn(disposition: string | undefined, key: 'name' | 'filename'): string | undefined {
-  const [, charset, escaped] = /^([^']*)'[^']*'(.*)/.exec(parameterOf(disposition, `${key}*`) ?? '') ?? []
-  if (escaped) return decodeEscaped(escaped, {charset, mayReplace: true})
-  const name = parameterOf(disposition, key)
-  const bytes = Buffer.from(name ?? '', 'latin1')
-  return name && isUtf8(bytes) ? bytes.toString() : name
+  return decodeRequest(Buffer.from(bytes, 'latin1'), reading)
 }

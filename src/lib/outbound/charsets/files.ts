@@ -1,6 +1,8 @@
+// The text of a file, in the encodings that n8n's file nodes offer and by their rules.
 import {isUtf8} from 'node:buffer'
 import iconv from 'iconv-lite'
 import {NodeOperationError} from '../../engine/errors.js'
+import {namesUtf8} from './utf8.js'
 
 /** n8n offers its options on the byte order mark only once one of these has been chosen. */
 const HAVE_BOM_OPTIONS = new Set<string | undefined>(['utf8', 'cesu8', 'ucs2'])
@@ -9,19 +11,19 @@ const WESTERN = /^(ascii|latin1|iso-?8859-?1|windows-?1252)$/i
 /** The mark of UTF-32 begins like that of UTF-16, so it comes first. */
 const MARKED = ['utf8', 'utf32le', 'utf32be', 'utf16le', 'utf16be']
 
-export function encodeText(text: string, {encoding, addBOM}: {encoding?: string; addBOM: boolean}): Buffer {
+export function encodeFile(text: string, {encoding, addBOM}: {encoding?: string; addBOM: boolean}): Buffer {
   return iconv.encode(text, known(encoding ?? 'utf8'), HAVE_BOM_OPTIONS.has(encoding) ? {addBOM} : {})
 }
 
 /** When no encoding is chosen and the file is not Unicode, n8n guesses it, and workflows rely on that. */
-export async function decodeText(file: Buffer, options: {encoding?: string; stripBOM: boolean}): Promise<string> {
+export async function decodeFile(file: Buffer, options: {encoding?: string; stripBOM: boolean}): Promise<string> {
   const {encoding, stripBOM} = options
   const likeliest = encoding ?? unicodeOf(file) ?? (await guess(file))
   return decode(file, likeliest, stripBOM || !HAVE_BOM_OPTIONS.has(encoding))
 }
 
 /** Fails rather than guess. As in a browser, a byte order mark outranks the chosen encoding. */
-export function decodeStrictly(file: Buffer, options: {encoding?: string; stripBOM: boolean}): string {
+export function decodeFileStrictly(file: Buffer, options: {encoding?: string; stripBOM: boolean}): string {
   const encoding = markOf(file) ?? (options.encoding || unicodeOf(file) || 'utf8')
   // UTF-16 with no mark can pass for UTF-8 in any script, but has a zero in its first line break.
   if (
@@ -33,7 +35,7 @@ export function decodeStrictly(file: Buffer, options: {encoding?: string; stripB
     const message = 'The file seems to be UTF-16 with no byte order mark. Set the Encoding option'
     throw new NodeOperationError(message, {parameter: 'options.encoding'})
   }
-  if (/^utf-?8$/i.test(encoding) && !isUtf8(file)) {
+  if (namesUtf8(encoding) && !isUtf8(file)) {
     const message = 'The file is not UTF-8. Set the Encoding option: latin1 reads files from Western Windows programs'
     throw new NodeOperationError(message, {parameter: 'options.encoding'})
   }
