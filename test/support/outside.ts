@@ -58,6 +58,12 @@ export async function callOut(
   return {error: result.error, items: result.items('Node'), json: result.json('Node')}
 }
 
+/** What the HTTP Request node makes of this answer. */
+export async function answered(body: string | Buffer, type: string, more: object = {}, response: object = {}) {
+  const {url} = await serve(() => ({body, headers: {'content-type': type, ...more}}))
+  return callOut('httpRequest@4.2', {url: `${url}/a%20b.bin`, options: {response: {response}}})
+}
+
 /** The host of a worker whose execution has been taken from it. */
 export const withoutClaim = {checkpoint: () => Promise.reject(new Error('The claim is lost'))}
 

@@ -4,9 +4,10 @@ import type {SandboxSettings} from '../config/nodes.js'
 import type {Program, SandboxRequest} from '../expressions/sandbox.js'
 import {messageOf} from '../support/errors.js'
 import type {Json} from '../support/json.js'
+import {LineWriter, readLines, splitFrame} from '../support/lines.js'
 import {Roster} from '../support/roster.js'
 import {launch} from './launch.js'
-import {type Command, commandLine, readLines} from './protocol.js'
+import {type Command, commandLine} from './protocol.js'
 
 /** A request on its way through the pool. */
 export interface Job {
@@ -36,6 +37,7 @@ const MAX_PROGRAMS = 2000
 /** The time that a process gets to start, and to heed an interruption. */
 const START_MS = 30_000
 const INTERRUPT_MS = 2000
+const MAX_UNSENT_CHARACTERS = 1_000_000
 
 /** The parent's end of one sandbox process. */
 export class SandboxProcess {
@@ -46,9 +48,9 @@ export class SandboxProcess {
   isRetired = false
   private hasStarted = false
   private readonly child: ChildProcessWithoutNullStreams
+  private readonly writer: LineWriter
   private readonly programIds = new Map<Program, number>()
   private lastId = 0
-  private outgoing = ''
   private heldBy: number | undefined
   private heldSince = 0
   private backstop: NodeJS.Timeout | undefined
@@ -61,6 +63,7 @@ export class SandboxProcess {
   ) {
     this.child = launch(settings)
     const {stdin, stdout, stderr} = this.child
+    this.writer = new LineWriter(stdin, MAX_UNSENT_CHARACTERS)
     const fail = (error: Error): void => {
       this.stderr += error.message
       this.kill()
@@ -73,7 +76,7 @@ export class SandboxProcess {
     })
     readLines(stdout, (lines) => {
       try {
-        for (const line of lines) this.receive(line)
+        for (const line of lines) splitFrame(line, this.receive)
       } catch (error) {
         fail(new Error(`It sent a malformed reply: ${messageOf(error)}`))
       }
@@ -148,24 +151,12 @@ export class SandboxProcess {
     return id
   }
 
-  /** All that is sent in one turn of the event loop shares one write. */
   private send(command: Command, payload?: string): void {
-    if (!this.outgoing) setImmediate(() => this.flush())
-    this.outgoing += commandLine(command, payload)
-    if (this.outgoing.length > 1_000_000) this.flush()
+    this.writer.write(commandLine(command, payload))
   }
 
-  private flush(): void {
-    if (this.outgoing) this.child.stdin.write(this.outgoing)
-    this.outgoing = ''
-  }
-
-  private receive(line: string): void {
-    const typeEnd = line.indexOf('\t')
-    const idEnd = line.indexOf('\t', typeEnd + 1)
-    const type = line.slice(0, typeEnd)
-    const id = Number(line.slice(typeEnd + 1, idEnd))
-    const payload = line.slice(idEnd + 1)
+  private readonly receive = (type: string, tag: string, payload: string): void => {
+    const id = Number(tag)
     const job = this.jobs.get(id)
     if (type === 'ready') this.startClocks()
     else if (type === 'busy') this.hold(id)

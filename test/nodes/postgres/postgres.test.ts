@@ -1,6 +1,7 @@
 import fc from 'fast-check'
 import pg from 'pg'
 import {afterAll, beforeAll, beforeEach, expect, onTestFinished, test, vi} from 'vitest'
+import {Resources} from '../../../src/lib/support/resources.js'
 import {callOut, withoutClaim} from '../../support/outside.js'
 import {describeWith, type Service, startPostgres} from '../../support/services.js'
 import {itemsOf} from '../../support/workflows.js'
@@ -250,6 +251,22 @@ describeWith('postgres', 'the Postgres node', () => {
     expect((await sleeping).error).toBeDefined()
     await run({columns}, [{id: 3}], {host: withoutClaim})
     expect(await names()).toEqual(['one', 'two'])
+  })
+
+  test("closing the instance's resources hangs up its connections, idle or busy", async () => {
+    const host = {resources: new Resources()}
+    const named = `SELECT FROM pg_stat_activity WHERE query LIKE '%/* closing */' AND pid <> pg_backend_pid()`
+    const connections = async () => (await client.query(named)).rowCount
+    await client.query('SELECT pg_advisory_lock(1)')
+    const busy = query('SELECT pg_advisory_xact_lock(1) /* closing */', undefined, undefined, {host})
+    await expect.poll(connections).toBe(1)
+    await query('SELECT 1 /* closing */', undefined, undefined, {host})
+    expect(await connections()).toBe(2)
+    await host.resources.close()
+    expect((await busy).error).toBeDefined()
+    await client.query('SELECT pg_advisory_unlock(1)')
+    // Sooner than an idle connection ends by itself.
+    await expect.poll(connections, {timeout: 8000}).toBe(0)
   })
 
   test('version 1 writes the listed fields of each item', async () => {

@@ -2,6 +2,7 @@
 import {writeSync} from 'node:fs'
 import {Worker} from 'node:worker_threads'
 import {messageOf} from '../../support/errors.js'
+import {leaveSignalsToParent} from '../../support/parent.js'
 import {Resources} from '../../support/resources.js'
 import {CallChannel, type Message, type Peer} from '../call-channel.js'
 import type {CallFacts, HostMethods, NodeServices} from '../protocol.js'
@@ -51,5 +52,4 @@ process.on('uncaughtException', (error) => {
   writeSync(2, `Uncaught: ${messageOf(error)}\n`)
   process.exit(1)
 })
-// Ctrl-C reaches the whole process group, but the parent still needs us while it drains.
-for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => {})
+leaveSignalsToParent('SIGINT', 'SIGTERM')

@@ -2,7 +2,9 @@
 import {writeFileSync} from 'node:fs'
 import {getHeapStatistics} from 'node:v8'
 import {Worker} from 'node:worker_threads'
-import {type ChildOptions, readLines} from '../protocol.js'
+import {readLines} from '../../support/lines.js'
+import {leaveSignalsToParent} from '../../support/parent.js'
+import type {ChildOptions} from '../protocol.js'
 import {Server} from './server.js'
 import {Turns} from './turns.js'
 import type {WatchdogData} from './watchdog.js'
@@ -23,5 +25,4 @@ process.stdin.on('close', () => process.exit())
 
 // Promises that workflow code leaves rejected are its own affair.
 process.on('unhandledRejection', () => {})
-// Ctrl-C reaches the whole process group, but the parent still needs us while it drains.
-for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => {})
+leaveSignalsToParent('SIGINT', 'SIGTERM')

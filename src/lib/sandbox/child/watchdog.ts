@@ -1,6 +1,7 @@
 // A thread that does what the main thread cannot while workflow JavaScript holds it.
 import {writeSync} from 'node:fs'
 import {workerData} from 'node:worker_threads'
+import {dieIfOrphaned} from '../../support/parent.js'
 import {reportLine} from '../protocol.js'
 import {PHASE, REPORTED, REPORTING, REQUEST} from './turns.js'
 
@@ -15,7 +16,7 @@ const {memory, parentPid, maxResidentBytes} = workerData as WatchdogData
 let lastSeen = 0
 
 setInterval(() => {
-  if (process.ppid !== parentPid) process.kill(process.pid, 'SIGKILL')
+  dieIfOrphaned(parentPid)
   const turn = Atomics.load(memory, PHASE)
   if (turn > 0 && turn === lastSeen && Atomics.compareExchange(memory, PHASE, turn, REPORTING) === turn) {
     writeSync(1, reportLine('busy', Atomics.load(memory, REQUEST)))

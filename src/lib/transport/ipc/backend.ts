@@ -2,6 +2,7 @@ import cluster from 'node:cluster'
 import {Socket} from 'node:net'
 import type {Duplex} from 'node:stream'
 import {wrongSetting} from '../../config/environment.js'
+import {leaveSignalsToParent} from '../../support/parent.js'
 import {inTime} from '../in-time.js'
 import type {Supervision} from '../supervision.js'
 import type {Backend, Member} from '../transports.js'
@@ -26,8 +27,7 @@ export function socketToPrimary(): Socket {
     throw wrongSetting('N8N_HYPERVISOR_MODE is for "baton hypervisor" to set on its children. Unset it.')
   // This channel only serves `node:cluster`, and must not keep a drained child alive.
   process.channel?.unref()
-  // A terminal sends these to the whole process group, but only the primary knows the order in which to act on them.
-  for (const signal of ['SIGINT', 'SIGHUP']) process.on(signal, () => {})
+  leaveSignalsToParent('SIGINT', 'SIGHUP')
   return new Socket({fd: CHANNEL_FD})
 }
 
