@@ -30,7 +30,7 @@ const TESTS: Readonly<Record<string, (value: never, operand: never) => boolean>>
   exists: (value) => text(value) !== '',
 }
 
-export function meetsAny(conditions: readonly Condition[], values: readonly (Json | undefined)[]): boolean {
+function meetsAny(conditions: readonly Condition[], values: readonly (Json | undefined)[]): boolean {
   return conditions.some((condition) => {
     if (!isJsonObject(condition) || !isJsonObject(condition._cnd)) return values.includes(condition as Json)
     const [name = '', operand] = Object.entries(condition._cnd)[0] ?? []

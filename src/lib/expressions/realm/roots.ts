@@ -92,7 +92,7 @@ function blockedEnv(): never {
   throw new ExpressionError('access to env vars denied', 'Set N8N_BLOCK_ENV_ACCESS_IN_NODE=false to allow it.')
 }
 
-export const ROOTS: ReadonlyMap<string, Root> = new Map(
+const ROOTS: ReadonlyMap<string, Root> = new Map(
   Object.entries({
     $json: json,
     $data: json,

@@ -5,7 +5,7 @@
 export const PHASE = 0
 export const REQUEST = 1
 
-export const IDLE = 0
+const IDLE = 0
 export const REPORTING = -1
 export const REPORTED = -2
 

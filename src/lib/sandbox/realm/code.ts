@@ -93,7 +93,7 @@ const staticData: Global = ({input}) => staticDataReader(input.staticData ?? {},
 const web = (name: keyof ReturnType<typeof webGlobals>): [string, Global] => [name, () => webGlobals()[name]]
 
 /** What Code has beside the roots of expressions. `compileCode` decides which of them each dialect sees. */
-export const GLOBALS: ReadonlyMap<string, Global> = new Map([
+const GLOBALS: ReadonlyMap<string, Global> = new Map([
   ...(['atob', 'btoa', 'TextDecoder', 'TextEncoder', 'URL', 'URLSearchParams'] as const).map(web),
   ...Object.entries({
     items: ({input}) => input.snapshot.input,

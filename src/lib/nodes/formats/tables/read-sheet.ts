@@ -3,7 +3,7 @@ import {NodeOperationError} from '../../../engine/errors.js'
 import type {Json, JsonObject} from '../../../support/json.js'
 import {isBlank, startsWithTitle, TOP_ROWS} from './top-rows.js'
 
-export const MAX_CELLS = 50_000_000
+const MAX_CELLS = 50_000_000
 
 export interface SheetOptions {
   readonly headerRow: boolean
