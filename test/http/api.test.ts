@@ -22,6 +22,21 @@ test('every route of the OpenAPI document needs the key', async () => {
   }
 })
 
+test('the OpenAPI document gives the parameters, body and answers of an operation', async () => {
+  const {paths} = (await call(`${instance.url}/api/v1/openapi.json`, {method: 'GET'})).body
+  const json = (properties: object) => ({content: {'application/json': {schema: {properties}}}})
+  const run = paths['/workflows/{id}/run'].post
+  expect(run).toMatchObject({
+    tags: ['workflows'],
+    parameters: [{name: 'id', in: 'path', required: true}],
+    requestBody: json({mode: {type: 'string'}}),
+    responses: {default: json({message: {type: 'string'}})},
+  })
+  expect(run.requestBody).not.toHaveProperty('required')
+  expect(paths['/executions'].get.parameters).toContainEqual(expect.objectContaining({name: 'status', in: 'query'}))
+  expect(paths['/variables/{id}'].delete.responses[204]).toEqual({description: 'Done.'})
+})
+
 test('a wrong request is told which part is wrong', async () => {
   const dangling = {...chain([hook()]), connections: {Hook: {main: [[{node: 'Gone', type: 'main', index: 0}]]}}}
   expect(await instance.api('POST', '/workflows', dangling)).toMatchObject({

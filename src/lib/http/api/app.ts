@@ -12,16 +12,15 @@ import {credentialRoutes} from './credentials.js'
 import {eventRoutes} from './events.js'
 import {executionRoutes} from './executions.js'
 import {instanceRoutes} from './instance.js'
-import {openApiDocument} from './openapi.js'
 import {operatorRoutes} from './operator.js'
 import type {ApiParts} from './parts.js'
-import {type Route, Streamed, validate} from './route.js'
+import {type Route, Streamed, urlOf, validate} from './route.js'
 import {tagRoutes} from './tags.js'
 import {transferRoutes} from './transfer.js'
 import {variableRoutes} from './variables.js'
 import {workflowRoutes} from './workflows.js'
 
-export const ROUTES: readonly Route[] = [
+const ROUTES: readonly Route[] = [
   ...workflowRoutes,
   ...executionRoutes,
   ...eventRoutes,
@@ -53,16 +52,22 @@ export async function createApi(parts: ApiParts, apiKey: string): Promise<Fastif
 
   const onRequest = keyCheck(apiKey)
   for (const route of http.apiEnabled ? ROUTES : []) {
-    const url = prefix + route.path.replace(/\{(\w+)}/g, ':$1')
     app.route({
       method: route.method,
-      url,
+      url: prefix + urlOf(route),
       onRequest,
       bodyLimit: route.maxBodyBytes,
       handler: (request, reply) => handle(route, request, reply, parts),
     })
   }
-  if (http.apiEnabled) app.get(`${prefix}/openapi.json`, async () => openApiDocument(ROUTES, prefix))
+  if (http.apiEnabled) {
+    let document: Promise<object> | undefined
+    app.get(`${prefix}/openapi.json`, () => {
+      // Imported late, so that no command pays for the libraries that write it.
+      document ??= import('./openapi.js').then(({openApiDocument}) => openApiDocument(ROUTES, prefix))
+      return document
+    })
+  }
   app.get('/cluster-info', {onRequest}, () => clusterInfo(parts))
   return app.ready().then(() => app)
 }

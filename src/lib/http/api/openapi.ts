@@ -1,49 +1,58 @@
+import swagger from '@fastify/swagger'
+import Fastify, {type FastifySchema} from 'fastify'
+import {jsonSchemaTransform, serializerCompiler, validatorCompiler} from 'fastify-type-provider-zod'
 import {z} from 'zod'
 import {VERSION} from '../../support/version.js'
-import type {Route} from './route.js'
+import {type Route, urlOf} from './route.js'
 
-const ERROR = z.object({message: z.string(), code: z.string().optional()})
+type Paths = Record<string, Record<string, {requestBody?: {required?: boolean}}>>
 
-function jsonSchema(schema: z.ZodType, io: 'input' | 'output'): z.core.JSONSchema.JSONSchema {
-  const {$schema: _dialect, ...rest} = z.toJSONSchema(schema, {io, unrepresentable: 'any'})
-  return rest
+const REFUSAL = z.object({message: z.string(), code: z.string().optional()})
+
+function responseOf(description: string, schema?: z.ZodType): object {
+  // The type `null` is how the plugin is told to describe no content.
+  return schema ? {description, content: {'application/json': {schema}}} : z.null().describe(description)
 }
 
-function content(schema: z.ZodType | undefined, io: 'input' | 'output'): object | undefined {
-  return schema && {'application/json': {schema: jsonSchema(schema, io)}}
-}
-
-function operationOf({path, summary, query, body, result, status = 200}: Route): object {
-  const inPath = [...path.matchAll(/\{(\w+)}/g)].map(([, name]) => ({
-    name,
-    in: 'path',
-    required: true,
-    schema: {type: 'string'},
-  }))
-  const fields = Object.entries((query && jsonSchema(query, 'input').properties) ?? {})
+function schemaOf({path, summary, query, body, result, status = 200}: Route): FastifySchema {
   return {
     summary,
-    tags: [path.split('/')[1]],
-    parameters: [...inPath, ...fields.map(([name, schema]) => ({name, in: 'query', schema}))],
-    requestBody: body && {content: content(body, 'input')},
-    responses: {
-      [status]: {description: 'Done.', content: content(result, 'output')},
-      default: {description: 'Refused.', content: content(ERROR, 'output')},
-    },
+    tags: path.split('/').slice(1, 2),
+    ...(query && {querystring: query}),
+    ...(body && {body}),
+    response: {[status]: responseOf('Done.', result), default: responseOf('Refused.', REFUSAL)},
   }
 }
 
-/** Describes the API from the very schemas that validate it. */
-export function openApiDocument(routes: readonly Route[], prefix: string): object {
-  const paths: Record<string, object> = {}
+/**
+ * Describes the API from the very schemas that validate it. The plugin sees only routes that are added after it, so it
+ * gets a Fastify of its own, and the one that serves need not load it.
+ */
+export async function openApiDocument(routes: readonly Route[], prefix: string): Promise<object> {
+  const app = Fastify().setValidatorCompiler(validatorCompiler).setSerializerCompiler(serializerCompiler)
+  await app.register(swagger, {
+    openapi: {
+      openapi: '3.1.0',
+      info: {title: 'baton', version: VERSION},
+      servers: [{url: prefix}],
+      security: [{apiKey: []}],
+      components: {securitySchemes: {apiKey: {type: 'apiKey', in: 'header', name: 'X-N8N-API-KEY'}}},
+    },
+    transform: jsonSchemaTransform,
+    convertConstToEnum: false,
+    stripBasePath: false,
+  })
   for (const route of routes)
-    paths[route.path] = {...paths[route.path], [route.method.toLowerCase()]: operationOf(route)}
-  return {
-    openapi: '3.1.0',
-    info: {title: 'baton', version: VERSION},
-    servers: [{url: prefix}],
-    security: [{apiKey: []}],
-    components: {securitySchemes: {apiKey: {type: 'apiKey', in: 'header', name: 'X-N8N-API-KEY'}}},
-    paths,
-  }
+    app.route({method: route.method, url: urlOf(route), schema: schemaOf(route), handler() {}})
+  await app.ready()
+  const document = app.swagger()
+  await app.close()
+  allowMissingBodies(document.paths as Paths)
+  return document
+}
+
+/** The plugin marks every body as required, but this API reads a missing one as `{}`. */
+function allowMissingBodies(paths: Paths): void {
+  for (const {requestBody} of Object.values(paths).flatMap((methods) => Object.values(methods)))
+    delete requestBody?.required
 }

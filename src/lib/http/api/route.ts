@@ -49,6 +49,11 @@ export function route<const Path extends string, Query, Body, Result>(
   return definition as unknown as Route
 }
 
+/** A route's path as Fastify writes it. */
+export function urlOf({path}: Route): string {
+  return path.replace(/\{(\w+)}/g, ':$1')
+}
+
 /** Passed on as it is: copying it key by key would lose a key called `__proto__`. */
 export const jsonObject = z.custom<JsonObject>(isJsonObject, 'must be an object').meta({type: 'object'})
 
@@ -78,7 +83,10 @@ export function datesOf({createdAt, updatedAt}: {createdAt: number; updatedAt: n
   return {createdAt: isoDate(createdAt), updatedAt: isoDate(updatedAt)}
 }
 
-/** Refuses a value with one line that names each wrong field. */
+/**
+ * Refuses a value with one line that names each wrong field. Not the zod provider's validator, which would add 14 ms of
+ * CPU to each offline command, and under which Fastify checks the body before the query.
+ */
 export function validate<T>(schema: z.ZodType<T>, value: unknown, place: string): T {
   const {success, data, error} = schema.safeParse(value)
   if (success) return data
