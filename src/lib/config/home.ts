@@ -38,8 +38,7 @@ export function existingEncryptionKey(settings: Settings): string {
 /** Generates the key if there is none. An empty encryption key is the vault's to refuse, as only it knows the database. */
 export function ensureKey(settings: Settings, name: KeyName): string {
   const path = join(settings.home, KEY_FILES[name])
-  if (findKey(settings, name) === undefined) generateKey(settings, path)
-  const key = findKey(settings, name)
+  const key = findKey(settings, name) ?? generateKey(settings, name)
   if (key === undefined || (key === '' && name === 'apiKey')) {
     throw wrongSetting(`${path} is empty. Put a key in it, or delete it to have one generated.`)
   }
@@ -47,8 +46,9 @@ export function ensureKey(settings: Settings, name: KeyName): string {
   return key
 }
 
-/** Of several processes that boot together, the first one's is kept. */
-function generateKey(settings: Settings, path: string): void {
+/** Of several processes that boot together, the first one's is kept, so the key is read back from its file. */
+function generateKey(settings: Settings, name: KeyName): string | undefined {
+  const path = join(settings.home, KEY_FILES[name])
   const draft = writeDraft(settings, path, `${randomBytes(32).toString('base64url')}\n`)
   try {
     linkSync(draft, path)
@@ -58,6 +58,7 @@ function generateKey(settings: Settings, path: string): void {
     rmSync(draft)
   }
   syncFolderNow(settings.home)
+  return findKey(settings, name)
 }
 
 export interface InstanceRecord {
