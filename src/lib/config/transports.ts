@@ -1,6 +1,6 @@
 import type {Environment} from './environment.js'
 
-export const TRANSPORT_KINDS = ['memory', 'ipc', 'redis'] as const
+const TRANSPORT_KINDS = ['memory', 'ipc', 'redis'] as const
 export type TransportKind = (typeof TRANSPORT_KINDS)[number]
 
 export const TRANSPORT_VARIABLES = {

@@ -40,7 +40,7 @@ export async function openConnection(settings: Settings, options: {create: boole
 }
 
 /** A killed server leaves its record behind, and another process may since have got its pid or its port. */
-export async function liveUrl(settings: Settings): Promise<string | undefined> {
+async function liveUrl(settings: Settings): Promise<string | undefined> {
   const record = recordedInstance(settings)
   if (!record || !isAlive(record.pid)) return undefined
   const {hostname, port} = new URL(record.url)
@@ -51,7 +51,7 @@ export async function liveUrl(settings: Settings): Promise<string | undefined> {
     .finally(() => socket.destroy())
 }
 
-export function isAlive(pid: number): boolean {
+function isAlive(pid: number): boolean {
   try {
     return process.kill(pid, 0)
   } catch (error) {

@@ -5,7 +5,7 @@ import {failureOf, outputOf} from '../execution/outcome.js'
 import {toJson} from '../terminal/wording.js'
 import {BaseCommand, wrongUsage} from './base-command.js'
 
-export const urlFlag = Flags.string({
+const urlFlag = Flags.string({
   summary: 'The instance to call, instead of BATON_URL or the one that runs in BATON_HOME.',
   helpValue: 'URL',
 })

@@ -34,7 +34,7 @@ export function reportOf(execution: Execution, surroundings: Relatives): string[
   ]
 }
 
-export function timesOf({mode, status, createdAt, startedAt, stoppedAt}: Execution): string {
+function timesOf({mode, status, createdAt, startedAt, stoppedAt}: Execution): string {
   if (!startedAt) return `Mode ${mode}, queued ${createdAt} (${relativeTime(createdAt)})`
   const hasEnded = stoppedAt && status !== 'waiting'
   const took = hasEnded ? `, took ${duration(Date.parse(stoppedAt) - Date.parse(startedAt))}` : ''
