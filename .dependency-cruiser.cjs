@@ -52,7 +52,7 @@ module.exports = {
         path: packages('@oclif/core', 'inquirer', 'chalk'),
       },
     ),
-    rule('no-cycles', {path: '^src/'}, {circular: true, viaOnly: {dependencyTypesNot: ['type-only']}}),
+    rule('no-cycles', {path: '^src/'}, {circular: true}),
   ],
   options: {
     doNotFollow: {path: 'node_modules'},

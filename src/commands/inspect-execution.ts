@@ -44,6 +44,6 @@ export default class InspectExecution extends ApiCommand {
     }
     const part = flags.node === undefined ? flags.state && execution.data : await itemsOfNode(execution, flags.node)
     if (this.jsonEnabled()) return part || execution
-    return this.print(part ? [toJson(part)] : reportOf(execution, await api.surroundings(id)))
+    return this.print(part ? [toJson(part)] : reportOf(execution, await api.relatives(id)))
   }
 }

@@ -1,8 +1,8 @@
 import {describe, expect, test} from 'vitest'
 import type {Pause, Wake} from '../../src/lib/engine/host.js'
-import {lastOutput, prepareRetry} from '../../src/lib/engine/loop.js'
 import type {NodeContext, NodeResult} from '../../src/lib/engine/node-type.js'
 import {createRunExecutionData} from '../../src/lib/engine/run-object.js'
+import {lastOutput, prepareRetry} from '../../src/lib/engine/run-state.js'
 import {defineNode} from '../../src/lib/nodes/define-node.js'
 import {condition, execute, itemsOf, node, workflow} from '../support/workflows.js'
 

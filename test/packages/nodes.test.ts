@@ -55,7 +55,7 @@ describe('a node with an execute method', () => {
     const workflow = await deploy(acme('acmeTool', {text: "={{ $fromAI('word') }}"}))
     await workflow.call({items: [{word: 'hi'}]})
     const [{data}] = await workflow.reach('success')
-    expect(data.resultData.runData.Acme[0].data.ai_tool[0][0].json.response).toMatchObject([{text: 'hi'}])
+    expect(data.resultData.runData.Acme[0].data.main[0]).toMatchObject([{json: {text: 'hi'}}])
   })
 
   test("meets an expression's error when it reads that parameter", async () => {

@@ -4,7 +4,7 @@ import {join} from 'node:path'
 import {json} from 'node:stream/consumers'
 import {afterAll, expect, onTestFinished, test} from 'vitest'
 import {readSettings} from '../../src/lib/config/settings.js'
-import {assemble} from '../../src/lib/roles/assembly.js'
+import {createInstance} from '../../src/lib/roles/instance.js'
 import {openOffline} from '../../src/lib/roles/offline.js'
 import {createLogger} from '../../src/lib/support/log.js'
 import {decryptFields} from '../../src/lib/support/n8n-cipher.js'
@@ -70,11 +70,11 @@ test.each([
   ['another client', {clientId: 'other'}, undefined],
 ])('an import during a renewal that brings %s stands', async (name, fields, expected) => {
   const log = createLogger({level: 'silent', format: 'text'})
-  const worker = await assemble(settings, {role: 'worker', log, encryptionKey: () => 'key'})
-  onTestFinished(worker.close)
+  const worker = await createInstance({settings, role: 'worker', log})
+  onTestFinished(() => worker.close())
   const credential = {id: name.replace(/\W/g, '_'), name, type: 'oAuth2Api'}
   await send('POST', '/import/credentials', [{...credential, data: {...client, ...tokens('first')}}])
-  const {credentials} = worker.services
+  const {credentials} = worker.core
   const node = {name: 'Fetch', credentials: {oAuth2Api: credential}}
   await credentials.get(node, 'oAuth2Api')
   await credentials.update(node, 'oAuth2Api', async (before) => {

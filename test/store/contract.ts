@@ -5,13 +5,13 @@ import type {Database} from '../../src/lib/store/database.js'
 import {FileStore} from '../../src/lib/store/file-store.js'
 import {openDatabase} from '../../src/lib/store/open.js'
 import {admit, admittingChild, claim, wake} from '../../src/lib/store/queries/admission.js'
-import {resultsOf} from '../../src/lib/store/queries/children.js'
+import {effectsOf} from '../../src/lib/store/queries/effects.js'
 import {end} from '../../src/lib/store/queries/ending.js'
 import {due, find, list} from '../../src/lib/store/queries/executions.js'
 import {checkpoint, committingNode, pause, takeOverSleepers} from '../../src/lib/store/queries/progress.js'
 import {removeExecutions} from '../../src/lib/store/queries/pruning.js'
 import {admitRetry} from '../../src/lib/store/queries/retries.js'
-import {bumpRevision, revision} from '../../src/lib/store/queries/state.js'
+import {bumpRevision, revisionNumber} from '../../src/lib/store/queries/state.js'
 import {loadStaticData, mergeStaticData} from '../../src/lib/store/queries/static-data.js'
 import {saveWorkflow} from '../../src/lib/store/queries/workflows.js'
 import {change, row} from '../../src/lib/store/sql.js'
@@ -74,7 +74,12 @@ export function storeContract(variables: () => Record<string, string>) {
     await addWorkflow('counter')
     const counted = {workflowId: 'counter', before: '{}', after: '{"global":{"n":1}}'}
     const attempts = await race(async (database) => {
-      const query = committingNode({id: await add({owner}), epoch: 0}, saveOf(), counted, {kind: 'items', items: []})
+      const query = committingNode(
+        {id: await add({owner}), epoch: 0},
+        saveOf(),
+        {staticData: counted},
+        {kind: 'items', items: []},
+      )
       return {query, outcome: await database.write(query)}
     })
     expect(attempts.map(({outcome}) => outcome).sort()).toEqual([...Array(9).fill('conflict'), true])
@@ -147,19 +152,19 @@ export function storeContract(variables: () => Record<string, string>) {
   })
 
   test('nothing is admitted or claimed under a revision that has passed', async () => {
-    const [id, before] = [await add(), await one.read(revision)]
+    const [id, before] = [await add(), await one.read(revisionNumber)]
     await other.writeAlone(() => bumpRevision())
     const admissions = await Promise.all(
       [before, before + 1, before].map((revision) => one.write(() => admit(execution({revision})))),
     )
-    expect(admissions).toEqual(['stale', {id: expect.any(String), isRepeat: false}, 'stale'])
+    expect(admissions).toEqual([undefined, {id: expect.any(String), isRepeat: false}, undefined])
     expect(await one.write(() => claim({executionId: id, epoch: 0}, owner, before, 1))).toBe('stale')
     expect(await statusOf(id)).toBe('new')
   })
 
   test('of many claims one wins, and gets the text that was stored', async () => {
     const state = JSON.stringify({b: '\0 \ud800 😀 {"x"} \\ NULL', a: 1})
-    const [executionId, now] = [await add({save: saveOf(state)}), await one.read(revision)]
+    const [executionId, now] = [await add({save: saveOf(state)}), await one.read(revisionNumber)]
     const claims = await race((database) => database.write(() => claim({executionId, epoch: 0}, owner, now, 1)))
     expect(claims.filter(Boolean)).toMatchObject([{state}])
     expect(await one.read(() => find(executionId))).toMatchObject({epoch: 1, holders: 'worker\n'})
@@ -189,12 +194,12 @@ export function storeContract(variables: () => Record<string, string>) {
     if (when === 'after') await wait(id, {for: 'children'})
     const endings = await Promise.all(
       children.map((child, n) =>
-        finish(child, {toParent: {id, key: `Sub:${n}`, result: `${n}`, wake: true}}, n % 2 ? one : other),
+        finish(child, {toParent: {id, place: `Sub:0:${n}`, result: `${n}`, wake: true}}, n % 2 ? one : other),
       ),
     )
     const woken = when === 'after' ? endings.flatMap(({queued}) => queued) : [(await wait(id, {for: 'children'})).woken]
     expect(woken).toMatchObject([{executionId: id, epoch: 1}])
-    expect((await one.read(() => resultsOf(id, 'Sub:'))).size).toBe(10)
+    expect(await one.read(() => effectsOf(id))).toHaveLength(10)
   })
 
   test.each([
@@ -203,9 +208,9 @@ export function storeContract(variables: () => Record<string, string>) {
   ])('a row that sleeps in a Wait %s', async (_, sleepsTill, status) => {
     const parent = await add({owner})
     const id = await add({owner, parent: {id: parent, relation: 'awaited'}})
-    await one.write(() => checkpoint({id, epoch: 0}, saveOf(), {sleepsTill: 9000}))
+    await one.write(() => checkpoint({id, epoch: 0}, saveOf(), {}, 9000))
     const chain = [await other.read(() => find(id)), await other.read(() => find(parent))]
-    await one.write(() => checkpoint({id, epoch: 0}, saveOf(), {sleepsTill}))
+    await one.write(() => checkpoint({id, epoch: 0}, saveOf(), {}, sleepsTill))
     await other.write(() => takeOverSleepers(chain, 1))
     expect([await statusOf(id), await statusOf(parent)]).toEqual([status, status])
   })

@@ -132,7 +132,7 @@ test.each(['input1', 'input2'])(
       const encoder = new RunEncoder(run)
       const segments = []
       const saves = []
-      const nodeFinished = (_, {executionIndex}) => {
+      const nodeFinished = (_, {executionIndex} = {}) => {
         if (saved & (1 << executionIndex)) segments.push(encoder.append().segment)
         saves.push([encoder.inline().state, [...segments]])
       }
@@ -159,7 +159,7 @@ test('an error item that is masked after its source was saved loads masked', asy
   const run = createRunExecutionData({node: 'Start', items: [itemsOf({error: 'secret'})]})
   const encoder = new RunEncoder(run)
   const segments = []
-  const nodeFinished = ({name}, {data}) => {
+  const nodeFinished = ({node: {name}}, {data}) => {
     if (name === 'Next') data.main[0][0].json.error = 'masked'
     segments.push(encoder.append().segment)
   }
@@ -169,5 +169,5 @@ test('an error item that is masked after its source was saved loads masked', asy
 })
 
 test('a run object of a later format is refused by name', () => {
-  expect(() => RunEncoder.decode('{"version":2}', [])).toThrow('format 2, by a newer baton')
+  expect(() => RunEncoder.decode('{"version":3}', [])).toThrow('format 3, by a newer baton')
 })

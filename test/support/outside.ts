@@ -7,7 +7,7 @@ import type {ExecutionHost} from '../../src/lib/engine/host.js'
 import type {JsonObject} from '../../src/lib/support/json.js'
 import type {WorkflowNode} from '../../src/lib/workflow/definition.js'
 import type {Item} from '../../src/lib/workflow/items.js'
-import {execute, node, workflow} from './workflows.js'
+import {effectLog, execute, node, workflow} from './workflows.js'
 
 export interface Received {
   readonly method: string
@@ -65,7 +65,7 @@ export async function answered(body: string | Buffer, type: string, more: object
 }
 
 /** The host of a worker whose execution has been taken from it. */
-export const withoutClaim = {checkpoint: () => Promise.reject(new Error('The claim is lost'))}
+export const withoutClaim = {effects: effectLog({begin: () => Promise.reject(new Error('The claim is lost'))})}
 
 export const fileItem = (content: string, fileName = 'a.txt'): Item => ({
   json: {},

@@ -3,8 +3,8 @@ import {Readable} from 'node:stream'
 import {buffer} from 'node:stream/consumers'
 import {setTimeout as sleep} from 'node:timers/promises'
 import {readSettings} from '../../src/lib/config/settings.js'
-import type {ExecutionHost, Files, Wake} from '../../src/lib/engine/host.js'
-import {runWorkflow} from '../../src/lib/engine/loop.js'
+import type {EffectLog, ExecutionHost, Files, Wake} from '../../src/lib/engine/host.js'
+import {runLoop} from '../../src/lib/engine/loop.js'
 import type {NodeType} from '../../src/lib/engine/node-type.js'
 import {planWorkflow} from '../../src/lib/engine/plan.js'
 import {createRunExecutionData, type RunExecutionData} from '../../src/lib/engine/run-object.js'
@@ -73,7 +73,7 @@ export async function execute(definition: ReturnType<typeof workflow>, options: 
   const plan = await planWorkflow(definition, {load})
   const start = {node: 'Start', items: [options.items ?? [{json: {}}]], pinData: definition.pinData}
   const run = options.run ?? createRunExecutionData(start)
-  const outcome = await runWorkflow(plan, run, createHost(definition.settings.timezone, options.host), options.wake)
+  const outcome = await runLoop(plan, run, createHost(definition.settings.timezone, options.host), options.wake)
   const {runData, error} = run.resultData
   const items = (name: string, output = 0, runIndex = -1) => runData[name]?.at(runIndex)?.data?.main?.[output] ?? []
   const order = Object.entries(runData)
@@ -101,8 +101,21 @@ const inlineFiles: Files = {
   stream: ({data}) => Readable.from([Buffer.from(data, 'base64')]),
 }
 
+const absent = () => Promise.reject(new Error('This test must supply that part of the host'))
+
+/** One that lets every call through and saves nothing. */
+export function effectLog(overrides: Partial<EffectLog> = {}): EffectLog {
+  return {
+    takeSaved: () => undefined,
+    async begin() {},
+    finish() {},
+    startChild: absent,
+    async forget() {},
+    ...overrides,
+  }
+}
+
 export function createHost(timezone = 'UTC', overrides: Partial<ExecutionHost> = {}): ExecutionHost {
-  const absent = () => Promise.reject(new Error('This test must supply that part of the host'))
   const staticData = {}
   const {signal} = new AbortController()
   setMaxListeners(0, signal)
@@ -129,12 +142,11 @@ export function createHost(timezone = 'UTC', overrides: Partial<ExecutionHost> =
     caller: {isStreaming: false, respond() {}, sendChunk() {}},
     isStopped: false,
     signal,
-    async checkpoint() {},
+    effects: effectLog(),
     nodeFinished() {},
     sleepUntil: (time) => sleep(time - Date.now()),
     staticData: async () => staticData,
     settleStaticData: () => true,
-    runChild: absent,
   }
   // Copying descriptors keeps a getter, such as `isStopped`, live.
   return Object.defineProperties(host, Object.getOwnPropertyDescriptors(overrides))

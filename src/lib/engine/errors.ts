@@ -37,7 +37,7 @@ export function locate(error: unknown, place: NonNullable<RunError['context']>):
 }
 
 /** Anything thrown, as it is stored. A `RunError` that is thrown again keeps its fields. */
-export function toRunError(error: unknown, node?: WorkflowNode): RunError {
+export function toRunError(error: unknown, node?: WorkflowNode, timestamp = Date.now()): RunError {
   const thrown: Partial<RunError> = typeof error === 'object' && error !== null ? error : {}
   const {itemIndex, runIndex, parameter} = thrown.context ?? {}
   return {
@@ -45,7 +45,7 @@ export function toRunError(error: unknown, node?: WorkflowNode): RunError {
     message: textOf(thrown.message) ?? messageOf(error),
     description: textOf(thrown.description),
     stack: textOf(thrown.stack),
-    timestamp: Date.now(),
+    timestamp,
     httpCode: textOf(thrown.httpCode),
     node: node ? {name: node.name, type: node.type, typeVersion: node.typeVersion, id: node.id} : thrown.node,
     context: thrown.context && {itemIndex, runIndex, parameter},

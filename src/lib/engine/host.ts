@@ -83,15 +83,39 @@ export interface Caller {
   sendChunk(chunk: Chunk): MaybePromise<void>
 }
 
+/** One call to the outside world: a request, a query, a mail, a command. */
+export interface Effect {
+  /** What an operator is told of it, such as `POST https://shop.example/orders`. */
+  readonly label: string
+  /** Whether making it twice does no harm. */
+  readonly isRepeatable: boolean
+}
+
+/** Where in an execution an effect is made. A node that runs again finds its saved results by this. */
+export interface Place {
+  /** Names the node's run, and is how the `name` of each of its places begins. */
+  readonly nodeRun: string
+  readonly name: string
+}
+
+/** Keeps the record of an execution's effects. Nodes reach it through `NodeEffects`, which knows their places. */
+export interface EffectLog {
+  /** What an earlier turn of the execution left as the result at this place. It is given only once. */
+  takeSaved(place: Place): {readonly value: unknown} | undefined
+  /** Resolves once progress is saved, the claim is confirmed and the effect is noted as begun. Otherwise it throws. */
+  begin(place: Place, effect: Effect): Promise<void>
+  /** Has the result saved promptly. */
+  finish(place: Place, effect: Effect, value: unknown): void
+  /** An awaited child needs no `begin`, as its own row shows that. It saves its result at `place` by itself. */
+  startChild(request: ChildRequest, place?: Place): Promise<ChildResult>
+  /** Drops the saved results of a node run that is to start afresh. */
+  forget(nodeRun: string): Promise<void>
+}
+
 export interface ChildRequest {
   readonly workflow: {readonly id: string} | {readonly definition: WorkflowDefinition}
   readonly items: readonly Item[]
   readonly awaited: boolean
-  /**
-   * Names this call within the execution, starting with the node's name and a colon. A node that runs again after a
-   * wake gets the call's stored result by it.
-   */
-  readonly key: string
   /** Whether the node makes further calls, so that this result must outlive a pause of the parent. */
   readonly isOneOfMany: boolean
 }
@@ -119,12 +143,14 @@ export interface ExecutionHost {
   readonly isStopped: boolean
   /** Aborts when `isStopped` turns true. It is made on first read. */
   readonly signal: AbortSignal
-  /** Saves progress and confirms the claim, or throws. Await it before every call to the outside world. */
-  checkpoint(): Promise<void>
+  readonly effects: EffectLog
   /** The loop calls this before it runs a node, whose credentials are evaluated in this scope. */
   nodeStarted?(scope: Scope): void
-  /** The loop calls this after it has recorded a node run and updated the stack. */
-  nodeFinished(node: WorkflowNode, run: NodeRun): MaybePromise<void>
+  /**
+   * The loop calls this after it has recorded a node's run, if that left one, and updated the stack. A node that has
+   * paused or failed the execution is not done, and will run again if the execution goes on.
+   */
+  nodeFinished(scope: Scope, run: NodeRun | undefined, isDone: boolean): MaybePromise<void>
   /** Sleeps in place. If the process is lost meanwhile, the execution wakes elsewhere with `passThrough`. */
   sleepUntil(time: number): Promise<void>
   /** The workflow's static data (`global`, `node:<name>`), for the running node to change in place. */
@@ -134,7 +160,6 @@ export interface ExecutionHost {
    * node must run again, because the static data that it read has changed since.
    */
   settleStaticData(items: readonly Item[] | undefined): MaybePromise<boolean>
-  runChild(request: ChildRequest): Promise<ChildResult>
 }
 
 /** Why a node pauses its execution. */

@@ -2,25 +2,23 @@ import {setImmediate as nextTurn} from 'node:timers/promises'
 import type {Scope} from '../expressions/scope.js'
 import type {MaybePromise} from '../support/async.js'
 import type {WorkflowNode} from '../workflow/definition.js'
-import type {Item, NodeRun, RunError} from '../workflow/items.js'
+import type {Item, ItemsByPort, NodeRun, RunError} from '../workflow/items.js'
 import {NodeOperationError, toRunError} from './errors.js'
 import type {ExecutionHost, Pause, RunOutcome, Wake} from './host.js'
 import {isSkippedInLegacyOrder} from './legacy-order.js'
 import {pairWithSelf} from './lineage.js'
 import type {NodeResult} from './node-type.js'
-import {finishOutputs, routeErrors} from './outputs.js'
-import type {PlannedNode, WorkflowPlan} from './plan.js'
+import {finishOutputs, routeErrors, subNodeOutput} from './outputs.js'
+import type {WorkflowPlan} from './plan.js'
 import {reviseEarlierOutput} from './revisions.js'
-import {runNode} from './run-node.js'
+import {runNode, type Turn} from './run-node.js'
 import type {RunExecutionData, StackEntry} from './run-object.js'
 import {dropUnfinishedRun, nextExecutionIndex} from './run-state.js'
 import {Scheduler} from './scheduler.js'
-import {toolOutput} from './tool.js'
-
-export {lastOutput, prepareRetry} from './run-state.js'
+import {type Loop, type SubNodeCall, SubNodes} from './sub-nodes.js'
 
 /** How long the loop may keep the event loop to itself, and so hold up heartbeats and stops. */
-const TURN_MS = 5
+const MAX_BUSY_MS = 5
 const NO_LIMIT = '3000-01-01T00:00:00.000Z'
 
 const SKIPPED: NodeResult = {outputs: [], leavesNoRun: true}
@@ -29,16 +27,16 @@ const SKIPPED: NodeResult = {outputs: [], leavesNoRun: true}
 type Attempt = NodeResult & {readonly error?: RunError}
 
 /** Runs an execution from wherever it stands until it ends or pauses. A failed workflow is an outcome, not an exception. */
-export function runWorkflow(
+export function runLoop(
   plan: WorkflowPlan,
   run: RunExecutionData,
   host: ExecutionHost,
   wake?: Wake,
 ): Promise<RunOutcome> {
-  return new Execution(plan, run, host, wake).loop()
+  return new Execution(plan, run, host, wake).start()
 }
 
-class Execution {
+class Execution implements Loop {
   private readonly scheduler: Scheduler
   private executionIndex: number
 
@@ -54,34 +52,46 @@ class Execution {
     this.executionIndex = nextExecutionIndex(run)
   }
 
-  async loop(): Promise<RunOutcome> {
-    const {scheduler, host} = this
+  start(): Promise<RunOutcome> {
     const refusal = this.findUnfinishedNode()
-    if (refusal) return this.fail(refusal)
+    return refusal ? Promise.resolve(this.fail(refusal)) : this.loop()
+  }
 
-    let turnStart = performance.now()
+  async runSubNode(root: StackEntry, call: SubNodeCall): Promise<RunOutcome | undefined> {
+    this.scheduler.call(root.node, call, true)
+    const outcome = await this.loop(root)
+    this.host.nodeStarted?.(this.turnOf(root).scope)
+    return this.scheduler.next() === root && !this.host.isStopped ? undefined : outcome
+  }
+
+  /** Gives each node that is due its turn, until none is left or the next is `root`. */
+  private async loop(root?: StackEntry): Promise<RunOutcome> {
+    const {scheduler, host} = this
+    let busySince = performance.now()
     let lastError: RunError | undefined
-    for (let entry = scheduler.next(); entry && !host.isStopped; entry = scheduler.next()) {
-      const planned = scheduler.plannedNode(entry.node)
-      const scope = this.scopeOf(planned.node, entry)
-      const startTime = Date.now()
+    for (let entry = scheduler.next(); entry && entry !== root && !host.isStopped; entry = scheduler.next()) {
+      const turn = this.turnOf(entry)
+      const startTime = host.clock.now()
 
-      const pending = this.attempt(planned, scope)
+      const pending = this.attempt(turn)
       const attempt = pending instanceof Promise ? await pending : pending
+      const subNodesRunning = turn.subNodes.untilIdle
+      if (subNodesRunning) await subNodesRunning
       if (host.isStopped) break
+      if (turn.subNodes.waitingFor) return {status: 'waiting', pause: turn.subNodes.waitingFor}
       const settled = host.settleStaticData(attempt.error ? undefined : attempt.outputs[0])
       if (settled !== true && !(await settled)) continue
-      lastError = attempt.error
+      lastError = entry.subNode?.isAwaited ? undefined : attempt.error
 
-      const nodeRun = this.record(planned, scope, attempt, startTime)
-      const outcome = this.moveOn(planned, scope, attempt, nodeRun)
-      const saving = nodeRun && host.nodeFinished(planned.node, nodeRun)
+      const nodeRun = this.record(turn, attempt, startTime)
+      const outcome = this.moveOn(turn, attempt, nodeRun)
+      const saving = host.nodeFinished(turn.scope, nodeRun, scheduler.next() !== entry)
       if (saving) await saving
       if (outcome && !host.isStopped) return outcome
 
-      if (performance.now() - turnStart >= TURN_MS) {
+      if (performance.now() - busySince >= MAX_BUSY_MS) {
         await nextTurn()
-        turnStart = performance.now()
+        busySince = performance.now()
       }
     }
     if (host.isStopped) return {status: 'canceled'}
@@ -95,16 +105,17 @@ class Execution {
     if (!start || this.executionIndex > 0) return undefined
     const issue = this.plan.issuesFrom(start.node).find(({node}) => !this.pinnedItems(node))
     if (!issue) return undefined
-    return toRunError(new NodeOperationError(`Node "${issue.node.name}" is not ready: ${issue.message}`), issue.node)
+    return this.errorOf(new NodeOperationError(`Node "${issue.node.name}" is not ready: ${issue.message}`), issue.node)
   }
 
-  private scopeOf(node: WorkflowNode, entry: StackEntry): Scope {
+  private turnOf(entry: StackEntry): Turn {
+    const planned = this.scheduler.plannedNode(entry.node)
     const {runData, metadata} = this.run.resultData
-    return {
+    const scope: Scope = {
       execution: this.host.execution,
       workflow: this.plan.definition,
-      node,
-      runIndex: runData[node.name]?.length ?? 0,
+      node: planned.node,
+      runIndex: runData[entry.node]?.length ?? 0,
       inputs: entry.data.main.map((items, input) => items && pairWithSelf(items, input)),
       source: entry.source?.main ?? [],
       runData,
@@ -112,19 +123,21 @@ class Execution {
       customData: metadata,
       parametersOf: this.plan.parametersOf,
     }
+    return {entry, planned, scope, subNodes: new SubNodes(entry, runData, this)}
   }
 
-  private attempt(planned: PlannedNode, scope: Scope): MaybePromise<Attempt> {
-    const failure = (error: unknown): Attempt => ({outputs: [], error: toRunError(error, planned.node)})
+  private attempt(turn: Turn): MaybePromise<Attempt> {
+    const failure = (error: unknown): Attempt => ({outputs: [], error: this.errorOf(error, turn.planned.node)})
     try {
-      const result = this.produce(planned, scope)
+      const result = this.produce(turn)
       return result instanceof Promise ? result.catch(failure) : result
     } catch (error) {
       return failure(error)
     }
   }
 
-  private produce(planned: PlannedNode, scope: Scope): MaybePromise<NodeResult> {
+  private produce(turn: Turn): MaybePromise<NodeResult> {
+    const {planned, scope} = turn
     const {wake} = this
     this.wake = undefined
     if (wake?.kind === 'items') return {outputs: [wake.items]}
@@ -133,7 +146,7 @@ class Execution {
     if (pinned) return {outputs: [pinned]}
     if (this.plan.isLegacyOrder && isSkippedInLegacyOrder(this.plan.graph, scope)) return SKIPPED
     this.host.nodeStarted?.(scope)
-    return runNode(planned, scope, this.run, this.host)
+    return runNode(turn, this.run, this.host)
   }
 
   private pinnedItems({name}: WorkflowNode): Item[] | undefined {
@@ -141,28 +154,20 @@ class Execution {
     return pinData && Object.hasOwn(pinData, name) ? pinData[name] : undefined
   }
 
-  private record(planned: PlannedNode, scope: Scope, attempt: Attempt, startTime: number): NodeRun | undefined {
-    const {node} = planned
-    if (attempt.leavesNoRun && !node.alwaysOutputData) return undefined
+  private record(turn: Turn, attempt: Attempt, startTime: number): NodeRun | undefined {
+    const {node, source} = turn.scope
+    if (attempt.leavesNoRun && !node.alwaysOutputData && !turn.entry.subNode?.isAwaited) return undefined
     const nodeRun: NodeRun = {
       startTime,
-      executionTime: Math.max(0, Date.now() - startTime),
+      executionTime: Math.max(0, this.host.clock.now() - startTime),
       executionIndex: this.executionIndex++,
-      executionStatus: 'success',
-      source: scope.source as NodeRun['source'],
+      executionStatus: attempt.error ? 'error' : attempt.pause ? 'waiting' : 'success',
+      source: source as NodeRun['source'],
     }
-    if (attempt.error) {
-      nodeRun.executionStatus = 'error'
-      nodeRun.error = attempt.error
-      if (survivesFailure(node) && !planned.type?.tool) nodeRun.data = {main: [(scope.inputs[0] ?? []) as Item[]]}
-    } else {
-      const routesErrors = node.onError === 'continueErrorOutput' && !this.pinnedItems(node)
-      const outputs = routesErrors ? routeErrors(attempt.outputs, planned.ports.outputs, scope.inputs) : attempt.outputs
-      const tool = planned.type?.tool
-      nodeRun.data = tool ? toolOutput(tool, outputs) : {main: finishOutputs(node, outputs, scope.inputs) as Item[][]}
-      if (attempt.pause) nodeRun.executionStatus = 'waiting'
-      if (attempt.metadata) nodeRun.metadata = attempt.metadata
-    }
+    if (attempt.error) nodeRun.error = attempt.error
+    const data = attempt.error ? dataAfterFailure(turn) : this.dataOf(turn, attempt)
+    if (data) nodeRun.data = data
+    if (attempt.metadata) nodeRun.metadata = attempt.metadata
 
     const {resultData} = this.run
     reviseEarlierOutput(resultData.runData, nodeRun)
@@ -173,17 +178,31 @@ class Execution {
     return nodeRun
   }
 
+  private dataOf({entry, planned, scope: {node, inputs}}: Turn, result: NodeResult): ItemsByPort {
+    if (entry.subNode) return subNodeOutput(entry.subNode.kind, result.outputs, planned.type?.tool)
+    const routesErrors = node.onError === 'continueErrorOutput' && !this.pinnedItems(node)
+    const outputs = routesErrors ? routeErrors(result.outputs, planned.ports.outputs, inputs) : result.outputs
+    return {main: finishOutputs(node, outputs, inputs) as Item[][]}
+  }
+
   /** Hands the node's outputs on, or gives the outcome with which the execution leaves the loop. */
-  private moveOn(planned: PlannedNode, scope: Scope, attempt: Attempt, nodeRun?: NodeRun): RunOutcome | undefined {
+  private moveOn({entry, planned, scope}: Turn, attempt: Attempt, nodeRun?: NodeRun): RunOutcome | undefined {
+    const {scheduler} = this
     if (nodeRun?.error && !nodeRun.data) return this.fail(nodeRun.error)
     if (attempt.pause) return this.pause(attempt.pause)
     try {
-      if (nodeRun) this.scheduler.advance(planned, scope.runIndex, nodeRun.data?.main ?? [])
-      else this.scheduler.skip()
+      if (entry.subNode?.isAwaited) scheduler.answerRoot(scope.runIndex)
+      else if (nodeRun) scheduler.advance(planned, scope.runIndex, nodeRun.data?.main ?? [])
+      else scheduler.skip()
+      if (attempt.next) scheduler.call(entry.node, attempt.next, false)
       return undefined
     } catch (error) {
-      return this.fail(toRunError(error))
+      return this.fail(this.errorOf(error))
     }
+  }
+
+  private errorOf(thrown: unknown, node?: WorkflowNode): RunError {
+    return toRunError(thrown, node, this.host.clock.now())
   }
 
   private fail(error: RunError): RunOutcome {
@@ -197,7 +216,9 @@ class Execution {
   }
 }
 
-/** Such a node passes its input on when it fails as a whole. */
-function survivesFailure({continueOnFail, onError}: WorkflowNode): boolean {
-  return continueOnFail === true || onError === 'continueRegularOutput' || onError === 'continueErrorOutput'
+/** A failed run has data only if the workflow goes on from it: with the node's input, or with a root that is told. */
+function dataAfterFailure({entry: {subNode}, scope: {node, inputs}}: Turn): ItemsByPort | undefined {
+  if (subNode) return subNode.isAwaited ? {[subNode.kind]: []} : undefined
+  const survives = node.continueOnFail === true || node.onError?.startsWith('continue')
+  return survives ? {main: [(inputs[0] ?? []) as Item[]]} : undefined
 }

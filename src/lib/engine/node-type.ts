@@ -4,7 +4,9 @@ import type {MaybePromise} from '../support/async.js'
 import type {JsonObject} from '../support/json.js'
 import type {WorkflowNode} from '../workflow/definition.js'
 import type {Item, NodeRun} from '../workflow/items.js'
+import type {NodeEffects} from './effects.js'
 import type {ExecutionHost, Pause} from './host.js'
+import type {SubNodeCall, SubNodes} from './sub-nodes.js'
 import type {Tool} from './tool.js'
 import type {Resumable, Trigger} from './trigger.js'
 
@@ -24,6 +26,9 @@ export interface NodeContext<P> {
   readonly continueOnFail: boolean
   readonly scope: Scope
   readonly host: ExecutionHost
+  /** Every call to the outside world goes through this. */
+  readonly effects: NodeEffects
+  readonly subNodes: Pick<SubNodes, 'run'>
   /** What the node keeps between its runs, to be changed in place. Every save writes it, so it must not hold items. */
   state(): JsonObject
   /** Evaluates a parameter's text for one item, with further roots such as `$response`. */
@@ -33,6 +38,8 @@ export interface NodeContext<P> {
 export interface NodeResult {
   readonly outputs: (readonly Item[])[]
   readonly pause?: Pause
+  /** A sub-node to run once this run is recorded. Nobody awaits it, so its failure is the execution's. */
+  readonly next?: SubNodeCall
   /** Ends the branch without a trace: nothing is recorded. */
   readonly leavesNoRun?: boolean
   readonly metadata?: NodeRun['metadata']

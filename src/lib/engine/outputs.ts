@@ -1,6 +1,7 @@
 import type {WorkflowNode} from '../workflow/definition.js'
-import type {Item} from '../workflow/items.js'
+import type {Item, ItemsByPort} from '../workflow/items.js'
 import {guessPairing, pairWithAll} from './lineage.js'
+import {type Tool, toolItems} from './tool.js'
 
 type Inputs = readonly (readonly Item[] | null)[]
 type Outputs = (readonly Item[])[]
@@ -37,4 +38,9 @@ function withCause(item: Item, inputs: Inputs): Item {
 function showErrors(items: readonly Item[]): readonly Item[] {
   if (!items.some((item) => item.error)) return items
   return items.map((item) => (item.error ? {...item, json: {error: item.error.message}} : item))
+}
+
+/** A sub-node's items in the form in which they are recorded. */
+export function subNodeOutput(kind: string, [items = []]: Outputs, tool: Tool | undefined): ItemsByPort {
+  return {[kind]: [[...(tool ? toolItems(tool, items) : items)]]}
 }

@@ -4,6 +4,7 @@ import type {WorkflowDefinition, WorkflowNode} from '../workflow/definition.js'
 import {type Edge, Graph} from '../workflow/graph.js'
 import {type CompiledParameters, compileParameters} from './compile-parameters.js'
 import type {NodeCatalogue, NodeType, Ports} from './node-type.js'
+import type {ConnectedTool} from './tool.js'
 
 /** A node with all that can be worked out before it runs. Its parameters are compiled on first use. */
 export class PlannedNode {
@@ -93,9 +94,17 @@ export async function planWorkflow(definition: WorkflowDefinition, catalogue: No
   )
   const issuesFrom = (start: string): readonly Issue[] => {
     if (issues.length === 0) return issues
-    const reachable = new Set([...graph.reachableFrom(start), ...graph.toolsOf(start)])
+    const reachable = new Set([...graph.reachableFrom(start), ...graph.subNodesOf(start, 'ai_tool')])
     return issues.filter(({node}) => reachable.has(node.name))
   }
   const parametersOf = (node: WorkflowNode): JsonObject => nodes.get(node.name)?.writtenParameters ?? node.parameters
   return {definition, nodes, graph, isLegacyOrder, issuesFrom, parametersOf}
+}
+
+/** The enabled tools beneath a node, in the order of the file. */
+export function toolsBeneath({graph, nodes}: WorkflowPlan, root: string): ConnectedTool[] {
+  return graph.subNodesOf(root, 'ai_tool').flatMap((name) => {
+    const {node, type} = nodes.get(name) ?? {}
+    return node && !node.disabled && type?.tool ? [{node, tool: type.tool}] : []
+  })
 }

@@ -1,31 +1,33 @@
-import {setTimeout as sleep} from 'node:timers/promises'
 import type {Scope} from '../expressions/scope.js'
 import {andThen, type MaybePromise} from '../support/async.js'
-import type {WorkflowNode} from '../workflow/definition.js'
+import {sleep} from '../support/clock.js'
+import {NodeEffects, nodeRunName} from './effects.js'
 import {NodeOperationError} from './errors.js'
 import type {ExecutionHost} from './host.js'
 import type {NodeResult} from './node-type.js'
 import {evaluateLate, resolveParameters} from './parameters.js'
 import type {PlannedNode} from './plan.js'
-import type {RunExecutionData} from './run-object.js'
+import type {RunExecutionData, StackEntry} from './run-object.js'
+import type {SubNodes} from './sub-nodes.js'
 
 const TRIES = {least: 2, usual: 3, most: 5}
 const PAUSE_MS = {usual: 1000, most: 5000}
 
-/** Runs a node on the inputs in `scope`, as often as its settings allow. Throws the last try's error. */
-export function runNode(
-  planned: PlannedNode,
-  scope: Scope,
-  run: RunExecutionData,
-  host: ExecutionHost,
-): MaybePromise<NodeResult> {
-  if (!planned.node.retryOnFail) return tryNode(planned, scope, run, host)
-  return withRetries(planned.node, run, host, () => tryNode(planned, scope, run, host))
+/** One node's turn in the loop. */
+export interface Turn {
+  readonly entry: StackEntry
+  readonly planned: PlannedNode
+  readonly scope: Scope
+  readonly subNodes: SubNodes
+}
+
+/** Runs a node on the inputs in its scope, as often as its settings allow. Throws the last try's error. */
+export function runNode(turn: Turn, run: RunExecutionData, host: ExecutionHost): MaybePromise<NodeResult> {
+  return turn.planned.node.retryOnFail ? withRetries(turn, run, host) : tryNode(turn, run, host)
 }
 
 function tryNode(
-  planned: PlannedNode,
-  scope: Scope,
+  {entry, planned, scope, subNodes}: Turn,
   {executionData: {contextData}}: RunExecutionData,
   host: ExecutionHost,
 ): MaybePromise<NodeResult> {
@@ -41,10 +43,12 @@ function tryNode(
       inputs,
       parameters,
       runIndex: scope.runIndex,
-      // A tool's failure is told to its caller, never passed off as a result.
-      continueOnFail: !type.tool && (node.onError ? node.onError !== 'stopWorkflow' : node.continueOnFail === true),
+      // A sub-node's failure is told to its caller, never passed off as a result.
+      continueOnFail: !entry.subNode && (node.onError ? node.onError !== 'stopWorkflow' : node.continueOnFail === true),
       scope,
       host,
+      effects: new NodeEffects(scope, host.effects),
+      subNodes,
       state() {
         const key = `node:${node.name}`
         contextData[key] ??= {}
@@ -61,27 +65,29 @@ function withItemsFirst(scope: Scope): Scope {
   return filled ? {...scope, inputs: [filled, ...scope.inputs.slice(1)]} : scope
 }
 
-async function withRetries(
-  {name, maxTries, waitBetweenTries}: WorkflowNode,
-  {executionData: {contextData}}: RunExecutionData,
-  host: ExecutionHost,
-  attempt: () => MaybePromise<NodeResult>,
-): Promise<NodeResult> {
+async function withRetries(turn: Turn, run: RunExecutionData, host: ExecutionHost): Promise<NodeResult> {
+  const {scope, subNodes} = turn
+  const {name, maxTries, waitBetweenTries} = scope.node
+  const {contextData} = run.executionData
   const tries = Math.min(TRIES.most, Math.max(TRIES.least, maxTries || TRIES.usual))
   const pauseMs = Math.min(PAUSE_MS.most, Math.max(0, waitBetweenTries || PAUSE_MS.usual))
-  // A node that pauses for its children runs again when they have ended, and that is still the same try.
+  // A node that pauses for its children or a sub-node runs again afterwards, and that is still the same try.
   const key = `tries:${name}`
   const first = Number(contextData[key]?.tried ?? 1)
   delete contextData[key]
   for (let tried = first; ; tried++) {
     try {
-      const result = await attempt()
-      if (result.pause?.for === 'children') contextData[key] = {tried}
+      const result = await tryNode(turn, run, host)
+      if (result.pause?.for === 'children' || subNodes.waitingFor) contextData[key] = {tried}
       // A node that continues on failure reports it in an item. As in n8n, only the first item is looked at.
       if (result.pause || tried >= tries || !result.outputs[0]?.[0]?.json.error) return result
     } catch (error) {
       if (tried >= tries || host.isStopped) throw error
     }
-    await sleep(pauseMs, undefined, {signal: host.signal})
+    await subNodes.untilIdle
+    if (subNodes.waitingFor) return {outputs: []}
+    subNodes.startOver()
+    await host.effects.forget(nodeRunName(scope))
+    await sleep(host.clock, pauseMs, host.signal)
   }
 }

@@ -7,6 +7,10 @@ export interface StackEntry {
   /** Each list is the very array that its source put out, which lets the store save it as a reference. */
   data: {main: (Item[] | null)[]}
   source: {main: (Source | null)[]} | null
+  /** Set on a sub-node. A root that awaits it is the next entry, and runs again if the sub-node has had to wait. */
+  subNode?: {kind: string; isAwaited: boolean}
+  /** Of a root: the sub-node runs that have answered its calls so far, in order. */
+  answeredBy?: [node: string, runIndex: number][]
 }
 
 export interface ParentExecution extends ExecutionLink {

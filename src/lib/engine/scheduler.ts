@@ -4,6 +4,7 @@ import {NodeOperationError} from './errors.js'
 import {nodesToForce} from './legacy-order.js'
 import type {PlannedNode, WorkflowPlan} from './plan.js'
 import type {RunExecutionData, StackEntry} from './run-object.js'
+import type {SubNodeCall} from './sub-nodes.js'
 import {WaitingInputs} from './waiting-inputs.js'
 
 /** Decides which node runs next. All that it knows is in the run object. */
@@ -42,6 +43,22 @@ export class Scheduler {
       else this.schedule({node: edge.to, data: {main: [items]}, source: {main: [source]}})
     }
     this.releaseStarvedNode()
+  }
+
+  /** Makes a sub-node the one that is due. */
+  call(root: string, {node, kind, items}: SubNodeCall, isAwaited: boolean): void {
+    if (!this.plan.graph.subNodesOf(root, kind).includes(node)) {
+      throw new NodeOperationError(`No node called "${node}" is connected to "${root}" as ${kind}`)
+    }
+    this.stack.unshift({node, data: {main: [items]}, source: null, subNode: {kind, isAwaited}})
+  }
+
+  /** Takes an awaited sub-node off the stack, and notes its run for the root. */
+  answerRoot(runIndex: number): void {
+    const {node} = this.stack.shift() as StackEntry
+    const root = this.stack[0] as StackEntry
+    root.answeredBy ??= []
+    root.answeredBy.push([node, runIndex])
   }
 
   plannedNode(name: string): PlannedNode {

@@ -1,7 +1,7 @@
 import type {JsonObject} from '../support/json.js'
 import type {WorkflowNode} from '../workflow/definition.js'
-import type {Item, ItemsByPort} from '../workflow/items.js'
-import {createRunExecutionData, type RunExecutionData} from './run-object.js'
+import type {Item} from '../workflow/items.js'
+import type {RunExecutionData} from './run-object.js'
 
 /** What a model gets of a tool's recorded items: the `response` of the first, the first, or all. */
 export type ToolAnswer = 'response' | 'firstItem' | 'allItems'
@@ -16,6 +16,11 @@ export interface Tool {
   inputSchema?(node: WorkflowNode): JsonObject | undefined
   /** Set by a node whose items are recorded as they are. By default, their data becomes the `response` of one item. */
   answer?(node: WorkflowNode): ToolAnswer
+}
+
+export interface ConnectedTool {
+  readonly node: WorkflowNode
+  readonly tool: Tool
 }
 
 export interface OfferedTool {
@@ -36,16 +41,9 @@ export interface ToolOffer {
   readonly messagesUrl: string
 }
 
-/** A run in which the trigger records the call, and then the tool runs. */
-export function createToolRun(trigger: string, call: Item, tool: string, input: JsonObject): RunExecutionData {
-  const run = createRunExecutionData({node: trigger, items: [[call]]})
-  run.executionData.nodeExecutionStack.push({node: tool, data: {main: [[{json: input}]]}, source: null})
-  return run
-}
-
-/** A tool's output as it is recorded. */
-export function toolOutput(tool: Tool, [items = []]: readonly (readonly Item[])[]): ItemsByPort {
-  return {ai_tool: [tool.answer ? [...items] : [{json: {response: items.map(({json}) => json)}}]]}
+/** A tool's items as they are recorded. */
+export function toolItems(tool: Tool, items: readonly Item[]): readonly Item[] {
+  return tool.answer ? items : [{json: {response: items.map(({json}) => json)}}]
 }
 
 /** The result of the tool that ran last, as text. */

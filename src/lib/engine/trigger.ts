@@ -4,10 +4,10 @@ import type {Scope} from '../expressions/scope.js'
 import type {MaybePromise} from '../support/async.js'
 import type {Json, JsonObject} from '../support/json.js'
 import type {WorkflowNode} from '../workflow/definition.js'
+import type {Graph} from '../workflow/graph.js'
 import type {BinaryData, Item, RunError} from '../workflow/items.js'
 import type {CallerResponse, Credentials, Files} from './host.js'
-import type {WorkflowPlan} from './plan.js'
-import type {ToolAnswer, ToolOffer} from './tool.js'
+import type {ConnectedTool, ToolAnswer, ToolOffer} from './tool.js'
 
 /** An address at which a node takes calls. */
 export interface Endpoint {
@@ -72,7 +72,8 @@ export type EarlierCall = {readonly isSame: false} | {readonly isSame: true; rea
 
 export interface CallContext extends TriggerContext {
   readonly call: Call
-  readonly plan: WorkflowPlan
+  readonly graph: Graph
+  tools(): readonly ConnectedTool[]
   readonly settings: HttpSettings
   /** For a node that waits: tells this pause from every other of its execution. */
   readonly pause?: number

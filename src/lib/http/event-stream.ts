@@ -9,7 +9,7 @@ const HEADERS = {'content-type': 'text/event-stream', 'cache-control': 'no-cache
 export class EventStream {
   private readonly ended = new AbortController()
   /** Aborts when nothing more can be sent. */
-  readonly signal = this.ended.signal
+  readonly signal: AbortSignal = this.ended.signal
 
   constructor(
     private readonly response: ServerResponse,

@@ -1,6 +1,7 @@
 import {collectDefaultMetrics, Gauge, type Metric, Registry} from 'prom-client'
-import {Counters, type Labels, SECONDS, type Series, type Subject} from '../runtime/observe/counters.js'
-import type {Services} from '../runtime/services.js'
+import type {Settings} from '../config/settings.js'
+import {type Counters, type Labels, SECONDS, type Series, type Subject} from '../runtime/observe/counters.js'
+import type {Deployment} from '../runtime/workflows/deployment.js'
 import {within} from '../support/async.js'
 import {VERSION} from '../support/version.js'
 import type {Transports} from '../transport/transports.js'
@@ -14,13 +15,18 @@ interface Sample {
   readonly value: number
 }
 
+export interface MetricsParts {
+  readonly settings: Settings
+  readonly deployment: Deployment
+  readonly transports: Transports
+  readonly counters: Counters
+}
+
 /** Serves `/metrics` under n8n's names. */
-export function serveMetrics(services: Services, transports: Transports): Handler {
-  const {settings, messages} = services
+export function serveMetrics(parts: MetricsParts): Handler {
+  const {settings, transports} = parts
   const {prefix, defaults, executionDuration, events, webhooks, queue} = settings.metrics
-  const counters = new Counters(transports.cache, settings.metrics)
-  messages.on('tally', ({tally}) => void counters.add(tally))
-  const metrics = new Metrics(services, counters)
+  const metrics = new Metrics(parts)
   // A hypervisor's mains share a port, so each one's own figures must be a series apart.
   const labels = settings.hypervisor.childRole ? {pid: process.pid} : {}
   if (defaults) collectDefaultMetrics({register: metrics.registry, prefix, labels})
@@ -43,13 +49,10 @@ class Metrics {
   /** Unset while the counters cannot be read. They are left out then, as any guess could be a step backwards. */
   private seriesOf: ((subject: Subject) => Series[]) | undefined
 
-  constructor(
-    private readonly services: Services,
-    private readonly counters: Counters,
-  ) {}
+  constructor(private readonly parts: MetricsParts) {}
 
   async scrape(): Promise<string> {
-    this.seriesOf = await within(TRANSPORT_TIMEOUT_MS, this.counters.read()).catch(() => undefined)
+    this.seriesOf = await within(TRANSPORT_TIMEOUT_MS, this.parts.counters.read()).catch(() => undefined)
     return this.registry.metrics()
   }
 
@@ -61,12 +64,12 @@ class Metrics {
     this.gauge(
       'active_workflow_count',
       'Published workflows.',
-      async () => this.services.deployment.snapshot.published.size,
+      async () => this.parts.deployment.current.published.size,
     )
   }
 
   events(): void {
-    const isLabelled = this.services.settings.metrics.workflowIdLabel
+    const isLabelled = this.parts.settings.metrics.workflowIdLabel
     for (const event of ['started', 'failed', 'success', 'cancelled'] as const) {
       this.counter(`workflow_${event}_total`, `Executions: ${event}.`, `workflow_${event}`, isLabelled)
     }
@@ -129,6 +132,6 @@ class Metrics {
   }
 
   private named(name: string, help: string): {name: string; help: string; registers: Registry[]} {
-    return {name: this.services.settings.metrics.prefix + name, help, registers: [this.registry]}
+    return {name: this.parts.settings.metrics.prefix + name, help, registers: [this.registry]}
   }
 }

@@ -28,3 +28,15 @@ export function statusOf(error: unknown): number | undefined {
   if (error instanceof HttpError) return error.status
   return error instanceof BatonError ? STATUSES[error.refusal] : undefined
 }
+
+const REFUSALS: Readonly<Record<number, Refusal>> = {
+  400: 'invalid',
+  404: 'notFound',
+  409: 'conflict',
+  503: 'unavailable',
+}
+
+/** What a client of the API makes of a status. */
+export function refusalOf(status: number): Refusal {
+  return REFUSALS[status] ?? 'failed'
+}

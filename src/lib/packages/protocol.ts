@@ -1,7 +1,8 @@
 // What a role and its package host say to each other.
+
 import type {IncomingHttpHeaders} from 'node:http'
 import type {NodeSettings} from '../config/nodes.js'
-import type {CallerResponse, Chunk, CredentialUse, FileDescription} from '../engine/host.js'
+import type {CallerResponse, Chunk, CredentialUse, Effect, FileDescription} from '../engine/host.js'
 import type {RequestBody} from '../engine/trigger.js'
 import type {Snapshot} from '../expressions/snapshot.js'
 import type {Json, JsonObject} from '../support/json.js'
@@ -55,7 +56,10 @@ export type WantedCredential = CredentialUse & {readonly type: string}
 
 /** What a node can ask of the process that called it. */
 export type NodeServices = {
-  readonly checkpoint: Method<void, void>
+  /** For a call whose result cannot be saved. */
+  readonly beginEffect: Method<Effect, void>
+  /** Gives the JSON of the call's saved result. Without one it calls `make`, which gives that JSON, and gives nothing. */
+  readonly performEffect: Method<Effect, string | undefined, {readonly make: Method<void, string>}>
   readonly log: Method<{readonly level: Exclude<LogLevel, 'silent'>; readonly message: string}, void>
   /** Resolves when the execution's caller is ready for the next. */
   readonly sendChunk: Method<Pick<Chunk, 'type' | 'content'> & {readonly itemIndex: number}, void>

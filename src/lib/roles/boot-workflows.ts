@@ -1,17 +1,15 @@
 import {localUrl} from '../config/home.js'
-import type {ApiParts} from '../http/api/parts.js'
 import {deployFolder} from '../runtime/workflows/folder.js'
 import {type Route, routesOf} from '../runtime/workflows/routes.js'
+import type {Instance} from './instance.js'
 
 const MAX_EXAMPLES = 5
 
 /** Imports and publishes a folder. Gives `curl` lines for some of its webhooks. */
-export async function deployAtBoot(
-  folder: string,
-  {workflows, deployment, settings, log}: ApiParts,
-): Promise<string[]> {
+export async function deployAtBoot(folder: string, instance: Instance): Promise<string[]> {
+  const {workflows, deployment, settings, log} = await instance.operator()
   const ids = await deployFolder(folder, workflows)
-  const published = await Promise.all(ids.flatMap((id) => deployment.snapshot.publishedVersion(id) ?? []))
+  const published = await Promise.all(ids.flatMap((id) => deployment.current.publishedVersion(id) ?? []))
   log.info(`Imported ${ids.length} workflows from ${folder}, and published ${published.length}`)
   const base = `${localUrl(settings)}/${settings.http.paths.webhook}`
   const routes = published.flatMap(routesOf).filter(isSimpleToCall)

@@ -22,7 +22,7 @@ export interface Origin {
   readonly depth?: number
   /** The error workflows that led here, so that a chain of failing handlers ends. */
   readonly handlers?: readonly string[]
-  /** The name under which an awaited child's result is stored on its parent. */
+  /** The place, among its parent's effects, of an awaited child's result. */
   readonly childKey?: string
   /** Someone will read the result from the row, so it is saved whatever the save settings say. */
   readonly keep?: true

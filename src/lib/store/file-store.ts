@@ -3,6 +3,7 @@ import {rm} from 'node:fs/promises'
 import {join} from 'node:path'
 import {Readable} from 'node:stream'
 import {pipeline} from 'node:stream/promises'
+import {type Clock, systemClock} from '../support/clock.js'
 import {makeDurableFolder, syncFolder} from '../support/durable-files.js'
 import {BatonError} from '../support/errors.js'
 import type {Database} from './database.js'
@@ -22,6 +23,7 @@ export class FileStore {
     private readonly database: Database,
     private readonly folder: string,
     private readonly place: FilePlace,
+    private readonly clock: Clock = systemClock,
   ) {}
 
   /**
@@ -30,7 +32,7 @@ export class FileStore {
    */
   async write(content: AsyncIterable<Buffer>, executionId?: string): Promise<string> {
     const id = newFileId(this.place)
-    await this.database.write(() => files.register(id, Date.now() + UNCLAIMED_MS, executionId))
+    await this.database.write(() => files.register(id, this.clock.now() + UNCLAIMED_MS, executionId))
     try {
       if (this.place === 'database') await this.writeChunks(id, content)
       else await this.writeToDisk(id, content)
@@ -52,7 +54,7 @@ export class FileStore {
 
   /** Has a file pruned soon, unless an execution uses it. It never rejects: such a file is pruned later in any case. */
   async release(id: string): Promise<void> {
-    await this.database.write(() => files.checkAgainAt([id], Date.now() + RELEASED_MS)).catch(() => {})
+    await this.database.write(() => files.checkAgainAt([id], this.clock.now() + RELEASED_MS)).catch(() => {})
   }
 
   /** Removes up to `limit` files that no execution uses, and says how many it looked at. */

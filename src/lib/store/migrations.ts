@@ -79,6 +79,14 @@ const MIGRATIONS: readonly ((types: Types) => string)[] = [
       workflow_id TEXT PRIMARY KEY, version_id TEXT NOT NULL, definition TEXT NOT NULL, static_data TEXT NOT NULL
     );
     CREATE TABLE baton_mark (workflow_id TEXT NOT NULL, scope TEXT NOT NULL, mark TEXT, PRIMARY KEY (workflow_id, scope))`,
+  () => `
+    CREATE TABLE baton_effect (
+      execution_id BIGINT NOT NULL, place TEXT NOT NULL, kind TEXT NOT NULL, label TEXT, result TEXT,
+      PRIMARY KEY (execution_id, place)
+    );
+    INSERT INTO baton_effect (execution_id, place, kind, result)
+      SELECT parent_id, key, 'child', result FROM baton_child_result;
+    DROP TABLE baton_child_result`,
 ]
 
 export const SCHEMA_VERSION = MIGRATIONS.length

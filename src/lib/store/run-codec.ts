@@ -5,6 +5,7 @@ import type {EveryField} from '../support/json.js'
 import type {Item, NodeRun, RunData, Source} from '../workflow/items.js'
 import {fileIdsIn} from './file-ids.js'
 import {inputOf, type PackedRun, packRun, unpackRun} from './packed-runs.js'
+import {markSubNodes} from './run-migrations.js'
 
 type NamedRun = [node: string, run: NodeRun]
 type Inputs = StackEntry['data']
@@ -13,12 +14,16 @@ type ResultData = RunExecutionData['resultData']
 type ExecutionData = RunExecutionData['executionData']
 
 /** The run object as a row holds it: without its empty parts, and with the node runs that no segment has. */
-interface State extends Pick<RunExecutionData, 'version' | 'waitTill' | 'parentExecution'> {
+interface State extends Pick<RunExecutionData, 'waitTill' | 'parentExecution'> {
+  /** Of the stored format. The run object's own `version` is n8n's, and stays 1. */
+  readonly version: number
   readonly startData?: RunExecutionData['startData']
   readonly resultData: Partial<Omit<ResultData, 'runData'>>
   readonly executionData: Partial<ExecutionData>
   readonly runs: readonly PackedRun[]
 }
+
+const FORMAT = 2
 
 /** Stands for a list of items that is the output which its source names. */
 const AS_SOURCE = 'source'
@@ -47,7 +52,7 @@ export class RunEncoder {
   /** Rebuilds a run object, with an encoder that goes on where the saves left off. */
   static decode(state: string, segments: readonly string[]): {run: RunExecutionData; encoder: RunEncoder} {
     const stored = JSON.parse(state) as State
-    if (stored.version !== 1) {
+    if (stored.version > FORMAT) {
       const message = `The execution was saved in format ${stored.version}, by a newer baton.`
       throw new BatonError('conflict', 'newer-run-format', message)
     }
@@ -58,6 +63,7 @@ export class RunEncoder {
     if (segments.length) encoder.markSaved(encoder.unsavedRuns())
     addRuns(runData, stored.runs)
     run.executionData = mapInputs(run, (list, output) => ((list as unknown) === AS_SOURCE ? output : list))
+    if (stored.version === 1) markSubNodes(run)
     return {run, encoder}
   }
 
@@ -104,14 +110,14 @@ export class RunEncoder {
   }
 
   private encodeState(runs: readonly NamedRun[]): string {
-    const {version, startData, resultData, waitTill, parentExecution} = this.run
+    const {startData, resultData, waitTill, parentExecution} = this.run
     const {pinData, metadata, lastNodeExecuted, error} = resultData
     const {nodeExecutionStack, waitingExecution, waitingExecutionSource, contextData} = mapInputs(
       this.run,
       (list, output) => (list && list === output ? (AS_SOURCE as never) : list),
     )
     return JSON.stringify({
-      version,
+      version: FORMAT,
       startData: unlessEmpty(startData),
       resultData: {pinData, metadata: unlessEmpty(metadata), lastNodeExecuted, error},
       executionData: {
@@ -128,10 +134,10 @@ export class RunEncoder {
 }
 
 function withoutRuns(state: State): EveryField<RunExecutionData> {
-  const {version, startData = {}, resultData, executionData, waitTill, parentExecution} = state
+  const {startData = {}, resultData, executionData, waitTill, parentExecution} = state
   const {pinData, metadata = {}, lastNodeExecuted, error} = resultData
   return {
-    version,
+    version: 1,
     startData,
     resultData: {runData: byName(), pinData, metadata, lastNodeExecuted, error} satisfies EveryField<ResultData>,
     executionData: {
@@ -183,10 +189,12 @@ function mapInputs(
     )
   }
   const nodeExecutionStack = executionData.nodeExecutionStack.map(
-    ({node, data, source}): EveryField<StackEntry> => ({
+    ({node, data, source, subNode, answeredBy}): EveryField<StackEntry> => ({
       node,
       data: mapped(data, source?.main),
       source,
+      subNode,
+      answeredBy,
     }),
   )
   return {nodeExecutionStack, waitingExecution, waitingExecutionSource, contextData}

@@ -35,43 +35,6 @@ export async function within<T>(ms: number, work: Promise<T>): Promise<T | undef
   }
 }
 
-export interface Repeating {
-  /** Ends the repetition and waits for the round in progress. Safe to call twice. */
-  stop(): Promise<void>
-}
-
-/** Runs `task` now, and again `everyMs` after each round ends. A round that fails does not end the repetition. */
-export function repeat(
-  everyMs: number | (() => number),
-  task: () => MaybePromise<void>,
-  onError: (error: unknown) => void,
-): Repeating {
-  let timer: NodeJS.Timeout | undefined
-  let stopped = false
-  const runRound = async (): Promise<void> => {
-    try {
-      await task()
-    } catch (error) {
-      onError(error)
-    }
-    if (stopped) return
-    timer = setTimeout(
-      () => {
-        round = runRound()
-      },
-      typeof everyMs === 'number' ? everyMs : Math.max(0, everyMs()),
-    )
-  }
-  let round = runRound()
-  return {
-    stop() {
-      stopped = true
-      clearTimeout(timer)
-      return round
-    },
-  }
-}
-
 /** Like `then`, but at once when the value is no promise. */
 export function andThen<T, U>(value: MaybePromise<T>, next: (value: T) => MaybePromise<U>): MaybePromise<U> {
   return value instanceof Promise ? value.then(next) : next(value)

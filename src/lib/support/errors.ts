@@ -28,3 +28,13 @@ export function codeOf(error: unknown): string | undefined {
 export function exitCodeOf(error: unknown): 1 | 2 {
   return error instanceof BatonError && error.refusal === 'usage' ? 2 : 1
 }
+
+export function isUnavailable(error: unknown): boolean {
+  return error instanceof BatonError && error.refusal === 'unavailable'
+}
+
+/** A record that was asked for by its id, or the refusal that names it. */
+export function found<T>(record: T | undefined, what: string, id: string): T {
+  if (record === undefined) throw new BatonError('notFound', `no-${what}`, `There is no ${what} ${id}.`)
+  return record
+}

@@ -1,6 +1,6 @@
 import type {CallerResponse, Chunk} from '../engine/host.js'
-import type {Tally} from '../runtime/observe/tally.js'
 import type {BinaryData} from '../workflow/items.js'
+import type {Totals} from './cache.js'
 import type {Message, PubSub} from './pubsub.js'
 
 /** Of a stream's caller: it is ready for the next piece, has yet to read this one, or will take no more. */
@@ -25,7 +25,8 @@ export type RuntimeMessage =
   | {type: 'execution-progressed'; executionId: string}
   /** Asks the other processes to leave a workflow's static data alone for a while. */
   | {type: 'static-data-wanted'; sender: string; workflowId: string; ms: number}
-  | {type: 'tally'; tally: Tally}
+  /** What a process has counted for `/metrics`, where no cache is shared. */
+  | {type: 'counted'; amounts: Totals}
 
 export type MessageOf<Type> = Extract<RuntimeMessage, {type: Type}>
 

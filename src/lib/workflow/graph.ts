@@ -8,11 +8,11 @@ export interface Edge {
   readonly input: number
 }
 
-/** A workflow's `main` connections, indexed both ways, and its tools. */
+/** A workflow's `main` connections, indexed both ways, and its sub-nodes. */
 export class Graph {
   private readonly bySource = new Map<string, Edge[]>()
   private readonly byTarget = new Map<string, Edge[]>()
-  private readonly tools = new Map<string, Set<string>>()
+  private readonly subNodes = new Map<string, {readonly node: string; readonly kind: string}[]>()
   private readonly knownAncestors = new Map<string, ReadonlySet<string>>()
 
   constructor({connections}: WorkflowDefinition) {
@@ -24,8 +24,9 @@ export class Graph {
           append(this.byTarget, to, edge)
         }
       })
-      for (const {node} of kinds.ai_tool?.flatMap((targets) => targets ?? []) ?? []) {
-        this.tools.set(node, (this.tools.get(node) ?? new Set<string>()).add(from))
+      for (const [kind, outputs] of Object.entries(kinds)) {
+        const roots = kind === 'main' ? [] : (outputs?.flatMap((targets) => targets ?? []) ?? [])
+        for (const root of new Set(roots.map(({node}) => node))) append(this.subNodes, root, {node: from, kind})
       }
     }
     for (const edges of this.byTarget.values()) edges.sort((a, b) => a.input - b.input)
@@ -41,9 +42,9 @@ export class Graph {
     return this.byTarget.get(node) ?? []
   }
 
-  /** The nodes that are connected to this one as its tools, in the order of the file. */
-  toolsOf(node: string): Iterable<string> {
-    return this.tools.get(node) ?? []
+  /** The nodes beneath a root by one kind of connection, such as `ai_tool`, in the order of the file. */
+  subNodesOf(root: string, kind: string): string[] {
+    return (this.subNodes.get(root) ?? []).filter((each) => each.kind === kind).map(({node}) => node)
   }
 
   /** The node and every node that its items can reach. */
@@ -79,8 +80,8 @@ export class Graph {
   }
 }
 
-function append(index: Map<string, Edge[]>, node: string, edge: Edge): void {
-  const edges = index.get(node)
-  if (edges) edges.push(edge)
-  else index.set(node, [edge])
+function append<T>(index: Map<string, T[]>, node: string, entry: T): void {
+  const entries = index.get(node)
+  if (entries) entries.push(entry)
+  else index.set(node, [entry])
 }

@@ -2,7 +2,7 @@ import {createHash, createHmac} from 'node:crypto'
 import {describe, expect, onTestFinished, test, vi} from 'vitest'
 import {readSettings} from '../../../src/lib/config/settings.js'
 import {callOut, fileItem, serve, withoutClaim} from '../../support/outside.js'
-import {itemsOf} from '../../support/workflows.js'
+import {effectLog, itemsOf} from '../../support/workflows.js'
 
 const request = (parameters, surroundings?) => callOut('httpRequest@4.2', parameters, surroundings)
 const using = (genericAuthType: string) => ({authentication: 'genericCredentialType', genericAuthType})
@@ -197,20 +197,23 @@ test('a process that froze with items still to send confirms its claim before it
   })
   // The first item fails at once, which frees a place before the freeze.
   const items = itemsOf({}, ...Array.from({length: 299}, (_, n) => ({url: `${url}?n=${n + 1}`})))
-  const host = {checkpoint: async () => isLost && withoutClaim.checkpoint()}
+  const host = {effects: effectLog({begin: async () => isLost && withoutClaim.effects.begin()})}
   await request({url: '={{ $json.url }}'}, {items, host, node: {onError: 'continueRegularOutput'}})
   expect(requests).toHaveLength(256)
 })
 
-test('batches go out after a checkpoint each, and the output keeps the order of the items', async () => {
+test('each request of each batch is an effect, and the output keeps the order of the items', async () => {
   const {url} = await serve(({query}) => ({json: query}))
-  let checkpoints = 0
+  const begun = []
   const {items} = await request(
     {url: `=${url}?n={{ $json.n }}`, options: {batching: {batch: {batchSize: 2, batchInterval: 1}}}},
-    {items: itemsOf(...[0, 1, 2, 3, 4].map((n) => ({n}))), host: {checkpoint: async () => void checkpoints++}},
+    {
+      items: itemsOf(...[0, 1, 2, 3, 4].map((n) => ({n}))),
+      host: {effects: effectLog({begin: async ({name}, effect) => void begun.push({name, ...effect})})},
+    },
   )
   expect(items.map(({json, pairedItem}) => [json.n, pairedItem.item])).toEqual([0, 1, 2, 3, 4].map((n) => [`${n}`, n]))
-  expect(checkpoints).toBe(3)
+  expect(begun).toEqual([0, 1, 2, 3, 4].map((n) => ({name: `Node:0:${n}`, label: `GET ${url}/`, isRepeatable: true})))
 })
 
 test("a multipart body holds fields and files, and a file's name cannot start a header", async () => {

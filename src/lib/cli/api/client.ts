@@ -5,19 +5,13 @@ import type {ExecutionRecord} from '../../http/api/execution-record.js'
 import type {StatusRecord} from '../../http/api/instance.js'
 import type {Relatives, WorkflowSummary} from '../../http/api/operator.js'
 import type {Page} from '../../http/api/paging.js'
+import {refusalOf} from '../../http/refusals.js'
 import type {Status} from '../../store/execution-row.js'
-import {BatonError, type Refusal} from '../../support/errors.js'
+import {BatonError} from '../../support/errors.js'
 import type {WorkflowDefinition} from '../../workflow/definition.js'
 import {type ApiRequest, type Connection, openConnection, tooLarge} from './connection.js'
 
 const PAGE = 250
-const REFUSALS: Readonly<Record<number, Refusal>> = {
-  400: 'invalid',
-  404: 'notFound',
-  409: 'conflict',
-  503: 'unavailable',
-}
-
 /** An execution with its data. */
 export type Execution = Omit<ExecutionRecord, 'data' | 'workflowData'> & {
   data: RunExecutionData
@@ -109,7 +103,7 @@ export class ApiClient {
     return this.list('/executions', {status: filter.statuses.join(), workflowId: filter.workflowId}, limit)
   }
 
-  surroundings(id: string): Promise<Relatives> {
+  relatives(id: string): Promise<Relatives> {
     return this.get(path`/executions/${id}/surroundings`)
   }
 
@@ -127,14 +121,14 @@ export class ApiClient {
 
   private refusal(status: number, answer: string): BatonError {
     const {code, message} = parseRefusal(answer)
-    if (code && message) return new BatonError(REFUSALS[status] ?? 'failed', code, message)
+    if (code && message) return new BatonError(refusalOf(status), code, message)
     const server = this.url ? `The server at ${this.url}` : 'The API'
     if (status === 413) return tooLarge(`${server} refused the request`)
     if (status === 401)
       return new BatonError('usage', 'wrong-api-key', `${server} refuses the API key; set BATON_API_KEY.`)
     if (status === 404)
       return new BatonError('usage', 'no-api', `${server} does not serve baton's API under ${this.prefix}.`)
-    const refusal = status === 502 || status === 504 ? 'unavailable' : (REFUSALS[status] ?? 'failed')
+    const refusal = status === 502 || status === 504 ? 'unavailable' : refusalOf(status)
     return new BatonError(refusal, `http-${status}`, `${server} answered ${status}${message ? `: ${message}` : ''}.`)
   }
 }

@@ -1,6 +1,6 @@
 import {setTimeout as sleep} from 'node:timers/promises'
 import {createParser, type EventSourceMessage} from 'eventsource-parser'
-import type {ExecutionEvent} from '../../runtime/observe/live-events.js'
+import type {LiveEvent} from '../../runtime/observe/live-events.js'
 import {untilAborted} from '../../support/async.js'
 import {BatonError} from '../../support/errors.js'
 import {type ApiClient, path} from './client.js'
@@ -13,7 +13,7 @@ export async function watch(
   api: ApiClient,
   id: string,
   signal: AbortSignal,
-  onEvent: (event: ExecutionEvent) => void,
+  onEvent: (event: LiveEvent) => void,
 ): Promise<void> {
   let lastId: string | undefined
   let hasEnded = false
@@ -22,7 +22,7 @@ export async function watch(
     if (isOver()) return
     lastId = eventId
     hasEnded = type === 'end'
-    onEvent({type, data: JSON.parse(data)} as ExecutionEvent)
+    onEvent({type, data: JSON.parse(data)} as LiveEvent)
   }
   const open = async (): Promise<AsyncIterable<Buffer> | Buffer[]> =>
     isOver()

@@ -6,7 +6,7 @@ export async function checkpointWarning(api: ApiClient, id: string): Promise<str
   const execution = await api.execution(id)
   const node = currentNode(execution)
   if (node === undefined || !['error', 'crashed', 'canceled'].includes(execution.status)) return undefined
-  const {family} = await api.surroundings(id)
+  const {family} = await api.relatives(id)
   const earlier = family.findLast(({parentId, relation}) => parentId === id && relation === 'retry')
   const repeat = earlier ? ` It has been continued before, as execution ${earlier.id} (${earlier.status}).` : ''
   return `Execution ${id} continues at node "${node}", which may run twice.${repeat}`

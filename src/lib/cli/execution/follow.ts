@@ -1,5 +1,5 @@
 import {setTimeout as sleep} from 'node:timers/promises'
-import type {ExecutionEvent} from '../../runtime/observe/live-events.js'
+import type {LiveEvent} from '../../runtime/observe/live-events.js'
 import {isFinal} from '../../store/execution-row.js'
 import {within} from '../../support/async.js'
 import type {ApiClient} from '../api/client.js'
@@ -23,7 +23,7 @@ export async function follow(api: ApiClient, id: string, interrupted: AbortSigna
   })
 }
 
-function lineOf({type, data}: ExecutionEvent): string | undefined {
+function lineOf({type, data}: LiveEvent): string | undefined {
   if (type === 'waiting') return `${plain(data.node)}: waiting`
   if (type !== 'node') return undefined
   return `${plain(data.node)}${data.runIndex > 0 ? ` ×${data.runIndex + 1}` : ''}: ${data.executionStatus}`
@@ -34,7 +34,7 @@ async function redraw(api: ApiClient, id: string, interrupted: AbortSignal): Pro
   const view = new LiveView(process.stderr)
   const left = new AbortController()
   const read = (): Promise<Parameters<typeof reportOf>> =>
-    patiently(() => Promise.all([api.execution(id), api.surroundings(id)]))
+    patiently(() => Promise.all([api.execution(id), api.relatives(id)]))
   let shown = await read()
   let latest: string | undefined
   let isOutdated = false

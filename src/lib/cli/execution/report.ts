@@ -13,14 +13,14 @@ const NO_LIMIT = '3000-'
 const RELATIONS = {awaited: 'sub-workflow', detached: 'detached', error: 'error run', retry: 'retry'} as const
 
 /** What happened, where, and what to type next. */
-export function reportOf(execution: Execution, surroundings: Relatives): string[] {
+export function reportOf(execution: Execution, relatives: Relatives): string[] {
   const {id, status, workflowData, holders} = execution
   const sections: [label: string, lines: string[]][] = [
     ['Error', errorLines(execution)],
-    ['Waits', waitLines(execution, surroundings)],
+    ['Waits', waitLines(execution, relatives)],
     ['Held by', holders.length ? [plain(holders.slice(-4).join(', then '))] : []],
-    ['Family', familyLines(id, surroundings)],
-    ['Next', [style.bold(plain(nextCommand(execution, surroundings)))]],
+    ['Family', familyLines(id, relatives)],
+    ['Next', [style.bold(plain(nextCommand(execution, relatives)))]],
   ]
   return [
     `${style.bold(`Execution ${id}`)}  ${byStatus(status)}  ${plain(workflowData.name, 60)} ${style.dim(`(${plain(workflowData.id)})`)}`,

@@ -119,7 +119,7 @@ async function movesTheLead({api}: Throwaway): Promise<string> {
 
 async function keepsAWait(cluster: Throwaway): Promise<string> {
   const {id, status} = await atRest(cluster, await enqueue(cluster, 'wait'))
-  const {resumeUrl} = await cluster.api.surroundings(id)
+  const {resumeUrl} = await cluster.api.relatives(id)
   must(resumeUrl, `execution ${id} is ${status}`)
   await cluster.kill()
   await cluster.start()

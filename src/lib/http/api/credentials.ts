@@ -1,19 +1,8 @@
 import {z} from 'zod'
-import {credentialSchema} from '../../nodes/credential-types.js'
-import {CREDENTIAL_HINT} from '../../nodes/packages.js'
-import {
-  allCredentials,
-  type CredentialRow,
-  findCredential,
-  removeCredential,
-  saveCredential,
-} from '../../store/queries/credentials.js'
-import {BatonError} from '../../support/errors.js'
-import {newId} from '../../support/ids.js'
-import type {JsonObject} from '../../support/json.js'
+import type {CredentialRow} from '../../store/queries/credentials.js'
+import {found} from '../../support/errors.js'
 import {pageOf, pageOfAll, pagingOf, pagingQuery} from './paging.js'
-import type {ApiParts} from './parts.js'
-import {dates, datesOf, found, jsonObject, type Route, route, validate} from './route.js'
+import {dates, datesOf, jsonObject, type Route, route} from './route.js'
 
 /** A credential's fields are never part of an answer. */
 const credentialRecord = z.object({id: z.string(), name: z.string(), type: z.string(), ...dates})
@@ -26,22 +15,6 @@ const show = (row: CredentialRow): z.output<typeof credentialRecord> => ({
   ...datesOf(row),
 })
 
-async function find(id: string, {database}: ApiParts): Promise<CredentialRow> {
-  return found(await database.read(() => findCredential(id)), 'credential', id)
-}
-
-async function checked(type: string, data: JsonObject, {packages}: ApiParts): Promise<JsonObject> {
-  const schema = await credentialSchema(type, packages)
-  if (!schema)
-    throw new BatonError(
-      'invalid',
-      'unknown-credential-type',
-      `There is no credential type ${type}; ${CREDENTIAL_HINT}.`,
-    )
-  validate(schema, data, 'request/body/data')
-  return data
-}
-
 export const credentialRoutes: Route[] = [
   route({
     method: 'GET',
@@ -49,7 +22,7 @@ export const credentialRoutes: Route[] = [
     summary: 'List credentials',
     query: z.strictObject(pagingQuery),
     result: pageOf(credentialRecord),
-    handle: async ({query}, {database}) => pageOfAll((await database.read(allCredentials)).map(show), pagingOf(query)),
+    handle: async ({query}, {credentials}) => pageOfAll((await credentials.list()).map(show), pagingOf(query)),
   }),
   route({
     method: 'POST',
@@ -57,21 +30,14 @@ export const credentialRoutes: Route[] = [
     summary: 'Store a credential',
     body: credentialBody,
     result: credentialRecord,
-    async handle({body: {name, type, data}}, parts) {
-      const {credentials, deployment} = parts
-      const fields = await checked(type, data, parts)
-      const [id, now] = [newId(), Date.now()]
-      const row = {id, name, type, createdAt: now, updatedAt: now, sealed: credentials.seal(id, fields)}
-      await deployment.edit(async () => () => saveCredential(row))
-      return show(row)
-    },
+    handle: ({body}, {credentials}) => credentials.create(body).then(show),
   }),
   route({
     method: 'GET',
     path: '/credentials/{id}',
     summary: "Read a credential's name and type",
     result: credentialRecord,
-    handle: async ({params}, parts) => show(await find(params.id, parts)),
+    handle: ({params}, {credentials}) => credentials.find(params.id).then(show),
   }),
   route({
     method: 'PATCH',
@@ -79,37 +45,21 @@ export const credentialRoutes: Route[] = [
     summary: 'Rename a credential or replace its fields; with isPartialData, only those given',
     body: credentialBody.partial().extend({isPartialData: z.boolean().optional()}),
     result: credentialRecord,
-    async handle({params: {id}, body}, parts) {
-      const {credentials, deployment} = parts
-      await deployment.edit(async () => {
-        const stored = await find(id, parts)
-        const {name = stored.name, type = stored.type, data, isPartialData} = body
-        if (type !== stored.type && !data)
-          throw new BatonError('invalid', 'invalid-request', 'A new type needs new data.')
-        const kept = isPartialData ? credentials.open(stored) : {}
-        const sealed = data ? credentials.seal(id, {...kept, ...(await checked(type, data, parts))}) : stored.sealed
-        return () => saveCredential({...stored, name, type, sealed, updatedAt: Date.now()})
-      })
-      return show(await find(id, parts))
-    },
+    handle: ({params, body}, {credentials}) => credentials.update(params.id, body).then(show),
   }),
   route({
     method: 'DELETE',
     path: '/credentials/{id}',
     summary: 'Delete a credential',
     result: credentialRecord,
-    async handle({params: {id}}, parts) {
-      const row = await find(id, parts)
-      await parts.deployment.edit(async () => () => removeCredential(id))
-      return show(row)
-    },
+    handle: ({params}, {credentials}) => credentials.delete(params.id).then(show),
   }),
   route({
     method: 'GET',
     path: '/credentials/schema/{type}',
     summary: 'Describe the fields of a credential type, as JSON Schema',
     result: z.unknown(),
-    handle: async ({params: {type}}, {packages}) =>
-      z.toJSONSchema(found(await credentialSchema(type, packages), 'credential type', type), {unrepresentable: 'any'}),
+    handle: async ({params: {type}}, {credentials}) =>
+      z.toJSONSchema(found(await credentials.schemaOf(type), 'credential type', type), {unrepresentable: 'any'}),
   }),
 ]

@@ -2,8 +2,8 @@ import {CLOSING, formatCursor, parseCursor} from '../../runtime/observe/cursor.j
 import {journalKey} from '../../runtime/observe/journal.js'
 import {Watcher} from '../../runtime/observe/watcher.js'
 import {find} from '../../store/queries/executions.js'
-import {messageOf} from '../../support/errors.js'
-import {found, type Route, route} from './route.js'
+import {found, messageOf} from '../../support/errors.js'
+import {type Route, route} from './route.js'
 
 export const eventRoutes: Route[] = [
   route({

@@ -1,7 +1,11 @@
 import {z} from 'zod'
+import type {RunExecutionData} from '../../engine/run-object.js'
 import type {Pieces, Reading} from '../../runtime/data/stored-runs/stored-runs.js'
 import type {Versions} from '../../runtime/workflows/versions.js'
 import {type ExecutionRow, STATUSES} from '../../store/execution-row.js'
+import {load} from '../../store/queries/executions.js'
+import {found} from '../../support/errors.js'
+import type {ApiParts} from './parts.js'
 import {isoDate} from './route.js'
 
 const NO_LIMIT = '3000-01-01T00:00:00.000Z'
@@ -67,4 +71,13 @@ export async function* showWithData({row, result}: Reading<Pieces>, versions: Ve
     yield head ? `${head.slice(0, -1)},${piece.slice(1)}` : piece
     head = undefined
   }
+}
+
+/** An execution's whole record, for a process that runs workflows and so may decode any run. */
+export async function readWhole(
+  id: string,
+  {database, versions}: Pick<ApiParts, 'database' | 'versions'>,
+): Promise<ExecutionRecord & {data: RunExecutionData}> {
+  const {row, run} = found(await database.read(() => load(id)), 'execution', id)
+  return {...(await showWithWorkflow(row, versions)), data: run, customData: run.resultData.metadata}
 }

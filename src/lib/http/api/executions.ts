@@ -1,11 +1,11 @@
 import {z} from 'zod'
 import {type ExecutionRow, FINAL_STATUSES, STATUSES, type Status} from '../../store/execution-row.js'
 import {isExecutionId, list} from '../../store/queries/executions.js'
-import {BatonError} from '../../support/errors.js'
+import {BatonError, found} from '../../support/errors.js'
 import {type ExecutionRecord, executionRecord, showExecution, showWithData} from './execution-record.js'
 import {type Page, page, pageOf, pagingOf, pagingQuery} from './paging.js'
 import type {ApiParts} from './parts.js'
-import {flagQuery, found, inputItems, projectId, type Route, route, Streamed} from './route.js'
+import {flagQuery, inputItems, projectId, type Route, route, Streamed} from './route.js'
 
 function checkedId(id: string): string {
   if (!/^\d+$/.test(id))

@@ -15,7 +15,7 @@ const MAX_RELATIVES = 50
 
 const workflowSummary = z.object({id: z.string(), name: z.string(), active: z.boolean(), isArchived: z.boolean()})
 const relative = executionRecord.extend({workflowName: z.string().nullable()})
-const surroundings = z.object({
+const relatives = z.object({
   family: z.array(relative).describe('Its ancestors, itself and its descendants, each after its parent.'),
   hasMore: z.boolean().describe('Whether some of the family were left out.'),
   sleepsUntil: z.string().nullable().describe('Set during a short Wait, through which it stays running.'),
@@ -28,7 +28,7 @@ const runOutcome = z.union([
 
 export type WorkflowSummary = z.output<typeof workflowSummary>
 export type Relative = z.output<typeof relative>
-export type Relatives = z.output<typeof surroundings>
+export type Relatives = z.output<typeof relatives>
 export type RunOutcome = z.output<typeof runOutcome>
 
 /** One more than `MAX_RELATIVES` descendants means that there are others. */
@@ -46,17 +46,6 @@ async function familyOf(self: ExecutionRow, {database}: ApiParts): Promise<[Exec
     if (room > 0) below.push(...(await database.read(() => list({parentId}, room))).reverse())
   }
   return [line, below.slice(1)]
-}
-
-/** The stored Wait says whether it is a form, and what follows the execution's id in its address. */
-async function resumeUrlOf(row: ExecutionRow, parts: ApiParts): Promise<string | null> {
-  const {id, status, waitFor} = row
-  if (status !== 'waiting' || waitFor !== 'call') return null
-  const node = (await parts.executions.position(row))?.node
-  const isForm = node?.parameters.resume === 'form' || node?.type === 'n8n-nodes-base.form'
-  const {webhookSuffix} = (node?.parameters.options ?? {}) as {webhookSuffix?: string}
-  const url = parts.resumeUrls.for(id, isForm ? 'form' : 'webhook')
-  return webhookSuffix ? url.replace('?', () => `/${webhookSuffix}?`) : url
 }
 
 export const operatorRoutes: Route[] = [
@@ -96,7 +85,7 @@ export const operatorRoutes: Route[] = [
     method: 'GET',
     path: '/executions/{id}/surroundings',
     summary: "Read an execution's parents, children, retries and error run, and the URL that resumes it",
-    result: surroundings,
+    result: relatives,
     async handle({params: {id}}, parts) {
       const self = await parts.executions.find(id)
       const [line, descendants] = await familyOf(self, parts)
@@ -109,7 +98,7 @@ export const operatorRoutes: Route[] = [
         family: rows.map((row) => ({...showExecution(row), workflowName: names.get(row.workflowId) ?? null})),
         hasMore: descendants.length > MAX_RELATIVES,
         sleepsUntil: self.status === 'running' && self.waitTill !== null ? isoDate(self.waitTill) : null,
-        resumeUrl: await resumeUrlOf(self, parts),
+        resumeUrl: (await parts.pauses.resumeUrlOf(self)) ?? null,
       }
     },
   }),

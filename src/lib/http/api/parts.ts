@@ -1,13 +1,36 @@
+import type {Settings} from '../../config/settings.js'
+import type {CredentialLibrary} from '../../runtime/credentials/library.js'
+import type {StoredRuns} from '../../runtime/data/stored-runs/stored-runs.js'
+import type {WorkflowVariables} from '../../runtime/data/variables.js'
 import type {ExecutionControl} from '../../runtime/execution/control.js'
-import type {Services} from '../../runtime/services.js'
+import type {Pauses} from '../../runtime/waits/pauses.js'
+import type {Deployment} from '../../runtime/workflows/deployment.js'
 import type {WorkflowLibrary} from '../../runtime/workflows/library.js'
+import type {Tags} from '../../runtime/workflows/tags.js'
+import type {Versions} from '../../runtime/workflows/versions.js'
+import type {Database} from '../../store/database.js'
+import type {Logger} from '../../support/log.js'
+import type {Cache} from '../../transport/cache.js'
+import type {Messages} from '../../transport/messages.js'
 import type {Transports} from '../../transport/transports.js'
 
-/** What the API works on. */
-export interface ApiParts extends Services {
-  readonly workflows: WorkflowLibrary
-  readonly executions: ExecutionControl
+/** What the API works on. Routes read the database, but change things only through the parts that hold the rules. */
+export interface ApiParts {
+  readonly settings: Settings
+  readonly log: Logger
+  readonly database: Database
+  readonly storedRuns: StoredRuns
   readonly transports: Transports
+  readonly cache: Cache
+  readonly messages: Messages
+  readonly versions: Versions
+  readonly deployment: Deployment
+  readonly pauses: Pauses
+  readonly executions: ExecutionControl
+  readonly workflows: WorkflowLibrary
+  readonly tags: Tags
+  readonly credentials: CredentialLibrary
+  readonly variables: WorkflowVariables
   /** Aborts when the process begins to shut down. */
   readonly draining: AbortSignal
 }

@@ -1,6 +1,5 @@
 import type {IncomingHttpHeaders} from 'node:http'
 import {z} from 'zod'
-import {BatonError} from '../../support/errors.js'
 import {isJsonObject, type JsonObject} from '../../support/json.js'
 import type {EventStream} from '../event-stream.js'
 import type {ApiParts} from './parts.js'
@@ -67,11 +66,6 @@ export const flagQuery = z.stringbool().optional()
 /** n8n's clients send it. An instance is one project, so it narrows nothing. */
 export const projectId = z.string().optional().describe('Has no effect.')
 
-export function found<T>(record: T | undefined, what: string, id: string): T {
-  if (record === undefined) throw new BatonError('notFound', `no-${what}`, `There is no ${what} ${id}.`)
-  return record
-}
-
 export const isoDate = (time: number): string => new Date(time).toISOString()
 
 export const dates = {createdAt: z.string(), updatedAt: z.string()}
@@ -81,15 +75,4 @@ export function datesOf({createdAt, updatedAt}: {createdAt: number; updatedAt: n
   updatedAt: string
 } {
   return {createdAt: isoDate(createdAt), updatedAt: isoDate(updatedAt)}
-}
-
-/**
- * Refuses a value with one line that names each wrong field. Not the zod provider's validator, which would add 14 ms of
- * CPU to each offline command, and under which Fastify checks the body before the query.
- */
-export function validate<T>(schema: z.ZodType<T>, value: unknown, place: string): T {
-  const {success, data, error} = schema.safeParse(value)
-  if (success) return data
-  const faults = error.issues.slice(0, 5).map(({path, message}) => `${[place, ...path].join('/')}: ${message}`)
-  throw new BatonError('invalid', 'invalid-request', faults.join('; '))
 }

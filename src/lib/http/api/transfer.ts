@@ -1,13 +1,6 @@
 import {z} from 'zod'
-import {existingEncryptionKey} from '../../config/home.js'
-import {credentialSchema} from '../../nodes/credential-types.js'
-import {importCredentials} from '../../runtime/credentials/importing.js'
-import {idFrom} from '../../runtime/workflows/folder.js'
 import {IMPORT_PUBLISHING, importWorkflows} from '../../runtime/workflows/importing.js'
-import {allCredentials} from '../../store/queries/credentials.js'
 import {type WorkflowHeading, workflowHeadings} from '../../store/queries/workflows.js'
-import {BatonError} from '../../support/errors.js'
-import {decryptFields, encryptFields} from '../../support/n8n-cipher.js'
 import type {ApiParts} from './parts.js'
 import {dates, datesOf, flagQuery, jsonObject, type Route, route} from './route.js'
 
@@ -52,7 +45,7 @@ export const transferRoutes: Route[] = [
     result: z.array(importedWorkflow),
     async handle({body}, parts) {
       const before = await headingsById(parts)
-      const ids = await importWorkflows(body.workflows, body, parts.workflows)
+      const ids = await importWorkflows(body.workflows, body, parts)
       const after = await headingsById(parts)
       return ids.map((id) => ({
         id,
@@ -74,33 +67,7 @@ export const transferRoutes: Route[] = [
         .extend({data: z.string().or(jsonObject), updatedAt: z.unknown().optional()}),
     ),
     result: z.array(importedCredential),
-    async handle({body, query}, parts) {
-      const key = existingEncryptionKey(parts.settings)
-      const seen = new Set<string>()
-      const arrivals = body.map(({name, type, data, updatedAt, id = idFrom(`${type}\n${name}`)}) => {
-        if (seen.has(id))
-          throw new BatonError('invalid', 'duplicate-credential', `Credential "${name}" (${id}) is given twice.`)
-        seen.add(id)
-        return {
-          id,
-          name,
-          type,
-          fields: decryptFields({name, data}, key),
-          changedAt: Date.parse(`${updatedAt}`) || undefined,
-        }
-      })
-      const known = new Set<string>()
-      for (const type of new Set(arrivals.map(({type}) => type)))
-        if (await credentialSchema(type, parts.packages)) known.add(type)
-      const kept = await importCredentials(arrivals, query, parts)
-      return arrivals.map(({id, name, type}) => ({
-        id,
-        name,
-        type,
-        isKnownType: known.has(type),
-        keptTokens: kept.has(id),
-      }))
-    },
+    handle: ({body, query}, {credentials}) => credentials.import(body, query),
   }),
   route({
     method: 'GET',
@@ -108,15 +75,7 @@ export const transferRoutes: Route[] = [
     summary:
       "Read every credential, with its fields encrypted with this instance's key; the API key does not open them",
     result: z.array(exportedCredential),
-    async handle(_request, {credentials, database, settings}) {
-      const key = existingEncryptionKey(settings)
-      return (await database.read(allCredentials)).map((row) => ({
-        id: row.id,
-        name: row.name,
-        type: row.type,
-        data: encryptFields(credentials.open(row), key),
-        ...datesOf(row),
-      }))
-    },
+    handle: async (_request, {credentials}) =>
+      (await credentials.export()).map(({id, name, type, data, ...row}) => ({id, name, type, data, ...datesOf(row)})),
   }),
 ]

@@ -1,6 +1,6 @@
 import {z} from 'zod'
 import type {Draft, Publishing} from '../../runtime/workflows/library.js'
-import {allTags, setTags, tagsOf} from '../../store/queries/tags.js'
+import {tagsOf} from '../../store/queries/tags.js'
 import {
   findVersion,
   listWorkflows,
@@ -9,7 +9,7 @@ import {
   type WorkflowRow,
 } from '../../store/queries/workflows.js'
 import {parseOrUndefined} from '../../store/sql.js'
-import {BatonError} from '../../support/errors.js'
+import {BatonError, found} from '../../support/errors.js'
 import {newId} from '../../support/ids.js'
 import type {JsonObject} from '../../support/json.js'
 import {structuralProblems} from '../../workflow/check.js'
@@ -17,7 +17,7 @@ import type {WorkflowDefinition} from '../../workflow/definition.js'
 import {parseWorkflow} from '../../workflow/parse.js'
 import {page, pageOf, pagingOf, pagingQuery} from './paging.js'
 import type {ApiParts} from './parts.js'
-import {datesOf, flagQuery, found, projectId, type Route, route} from './route.js'
+import {datesOf, flagQuery, projectId, type Route, route} from './route.js'
 import {showTag, tagRecord} from './tags.js'
 import {runBody, versionRecord, versionSummary, workflowBody, workflowRecord} from './workflow-schemas.js'
 
@@ -230,19 +230,8 @@ export const workflowRoutes: Route[] = [
     body: z.array(z.object({id: z.string()})),
     result: z.array(tagRecord),
     async handle({params: {id}, body}, parts) {
-      await parts.deployment.edit(async () => {
-        await parts.workflows.find(id)
-        const known = await parts.database.read(allTags)
-        const ids = body.map(
-          (wanted) =>
-            found(
-              known.find((tag) => tag.id === wanted.id),
-              'tag',
-              wanted.id,
-            ).id,
-        )
-        return () => setTags(id, ids)
-      })
+      const tagIds = body.map((tag) => tag.id)
+      await parts.tags.attach(id, tagIds)
       return (await showById(id, parts)).tags
     },
   }),

@@ -1,14 +1,10 @@
 import type {IncomingHttpHeaders, IncomingMessage} from 'node:http'
-import type {PlannedNode, WorkflowPlan} from '../../engine/plan.js'
-import type {Call, CallContext, EarlierCall, Receipt, RequestBody} from '../../engine/trigger.js'
-import type {Earlier} from '../../runtime/data/stored-runs/tasks.js'
-import type {Services} from '../../runtime/services.js'
-import {TriggerNode} from '../../runtime/triggers/trigger-node.js'
-import type {Version} from '../../runtime/workflows/versions.js'
+import type {Settings} from '../../config/settings.js'
+import type {Files} from '../../engine/host.js'
+import type {Call, RequestBody} from '../../engine/trigger.js'
 import type {JsonObject} from '../../support/json.js'
 import {readBody} from './body.js'
 import {parseQuery} from './query-string.js'
-import {Receipts} from './receipts.js'
 
 /** A request as nodes see it. It may be routed more than once, so it keeps the body that it has read. */
 export class IncomingCall implements Call {
@@ -22,7 +18,7 @@ export class IncomingCall implements Call {
   constructor(
     private readonly request: IncomingMessage,
     readonly search: string,
-    private readonly services: Services,
+    private readonly parts: {readonly settings: Settings; readonly files: Files},
   ) {
     this.method = request.method ?? 'GET'
     this.headers = request.headers
@@ -33,7 +29,7 @@ export class IncomingCall implements Call {
   get ip(): string {
     const forwarded = `${this.headers['x-forwarded-for'] ?? ''}`.split(',').filter(Boolean)
     const chain = [...forwarded, this.request.socket.remoteAddress ?? '']
-    const ip = chain[Math.max(0, chain.length - 1 - this.services.settings.http.proxyHops)] ?? ''
+    const ip = chain[Math.max(0, chain.length - 1 - this.parts.settings.http.proxyHops)] ?? ''
     return ip.trim().replace(/^::ffff:(?=\d+\.)/, '')
   }
 
@@ -42,35 +38,7 @@ export class IncomingCall implements Call {
   }
 
   body({raw}: {readonly raw?: 'also' | 'only'} = {}): Promise<RequestBody> {
-    this.reading ??= readBody(this.request, raw, this.services.settings.http, this.services.files)
+    this.reading ??= readBody(this.request, raw, this.parts.settings.http, this.parts.files)
     return this.reading
-  }
-}
-
-/** What a node is given to make sense of a call. */
-export class CalledNode extends TriggerNode implements CallContext {
-  readonly plan: WorkflowPlan
-  readonly settings: CallContext['settings']
-  readonly pause: number | undefined
-  readonly receipts: Receipts
-
-  constructor(
-    readonly call: IncomingCall,
-    planned: PlannedNode,
-    version: Version,
-    services: Services,
-    waiting?: {readonly earlier: Earlier; readonly epoch: number},
-  ) {
-    super(planned, version, services, waiting?.earlier)
-    this.plan = version.plan
-    this.settings = services.settings.http
-    this.pause = waiting?.epoch
-    this.receipts = waiting
-      ? Receipts.ofExecution(waiting.earlier.executionId, services)
-      : new Receipts(version.workflowId, services)
-  }
-
-  recall(receipt: Receipt): Promise<EarlierCall | undefined> {
-    return this.receipts.recall(receipt, this.call)
   }
 }

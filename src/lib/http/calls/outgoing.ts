@@ -1,13 +1,13 @@
 import {type OutgoingHttpHeaders, type ServerResponse, validateHeaderValue} from 'node:http'
 import {pipeline} from 'node:stream/promises'
-import type {CallerResponse, Chunk} from '../../engine/host.js'
+import type {CallerResponse, Chunk, Files} from '../../engine/host.js'
 import {JSON_TYPE, jsonResponse} from '../../engine/responses.js'
-import type {Listener} from '../../runtime/callers/held-callers.js'
+import type {Connection} from '../../runtime/callers/held-callers.js'
 import {lineOf} from '../../runtime/callers/replies.js'
-import type {Services} from '../../runtime/services.js'
 import {type Deferred, deferred, type MaybePromise, within} from '../../support/async.js'
 import {codeOf, messageOf} from '../../support/errors.js'
 import {copyFields} from '../../support/json.js'
+import type {Logger} from '../../support/log.js'
 import type {BinaryData} from '../../workflow/items.js'
 import {HttpError, RETRY_AFTER, statusOf} from '../refusals.js'
 
@@ -24,7 +24,7 @@ const STREAM_HEADERS = {'content-type': JSON_TYPE, 'cache-control': 'no-cache'}
 const MAX_STALL_MS = 60_000
 
 /** Writes what a workflow or a node says to its caller. */
-export class Outgoing implements Listener {
+export class Outgoing implements Connection {
   /** The node's say in how an execution's answer is shown. */
   present: ((response: CallerResponse) => CallerResponse) | undefined
   private answered: Deferred<CallerResponse> | undefined
@@ -32,7 +32,7 @@ export class Outgoing implements Listener {
 
   constructor(
     private readonly response: ServerResponse,
-    private readonly services: Services,
+    private readonly parts: {readonly files: Files; readonly log: Logger},
   ) {}
 
   /** Starts a response of one JSON chunk a line. */
@@ -82,7 +82,7 @@ export class Outgoing implements Listener {
     const {response} = this
     const status = statusOf(error)
     const isHangUp = codeOf(error) === 'ECONNRESET' || codeOf(error) === 'ERR_STREAM_PREMATURE_CLOSE'
-    if (!status && !isHangUp) this.services.log.error(`A call failed: ${messageOf(error)}`, {path: pathOf(response)})
+    if (!status && !isHangUp) this.parts.log.error(`A call failed: ${messageOf(error)}`, {path: pathOf(response)})
     if (response.headersSent) return void response.destroy()
     const message = status ? messageOf(error) : 'There was a problem executing the workflow'
     const body = {code: status ?? 0, message, hint: error instanceof HttpError ? error.hint : undefined}
@@ -107,7 +107,7 @@ export class Outgoing implements Listener {
 
   private async sendFile(status: number, headers: OutgoingHttpHeaders, file: BinaryData): Promise<void> {
     validateHeaderValue('content-type', `${headers['content-type']}`)
-    const content = this.services.files.stream(file)[Symbol.asyncIterator]()
+    const content = this.parts.files.stream(file)[Symbol.asyncIterator]()
     // Read first, so that a file which is missing is still a 500.
     const first = await content.next()
     this.response.writeHead(status, file.bytes ? {...headers, 'content-length': file.bytes} : headers)

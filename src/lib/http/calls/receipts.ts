@@ -1,17 +1,31 @@
 import {setTimeout as sleep} from 'node:timers/promises'
+import type {Settings} from '../../config/settings.js'
 import type {CallerResponse} from '../../engine/host.js'
 import {jsonResponse} from '../../engine/responses.js'
 import type {EarlierCall, Receipt} from '../../engine/trigger.js'
-import type {Services} from '../../runtime/services.js'
+import {lastingKey} from '../../runtime/admission/launch.js'
+import type {Database} from '../../store/database.js'
 import {isFinal} from '../../store/execution-row.js'
+import type {FileStore} from '../../store/file-store.js'
 import {type AdmissionKey, findByKey} from '../../store/queries/admission.js'
 import {find} from '../../store/queries/executions.js'
+import type {Clock} from '../../support/clock.js'
 import {messageOf} from '../../support/errors.js'
-import {LOG_LIMITS} from '../../transport/cache.js'
+import type {Logger} from '../../support/log.js'
+import {type Cache, LOG_LIMITS} from '../../transport/cache.js'
 
 const POLL_MS = {least: 20, most: 500}
 /** How long after an execution has let go of its caller the first answer may still turn up. */
 const GRACE_MS = 1000
+
+export interface ReceiptParts {
+  readonly settings: Settings
+  readonly clock: Clock
+  readonly log: Logger
+  readonly database: Database
+  readonly cache: Cache
+  readonly fileStore: FileStore
+}
 
 /**
  * Lets a call count once, on any main. The database says whether it was taken, and the cache keeps for a while what it
@@ -21,24 +35,23 @@ export class Receipts {
   /** `scope` is a workflow's id, or names a waiting execution, whose row may be gone by the time of a repeat. */
   constructor(
     private readonly scope: string,
-    private readonly services: Services,
+    private readonly parts: ReceiptParts,
   ) {}
 
-  static ofExecution(id: string, services: Services): Receipts {
-    return new Receipts(`execution ${id}`, services)
+  static ofExecution(id: string, parts: ReceiptParts): Receipts {
+    return new Receipts(`execution ${id}`, parts)
   }
 
   /** To be committed with the admission or the wake. */
   keyFor({id, digest}: Receipt): AdmissionKey & {readonly scope: string} {
-    const {keyMaxAgeMs} = this.services.settings.executions.pruning
-    const expiresAt = Math.round(Math.min(Date.now() + keyMaxAgeMs, Number.MAX_SAFE_INTEGER))
-    return {scope: this.scope, name: `call:${id}`, alias: `call:${id}:${digest}`, expiresAt}
+    const {settings, clock} = this.parts
+    return {...lastingKey(`call:${id}`, settings.executions, clock), scope: this.scope, alias: `call:${id}:${digest}`}
   }
 
   async keep(receipt: Receipt, response: CallerResponse): Promise<void> {
     // That is a process turning its callers away, which says nothing of the execution.
     if (response.status === 503) return
-    const {cache, log} = this.services
+    const {cache, log} = this.parts
     const entry = JSON.stringify(response)
     if (entry.length > LOG_LIMITS.maxBytes) return
     await cache.append(this.cacheKey(receipt), [entry], LOG_LIMITS).catch((error) => {
@@ -48,7 +61,7 @@ export class Receipts {
 
   /** A repeat waits for the first call's answer, unless its own caller hangs up. */
   async recall(receipt: Receipt, call: {readonly isAwaited: boolean}): Promise<EarlierCall | undefined> {
-    const {database} = this.services
+    const {database} = this.parts
     const {scope, name, alias = name} = this.keyFor(receipt)
     const executionId = await database.read(() => findByKey(scope, name))
     if (!executionId) return undefined
@@ -68,7 +81,7 @@ export class Receipts {
   }
 
   private async kept(receipt: Receipt): Promise<CallerResponse | undefined> {
-    const {cache, fileStore} = this.services
+    const {cache, fileStore} = this.parts
     // Without the cache, the row still tells how the call went.
     const [entry] = (await cache.read(this.cacheKey(receipt)).catch(() => undefined))?.entries ?? []
     const response: CallerResponse | undefined = entry && JSON.parse(entry)

@@ -1,17 +1,16 @@
 import {setTimeout as sleep} from 'node:timers/promises'
 import type {CallerResponse} from '../../engine/host.js'
 import {jsonResponse} from '../../engine/responses.js'
-import type {Admission} from '../../runtime/admission/admission.js'
-import type {HeldCallers} from '../../runtime/callers/held-callers.js'
-import type {Services} from '../../runtime/services.js'
-import {earlierFor} from '../../runtime/waits/pauses.js'
+import type {Pauses} from '../../runtime/waits/pauses.js'
+import type {ResumeUrls} from '../../runtime/waits/resume-urls.js'
 import {decodeSegment} from '../../runtime/workflows/routes.js'
 import {type ExecutionRow, isFinal} from '../../store/execution-row.js'
 import {find} from '../../store/queries/executions.js'
 import {HttpError} from '../refusals.js'
 import {admitAndAnswer} from './answering.js'
+import {CalledNode, type CallParts} from './called-node.js'
 import {allowCrossOrigin} from './cors.js'
-import {CalledNode, IncomingCall} from './incoming-call.js'
+import {IncomingCall} from './incoming-call.js'
 import {Outgoing} from './outgoing.js'
 import {Receipts} from './receipts.js'
 import type {Exchange} from './triggers.js'
@@ -20,16 +19,17 @@ import type {Exchange} from './triggers.js'
 const EARLY_CALL_MS = 5000
 const POLL_MS = 25
 
+export interface ResumeParts extends CallParts {
+  readonly pauses: Pauses
+  readonly resumeUrls: ResumeUrls
+}
+
 /** Turns calls of resume URLs into wakes. */
 export class ResumeCalls {
-  constructor(
-    private readonly services: Services,
-    private readonly runner: Admission,
-    private readonly callers: HeldCallers,
-  ) {}
+  constructor(private readonly parts: ResumeParts) {}
 
   async serve(exchange: Exchange): Promise<void> {
-    const outgoing = new Outgoing(exchange.response, this.services)
+    const outgoing = new Outgoing(exchange.response, this.parts)
     try {
       await this.take(exchange, outgoing)
     } catch (error) {
@@ -42,8 +42,8 @@ export class ResumeCalls {
   }
 
   private async take(exchange: Exchange, outgoing: Outgoing): Promise<void> {
-    const {database, resumeUrls} = this.services
-    const call = new IncomingCall(exchange.request, exchange.search, this.services)
+    const {database, resumeUrls} = this.parts
+    const call = new IncomingCall(exchange.request, exchange.search, this.parts)
     const [id = '', ...rest] = exchange.path.split('/').map(decodeSegment)
     // People also add a suffix to the whole URL, where it lands after the signature.
     const [signature = '', ...appended] = `${call.query.signature ?? ''}`.split('/')
@@ -65,16 +65,16 @@ export class ResumeCalls {
 
   private async answerToRepeat(id: string, call: IncomingCall): Promise<CallerResponse | undefined> {
     const {answerToRepeat} = await import('../../nodes/forms/receive.js')
-    const receipts = Receipts.ofExecution(id, this.services)
-    return answerToRepeat({call, files: this.services.files, recall: (receipt) => receipts.recall(receipt, call)})
+    const receipts = Receipts.ofExecution(id, this.parts)
+    return answerToRepeat({call, files: this.parts.files, recall: (receipt) => receipts.recall(receipt, call)})
   }
 
   private async untilPaused(first: ExecutionRow): Promise<void> {
-    const deadline = performance.now() + EARLY_CALL_MS
+    const deadline = this.parts.clock.monotonic() + EARLY_CALL_MS
     let row: ExecutionRow | undefined = first
-    while (row && !row.hasPausedForCall && !isFinal(row.status) && performance.now() < deadline) {
+    while (row && !row.hasPausedForCall && !isFinal(row.status) && this.parts.clock.monotonic() < deadline) {
       await sleep(POLL_MS)
-      row = await this.services.database.read(() => find(first.id))
+      row = await this.parts.database.read(() => find(first.id))
     }
   }
 
@@ -86,20 +86,15 @@ export class ResumeCalls {
     outgoing: Outgoing,
   ): Promise<void> {
     const {request, response, base} = exchange
-    const {database, deployment, storedRuns, versions, settings} = this.services
+    const {database, deployment, pauses, settings} = this.parts
     const {publicUrl, paths} = settings.http
     const row = await database.read(() => find(id))
-    if (row?.status !== 'waiting' || row.waitFor !== 'call') throw notWaiting(id, row)
-    const version = await versions.get(row.versionId)
-    const planned = version.plan.nodes.get((await storedRuns.read('position', id))?.result.node ?? '')
-    const resumable = planned?.type?.resumable
-    if (!planned || !resumable) throw notWaiting(id, row)
-
+    const wait = row && (await pauses.callAwaitedBy(row))
+    if (!row || !wait) throw notWaiting(id, row)
     // A credential may have changed in another process, and a wake does not check the revision.
     await deployment.refresh()
-    const earlier = await earlierFor(planned, id, storedRuns)
-    const context = new CalledNode(call, planned, version, this.services, {earlier, epoch: row.epoch})
-    const all = resumable.endpoints(planned.node, await context.parameters())
+    const context = new CalledNode(call, wait, this.parts, row.epoch)
+    const all = await wait.endpoints()
     if (base === 'webhook' && all[0]?.base === 'form') {
       // Authors also hand out `$execution.resumeUrl` for a form.
       const location = `${publicUrl}/${paths.formWaiting}/${exchange.path}?${exchange.search}`
@@ -114,12 +109,12 @@ export class ResumeCalls {
     call.url = [publicUrl, base === 'form' ? paths.formWaiting : paths.webhookWaiting, id, suffix]
       .filter(Boolean)
       .join('/')
-    const reception = await resumable.receive(context)
+    const reception = await wait.resumable.receive(context)
     if (reception.kind === 'answer') return outgoing.answer(reception.response)
     const wake = {kind: 'items', items: reception.items[0] ?? []} as const
     const key = reception.receipt && context.receipts.keyFor(reception.receipt)
-    const isWoken = await admitAndAnswer(reception, context.receipts, outgoing, this.callers, async (caller) =>
-      (await this.runner.wake({id, epoch: row.epoch, wake, caller, key})) ? id : undefined,
+    const isWoken = await admitAndAnswer(reception, context.receipts, outgoing, this.parts.callers, async (caller) =>
+      (await pauses.wake({id, epoch: row.epoch, wake, caller, key})) ? id : undefined,
     )
     if (!isWoken) throw notWaiting(id, await database.read(() => find(id)))
   }

@@ -1,16 +1,15 @@
 import type {IncomingMessage, ServerResponse} from 'node:http'
-import {createRunExecutionData} from '../../engine/run-object.js'
+import type {CallerResponse} from '../../engine/host.js'
 import type {Endpoint} from '../../engine/trigger.js'
-import type {Admission} from '../../runtime/admission/admission.js'
-import type {HeldCallers} from '../../runtime/callers/held-callers.js'
-import type {Services} from '../../runtime/services.js'
-import type {Revision} from '../../runtime/workflows/deployment.js'
+import type {Observer} from '../../runtime/observe/events.js'
+import {Outdated, type Revision} from '../../runtime/workflows/deployment.js'
 import type {Match, Route} from '../../runtime/workflows/routes.js'
-import type {McpCalls} from '../mcp/mcp-calls.js'
+import type {McpCalls, McpParts} from '../mcp/mcp-calls.js'
 import {HttpError} from '../refusals.js'
 import {admitAndAnswer} from './answering.js'
+import {CalledNode, type CallParts} from './called-node.js'
 import {allowCrossOrigin} from './cors.js'
-import {CalledNode, IncomingCall} from './incoming-call.js'
+import {IncomingCall} from './incoming-call.js'
 import {isFromOtherSite} from './other-sites.js'
 import {Outgoing} from './outgoing.js'
 
@@ -24,111 +23,108 @@ export interface Exchange {
   readonly search: string
 }
 
-/** Turns calls of published endpoints into executions. */
+export interface TriggerCallParts extends CallParts, McpParts {
+  readonly observe: Observer | undefined
+}
+
+/** A request, as it is read and as it is answered. */
+interface Visit {
+  readonly exchange: Exchange
+  readonly call: IncomingCall
+  readonly outgoing: Outgoing
+}
+
+/**
+ * Turns calls of published endpoints into executions. Whatever starts no execution has no transaction to check its
+ * revision, so it confirms that before it answers.
+ */
 export class TriggerCalls {
   private mcpCalls: Promise<McpCalls> | undefined
+  private readonly measured = new WeakSet<ServerResponse>()
 
-  constructor(
-    private readonly services: Services,
-    private readonly runner: Admission,
-    private readonly callers: HeldCallers,
-    private readonly draining: AbortSignal,
-  ) {}
+  constructor(private readonly parts: TriggerCallParts) {}
 
   async serve(exchange: Exchange): Promise<void> {
-    const outgoing = new Outgoing(exchange.response, this.services)
+    const outgoing = new Outgoing(exchange.response, this.parts)
     try {
-      const call = new IncomingCall(exchange.request, exchange.search, this.services)
-      await this.services.deployment.attempt((snapshot) => this.route(exchange, call, outgoing, snapshot))
+      const visit = {exchange, call: new IncomingCall(exchange.request, exchange.search, this.parts), outgoing}
+      await this.parts.deployment.attempt((revision) => this.route(visit, revision))
     } catch (error) {
       outgoing.refuse(error)
     }
   }
 
-  /**
-   * Whatever starts no execution has no transaction to check its revision, so it asks before it answers. A trigger that
-   * calls out cannot be asked again, so its revision is checked before it runs, and no later change undoes the call.
-   */
-  private async route(
-    exchange: Exchange,
-    call: IncomingCall,
-    outgoing: Outgoing,
-    snapshot: Revision,
-  ): Promise<'stale' | undefined> {
+  private async route(visit: Visit, revision: Revision): Promise<void> {
+    const {call, exchange} = visit
     const {request, response, base, path} = exchange
-    const {deployment, settings} = this.services
-    const matches = (await snapshot.routes()).at(base, path)
+    const {deployment, settings} = this.parts
+    const matches = (await revision.routes()).at(base, path)
     const match = matches.find(({route}) => route.endpoint.method === call.method)
-    if (!match && (await deployment.isStale(snapshot))) return 'stale'
+    if (!match) await deployment.confirm(revision)
     if ((match ?? matches[0])?.route.endpoint.refusesOtherSites && isFromOtherSite(call.headers, settings.http)) {
-      if (await deployment.isStale(snapshot)) return 'stale'
+      await deployment.confirm(revision)
       throw new HttpError(403, 'A page of another site may not call this server', 'Give its trigger authentication.')
     }
     if (matches.length > 0 && call.headers.origin !== undefined) {
-      allowCrossOrigin(
-        request,
-        response,
-        matches.map(({route}) => route.endpoint),
-      )
+      const endpoints = matches.map(({route}) => route.endpoint)
+      allowCrossOrigin(request, response, endpoints)
     }
     if (!match && call.method === 'OPTIONS' && matches.length > 0) return void response.writeHead(204).end()
     if (!match) throw notRegistered(call.method, path, matches)
 
-    const {version, planned, trigger, endpoint} = match.route
-    if (trigger.callsOut && (await deployment.isStale(snapshot))) return 'stale'
     if (settings.metrics.webhooks) this.measure(match.route, response)
     call.params = match.params
-    call.url = `${settings.http.publicUrl}/${settings.http.paths[base]}/${endpoint.path}`
-    const context = new CalledNode(call, planned, version, this.services)
+    call.url = `${settings.http.publicUrl}/${settings.http.paths[base]}/${match.route.endpoint.path}`
+    await this.receive(visit, match.route, revision)
+  }
+
+  /** A trigger that calls out runs once, so its revision is confirmed before it, and no later change undoes the call. */
+  private async receive({exchange, call, outgoing}: Visit, route: Route, revision: Revision): Promise<void> {
+    const {deployment, admission, callers} = this.parts
+    const {version, planned, trigger} = route
+    if (trigger.callsOut) await deployment.confirm(revision)
+    const context = new CalledNode(call, route, this.parts)
     const reception = await trigger.receive(context).catch((error) => Promise.reject(context.masked(error)))
     if (reception.kind === 'tools') {
-      if (await deployment.isStale(snapshot)) return 'stale'
-      const mcp = await this.mcp()
-      await mcp.serve({offer: reception, context, version, response, answer: (given) => outgoing.answer(given)})
-      return undefined
+      await deployment.confirm(revision)
+      const answer = (given: CallerResponse): void => void outgoing.answer(given)
+      return (await this.mcp()).serve({offer: reception, context, version, response: exchange.response, answer})
     }
     if (reception.kind === 'answer') {
-      if (trigger.callsOut) await context.saveStaticData()
-      else if (await deployment.isStale(snapshot)) return 'stale'
+      await (trigger.callsOut ? context.saveStaticData() : deployment.confirm(revision))
       return void outgoing.answer(reception.response)
     }
-    const run = createRunExecutionData({node: planned.node.name, items: reception.items})
-    const origin = reception.isRecorded ? ({isRecorded: true} as const) : undefined
-    const isAdmitted = await admitAndAnswer(reception, context.receipts, outgoing, this.callers, async (caller) => {
-      const admission = await this.runner.start({
+    const isAdmitted = await admitAndAnswer(reception, context.receipts, outgoing, callers, async (caller) => {
+      const {id, isRepeat} = await admission.start({
         version,
-        run,
         caller,
-        origin,
         mode: 'webhook',
+        start: {node: planned.node.name, items: reception.items},
+        origin: reception.isRecorded ? {isRecorded: true} : undefined,
         key: reception.receipt && context.receipts.keyFor(reception.receipt),
-        revision: trigger.callsOut ? undefined : snapshot.revision,
+        revision: trigger.callsOut ? undefined : revision,
         staticData: context.takeStaticChange(),
       })
-      // A call that lost the race to its twin is routed again, and then recalls it.
-      return admission === 'stale' || admission.isRepeat ? undefined : admission.id
+      return isRepeat ? undefined : id
     })
-    return isAdmitted ? undefined : 'stale'
+    // A call that lost the race to its twin is routed again, and then recalls it.
+    if (!isAdmitted) throw new Outdated()
   }
 
   /** The SDK is large, so only a process that is called over MCP loads it. */
   private mcp(): Promise<McpCalls> {
-    const {services, runner, callers, draining} = this
-    this.mcpCalls ??= import('../mcp/mcp-calls.js').then(
-      ({McpCalls}) => new McpCalls(services, runner, callers, draining),
-    )
+    this.mcpCalls ??= import('../mcp/mcp-calls.js').then(({McpCalls}) => new McpCalls(this.parts))
     return this.mcpCalls
   }
 
-  private readonly measured = new WeakSet<ServerResponse>()
-
-  private measure({endpoint: {method, path}, version: {workflowId}}: Route, response: ServerResponse): void {
+  private measure({endpoint, version: {workflowId}}: Route, response: ServerResponse): void {
     if (this.measured.has(response)) return
     this.measured.add(response)
-    const startedAt = performance.now()
+    const {clock, observe} = this.parts
+    const startedAt = clock.monotonic()
     response.once('close', () => {
-      const seconds = (performance.now() - startedAt) / 1000
-      this.services.tallies.current?.calls.push({method, path, workflowId, seconds, status: response.statusCode})
+      const durationMs = clock.monotonic() - startedAt
+      void observe?.({type: 'call', workflowId, endpoint, status: response.statusCode, durationMs})
     })
   }
 }

@@ -2,19 +2,17 @@ import type {ServerResponse} from 'node:http'
 import {ErrorCode, isInitializeRequest} from '@modelcontextprotocol/sdk/types.js'
 import type {CallerResponse} from '../../engine/host.js'
 import {jsonResponse} from '../../engine/responses.js'
-import {createToolRun, type ToolOffer} from '../../engine/tool.js'
+import type {ToolOffer} from '../../engine/tool.js'
 import type {Call, CallContext} from '../../engine/trigger.js'
-import type {Admission} from '../../runtime/admission/admission.js'
-import type {HeldCallers} from '../../runtime/callers/held-callers.js'
-import type {Services} from '../../runtime/services.js'
 import type {Version} from '../../runtime/workflows/versions.js'
 import {deferred} from '../../support/async.js'
 import type {Json} from '../../support/json.js'
+import type {Cache} from '../../transport/cache.js'
 import {HttpError} from '../refusals.js'
 import {answerMessage, type ToolServer} from './protocol.js'
-import {SessionStreams} from './session-streams.js'
+import {SessionStreams, type StreamParts} from './session-streams.js'
 import {Sessions} from './sessions.js'
-import {ToolCalls} from './tool-calls.js'
+import {type ToolCallParts, ToolCalls} from './tool-calls.js'
 
 /** A request that its trigger has let in. */
 export interface McpRequest {
@@ -40,24 +38,23 @@ class Refusal extends HttpError {
   }
 }
 
+export interface McpParts extends StreamParts, ToolCallParts {
+  readonly cache: Cache
+}
+
 /** MCP's two transports over HTTP, with sessions that all processes share. */
 export class McpCalls {
   private readonly streams: SessionStreams
   private readonly toolCalls: ToolCalls
 
-  constructor(
-    private readonly services: Services,
-    runner: Admission,
-    callers: HeldCallers,
-    draining: AbortSignal,
-  ) {
-    this.streams = new SessionStreams(services, draining)
-    this.toolCalls = new ToolCalls(services, runner, callers)
+  constructor(private readonly parts: McpParts) {
+    this.streams = new SessionStreams(parts)
+    this.toolCalls = new ToolCalls(parts)
   }
 
   async serve(request: McpRequest): Promise<void> {
     const {call, node} = request.context
-    const sessions = new Sessions(this.services.cache, request.version.workflowId, node.name)
+    const sessions = new Sessions(this.parts.cache, request.version.workflowId, node.name)
     const id = call.headers['mcp-session-id']?.toString()
     const {sessionId: streamId} = call.query
     try {
@@ -114,12 +111,7 @@ export class McpCalls {
       call: (tool, input, requestId) => {
         const mcpToolCall = {toolName: tool.name, arguments: input, sourceNodeName: tool.node.name}
         const item = {json: {mcpToolCall, mcpMessageId: `${requestId}`}}
-        return this.toolCalls.run(
-          version,
-          tool,
-          createToolRun(context.node.name, item, tool.node.name, input),
-          onAdmitted,
-        )
+        return this.toolCalls.run(version, tool, {node: context.node.name, items: [[item]]}, onAdmitted)
       },
     }
   }

@@ -1,4 +1,6 @@
 import {NodeOperationError} from '../../engine/errors.js'
+import type {Effect} from '../../engine/host.js'
+import {requestEffect} from '../../outbound/effect.js'
 import {packBytes, unpackBytes} from '../../sandbox/bytes.js'
 import type {Json} from '../../support/json.js'
 import type {BinaryData} from '../../workflow/items.js'
@@ -40,21 +42,29 @@ async function mapFields(
 
 const requesting =
   (translation: 'fromOptions' | 'fromLegacyOptions'): Helper =>
-  async ({host}, first: unknown, second?: object) => {
-    // Code may end without awaiting this call, so the checkpoint begins before anything else is awaited.
-    const [, options, {sendCall}, {resultOf}] = await Promise.all([
-      host.checkpoint(),
-      import('../../outbound/helper-options.js'),
-      import('../../outbound/call.js'),
-      import('../../outbound/helper-results.js'),
-    ])
-    const request = options[translation](first, second)
-    return resultOf(await sendCall(request.call, host), request)
+  ({host, effects}, first: unknown, second?: object) => {
+    // Code may end without awaiting this call, so the effect begins before anything else is awaited.
+    return effects.perform(0, effectOf(first, second), async () => {
+      const [options, {sendCall}, {resultOf}] = await Promise.all([
+        import('../../outbound/helper-options.js'),
+        import('../../outbound/call.js'),
+        import('../../outbound/helper-results.js'),
+      ])
+      const request = options[translation](first, second)
+      return packBytes(await resultOf(await sendCall(request.call, host), request), Buffer)
+    })
   }
+
+/** The options are checked only later, so this reads them as loosely as they may be given. */
+function effectOf(first: unknown, second: unknown): Effect {
+  const options = typeof first === 'string' ? {uri: first, ...Object(second)} : Object(first)
+  const address = [options.url, options.uri, options.baseURL].find((text) => URL.canParse(text))
+  return requestEffect(`${options.method || 'GET'}`.toUpperCase(), address && new URL(address))
+}
 
 /**
  * What Code calls as `helpers.<name>(…)`. A new helper is a new entry here and nothing else; one that calls the outside
- * world must first await `context.host.checkpoint()`.
+ * world must do so through `context.effects`.
  */
 const HELPERS: Readonly<Record<string, Helper>> = {
   assertBinaryData: binaryOf,

@@ -1,4 +1,5 @@
 import {NodeOperationError} from '../../engine/errors.js'
+import type {Effect} from '../../engine/host.js'
 import {keepCustomData} from '../../expressions/evaluate.js'
 import {takeSnapshot} from '../../expressions/snapshot.js'
 import type {CodeAnswer, CodeFailure, CodeInput, CodeResult, Dialect} from '../../sandbox/code-protocol.js'
@@ -16,6 +17,7 @@ export interface RunCodeOptions {
   readonly variables?: JsonObject
 }
 
+const BY_ITS_OWN_MEANS: Effect = {label: 'Code that uses a built-in module', isRepeatable: false}
 const compiledByNode = new WeakMap<WorkflowNode, {body: string; compiled: CompiledCode}>()
 
 const READ_INPUT = ['items', 'item', '$input', '$items', '$item', '$json', '$data', '$binary', '$thisItem', '$fromAI']
@@ -53,8 +55,8 @@ export async function runCode(context: CodeContext, body: string, options: RunCo
 
   keepCustomData(scope, answer.customData)
   if (staticData) for (const [key, value] of Object.entries(answer.staticData ?? {})) setOwn(staticData, key, value)
-  // A node that has made a checkpoint is not run again over a conflict in static data.
-  if (staticData && answer.mayHaveCalledOut) await host.checkpoint()
+  // A node that has had an effect is not run again over a conflict in static data.
+  if (staticData && answer.mayHaveCalledOut) await context.effects.begin(0, BY_ITS_OWN_MEANS)
   // Someone is watching a run that was started by hand.
   const level = host.execution.mode === 'manual' || host.execution.mode === 'cli' ? 'info' : 'debug'
   for (const line of answer.logs) host.log[level](String(line), {execution: host.execution.id, node: node.name})

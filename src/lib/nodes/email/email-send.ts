@@ -1,7 +1,7 @@
 import type {SendMailOptions, Transporter} from 'nodemailer'
 import {z} from 'zod'
 import {NodeOperationError} from '../../engine/errors.js'
-import type {Files} from '../../engine/host.js'
+import type {Effect, Files} from '../../engine/host.js'
 import {messageOf} from '../../support/errors.js'
 import type {JsonObject} from '../../support/json.js'
 import type {Item} from '../../workflow/items.js'
@@ -47,6 +47,8 @@ const credentialSchema = z.object({
   disableStartTls: z.boolean().default(false),
 })
 
+const SENDING: Effect = {label: 'Sending an email', isRepeatable: false}
+
 export const emailSend = defineNode({
   type: 'n8n-nodes-base.emailSend',
   versions: [1, 2, 2.1],
@@ -59,20 +61,23 @@ export const emailSend = defineNode({
   issues: (node) => missing(node, 'fromEmail', 'toEmail'),
   unsupported: ({parameters}) => (parameters.operation === 'sendAndWait' ? ['sending and waiting for a response'] : []),
   async run(context) {
-    const {node, host} = context
+    const {node, host, effects} = context
     const output = await mapItemsAsync(context, async (item, index) => {
       const given = context.parameters.forItem(index)
       const transport = await transportFor(await host.credentials.get(node, 'smtp', {itemIndex: index}), given)
       const message = await mailOf(given, item, host.files)
-      await host.checkpoint()
-      const receipt = await transport.sendMail(message).catch((cause) => {
-        throw new NodeOperationError(`The email was not sent: ${messageOf(cause)}`, {cause})
-      })
-      return {json: JSON.parse(JSON.stringify(receipt))}
+      return {json: await effects.perform(index, SENDING, () => send(message, transport))}
     })
     return {outputs: [output]}
   },
 })
+
+async function send(message: SendMailOptions, transport: Transporter): Promise<JsonObject> {
+  const receipt = await transport.sendMail(message).catch((cause) => {
+    throw new NodeOperationError(`The email was not sent: ${messageOf(cause)}`, {cause})
+  })
+  return JSON.parse(JSON.stringify(receipt))
+}
 
 async function transportFor(credential: JsonObject, {options}: Parameters): Promise<Transporter> {
   const {data, error} = credentialSchema.safeParse(credential)

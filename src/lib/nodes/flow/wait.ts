@@ -53,8 +53,9 @@ export const wait = defineNode({
   ],
   async run({items, parameters, host}) {
     const given = parameters.forItem(0)
+    const now = host.clock.now()
     const after = (count: number, of: keyof typeof UNIT_MS): number =>
-      Math.min(Math.ceil(Date.now() + count * UNIT_MS[of]), MAX_TIME)
+      Math.min(Math.ceil(now + count * UNIT_MS[of]), MAX_TIME)
     const at = (parameter: 'dateTime' | 'maxDateAndTime'): number => {
       const time = parseDate(given[parameter], host.execution.timezone)
       if (time === undefined) throw new NodeOperationError(`"${given[parameter]}" is not a date and time`, {parameter})
@@ -66,8 +67,8 @@ export const wait = defineNode({
       return {outputs: [items], pause: {for: 'call', till: given.limitWaitTime ? limit() : undefined}}
     }
     const till = given.resume === 'timeInterval' ? after(given.amount, given.unit) : at('dateTime')
-    if (till - Date.now() >= SHORT_WAIT_MS) return {outputs: [items], pause: {for: 'time', till}}
-    if (till > Date.now()) await host.sleepUntil(till)
+    if (till - now >= SHORT_WAIT_MS) return {outputs: [items], pause: {for: 'time', till}}
+    if (till > now) await host.sleepUntil(till)
     return {outputs: [items]}
   },
 })

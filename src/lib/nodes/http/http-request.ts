@@ -4,6 +4,7 @@ import type {NodeContext, NodeResult, NodeType} from '../../engine/node-type.js'
 import {type Call, sendCall} from '../../outbound/call.js'
 import {readText} from '../../outbound/client.js'
 import type {Tls} from '../../outbound/dial.js'
+import {requestEffect} from '../../outbound/effect.js'
 import {statusError} from '../../outbound/errors.js'
 import {withoutSecretHeaders} from '../../outbound/headers.js'
 import {isJsonObject, type JsonObject} from '../../support/json.js'
@@ -22,8 +23,6 @@ import {type Answer, itemsOf, read} from './reading.js'
 
 /** Items are requested side by side, as in n8n, but not so many that sockets run out. */
 const MAX_IN_FLIGHT = 256
-/** Well under the least time in which a silent process loses its claim. */
-const CLAIM_TRUSTED_MS = 1000
 
 const type = 'n8n-nodes-base.httpRequest'
 const issues = (node: WorkflowNode): string[] => missing(node, 'url')
@@ -78,8 +77,6 @@ async function requestAll<P>(
     return [{json: {error: {message, name, description, httpCode, status: Number(httpCode) || undefined}}}]
   }
   const results: Promise<Item[]>[] = []
-  await host.checkpoint()
-  let confirmedAt = performance.now()
   for (const [index, item] of items.entries()) {
     if (host.isStopped) break
     let result: Promise<Item[]>
@@ -88,13 +85,8 @@ async function requestAll<P>(
       const {batchSize = -1, batchInterval = 0} = order.batch ?? {}
       if (index > 0 && batchSize >= 0 && batchInterval > 0 && index % (batchSize || 1) === 0) {
         await sleep(batchInterval, undefined, {signal: host.signal})
-        await host.checkpoint()
       }
       if (index >= MAX_IN_FLIGHT) await Promise.allSettled([results[index - MAX_IN_FLIGHT]])
-      if (index >= MAX_IN_FLIGHT && performance.now() - confirmedAt > CLAIM_TRUSTED_MS) {
-        await host.checkpoint()
-        confirmedAt = performance.now()
-      }
       result = request(order, item, index, context, packages).catch((error) => failure(error, index))
     } catch (error) {
       result = Promise.resolve(failure(error, index))
@@ -118,13 +110,13 @@ async function request(
   context: NodeContext<unknown>,
   packages?: Packages,
 ): Promise<Item[]> {
-  const {node, host} = context
+  const {node, host, effects} = context
   const {reading, credentialType, pagination} = order
   const certificate = order.hasCertificate
     ? tlsOf(await host.credentials.get(node, 'httpSslAuth', {itemIndex}))
     : undefined
   const first = certificate ? {...order.call, tls: {...order.call.tls, ...certificate}} : order.call
-  const fetch = async (call: Call, tolerated: readonly number[] = []): Promise<Answer> => {
+  const send = async (call: Call, tolerated: readonly number[]): Promise<Answer> => {
     const response = await (credentialType
       ? sendWithCredential(call, {type: credentialType, itemIndex}, context, packages)
       : sendCall(call, host))
@@ -132,11 +124,12 @@ async function request(
     if (isFailure) throw statusError(response.status, await readText(response))
     return read(response, reading, host.files)
   }
+  const fetch = (call: Call, tolerated: readonly number[] = []): Promise<Answer> =>
+    effects.perform(itemIndex, requestEffect(call.method, call.url), () => send(call, tolerated))
   if (!pagination || pagination.paginationMode === 'off') return itemsOf(await fetch(first), reading, item)
   const pages = await paginate(first, pagination, {
     async fetch(call, tolerated) {
       const page = call.url.origin === first.url.origin ? call : await forAnotherOrigin(call, order, context, itemIndex)
-      await host.checkpoint()
       return fetch(page, tolerated)
     },
     evaluate: (expression, extras) => context.evaluate(expression, itemIndex, extras),

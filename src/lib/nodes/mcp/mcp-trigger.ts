@@ -1,5 +1,8 @@
+import type {SubNodeCall} from '../../engine/sub-nodes.js'
 import type {Endpoint} from '../../engine/trigger.js'
+import {isJsonObject} from '../../support/json.js'
 import type {WorkflowNode} from '../../workflow/definition.js'
+import type {Item} from '../../workflow/items.js'
 import {defineNode} from '../define-node.js'
 import {toolsOf} from '../tools/offered-tools.js'
 import {type Authentication, checkAccess, missingCredential} from '../webhook/access.js'
@@ -24,14 +27,14 @@ export const mcpTrigger = defineNode({
     kind: 'call',
     endpoints: endpointsOf,
     async receive(context) {
-      const {node, plan, call} = context
+      const {node, call} = context
       const authentication = (node.parameters.authentication ?? 'none') as Authentication
       const {refusal} = await checkAccess(context, {authentication})
       if (refusal) return {kind: 'answer', response: {...refusal, headers: {}}}
       const {instructions} = await context.parameters()
       return {
         kind: 'tools',
-        tools: toolsOf(node, plan),
+        tools: toolsOf(context),
         instructions: instructions ? `${instructions}` : undefined,
         messagesUrl: node.typeVersion < 2 ? call.url.replace(/\/sse$/, '/messages') : call.url,
       }
@@ -43,5 +46,12 @@ export const mcpTrigger = defineNode({
     ...(AUTHENTICATIONS.includes(authentication) ? [] : [`signing in with an n8n account (${authentication})`]),
     ...(/^=.*\{\{|(^|\/):/s.test(`${path}`) ? ['an expression or a placeholder in its path'] : []),
   ],
-  run: ({items}) => ({outputs: [items]}),
+  run: ({items}) => ({outputs: [items], next: toolCallIn(items[0])}),
 })
+
+/** The trigger's run is recorded before the tool's, so that the tool's expressions can read the call. */
+function toolCallIn(item: Item | undefined): SubNodeCall | undefined {
+  const call = item?.json.mcpToolCall
+  if (!isJsonObject(call) || !isJsonObject(call.arguments)) return undefined
+  return {node: `${call.sourceNodeName}`, kind: 'ai_tool', items: [{json: call.arguments}]}
+}

@@ -1,3 +1,4 @@
+import type {Effect} from '../../engine/host.js'
 import type {NodeContext, NodeResult} from '../../engine/node-type.js'
 import type {Item} from '../../workflow/items.js'
 import {tolerate} from '../shared/each-item.js'
@@ -6,6 +7,8 @@ import {type ConnectionOptions, type Query, type Result, withConnection} from '.
 export interface Batch extends ConnectionOptions {
   /** Only `independently` keeps the work of the items before one that fails. */
   readonly queryBatching: 'single' | 'independently' | 'transaction'
+  /** As the node calls it, such as `select`. */
+  readonly operation: string
   /** Whether finding no rows is told by an item, `{success: true}`. */
   confirms(results: readonly Result[]): boolean
 }
@@ -27,12 +30,13 @@ export async function runBatch(context: Context, batch: Batch, work: Work): Prom
 async function oneByOne(context: Context, batch: Batch, work: (index: number) => Promise<Result[]>): Promise<Item[]> {
   const outputs: Item[][] = []
   for (const index of context.items.keys()) {
-    if (index > 0) await context.host.checkpoint()
     outputs.push(
-      await work(index).then(
-        (results) => itemsOf(results, index, batch),
-        (error) => failure(context, error, index),
-      ),
+      await context.effects
+        .perform(index, effectOf(batch), () => work(index))
+        .then(
+          (results) => itemsOf(results, index, batch),
+          (error) => failure(context, error, index),
+        ),
     )
   }
   return outputs.flat()
@@ -44,15 +48,22 @@ async function allOrNothing(
   work: (index: number) => Promise<Result[]>,
   query: Query,
 ): Promise<Item[]> {
-  const {items, host} = context
-  const results: Result[][] = []
-  const runAll = async (): Promise<void> => {
+  const {items, effects} = context
+  let results: Result[][] = []
+  const runAll = async (): Promise<Result[][]> => {
     for (const index of items.keys()) results.push(await work(index))
+    return results
   }
+  // An execution that was stopped or lost during its statements must not commit them.
+  const runAndConfirm = (): Promise<Result[][]> =>
+    runAll().then((all) => effects.begin(0, effectOf(batch, 'commit')).then(() => all))
   try {
     // Some commands, such as VACUUM, cannot run in a transaction, and a lone one needs none.
-    if (items.length === 1) await runAll()
-    else await query.atomically(() => runAll().then(() => host.checkpoint()))
+    results = await effects.perform(
+      0,
+      effectOf(batch),
+      items.length === 1 ? runAll : () => query.atomically(runAndConfirm),
+    )
   } catch (error) {
     return failure(context, error, Math.min(results.length, items.length - 1))
   }
@@ -60,6 +71,10 @@ async function allOrNothing(
   const found = results.flatMap((each, index) => itemsOf(each, index))
   if (found.length > 0 || !batch.confirms(results.flat())) return found
   return [{json: {success: true}, pairedItem: items.map((_, item) => ({item}))}]
+}
+
+function effectOf({operation}: Batch, step = operation): Effect {
+  return {label: `Postgres ${step}`, isRepeatable: operation === 'select'}
 }
 
 function itemsOf(results: readonly Result[], item: number, batch?: Batch): Item[] {

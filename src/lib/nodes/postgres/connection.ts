@@ -63,7 +63,6 @@ export async function withConnection<T>(
 ): Promise<T> {
   const credential = credentialSchema.parse(await host.credentials.get(node, 'postgres'))
   if (credential.sshTunnel) throw new NodeOperationError('baton cannot reach PostgreSQL through an SSH tunnel')
-  await host.checkpoint()
   const {pool, giveBack} = borrowPool(credential, options, host.resources)
   try {
     return await withClient(pool, host, work)

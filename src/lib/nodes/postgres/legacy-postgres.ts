@@ -29,23 +29,28 @@ export const legacyParameters = z.object({
 const withoutType = (column: string): string => column.replace(/:.*/s, '')
 
 export function runLegacy(context: NodeContext<z.output<typeof legacyParameters>>): Promise<NodeResult> {
-  const {mode, largeNumbersOutput} = context.parameters.forItem(0).additionalFields
+  const {operation, additionalFields} = context.parameters.forItem(0)
+  const {mode, largeNumbersOutput} = additionalFields
   const queryBatching = mode === 'multiple' ? 'single' : mode
   const describe = describeOnce()
   const queries = new AuthorQueries()
-  return runBatch(context, {queryBatching, largeNumbersOutput, confirms: () => false}, async (index, query) => {
-    const given = context.parameters.forItem(index)
-    const json = context.items[index]?.json ?? {}
-    if (given.operation === 'executeQuery') {
-      const values = given.additionalFields.queryParams.map((name) => json[name])
-      return queries.run(given.query, values, query)
-    }
-    const table = await describe(tableName(given.schema, given.table), query)
-    const keys = given.operation === 'update' ? given.updateKey.map(withoutType) : []
-    const row = rowOf(json, [...given.columns.map(withoutType), ...keys])
-    const write = given.operation === 'update' ? table.update(row, keys) : table.insert(row)
-    return query(sql`${write} RETURNING ${columnList(given.returnFields)}`)
-  })
+  return runBatch(
+    context,
+    {operation, queryBatching, largeNumbersOutput, confirms: () => false},
+    async (index, query) => {
+      const given = context.parameters.forItem(index)
+      const json = context.items[index]?.json ?? {}
+      if (given.operation === 'executeQuery') {
+        const values = given.additionalFields.queryParams.map((name) => json[name])
+        return queries.run(given.query, values, query)
+      }
+      const table = await describe(tableName(given.schema, given.table), query)
+      const keys = given.operation === 'update' ? given.updateKey.map(withoutType) : []
+      const row = rowOf(json, [...given.columns.map(withoutType), ...keys])
+      const write = given.operation === 'update' ? table.update(row, keys) : table.insert(row)
+      return query(sql`${write} RETURNING ${columnList(given.returnFields)}`)
+    },
+  )
 }
 
 function rowOf(json: JsonObject, columns: readonly string[]): Row {

@@ -32,7 +32,11 @@ export const postgres: NodeType = defineVersions(
           ? operation !== 'select'
           : results.some(({command}) => command && command !== 'SELECT')
       const batch = {queryBatching, largeNumbersOutput, connectionTimeout, delayClosingIdleConnection, confirms}
-      return runBatch(context, {...batch, keepsDatesAsText: context.node.typeVersion >= 2.7}, workOf(context))
+      return runBatch(
+        context,
+        {...batch, operation, keepsDatesAsText: context.node.typeVersion >= 2.7},
+        workOf(context),
+      )
     },
   }),
   defineNode({

@@ -88,16 +88,15 @@ async function call(
   items: readonly Item[],
   isOneOfMany: boolean,
 ): Promise<ChildResult> {
-  const {node, parameters, runIndex, host} = context
+  const {node, parameters, effects} = context
   const given = parameters.forItem(first)
   const maps = node.typeVersion >= 1.2 && given.source === 'database' && node.parameters.workflowInputs
   const inputOf = (item: Item, index: number): Item =>
     withMappedInputs(item, parameters.forItem(first + index).workflowInputs, first + index, context)
-  const result = await host.runChild({
+  const result = await effects.runChild(first, {
     workflow: given.source === 'database' ? {id: workflowIdOf(given.workflowId)} : inline(given.workflowJson),
     items: maps ? items.map(inputOf) : items,
     awaited: given.options.waitForSubWorkflow,
-    key: `${node.name}:${runIndex}:${first}`,
     isOneOfMany,
   })
   if (result.status !== 'error') return result

@@ -27,7 +27,6 @@ export async function writeToDisk(
   appends: boolean,
   host: ExecutionHost,
 ): Promise<void> {
-  await host.checkpoint()
   const file = await openFile(path, appends ? 'append' : 'write', host.settings)
   await pipeline(host.files.stream(content), file.createWriteStream())
 }

@@ -15,12 +15,13 @@ export const executeCommand = defineNode({
   parameters: z.object({executeOnce: flag(true), command: text()}),
   issues: (node) => missing(node, 'command'),
   async run(context) {
-    const {parameters, host} = context
+    const {parameters, host, effects} = context
     const items = parameters.forItem(0).executeOnce ? context.items.slice(0, 1) : context.items
     const output = await mapItemsAsync({...context, items}, async (_item, index) => {
       const {command} = parameters.forItem(index)
-      await host.checkpoint()
-      return {json: await runInShell(command, host)}
+      // The command's text may hold a secret, so the label leaves it out.
+      const effect = {label: 'Running a command', isRepeatable: false}
+      return {json: await effects.perform(index, effect, () => runInShell(command, host))}
     })
     return {outputs: [output]}
   },

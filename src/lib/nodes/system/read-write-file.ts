@@ -1,7 +1,8 @@
 import {z} from 'zod'
 import {NodeOperationError} from '../../engine/errors.js'
 import type {ExecutionHost} from '../../engine/host.js'
-import type {Item} from '../../workflow/items.js'
+import type {NodeContext} from '../../engine/node-type.js'
+import type {BinaryData, Item} from '../../workflow/items.js'
 import {defineNode} from '../define-node.js'
 import {mapItemsAsync} from '../shared/each-item.js'
 import {fileOf} from '../shared/item-file.js'
@@ -35,11 +36,11 @@ export const readWriteFile = defineNode({
   parameters,
   issues: (node) => missing(node, node.parameters.operation === 'write' ? 'fileName' : 'fileSelector'),
   async run(context) {
-    const {host, node} = context
+    const {node} = context
     const output = await mapItemsAsync(context, async (item, index) => {
       const given = context.parameters.forItem(index)
-      if (given.operation === 'write') return write(item, given, host)
-      const found = await read(given, host)
+      if (given.operation === 'write') return write(item, index, given, context)
+      const found = await reading(context, index, given.fileSelector, () => read(given, context.host))
       if (found.length > 0 || node.typeVersion === 1) return found
       throw new NodeOperationError(`No file matches ${given.fileSelector}`, {parameter: 'fileSelector'})
     })
@@ -60,9 +61,20 @@ async function read({fileSelector, options}: z.output<typeof parameters>, host: 
   return items
 }
 
-async function write(item: Item, given: z.output<typeof writing>, host: ExecutionHost): Promise<Item> {
+function reading<T>({effects}: NodeContext<unknown>, index: number, path: string, work: () => Promise<T>): Promise<T> {
+  return effects.perform(index, {label: `Reading ${path}`, isRepeatable: true}, work)
+}
+
+async function write(
+  item: Item,
+  index: number,
+  given: z.output<typeof writing>,
+  {host, effects}: NodeContext<unknown>,
+): Promise<Item> {
   const {fileName, dataPropertyName, options} = given
-  await writeToDisk(fileName, fileOf(item, dataPropertyName, 'dataPropertyName'), options.append, host)
+  const file = fileOf(item, dataPropertyName, 'dataPropertyName')
+  const effect = {label: `Writing ${fileName}`, isRepeatable: false}
+  await effects.perform(index, effect, () => writeToDisk(fileName, file, options.append, host))
   return {...item, json: {...item.json, fileName}}
 }
 
@@ -75,7 +87,7 @@ export const writeBinaryFile = defineNode({
   issues: (node) => missing(node, 'fileName'),
   run: async (context) => ({
     outputs: [
-      await mapItemsAsync(context, (item, index) => write(item, context.parameters.forItem(index), context.host)),
+      await mapItemsAsync(context, (item, index) => write(item, index, context.parameters.forItem(index), context)),
     ],
   }),
 })
@@ -88,7 +100,8 @@ export const readBinaryFile = defineNode({
   async run(context) {
     const output = await mapItemsAsync(context, async (item, index) => {
       const {filePath, dataPropertyName} = context.parameters.forItem(index)
-      return {...item, binary: {...item.binary, [dataPropertyName]: await readFromDisk(filePath, context.host)}}
+      const file = await reading(context, index, filePath, () => readFromDisk(filePath, context.host))
+      return {...item, binary: {...item.binary, [dataPropertyName]: file}}
     })
     return {outputs: [output]}
   },
@@ -100,13 +113,15 @@ export const readBinaryFiles = defineNode({
   parameters: z.object({fileSelector: text(), dataPropertyName: text('data')}),
   readsParametersOnce: true,
   issues: (node) => missing(node, 'fileSelector'),
-  async run({items, parameters, host}) {
+  async run(context) {
+    const {items, parameters, host} = context
     const {fileSelector, dataPropertyName} = parameters.forItem(0)
     const pairedItem = items.map((_, item) => ({item}))
-    const output: Item[] = []
-    for (const path of await findFiles(fileSelector, host)) {
-      output.push({json: {}, binary: {[dataPropertyName]: await readFromDisk(path, host)}, pairedItem})
-    }
-    return {outputs: [output]}
+    const files = await reading(context, 0, fileSelector, async () => {
+      const found: BinaryData[] = []
+      for (const path of await findFiles(fileSelector, host)) found.push(await readFromDisk(path, host))
+      return found
+    })
+    return {outputs: [files.map((file) => ({json: {}, binary: {[dataPropertyName]: file}, pairedItem}))]}
   },
 })

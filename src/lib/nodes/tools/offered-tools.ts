@@ -1,5 +1,5 @@
-import type {WorkflowPlan} from '../../engine/plan.js'
-import type {OfferedTool} from '../../engine/tool.js'
+import type {ConnectedTool, OfferedTool} from '../../engine/tool.js'
+import type {CallContext} from '../../engine/trigger.js'
 import type {JsonObject} from '../../support/json.js'
 import type {WorkflowNode} from '../../workflow/definition.js'
 import {schemaFromAi} from './from-ai.js'
@@ -12,18 +12,15 @@ const OPENINGS = ['additionalProperties', 'patternProperties', 'allOf', 'anyOf',
 const known = new WeakMap<WorkflowNode, readonly OfferedTool[]>()
 
 /** The enabled tools that are connected to a node, each under a name of its own. */
-export function toolsOf(owner: WorkflowNode, plan: WorkflowPlan): readonly OfferedTool[] {
-  const tools = known.get(owner) ?? describeTools(owner, plan)
-  known.set(owner, tools)
+export function toolsOf(context: Pick<CallContext, 'node' | 'tools'>): readonly OfferedTool[] {
+  const tools = known.get(context.node) ?? describeTools(context.tools())
+  known.set(context.node, tools)
   return tools
 }
 
-function describeTools(owner: WorkflowNode, {graph, nodes}: WorkflowPlan): OfferedTool[] {
+function describeTools(connected: readonly ConnectedTool[]): OfferedTool[] {
   const byName = new Map<string, OfferedTool>()
-  for (const nodeName of graph.toolsOf(owner.name)) {
-    const {node, type} = nodes.get(nodeName) ?? {}
-    if (!node || node.disabled || !type?.tool) continue
-    const {tool} = type
+  for (const {node, tool} of connected) {
     const wanted = (tool.name?.(node) || node.name).replace(/[^\w-]+/g, '_').slice(0, MAX_NAME_LENGTH)
     let name = wanted
     for (let number = 2; byName.has(name); number++) name = `${wanted}_${number}`

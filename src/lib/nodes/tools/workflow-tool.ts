@@ -49,13 +49,12 @@ export const workflowTool = defineNode({
   callee: executeWorkflow.callee,
   issues: (node) => [...(executeWorkflow.issues?.(node) ?? []), ...schemaIssues(node)],
   async run(context) {
-    const {node, host, runIndex} = context
+    const {node, effects} = context
     const {source, workflowId, workflowJson} = context.parameters.forItem(0)
-    const result = await host.runChild({
+    const result = await effects.runChild(0, {
       workflow: source === 'database' ? {id: workflowIdOf(workflowId)} : inline(workflowJson),
       items: [inputOf(context)],
       awaited: true,
-      key: `${node.name}:${runIndex}:0`,
       isOneOfMany: false,
     })
     if (result.status === 'error') {

@@ -1,5 +1,6 @@
 import {z} from 'zod'
 import {NodeOperationError} from '../../engine/errors.js'
+import type {History} from '../../engine/host.js'
 import type {NodeContext, NodeResult} from '../../engine/node-type.js'
 import type {Item} from '../../workflow/items.js'
 import {anything} from '../shared/parameters.js'
@@ -38,7 +39,7 @@ export function removeSeenItems(context: Context): Promise<NodeResult> {
 }
 
 export async function clearHistory(context: Context): Promise<NodeResult> {
-  await context.host.history.clear(scopeOf(context))
+  await changeHistory(context, (history) => history.clear(scopeOf(context)))
   return {outputs: [context.items]}
 }
 
@@ -50,7 +51,7 @@ async function byKey(context: Context): Promise<NodeResult> {
   }
   const groups = groupByKey(context, 'dedupeValue')
   const keys = groups.map(([key]) => key)
-  const isNew = await context.host.history.add(scopeOf(context), keys, Math.floor(historySize))
+  const isNew = await changeHistory(context, (history) => history.add(scopeOf(context), keys, Math.floor(historySize)))
   return divide(groups, (_, index) => isNew[index] === true)
 }
 
@@ -65,7 +66,7 @@ async function byHighestValue(context: Context, {parameter, noun, read}: Measure
     highest = Math.max(highest, read(key))
   }
   const raise = (mark: string | undefined): string => String(Math.max(highest, Number(mark ?? highest)))
-  const mark = await context.host.history.advance(scopeOf(context), raise)
+  const mark = await changeHistory(context, (history) => history.advance(scopeOf(context), raise))
   if (mark === undefined) return divide(groups, () => true)
   groups.sort(([a], [b]) => read(a) - read(b))
   return divide(groups, ([key]) => read(key) > Number(mark))
@@ -90,4 +91,9 @@ function divide(groups: readonly Group[], isNew: (group: Group, index: number) =
 
 function scopeOf({node, parameters}: Context): string {
   return parameters.forItem(0).options.scope === 'workflow' ? 'workflow' : `node:${node.id ?? node.name}`
+}
+
+/** Made twice, a change would find its own values, and drop every item as seen before. */
+function changeHistory<T>({effects, host}: Context, change: (history: History) => Promise<T>): Promise<T> {
+  return effects.perform(0, {label: 'Remembering the items', isRepeatable: false}, () => change(host.history))
 }

@@ -1,7 +1,6 @@
 import {z} from 'zod'
 import {NodeOperationError} from '../../engine/errors.js'
 import type {CallerResponse} from '../../engine/host.js'
-import type {WorkflowPlan} from '../../engine/plan.js'
 import {jsonResponse, valueResponse} from '../../engine/responses.js'
 import type {CallContext, Reception, ReplyPlan, RequestBody} from '../../engine/trigger.js'
 import type {JsonObject} from '../../support/json.js'
@@ -62,7 +61,8 @@ interface Setup extends AccessRules {
 /** Without expressions, a node's parameters are the same object for every call, and are looked at once. */
 const setups = new WeakMap<JsonObject, Setup>()
 
-function setupOf(parameters: JsonObject, {node, plan}: CallContext): Setup {
+function setupOf(parameters: JsonObject, context: CallContext): Setup {
+  const {node} = context
   let setup = setups.get(parameters)
   if (!setup) {
     const {data, error} = schema.safeParse(parameters)
@@ -77,7 +77,7 @@ function setupOf(parameters: JsonObject, {node, plan}: CallContext): Setup {
       options,
       reply: replyPlanOf(data),
       present: data.responseMode === 'responseNode' ? addingHeaders(options) : undefined,
-      mismatch: isWebhookNode(node) && node.typeVersion >= 2 ? mismatchOf(data.responseMode, node, plan) : undefined,
+      mismatch: isWebhookNode(node) && node.typeVersion >= 2 ? mismatchOf(data.responseMode, context) : undefined,
     }
     setups.set(parameters, setup)
   }
@@ -161,14 +161,15 @@ function addingHeaders({responseHeaders}: Parameters['options']): Setup['present
   return headers && ((response) => ({...response, headers: {...headers, ...response.headers}}))
 }
 
-function mismatchOf(mode: Parameters['responseMode'], node: WorkflowNode, plan: WorkflowPlan): string | undefined {
-  const later = [...plan.graph.reachableFrom(node.name)].flatMap((name) => plan.nodes.get(name)?.node ?? [])
+function mismatchOf(mode: Parameters['responseMode'], {node, graph, scope}: CallContext): string | undefined {
+  const reachable = graph.reachableFrom(node.name)
+  const later = scope.workflow.nodes.filter(({name}) => reachable.has(name))
   const responders = later.filter(({type}) => type === RESPOND_NODE)
   if (mode === 'responseNode') return responders.length ? undefined : 'No Respond to Webhook node found in the workflow'
   // One that follows a Wait may be there for the caller who resumes it.
   const waits = later.filter(({parameters}) => parameters.responseMode === 'responseNode')
   const isUnused = ({name, disabled}: WorkflowNode): boolean =>
-    !disabled && !waits.some((wait) => plan.graph.reachableFrom(wait.name).has(name))
+    !disabled && !waits.some((wait) => graph.reachableFrom(wait.name).has(name))
   return mode !== 'streaming' && responders.some(isUnused)
     ? 'Unused Respond to Webhook node found in the workflow'
     : undefined

@@ -1,5 +1,6 @@
 import {Readable} from 'node:stream'
 import {isDeepStrictEqual} from 'node:util'
+import type {NodeEffects} from '../../engine/effects.js'
 import {toRunError} from '../../engine/errors.js'
 import type {Credentials, ExecutionHost, Files} from '../../engine/host.js'
 import {emptyNeeds, mergeNeeds, type Needs} from '../../expressions/needs.js'
@@ -24,7 +25,8 @@ export interface CallEnvironment {
   readonly inputs?: CallFacts['inputs']
   /** A trigger has none. */
   readonly host?: Pick<ExecutionHost, 'caller' | 'clock'>
-  checkpoint?(): Promise<void>
+  /** A trigger has none, as it runs outside any execution. */
+  readonly effects?: NodeEffects
 }
 
 /** One call of a hosted node: what it is told, what it may ask for, and what it leaves behind. */
@@ -82,7 +84,16 @@ export class HostedCall {
       executionId: scope.execution.id || undefined,
     }
     return {
-      checkpoint: () => environment.checkpoint?.(),
+      beginEffect: (effect) => environment.effects?.begin(0, effect),
+      async performEffect(effect, host) {
+        let isMade = false
+        const make = (): Promise<string> => {
+          isMade = true
+          return host.call('make', undefined)
+        }
+        const result = await (environment.effects?.perform(0, effect, make) ?? make())
+        return isMade ? undefined : result
+      },
       log: ({level, message}) => this.hosting.log[level](message, fields),
       sendChunk({itemIndex, ...chunk}) {
         const {host} = environment

@@ -52,17 +52,16 @@ export function hostedNode(
 }
 
 async function run(context: NodeContext<unknown>, hosted: HostedType): Promise<NodeResult> {
-  const {host, scope, inputs, items} = context
-  const checkpoint = (): Promise<void> => host.checkpoint()
+  const {host, scope, inputs, items, effects, node} = context
   // A package may reach the outside by any means, so the whole node counts as a call to it.
-  await checkpoint()
+  await effects.begin(0, {label: `Running ${node.type}`, isRepeatable: false})
   const {credentials, files} = host
   const environment = {
     scope,
     inputs,
     credentials,
     files,
-    checkpoint,
+    effects,
     host,
     staticData: await host.staticData(),
     state: context.state(),

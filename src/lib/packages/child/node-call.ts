@@ -1,4 +1,5 @@
 import {type FailureDetails, NodeOperationError, toRunError} from '../../engine/errors.js'
+import type {Effect} from '../../engine/host.js'
 import type {JsonObject} from '../../support/json.js'
 import type {Resources} from '../../support/resources.js'
 import type {Item} from '../../workflow/items.js'
@@ -10,9 +11,6 @@ import {Expressions} from './expressions.js'
 import type {Loader} from './loader.js'
 import {RemoteFiles, withoutLentIds} from './remote-files.js'
 
-/** How long one confirmation of the execution's claim serves for its requests. */
-const CHECKPOINT_MS = 1000
-
 /** One call of a hosted node, as the host sees it. */
 export class NodeCall {
   readonly expressions: Expressions
@@ -20,7 +18,6 @@ export class NodeCall {
   /** What the node wants done when the call is over. */
   readonly cleanups: (() => unknown)[] = []
   private readonly storedKeys: ReadonlySet<string>
-  private checkedAt = performance.now()
 
   constructor(
     readonly facts: CallFacts,
@@ -53,10 +50,18 @@ export class NodeCall {
     return this.library?.isNodeClassInstance?.(instance) ? method.call(instance, functions) : method.call(functions)
   }
 
-  async checkpoint(): Promise<void> {
-    if (performance.now() - this.checkedAt < CHECKPOINT_MS) return
-    await this.parent.call('checkpoint', undefined)
-    this.checkedAt = performance.now()
+  /** Makes a call whose result is plain JSON as an effect, which the parent may answer from an earlier turn. */
+  async perform<T>(effect: Effect, work: () => Promise<T>): Promise<T> {
+    // What crosses to the parent and back would lose its class, and be copied twice.
+    let made: Promise<T> | undefined
+    const make = async (): Promise<string> => {
+      made = work()
+      return JSON.stringify({value: await made})
+    }
+    const saved = await this.parent.call('performEffect', effect, {make}).catch((error) => {
+      if (!made) throw error
+    })
+    return made ?? JSON.parse(saved as string).value
   }
 
   /** Of the class that the package's own code tests for. */

@@ -1,84 +1,139 @@
-import {admit, type WakeRequest, wake} from '../../store/queries/admission.js'
+import type {ExecutionSettings} from '../../config/executions.js'
+import {createRunExecutionData, type RunExecutionData} from '../../engine/run-object.js'
+import type {Database} from '../../store/database.js'
+import type {Claim, Owner} from '../../store/execution-row.js'
+import {type Admitted, admit, admittingChild, type NewExecution, queuedAs} from '../../store/queries/admission.js'
 import {RunEncoder} from '../../store/run-codec.js'
-import {BatonError} from '../../support/errors.js'
-import type {Executor} from '../execution/executor.js'
-import type {Services} from '../services.js'
-import {type Launch, queuedAs, rowFor} from './launch.js'
-import {type Lane, laneOf} from './queues.js'
+import type {Clock} from '../../support/clock.js'
+import {found} from '../../support/errors.js'
+import type {RunError} from '../../workflow/items.js'
+import type {StoredRuns} from '../data/stored-runs/stored-runs.js'
+import {type Deployment, Outdated} from '../workflows/deployment.js'
+import type {Assignment, Heading, Launch} from './launch.js'
+import {assertDepth, type Backlog, callRefusal} from './limits.js'
+import {type Lane, laneOf, type Queues} from './queues.js'
 
-/** How many executions one process runs at once when no limit is set. More than that wait as rows, not in memory. */
-export const MAX_IN_PROCESS = 10_000
+const PRIORITY = {top: 1, normal: 100} as const
 
-export interface InProcess {
-  readonly executor: Executor
-  /** The lanes that have no limit, so that their executions need no job. */
-  readonly lanes: ReadonlySet<Lane>
+/** What runs the executions that need no job. */
+export interface LocalWorker {
+  hasRoomFor(lane: Lane): boolean
+  run(assignment: Assignment): void
 }
 
-/** The switchboard: commits an execution's row, then runs it in this process or gives it a job. */
+export interface AdmissionParts {
+  readonly settings: ExecutionSettings
+  readonly clock: Clock
+  readonly owner: Owner
+  readonly database: Database
+  readonly storedRuns: StoredRuns
+  readonly deployment: Deployment
+  readonly queues: Queues
+  readonly backlog: Backlog
+  readonly localWorker: () => LocalWorker | undefined
+}
+
+/** An execution that has passed the checks, and its row as it is to be committed. */
+interface Prepared {
+  readonly run: RunExecutionData
+  readonly row: NewExecution
+}
+
+/** The one way in. Every execution passes `rowFor`, which makes the checks, and none runs before its row is committed. */
 export class Admission {
-  /** How many jobs were waiting at the last count. */
-  private waitingJobs = 0
+  constructor(private readonly parts: AdmissionParts) {}
 
-  constructor(
-    private readonly services: Services,
-    private inProcess: InProcess | undefined,
-  ) {}
-
-  /** Resolves after the commit. `stale` means that the launch's revision has passed, and nothing was stored. */
-  async start(launch: Launch): Promise<{id: string; isRepeat: boolean} | 'stale'> {
-    const {database, dispatcher, owner} = this.services
-    const {version, mode, run, origin, caller, parent} = launch
-    // Whoever takes the job of a workflow that cannot run ends it with the reason, before any node has run.
-    const executor = version.problems.length === 0 ? this.executorFor(laneOf(mode)) : undefined
-    if (!executor) this.assertRoom()
-    const row = rowFor(launch, executor && owner)
-    const admission = await database.write(() => admit(row))
-    if (admission === 'stale' || admission.isRepeat) return admission
-    const {id} = admission
-    if (executor) {
-      const encoder = new RunEncoder(run)
-      void executor.execute({
-        id,
-        epoch: 0,
-        mode,
-        version,
-        run,
-        encoder,
-        spentMs: 0,
-        origin,
-        caller,
-        parent,
-      })
-    } else dispatcher.dispatch(queuedAs(id, row))
-    return admission
+  /** Commits the execution, and then runs it in this process or gives it a job. */
+  async start(launch: Launch): Promise<Admitted & {readonly failure?: RunError}> {
+    const {database, queues} = this.parts
+    const worker = this.workerFor(launch)
+    const {run, row} = this.prepare(launch, worker !== undefined)
+    // A running parent must not fail for an outage, and a key makes the write safe to repeat.
+    const manner = launch.parent && launch.key ? 'writePatiently' : 'write'
+    const admitted = await database[manner](() => admit(row))
+    if (!admitted) throw new Outdated()
+    if (row.hasFailed) return {...admitted, failure: run.resultData.error}
+    if (admitted.isRepeat) return admitted
+    if (worker) worker.run(assignmentOf(admitted.id, launch, run))
+    else queues.enqueue(queuedAs(admitted.id, row))
+    return admitted
   }
 
-  /** Continues a waiting execution, on whichever process takes its job. Says whether this call was the one to do it. */
-  async wake(request: WakeRequest): Promise<boolean> {
-    const woken = await this.services.database.write(() => wake(request))
-    if (woken) this.services.dispatcher.dispatch(woken)
-    return woken !== undefined
+  /** For a trigger that cannot be asked again, so that only its admission is repeated when the revision has passed. */
+  async startWhilePublished(launch: Launch): Promise<void> {
+    const {id, workflowId} = launch.version
+    await this.parts.deployment.attempt(async (revision) => {
+      if (revision.published.get(workflowId)?.versionId === id) await this.start({...launch, revision})
+    })
   }
 
-  async countBacklog(): Promise<void> {
-    this.waitingJobs = (await this.services.dispatcher.lanes.production.counts()).waiting
+  /** Commits a child for its parent to run, in its own slot. Gives nothing if the parent's claim is gone. */
+  async startAwaited(launch: Launch, parent: Claim): Promise<Assignment | undefined> {
+    const {run, row} = this.prepare(launch, true)
+    const admitted = await this.parts.database.writePatiently(admittingChild(row, parent))
+    if (!admitted) throw new Outdated()
+    return admitted === 'orphan' ? undefined : assignmentOf(admitted.id, launch, run)
   }
 
-  /** From now on, what is admitted stays `new` for another process, or the next boot. */
-  stopRunningInProcess(): void {
-    this.inProcess = undefined
+  /** Admits the stored run of the execution `id` again, from the node that did not finish. Gives the new id. */
+  async retry(id: string, {version, origin}: Pick<Heading, 'version' | 'origin'>): Promise<string> {
+    const execution = this.rowFor({version, origin, mode: 'retry', parent: {id, relation: 'retry'}}, false)
+    const reading = await this.parts.storedRuns.read('retry', id, {execution, nodes: [...version.plan.nodes.keys()]})
+    const retryId = found(reading, 'execution', id).result
+    this.parts.queues.enqueue(queuedAs(retryId, execution))
+    return retryId
   }
 
-  private executorFor(lane: Lane): Executor | undefined {
-    const {inProcess} = this
-    if (!inProcess?.lanes.has(lane) || this.services.deployment.snapshot.isPaused) return undefined
-    return inProcess.executor.active.size < MAX_IN_PROCESS ? inProcess.executor : undefined
+  /** For an execution that another transaction is to commit, as an error run is with the ending that causes it. */
+  rowOf(launch: Launch): NewExecution {
+    return this.prepare(launch, false).row
   }
 
-  assertRoom(): void {
-    const {maxBacklog} = this.services.settings.executions
-    if (this.waitingJobs < maxBacklog) return
-    throw new BatonError('unavailable', 'backlog-full', `${maxBacklog} executions are already queued; try again later.`)
+  private prepare(launch: Launch, runsHere: boolean): Prepared {
+    const run = createRunExecutionData(launch.start)
+    if (launch.failure) run.resultData.lastNodeExecuted = launch.start.node
+    run.resultData.error = launch.failure ?? this.refusalOf(launch)
+    const hasFailed = run.resultData.error && true
+    const row = this.rowFor(launch, runsHere || hasFailed === true)
+    const owner = runsHere && !hasFailed ? this.parts.owner : undefined
+    return {run, row: Object.assign(row, {owner, hasFailed, save: new RunEncoder(run).inline()})}
   }
+
+  private rowFor(heading: Heading, needsNoJob: boolean): Omit<NewExecution, 'save'> {
+    const {settings, backlog, clock} = this.parts
+    const {version, mode, origin, parent} = heading
+    assertDepth(origin?.depth ?? 0, settings)
+    // Where nobody is there to be refused, whoever takes the job ends it with the reason, before any node has run.
+    if (mode !== 'webhook' && mode !== 'trigger' && mode !== 'error') version.assertRunnable()
+    // What a running execution starts belongs to work that has been accepted already.
+    if (!needsNoJob && (!parent || parent.relation === 'retry')) backlog.assertRoom()
+    return {
+      workflowId: version.workflowId,
+      versionId: version.id,
+      mode,
+      priority: heading.priority ?? (laneOf(mode) === 'unlimited' ? PRIORITY.top : PRIORITY.normal),
+      at: clock.now(),
+      origin,
+      parent,
+      caller: heading.caller,
+      revision: heading.revision?.number,
+      key: heading.key,
+      staticData: heading.staticData,
+    }
+  }
+
+  /** A call that the workflow's caller policy forbids is kept as a failed execution, so that the refusal shows. */
+  private refusalOf({version, start: {parentExecution}}: Launch): RunError | undefined {
+    const message = parentExecution && callRefusal(version, parentExecution.workflowId, this.parts.settings)
+    return message ? {name: 'WorkflowOperationError', message, timestamp: this.parts.clock.now()} : undefined
+  }
+
+  private workerFor({version, mode, parent}: Launch): LocalWorker | undefined {
+    const worker = parent || version.problems.length > 0 ? undefined : this.parts.localWorker()
+    return worker?.hasRoomFor(laneOf(mode)) ? worker : undefined
+  }
+}
+
+function assignmentOf(id: string, {mode, version, origin, caller, parent}: Launch, run: RunExecutionData): Assignment {
+  return {id, epoch: 0, mode, version, run, encoder: new RunEncoder(run), spentMs: 0, origin, caller, parent}
 }

@@ -1,46 +1,43 @@
-import {createRunExecutionData, type RunExecutionData, type RunStart} from '../../engine/run-object.js'
-import type {Queued} from '../../store/execution-row.js'
-import type {NewExecution} from '../../store/queries/admission.js'
-import {RunEncoder} from '../../store/run-codec.js'
-import {PRIORITY} from '../workflows/policy.js'
+import type {ExecutionSettings} from '../../config/executions.js'
+import type {RunExecutionData, RunStart} from '../../engine/run-object.js'
+import type {Claim} from '../../store/execution-row.js'
+import type {AdmissionKey, NewExecution} from '../../store/queries/admission.js'
+import type {RunEncoder} from '../../store/run-codec.js'
+import type {Clock} from '../../support/clock.js'
+import type {RunError} from '../../workflow/items.js'
+import type {Revision} from '../workflows/deployment.js'
 import type {Version} from '../workflows/versions.js'
-import {laneOf} from './queues.js'
 
-/** An execution that is about to be admitted. */
-export interface Launch
-  extends Pick<NewExecution, 'mode' | 'origin' | 'caller' | 'parent' | 'revision' | 'key' | 'staticData'> {
+/** What is known of an execution before it is admitted, apart from its run object. */
+export interface Heading extends Pick<NewExecution, 'mode' | 'origin' | 'caller' | 'parent' | 'key' | 'staticData'> {
   readonly version: Version
-  readonly run: RunExecutionData
+  /** The revision by which it was routed. If that has passed, admission throws `Outdated`. */
+  readonly revision?: Revision
+  /** Lower runs first. */
   readonly priority?: number
 }
 
-export function rowFor(launch: Launch, owner?: NewExecution['owner']): NewExecution {
-  const {version, mode} = launch
-  return {
-    workflowId: version.workflowId,
-    versionId: version.id,
-    mode,
-    priority: launch.priority ?? (laneOf(mode) === 'unlimited' ? PRIORITY.top : PRIORITY.normal),
-    at: Date.now(),
-    save: new RunEncoder(launch.run).inline(),
-    origin: launch.origin,
-    caller: launch.caller,
-    parent: launch.parent,
-    owner,
-    hasFailed: launch.run.resultData.error && true,
-    revision: launch.revision,
-    key: launch.key,
-    staticData: launch.staticData,
-  }
+/** A new execution that asks to be admitted. */
+export interface Launch extends Heading {
+  readonly start: RunStart
+  /** Given, nothing runs: the execution only shows, among the workflow's others, that its trigger has failed. */
+  readonly failure?: RunError
 }
 
-export function queuedAs(executionId: string, {workflowId, mode, priority}: Omit<NewExecution, 'save'>): Queued {
-  return {executionId, workflowId, mode, priority, epoch: 0}
+/** A running row that this process owns, with its run object. */
+export interface Assignment extends Claim, Pick<NewExecution, 'mode' | 'origin' | 'caller' | 'parent' | 'wake'> {
+  readonly version: Version
+  readonly run: RunExecutionData
+  readonly encoder: RunEncoder
+  readonly spentMs: number
 }
 
-/** A run that has failed before its first node, kept so that the refusal shows among the workflow's executions. */
-export function refusedRun(start: RunStart, message: string): RunExecutionData {
-  const run = createRunExecutionData(start)
-  run.resultData.error = {name: 'WorkflowOperationError', message, timestamp: Date.now()}
-  return run
+/** A key that lasts as long as the operator's setting says. */
+export function lastingKey(name: string, {pruning}: ExecutionSettings, clock: Clock): AdmissionKey {
+  return {name, expiresAt: Math.round(Math.min(clock.now() + pruning.keyMaxAgeMs, Number.MAX_SAFE_INTEGER))}
+}
+
+/** A key that has only to outlast the repeats of one admission, by this process or by the next leader. */
+export function briefKey(name: string, clock: Clock): AdmissionKey {
+  return {name, expiresAt: clock.now() + 3_600_000}
 }

@@ -3,7 +3,7 @@ import {messageOf} from '../../support/errors.js'
 import type {Logger} from '../../support/log.js'
 import type {JobQueue, JobStatus} from '../../transport/job-queue.js'
 import type {ExecutionMode} from '../../workflow/items.js'
-import type {Tallies} from '../observe/tally.js'
+import type {Observer} from '../observe/events.js'
 
 /** In regular mode each lane is a queue with a limit of its own. In queue mode all three are the one shared queue. */
 export type Lane = 'production' | 'evaluation' | 'unlimited'
@@ -18,13 +18,13 @@ export function laneOf(mode: ExecutionMode): Lane {
 export class Queues {
   constructor(
     readonly lanes: Lanes,
-    private readonly tallies: Tallies,
     private readonly log: Logger,
+    private readonly observe: Observer | undefined,
   ) {}
 
   /** A job that does not reach the queue is not lost: the leader's sweep finds its row. */
-  dispatch({executionId, workflowId, epoch, priority, mode}: Queued): void {
-    if (this.tallies.current) this.tallies.current.jobs.enqueued++
+  enqueue({executionId, workflowId, epoch, priority, mode}: Queued): void {
+    void this.observe?.({type: 'queued', executionId, workflowId, mode})
     this.lanes[laneOf(mode)].enqueue({executionId, workflowId, epoch, priority}).catch((error) => {
       this.log.debug(`The queue did not take a job: ${messageOf(error)}`, {executionId})
     })

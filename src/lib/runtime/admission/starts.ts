@@ -1,13 +1,18 @@
-import type {RunStart} from '../../engine/run-object.js'
+import {NodeOperationError} from '../../engine/errors.js'
+import type {ParentExecution, RunStart} from '../../engine/run-object.js'
 import {BatonError} from '../../support/errors.js'
 import type {JsonObject} from '../../support/json.js'
+import type {Item} from '../../workflow/items.js'
 import type {PlannedTrigger, Version} from '../workflows/versions.js'
+
+// Where a run begins can be told only once all of its workflow's nodes are known, so each of these refuses first.
 
 /**
  * Where a run begins that no call or tick has started: at the Execute Workflow Trigger, else the Manual Trigger, else
  * the only trigger. A run by hand prefers the Manual Trigger.
  */
 export function startOf(version: Version, input: readonly JsonObject[], isByHand: boolean): RunStart {
+  version.assertRunnable()
   const [called, manual] = [version.triggersOf('subWorkflow'), version.triggersOf('manual')]
   const {triggers} = version
   const [chosen]: readonly (PlannedTrigger | undefined)[] = [
@@ -23,9 +28,17 @@ export function startOf(version: Version, input: readonly JsonObject[], isByHand
 }
 
 export function chatStartOf(version: Version, input: readonly JsonObject[]): RunStart {
+  version.assertRunnable()
   const chosen = version.triggersOf('call').find(({trigger}) => trigger.isChat)
   if (!chosen) throw new BatonError('invalid', 'no-start', `Workflow "${version.definition.name}" has no Chat Trigger.`)
   return startAt(chosen, input)
+}
+
+export function childStartOf(version: Version, items: readonly Item[], parentExecution: ParentExecution): RunStart {
+  version.assertRunnable()
+  const chosen = version.triggersOf('subWorkflow')[0] ?? version.triggersOf('manual')[0]
+  if (!chosen) throw new NodeOperationError(`Workflow "${version.definition.name}" has no Execute Workflow Trigger`)
+  return {node: chosen.planned.node.name, items: [[...items]], parentExecution}
 }
 
 function startAt({planned, trigger}: PlannedTrigger, input: readonly JsonObject[]): RunStart {

@@ -14,7 +14,7 @@ import {errorChunk, type LastAnswer} from './replies.js'
 import {STREAM_PATIENCE} from './stream-sender.js'
 
 /** A connection that is waiting for an execution. It gets text, if it streams, and then exactly one answer. */
-export interface Listener {
+export interface Connection {
   /** Settles once the caller is ready for more, and says whether it is still there. */
   write?(text: string): Promise<boolean>
   /** Settles once it has no more use for the response's file. It never rejects. */
@@ -30,7 +30,7 @@ export interface Hold {
 }
 
 interface Held extends Hold {
-  readonly listener: Listener
+  readonly connection: Connection
   /** How many polls have passed over it; from the first that found its execution gone, how many more to wait. */
   polls: number
   patience?: number
@@ -62,13 +62,13 @@ export class HeldCallers {
     return this.held.size
   }
 
-  hold(reply: ReplyPlan, listener: Listener): Hold {
+  hold(reply: ReplyPlan, connection: Connection): Hold {
     const callId = ++this.lastCallId
     const address = {processId: this.messages.processId, callId, reply}
     const held: Held = {
       address,
       executionId: undefined,
-      listener,
+      connection,
       polls: 0,
       release: () => this.held.delete(callId),
     }
@@ -115,7 +115,7 @@ export class HeldCallers {
     if (held.piece && sequence <= held.piece.sequence) return tell(held.piece.state)
     const piece: Held['piece'] = {sequence, state: 'full'}
     held.piece = piece
-    const writing = held.listener.write?.(text)
+    const writing = held.connection.write?.(text)
     if (isLast) this.answer(callId, {response: jsonResponse(200, undefined)})
     piece.state = !isLast && (await writing) ? 'ready' : 'closed'
     if (piece.state === 'closed') held.release()
@@ -125,7 +125,7 @@ export class HeldCallers {
   private answer(callId: number, {response, failure}: LastAnswer): void {
     const held = this.held.get(callId)
     this.held.delete(callId)
-    const answering = held?.listener.answer(response, failure)
+    const answering = held?.connection.answer(response, failure)
     const fileId = response.isSpooled && typeof response.body === 'object' && response.body.id
     if (fileId) void Promise.resolve(answering).then(() => this.fileStore.release(fileId))
   }

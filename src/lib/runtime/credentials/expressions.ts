@@ -6,7 +6,7 @@ import {ExpressionError} from '../../expressions/errors.js'
 import {evaluateTemplates} from '../../expressions/evaluate.js'
 import type {Sandbox} from '../../expressions/sandbox.js'
 import type {Scope} from '../../expressions/scope.js'
-import {compileTemplate, isExpression} from '../../expressions/template.js'
+import {compileTemplate, expressionsIn, isExpression} from '../../expressions/template.js'
 import type {MaybePromise} from '../../support/async.js'
 import {isJsonObject, type Json, type JsonObject} from '../../support/json.js'
 import {credentialNameOf, type WorkflowNode} from '../../workflow/definition.js'
@@ -41,7 +41,7 @@ export class EvaluatedCredentials implements Credentials {
     type: string,
     use: CredentialUse,
   ): Promise<JsonObject> {
-    const names = Object.keys(stored).filter((name) => holdsExpression(stored[name]))
+    const names = Object.keys(stored).filter((name) => expressionsIn(stored[name]).length > 0)
     if (names.length === 0) return stored
     const {asFieldOf} = await import('../../nodes/credential-types.js')
     const {itemIndex = 0, defaults} = use
@@ -64,10 +64,6 @@ export class EvaluatedCredentials implements Credentials {
     }
     return fields
   }
-}
-
-function holdsExpression(value: Json | undefined): boolean {
-  return typeof value === 'object' && value !== null ? Object.values(value).some(holdsExpression) : isExpression(value)
 }
 
 async function withValues(

@@ -1,4 +1,6 @@
 import {isDeepStrictEqual} from 'node:util'
+import type {Packages} from '../../nodes/packages.js'
+import type {Database} from '../../store/database.js'
 import {
   type CredentialRow,
   importedTokens,
@@ -6,10 +8,11 @@ import {
   saveCredential,
 } from '../../store/queries/credentials.js'
 import type {Query} from '../../store/sql.js'
+import type {Clock} from '../../support/clock.js'
 import {digestOf} from '../../support/digest.js'
 import {isJsonObject, type JsonObject} from '../../support/json.js'
-import type {Services} from '../services.js'
-import {isSameClient} from './stored-credentials.js'
+import type {Deployment} from '../workflows/deployment.js'
+import {isSameClient, type StoredCredentials} from './stored-credentials.js'
 
 export interface ArrivingCredential {
   readonly id: string
@@ -27,6 +30,14 @@ interface Stored {
   readonly imported: readonly string[]
 }
 
+export interface CredentialParts {
+  readonly database: Database
+  readonly deployment: Deployment
+  readonly stored: StoredCredentials
+  readonly packages: Packages
+  readonly clock: Clock
+}
+
 /**
  * Stores all the credentials, or none. A refresh token may work only once, so unless `replaceTokens` says otherwise,
  * OAuth tokens never give way to older ones. Gives the ids of the credentials that kept theirs.
@@ -34,12 +45,12 @@ interface Stored {
 export async function importCredentials(
   arrivals: readonly ArrivingCredential[],
   {replaceTokens}: {replaceTokens?: boolean},
-  {credentials, database, deployment}: Services,
+  {stored: credentials, database, deployment, clock}: CredentialParts,
 ): Promise<ReadonlySet<string>> {
   const kept = new Set<string>()
-  await deployment.edit(async (snapshot) => {
+  await deployment.edit(async (revision) => {
     kept.clear()
-    const rows = new Map(snapshot.credentials.map((row) => [row.id, row]))
+    const rows = new Map(revision.credentials.map((row) => [row.id, row]))
     const changes: {row: CredentialRow; digest: string | undefined}[] = []
     for (const arrival of arrivals) {
       const {id, name, type} = arrival
@@ -53,7 +64,7 @@ export async function importCredentials(
       if (keepsTokens) kept.add(id)
       const fields = keepsTokens ? {...arrival.fields, oauthTokenData: stored.fields.oauthTokenData} : arrival.fields
       const isSame = stored?.row.name === name && stored.row.type === type && isDeepStrictEqual(stored.fields, fields)
-      const now = Date.now()
+      const now = clock.now()
       changes.push({
         row: isSame
           ? stored.row

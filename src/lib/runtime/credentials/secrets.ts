@@ -11,7 +11,8 @@ const ERROR_TEXTS = ['message', 'description', 'stack']
 
 /** The secrets that one execution or trigger has been given. A service or a library may quote them in an error. */
 export class Secrets {
-  private readonly known = new Set<string>()
+  /** Made with the first, as most executions are given none. */
+  private known: Set<string> | undefined
   /** Made on first use, for the longest secret first. */
   private maskers: Masker[] | undefined
 
@@ -28,7 +29,7 @@ export class Secrets {
   }
 
   mask(text: string): string {
-    this.maskers ??= [...this.known].sort((a, b) => b.length - a.length).map(maskerOf)
+    this.maskers ??= [...(this.known ?? [])].sort((a, b) => b.length - a.length).map(maskerOf)
     return this.maskers.reduce((masked, mask) => mask(masked), text)
   }
 
@@ -40,7 +41,7 @@ export class Secrets {
 
   /** Masks a run's error and its error items. It changes those in place, as the run object shares them. */
   maskRun({error, data}: NodeRun): void {
-    if (this.known.size === 0) return
+    if (!this.known) return
     this.maskFields(error, ERROR_TEXTS)
     for (const item of (data?.main ?? []).flat()) {
       if (!item?.error && !item?.json.error) continue
@@ -65,6 +66,7 @@ export class Secrets {
     const login = fields.password ? [`${fields.user ?? fields.username}:${fields.password}`] : []
     const client = fields.clientSecret ? [`${fields.clientId}:${fields.clientSecret}`] : []
     const encoded = [...secrets, ...login, ...client].map((secret) => Buffer.from(secret).toString('base64'))
+    this.known ??= new Set()
     for (const secret of [...secrets, ...encoded]) {
       this.known.delete(secret)
       this.known.add(secret)

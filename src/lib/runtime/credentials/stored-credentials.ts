@@ -3,6 +3,7 @@ import {NodeOperationError} from '../../engine/errors.js'
 import type {Credentials} from '../../engine/host.js'
 import {patiently} from '../../store/patience.js'
 import {type CredentialRow, saveCredential} from '../../store/queries/credentials.js'
+import type {Clock} from '../../support/clock.js'
 import type {JsonObject} from '../../support/json.js'
 import type {Locks} from '../../transport/locks.js'
 import type {WorkflowNode} from '../../workflow/definition.js'
@@ -22,16 +23,17 @@ export class StoredCredentials implements Credentials {
     private readonly deployment: Deployment,
     private readonly vault: Vault,
     private readonly locks: Locks,
+    private readonly clock: Clock,
   ) {}
 
   async get(node: WorkflowNode, type: string): Promise<JsonObject> {
     return this.open(
-      find(this.deployment.snapshot, node, type) ?? findOrFail(await this.deployment.refresh(), node, type),
+      find(this.deployment.current, node, type) ?? findOrFail(await this.deployment.refresh(), node, type),
     )
   }
 
   update(node: WorkflowNode, type: string, change: (fields: JsonObject) => Promise<JsonObject>): Promise<JsonObject> {
-    const {id} = findOrFail(this.deployment.snapshot, node, type)
+    const {id} = findOrFail(this.deployment.current, node, type)
     return this.locks.withLock(`credential:${id}`, async () => {
       const found = findOrFail(await this.deployment.refresh(), node, type)
       const before = this.open(found)
@@ -39,11 +41,11 @@ export class StoredCredentials implements Credentials {
       if (after === before) return before
       // The service may have revoked the old token by now, so the new one waits out an outage.
       await patiently(() =>
-        this.deployment.edit(async (snapshot) => {
-          const row = snapshot.credentials.find((each) => each.id === found.id)
+        this.deployment.edit(async (revision) => {
+          const row = revision.credentials.find((each) => each.id === found.id)
           const fields = row && fieldsToStore(before, after, this.open(row))
           if (!fields) return undefined
-          return () => saveCredential({...row, updatedAt: Date.now(), sealed: this.seal(row.id, fields)})
+          return () => saveCredential({...row, updatedAt: this.clock.now(), sealed: this.seal(row.id, fields)})
         }),
       )
       return after
@@ -77,8 +79,8 @@ function find({credentials}: Revision, node: WorkflowNode, type: string): Creden
   return ofType.find(({id}) => id === wanted?.id) ?? (named.length === 1 ? named[0] : undefined)
 }
 
-function findOrFail(snapshot: Revision, node: WorkflowNode, type: string): CredentialRow {
-  const found = find(snapshot, node, type)
+function findOrFail(revision: Revision, node: WorkflowNode, type: string): CredentialRow {
+  const found = find(revision, node, type)
   if (found) return found
   const wanted = node.credentials?.[type]
   throw new NodeOperationError(

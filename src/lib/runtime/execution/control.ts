@@ -1,23 +1,24 @@
 import {setTimeout as sleep} from 'node:timers/promises'
+import type {ExecutionSettings} from '../../config/executions.js'
 import type {Wake} from '../../engine/host.js'
-import type {PlannedNode} from '../../engine/plan.js'
-import {createRunExecutionData} from '../../engine/run-object.js'
+import type {Database} from '../../store/database.js'
 import {type ExecutionRow, isFinal, type Origin} from '../../store/execution-row.js'
+import type {Admitted} from '../../store/queries/admission.js'
 import {type ExecutionFilter, find, list} from '../../store/queries/executions.js'
 import {removeExecutions} from '../../store/queries/pruning.js'
 import {findWorkflow} from '../../store/queries/workflows.js'
 import {parseOrUndefined} from '../../store/sql.js'
-import {BatonError} from '../../support/errors.js'
+import type {Clock} from '../../support/clock.js'
+import {BatonError, found} from '../../support/errors.js'
 import type {JsonObject} from '../../support/json.js'
 import type {Admission} from '../admission/admission.js'
-import {queuedAs} from '../admission/launch.js'
+import {lastingKey} from '../admission/launch.js'
 import {chatStartOf, startOf} from '../admission/starts.js'
-import type {Services} from '../services.js'
-import type {Revision} from '../workflows/deployment.js'
-import {PRIORITY} from '../workflows/policy.js'
+import type {Pauses} from '../waits/pauses.js'
+import type {Deployment, Revision} from '../workflows/deployment.js'
 import {startsOnlyByHand} from '../workflows/publishing.js'
-import type {Version} from '../workflows/versions.js'
-import {endFromOutside} from './endings.js'
+import type {Version, Versions} from '../workflows/versions.js'
+import type {Endings} from './endings.js'
 
 const STOP_BATCH = 500
 const MAX_POLL_MS = 250
@@ -32,46 +33,40 @@ export interface RunRequest {
   readonly keep?: boolean
 }
 
+export interface ControlParts {
+  readonly settings: ExecutionSettings
+  readonly clock: Clock
+  readonly database: Database
+  readonly deployment: Deployment
+  readonly versions: Versions
+  readonly admission: Admission
+  readonly endings: Endings
+  readonly pauses: Pauses
+}
+
 /** What an operator does to executions: start, stop, resume, retry and delete them. */
 export class ExecutionControl {
-  constructor(
-    private readonly services: Services,
-    private readonly runner: Admission,
-  ) {}
+  constructor(private readonly parts: ControlParts) {}
 
   async find(id: string): Promise<ExecutionRow> {
-    return (await this.services.database.read(() => find(id))) ?? missing(id)
+    return found(await this.parts.database.read(() => find(id)), 'execution', id)
   }
 
-  /** The node that is running or waiting, or that failed. */
-  async position({id, versionId}: ExecutionRow): Promise<PlannedNode | undefined> {
-    const {storedRuns, versions} = this.services
-    const {node = ''} = ((await storedRuns.read('position', id)) ?? missing(id)).result
-    return (await versions.get(versionId)).plan.nodes.get(node)
-  }
-
-  run(workflowId: string, request: RunRequest): Promise<{id: string; isRepeat: boolean}> {
-    const {mode, input = [{}], priority, key, keep} = request
-    const {deployment, settings} = this.services
-    return deployment.attempt(async (snapshot) => {
-      const version = await this.versionToRun(workflowId, mode === 'production', snapshot)
-      if (version === 'stale') return version
-      version.assertRunnable()
+  run(workflowId: string, {mode, input = [{}], priority, key, keep}: RunRequest): Promise<Admitted> {
+    const {deployment, admission, settings, clock} = this.parts
+    return deployment.attempt(async (revision) => {
+      const version = await this.versionToRun(workflowId, mode === 'production', revision)
       const isByHand = mode === 'manual'
       const isChat = mode === 'chat'
-      const start = {
-        ...(isChat ? chatStartOf(version, input) : startOf(version, input, isByHand)),
-        pinData: isByHand ? version.definition.pinData : undefined,
-      }
-      const expiresAt = Math.min(Date.now() + settings.executions.pruning.keyMaxAgeMs, Number.MAX_SAFE_INTEGER)
-      return this.runner.start({
+      const start = isChat ? chatStartOf(version, input) : startOf(version, input, isByHand)
+      return admission.start({
         version,
         priority,
-        revision: snapshot.revision,
+        revision,
         mode: mode === 'production' ? 'trigger' : mode,
-        run: createRunExecutionData(start),
+        start: {...start, pinData: isByHand ? version.definition.pinData : undefined},
         origin: {isTrial: mode !== 'production' || undefined, keep: keep || undefined, isRecorded: isChat || undefined},
-        key: key === undefined ? undefined : {name: `run:${key}`, expiresAt: Math.round(expiresAt)},
+        key: key === undefined ? undefined : lastingKey(`run:${key}`, settings, clock),
       })
     })
   }
@@ -87,7 +82,7 @@ export class ExecutionControl {
   async stopMany(filter: ExecutionFilter): Promise<number> {
     let stopped = 0
     for (let before: string | undefined; ; ) {
-      const rows = await this.services.database.read(() => list({...filter, before}, STOP_BATCH))
+      const rows = await this.parts.database.read(() => list({...filter, before}, STOP_BATCH))
       stopped += (await Promise.all(rows.map((row) => this.cancel(row)))).filter(Boolean).length
       if (rows.length < STOP_BATCH) return stopped
       before = rows.at(-1)?.id
@@ -100,15 +95,11 @@ export class ExecutionControl {
     const refusal = (why: string): BatonError => new BatonError('conflict', 'not-waiting', `Execution ${id} ${why}.`)
     if (row.status !== 'waiting') throw refusal(`is not waiting (${row.status})`)
     if (row.waitFor === 'children') throw refusal('waits for its sub-workflows; resume those')
-    const {node, type} = (row.waitFor === 'call' && (await this.position(row))) || {}
-    const resumable = type?.resumable
-    const wake: Wake =
-      node && resumable
-        ? {kind: 'items', items: input.map((json) => resumable.itemFor(node, json))}
-        : {kind: 'passThrough'}
+    const {pauses} = this.parts
+    const wait = await pauses.callAwaitedBy(row)
+    const wake: Wake = wait ? {kind: 'items', items: input.map(wait.itemFor)} : {kind: 'passThrough'}
     const origin = keep ? {...parseOrUndefined<Origin>(row.origin), keep} : undefined
-    if (!(await this.runner.wake({id, epoch: row.epoch, wake, origin})))
-      throw refusal('has just been resumed or stopped')
+    if (!(await pauses.wake({id, epoch: row.epoch, wake, origin}))) throw refusal('has just been resumed or stopped')
   }
 
   /** Continues a failed, crashed or stopped execution as a new one, from the node that did not finish. Gives its id. */
@@ -117,31 +108,17 @@ export class ExecutionControl {
     if (!isFinal(status) || status === 'success') {
       throw new BatonError('conflict', 'not-retryable', `Execution ${id} has not failed (${status}).`)
     }
-    const {database, dispatcher, storedRuns, versions} = this.services
+    const {database, versions, admission} = this.parts
     const current = withCurrentWorkflow ? await database.read(() => findWorkflow(workflowId)) : undefined
     const version = await versions.get(current?.versionId ?? versionId)
-    version.assertRunnable()
-    this.runner.assertRoom()
     const {isTrial, handlers} = parseOrUndefined<Origin>(origin) ?? {}
-    const execution = {
-      workflowId,
-      versionId: version.id,
-      mode: 'retry',
-      priority: PRIORITY.normal,
-      at: Date.now(),
-      origin: {isTrial, handlers, keep: keep || undefined},
-      parent: {id, relation: 'retry'},
-    } as const
-    const nodes = [...version.plan.nodes.keys()]
-    const {result: retryId} = (await storedRuns.read('retry', id, {execution, nodes})) ?? missing(id)
-    dispatcher.dispatch(queuedAs(retryId, execution))
-    return retryId
+    return admission.retry(id, {version, origin: {isTrial, handlers, keep: keep || undefined}})
   }
 
   /** One that has not ended is stopped first. */
   async delete(id: string): Promise<void> {
     await this.cancel(await this.find(id))
-    await this.services.database.write(() => removeExecutions([Number(id)], Date.now()))
+    await this.parts.database.write(() => removeExecutions([Number(id)], this.parts.clock.now()))
   }
 
   /** Resolves when the execution has ended or is waiting. */
@@ -153,32 +130,27 @@ export class ExecutionControl {
     }
   }
 
-  private async versionToRun(id: string, isProduction: boolean, snapshot: Revision): Promise<Version | 'stale'> {
-    const {database, deployment, versions} = this.services
-    const published = isProduction && snapshot.publishedVersion(id)
+  private async versionToRun(id: string, isProduction: boolean, revision: Revision): Promise<Version> {
+    const {database, deployment, versions} = this.parts
+    const published = isProduction && revision.publishedVersion(id)
     if (published) return published
-    const stored = await database.read(() => findWorkflow(id))
-    if (!stored) throw new BatonError('notFound', 'no-workflow', `There is no workflow ${id}.`)
+    const stored = found(await database.read(() => findWorkflow(id)), 'workflow', id)
     if (stored.isArchived)
       throw new BatonError('conflict', 'archived', `Workflow "${stored.name}" (${id}) is archived.`)
     const draft = await versions.get(stored.versionId)
     if (!isProduction || startsOnlyByHand(draft)) return draft
-    if (await deployment.isStale(snapshot)) return 'stale'
+    await deployment.confirm(revision)
     throw new BatonError('conflict', 'not-published', `Workflow "${stored.name}" (${id}) is not published.`)
   }
 
   /** The row may move on between reading and ending it, so this follows it until it has ended. */
   private async cancel(first: ExecutionRow): Promise<boolean> {
-    const error = {name: 'ManualExecutionCancelledError', message: 'The execution was stopped', timestamp: Date.now()}
+    const error = {name: 'ManualExecutionCancelledError', message: 'The execution was stopped'}
     let row: ExecutionRow | undefined = first
     while (row && !isFinal(row.status)) {
-      if (await endFromOutside(row, 'canceled', error, this.services)) return true
-      row = await this.services.database.read(() => find(first.id))
+      if (await this.parts.endings.endFromOutside(row, 'canceled', error)) return true
+      row = await this.parts.database.read(() => find(first.id))
     }
     return false
   }
-}
-
-function missing(id: string): never {
-  throw new BatonError('notFound', 'no-execution', `There is no execution ${id}.`)
 }

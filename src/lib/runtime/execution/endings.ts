@@ -1,77 +1,95 @@
 import type {ChildResult} from '../../engine/host.js'
+import type {Database} from '../../store/database.js'
 import type {CallerAddress, ExecutionRow, Origin} from '../../store/execution-row.js'
-import {end, type FollowUps} from '../../store/queries/ending.js'
+import type {NewExecution} from '../../store/queries/admission.js'
+import {type Ending, end, type FollowUps} from '../../store/queries/ending.js'
 import {parseOrUndefined} from '../../store/sql.js'
+import type {Clock} from '../../support/clock.js'
+import type {Messages} from '../../transport/messages.js'
 import type {RunError} from '../../workflow/items.js'
+import type {Queues} from '../admission/queues.js'
 import {lastAnswer} from '../callers/replies.js'
-import type {Services} from '../services.js'
-import {errorRunFor} from './error-workflows.js'
+import type {StoredRuns} from '../data/stored-runs/stored-runs.js'
+import type {Observer} from '../observe/events.js'
+import type {Versions} from '../workflows/versions.js'
+import type {ErrorWorkflows} from './error-workflows.js'
 
-/** Sends out the hints that follow a committed ending. */
-export function announce({queued, canceled}: FollowUps, services: Services): void {
-  for (const row of queued) services.dispatcher.dispatch(row)
-  for (const {id, owner, caller} of canceled) tellOfEnd(id, 'canceled', owner, caller, services)
+export interface EndingParts {
+  readonly database: Database
+  readonly storedRuns: StoredRuns
+  readonly versions: Versions
+  readonly queues: Queues
+  readonly messages: Messages
+  readonly errorWorkflows: ErrorWorkflows
+  readonly clock: Clock
+  readonly observe: Observer | undefined
 }
 
-/**
- * Ends an execution without its owner's help, so it works on a frozen worker and on a run object that cannot be read.
- * Says whether it did: the first final status stands.
- */
-export async function endFromOutside(
-  row: ExecutionRow,
-  status: 'canceled' | 'crashed',
-  error: RunError,
-  services: Services,
-): Promise<boolean> {
-  const {id, workflowId, mode, epoch, parentId} = row
-  const origin = parseOrUndefined<Origin>(row.origin)
-  const result: ChildResult = {status: 'error', link: {executionId: id, workflowId}, error}
-  const key = origin?.childKey
-  const ending = {
-    id,
-    epoch,
-    status,
-    error,
-    from: row.status,
-    at: Date.now(),
-    discard: false,
-    mayHaveChildren: true,
-    errorRun: status === 'crashed' ? await errorRunOfLost(row, origin, error, services) : undefined,
-    toParent: parentId && key ? {id: parentId, key, result: JSON.stringify(result), wake: true} : undefined,
+/** What follows when an execution ends, and how one is ended from outside. */
+export class Endings {
+  constructor(private readonly parts: EndingParts) {}
+
+  /** Sends out the hints that follow a committed ending. */
+  announce({queued, canceled}: FollowUps): void {
+    for (const row of queued) this.parts.queues.enqueue(row)
+    for (const {id, owner, caller} of canceled) this.tell(id, 'canceled', owner, caller)
   }
-  const followUps = await services.database.write(() => end(ending))
-  if (!followUps) return false
-  const seconds = (ending.at - (row.startedAt ?? ending.at)) / 1000
-  services.tallies.current?.ended.push({workflowId, mode, status, seconds})
-  tellOfEnd(id, status, row.owner, parseOrUndefined(row.caller), services)
-  announce(followUps, services)
-  return true
-}
 
-async function errorRunOfLost(
-  {id, mode, versionId}: ExecutionRow,
-  origin: Origin | undefined,
-  error: RunError,
-  services: Services,
-): ReturnType<typeof errorRunFor> {
-  const version = await services.versions.get(versionId)
-  const errorRun = await errorRunFor({id, mode, version, origin, error}, services)
-  if (!errorRun) return undefined
-  // Only now is the run object worth reading: its stack says which node was running.
-  const position = await services.storedRuns.read('position', id).catch(() => undefined)
-  const lastNodeExecuted = position?.result.node
-  return errorRunFor({id, mode, version, origin, error, lastNodeExecuted}, services)
-}
+  /**
+   * Ends an execution without its owner's help, so it works on a frozen worker and on a run object that cannot be read.
+   * Says whether it did: the first final status stands.
+   */
+  async endFromOutside(row: ExecutionRow, status: 'canceled' | 'crashed', reason: RunError): Promise<boolean> {
+    const {database, clock, observe} = this.parts
+    const {id, workflowId, mode, epoch, parentId} = row
+    const origin = parseOrUndefined<Origin>(row.origin)
+    const at = clock.now()
+    const error = {...reason, timestamp: at}
+    const result: ChildResult = {status: 'error', link: {executionId: id, workflowId}, error}
+    const place = origin?.childKey
+    const ending: Ending = {
+      id,
+      epoch,
+      status,
+      error,
+      at,
+      from: row.status,
+      discard: false,
+      mayHaveChildren: true,
+      errorRun: status === 'crashed' ? await this.errorRunOfLost(row, origin, error) : undefined,
+      toParent: parentId && place ? {id: parentId, place, result: JSON.stringify(result), wake: true} : undefined,
+    }
+    const followUps = await database.write(() => end(ending))
+    if (!followUps) return false
+    void observe?.({type: 'ended', executionId: id, workflowId, mode, status, durationMs: at - (row.startedAt ?? at)})
+    this.tell(id, status, row.owner, parseOrUndefined(row.caller))
+    this.announce(followUps)
+    return true
+  }
 
-function tellOfEnd(
-  executionId: string,
-  status: 'canceled' | 'crashed',
-  owner: string | null,
-  caller: CallerAddress | undefined,
-  {messages}: Services,
-): void {
-  if (owner) messages.send(owner, {type: 'abort-job', executionId})
-  if (!caller) return
-  const {processId, callId, reply} = caller
-  messages.send(processId, {type: 'job-finished', callId, ...lastAnswer(reply, {executionId, status})})
+  private async errorRunOfLost(
+    {id, mode, versionId}: ExecutionRow,
+    origin: Origin | undefined,
+    error: RunError,
+  ): Promise<NewExecution | undefined> {
+    const {versions, storedRuns, errorWorkflows} = this.parts
+    const failure = {id, mode, version: await versions.get(versionId), origin, error}
+    if (!(await errorWorkflows.rowFor(failure))) return undefined
+    // Only now is the run object worth reading: its stack says which node was running.
+    const position = await storedRuns.read('position', id).catch(() => undefined)
+    return errorWorkflows.rowFor({...failure, lastNodeExecuted: position?.result.node})
+  }
+
+  private tell(
+    executionId: string,
+    status: 'canceled' | 'crashed',
+    owner: string | null,
+    caller?: CallerAddress,
+  ): void {
+    const {messages} = this.parts
+    if (owner) messages.send(owner, {type: 'abort-job', executionId})
+    if (!caller) return
+    const {processId, callId, reply} = caller
+    messages.send(processId, {type: 'job-finished', callId, ...lastAnswer(reply, {executionId, status})})
+  }
 }

@@ -1,11 +1,12 @@
-import {createRunExecutionData, type RunStart} from '../../engine/run-object.js'
+import type {RunStart} from '../../engine/run-object.js'
 import type {Origin} from '../../store/execution-row.js'
 import type {NewExecution} from '../../store/queries/admission.js'
 import type {JsonObject} from '../../support/json.js'
+import type {Logger} from '../../support/log.js'
 import type {ExecutionMode, RunError} from '../../workflow/items.js'
-import {refusedRun, rowFor} from '../admission/launch.js'
-import type {Services} from '../services.js'
-import {callRefusal} from '../workflows/policy.js'
+import type {Admission} from '../admission/admission.js'
+import type {Launch} from '../admission/launch.js'
+import type {Deployment} from '../workflows/deployment.js'
 import type {Version} from '../workflows/versions.js'
 
 export interface Failure {
@@ -18,32 +19,50 @@ export interface Failure {
   readonly lastNodeExecuted?: string
 }
 
-/** The run of the error workflow for a failed execution, to be admitted by the transaction that ends that one. */
-export async function errorRunFor(failure: Failure, services: Services): Promise<NewExecution | undefined> {
-  const {id, version, origin} = failure
-  const {handlers = [], isTrial} = origin ?? {}
-  const handlerId = handlerOf(version)
-  if (!handlerId || isTrial || handlers.includes(handlerId)) return undefined
-  const handler = await (await services.deployment.refresh()).publishedVersion(handlerId)
-  const [trigger] = handler?.triggersOf('error') ?? []
-  if (!handler || !trigger) {
-    const why = handler ? 'has no Error Trigger' : 'is not published'
-    services.log.warn(`The error workflow ${handlerId} ${why}, so it does not run.`, {executionId: id})
-    return undefined
+export interface ErrorWorkflowParts {
+  readonly deployment: Deployment
+  readonly admission: Admission
+  readonly log: Logger
+  readonly publicUrl: string
+}
+
+/** Works out what follows from a failure. */
+export class ErrorWorkflows {
+  constructor(private readonly parts: ErrorWorkflowParts) {}
+
+  /** The run of the error workflow, to be committed by the transaction that ends the failed execution. */
+  async rowFor(failure: Failure): Promise<NewExecution | undefined> {
+    const launch = await this.launchFor(failure)
+    return launch && this.parts.admission.rowOf(launch)
   }
-  const start: RunStart = {
-    node: trigger.planned.node.name,
-    items: [[{json: report(failure, services.settings.http.publicUrl)}]],
-    parentExecution: {executionId: id, workflowId: version.workflowId, shouldResume: false},
+
+  /** For a failure that has been committed already. */
+  async start(failure: Failure): Promise<void> {
+    const launch = await this.launchFor(failure)
+    if (launch) await this.parts.admission.start(launch)
   }
-  const refusal = callRefusal(handler, version.workflowId, services.settings.executions)
-  return rowFor({
-    version: handler,
-    mode: 'error',
-    run: refusal ? refusedRun(start, refusal) : createRunExecutionData(start),
-    origin: {handlers: [...handlers, handlerId]},
-    parent: {id, relation: 'error'},
-  })
+
+  private async launchFor(failure: Failure): Promise<Launch | undefined> {
+    const {deployment, log, publicUrl} = this.parts
+    const {id, version, origin} = failure
+    const {handlers = [], isTrial} = origin ?? {}
+    const handlerId = handlerOf(version)
+    if (!handlerId || isTrial || handlers.includes(handlerId)) return undefined
+    const handler = await (await deployment.refresh()).publishedVersion(handlerId)
+    const [trigger] = handler?.triggersOf('error') ?? []
+    if (!handler || !trigger) {
+      const why = handler ? 'has no Error Trigger' : 'is not published'
+      log.warn(`The error workflow ${handlerId} ${why}, so it does not run.`, {executionId: id})
+      return undefined
+    }
+    const start: RunStart = {
+      node: trigger.planned.node.name,
+      items: [[{json: report(failure, publicUrl)}]],
+      parentExecution: {executionId: id, workflowId: version.workflowId, shouldResume: false},
+    }
+    const chain = {handlers: [...handlers, handlerId]}
+    return {version: handler, mode: 'error', start, origin: chain, parent: {id, relation: 'error'}}
+  }
 }
 
 /** A workflow that names no handler, but has an Error Trigger, is its own. */

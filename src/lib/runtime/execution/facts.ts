@@ -1,8 +1,16 @@
 import type {Variables} from '../../config/environment.js'
+import type {Settings} from '../../config/settings.js'
 import type {ExecutionFacts} from '../../expressions/scope.js'
 import type {ExecutionMode} from '../../workflow/items.js'
-import type {Services} from '../services.js'
+import type {ResumeUrls} from '../waits/resume-urls.js'
+import type {Deployment} from '../workflows/deployment.js'
 import type {Version} from '../workflows/versions.js'
+
+export interface FactSources {
+  readonly settings: Settings
+  readonly deployment: Deployment
+  readonly resumeUrls: ResumeUrls
+}
 
 /** All but the id are looked up when read, as most executions read none of them. */
 export class Facts implements ExecutionFacts {
@@ -10,7 +18,7 @@ export class Facts implements ExecutionFacts {
     readonly id: string,
     readonly mode: ExecutionMode,
     private readonly version: Version,
-    private readonly services: Services,
+    private readonly sources: FactSources,
   ) {}
 
   get workflowId(): string {
@@ -18,27 +26,27 @@ export class Facts implements ExecutionFacts {
   }
 
   get workflowIsActive(): boolean {
-    return this.services.deployment.snapshot.published.has(this.workflowId)
+    return this.sources.deployment.current.published.has(this.workflowId)
   }
 
   get timezone(): string {
     const {timezone} = this.version.definition.settings
-    return timezone && timezone !== 'DEFAULT' ? timezone : this.services.settings.executions.timezone
+    return timezone && timezone !== 'DEFAULT' ? timezone : this.sources.settings.executions.timezone
   }
 
   get resumeUrl(): string {
-    return this.services.resumeUrls.for(this.id, 'webhook')
+    return this.sources.resumeUrls.for(this.id, 'webhook')
   }
 
   get resumeFormUrl(): string {
-    return this.services.resumeUrls.for(this.id, 'form')
+    return this.sources.resumeUrls.for(this.id, 'form')
   }
 
   get vars(): Readonly<Record<string, string>> {
-    return this.services.deployment.snapshot.variables
+    return this.sources.deployment.current.variables
   }
 
   get env(): Variables | undefined {
-    return this.services.settings.nodes.env
+    return this.sources.settings.nodes.env
   }
 }

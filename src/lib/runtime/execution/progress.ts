@@ -1,57 +1,120 @@
 import type {Wake} from '../../engine/host.js'
 import type {Database} from '../../store/database.js'
-import type {Claim} from '../../store/execution-row.js'
-import {checkpoint, committingNode} from '../../store/queries/progress.js'
+import type {EffectRow} from '../../store/queries/effects.js'
+import {type Alongside, checkpoint, committingNode} from '../../store/queries/progress.js'
 import type {StaticChange} from '../../store/queries/static-data.js'
-import type {RunEncoder} from '../../store/run-codec.js'
 import type {Query} from '../../store/sql.js'
+import type {Assignment} from '../admission/launch.js'
+import type {Stop} from './stop.js'
 
-/** Saves a running execution. Each save builds on the one before, so it is written only after that. */
+/**
+ * Saves a running execution, and stops it if a save fails or finds its claim gone. Each save builds on the one before,
+ * so it is written only after that.
+ */
 export class Progress {
-  /** Whether a node has finished since the last save. */
-  isUnsaved = false
+  private hasChanged = false
   /** The last save, while it is under way. It rejects if that, or one before it, has failed. */
-  saving: Promise<unknown> | undefined
+  private saving: Promise<unknown> | undefined
+  private nextSave: Promise<void> | undefined
   private staticData: StaticChange | undefined
+  private effects: {readonly dropped: string[]; readonly noted: Map<string, () => EffectRow>} | undefined
 
   constructor(
-    private readonly claim: Claim,
-    private readonly encoder: RunEncoder,
+    private readonly assignment: Pick<Assignment, 'id' | 'epoch' | 'encoder'>,
     private readonly database: Database,
+    private readonly stop: Stop,
   ) {}
+
+  /** Whether anything has happened since the last save began. */
+  get isUnsaved(): boolean {
+    return this.hasChanged
+  }
 
   get carriesStaticData(): boolean {
     return this.staticData !== undefined
   }
 
-  /** A finished node's change goes with the next save, whichever kind that is. */
-  carry(staticData: StaticChange): void {
-    this.staticData = staticData
+  /** The saves that are under way or asked for, if there are any. It rejects if one has failed. */
+  get underWay(): Promise<unknown> | undefined {
+    return this.nextSave?.then(() => this.saving) ?? this.saving
   }
 
-  takeStaticData(): StaticChange | undefined {
-    const {staticData} = this
-    this.staticData = undefined
-    return staticData
+  noteNodeRun(): void {
+    this.hasChanged = true
   }
 
-  /** Says whether the claim still holds. */
-  save(sleepsTill: number | undefined): Promise<boolean> {
-    const [save, staticData] = [this.encoder.append(), this.takeStaticData()]
-    return this.write(() => checkpoint(this.claim, save, {sleepsTill, staticData}))
+  noteStaticData(change: StaticChange): void {
+    this.staticData = change
   }
 
+  /** The row is made only if it is saved: most results are dropped first, when their node finishes. */
+  noteEffect(place: string, row: () => EffectRow): void {
+    this.effectChanges().noted.set(place, row)
+  }
+
+  dropEffects(nodeRun: string): void {
+    const {dropped, noted} = this.effectChanges()
+    dropped.push(nodeRun)
+    for (const place of noted.keys()) if (place.startsWith(nodeRun)) noted.delete(place)
+  }
+
+  /** What has been noted goes with the next save, whichever kind that is. */
+  takeAlongside(): Alongside {
+    const {staticData, effects} = this
+    this.staticData = this.effects = undefined
+    this.hasChanged = false
+    const noted = effects ? Array.from(effects.noted.values(), (row) => row()) : []
+    return {staticData, effects: effects && {dropped: effects.dropped, noted}}
+  }
+
+  async save(sleepsTill?: number): Promise<void> {
+    if (this.stop.reason) return
+    try {
+      const [save, alongside] = [this.assignment.encoder.append(), this.takeAlongside()]
+      await this.write(() => checkpoint(this.assignment, save, alongside, sleepsTill))
+    } catch (fault) {
+      // What cannot be serialized has been taken from the changes, so nothing may build on this save.
+      this.stop.fail(fault)
+    }
+  }
+
+  /** Like `save`, but all who ask while another is under way share the next one. */
+  saveSoon(): Promise<void> {
+    const saveNext = (): Promise<void> | undefined => {
+      this.nextSave = undefined
+      // Another save may have taken the changes along.
+      return this.hasChanged ? this.save() : this.saving?.then(nothing, nothing)
+    }
+    this.nextSave ??= Promise.resolve(this.saving).then(saveNext, saveNext)
+    return this.nextSave
+  }
+
+  /** Commits a node's change to static data together with its result, unless another's change has come between. */
   saveNodeResult(result: Wake, staticData: StaticChange): Promise<boolean | 'conflict'> {
-    return this.write(committingNode(this.claim, this.encoder.append(), staticData, result))
+    const {effects} = this.takeAlongside()
+    return this.write(committingNode(this.assignment, this.assignment.encoder.append(), {staticData, effects}, result))
   }
 
-  private async write<T>(make: () => Query<T>): Promise<T> {
-    const commit = (): Promise<T> => this.database.writePatiently(make)
+  private effectChanges(): NonNullable<Progress['effects']> {
+    this.hasChanged = true
+    this.effects ??= {dropped: [], noted: new Map()}
+    return this.effects
+  }
+
+  private async write<T>(make: () => Query<T | false>): Promise<T | false> {
+    const commit = (): Promise<T | false> => this.database.writePatiently(make)
     const saving = this.saving ? this.saving.then(commit) : commit()
     this.saving = saving
-    this.isUnsaved = false
-    const result = await saving
-    if (this.saving === saving) this.saving = undefined
-    return result
+    try {
+      const outcome = await saving
+      if (this.saving === saving) this.saving = undefined
+      if (outcome === false) this.stop.request('withdrawn')
+      return outcome
+    } catch (fault) {
+      this.stop.fail(fault)
+      return false
+    }
   }
 }
+
+function nothing(): void {}

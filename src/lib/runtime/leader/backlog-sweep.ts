@@ -1,27 +1,35 @@
+import type {Database} from '../../store/database.js'
 import type {Queued} from '../../store/execution-row.js'
 import {reissue} from '../../store/queries/admission.js'
 import {unstarted} from '../../store/queries/executions.js'
-import type {Services} from '../services.js'
+import type {Clock} from '../../support/clock.js'
+import type {Queues} from '../admission/queues.js'
 
 const PAGE = 500
 /** A job that a consumer holds for this long without claiming its row went down with that consumer. */
 const UNCLAIMED_MS = 5000
+
+export interface SweepParts {
+  readonly database: Database
+  readonly queues: Queues
+  readonly clock: Clock
+}
 
 /** Gives a job to each `new` row that the queue does not have: after a restart, a lost message or an emptied Redis. */
 export class BacklogSweep {
   private after = 0
   private heldSince = new Map<string, number>()
 
-  constructor(private readonly services: Services) {}
+  constructor(private readonly parts: SweepParts) {}
 
   /** Looks at one page a round, unless most of it needed jobs: then the queue has lost all, and it goes straight on. */
   async sweep(signal: AbortSignal): Promise<void> {
-    const {database, dispatcher} = this.services
+    const {database, queues} = this.parts
     for (let isUrgent = true; isUrgent && !signal.aborted; ) {
       const rows = await database.read(() => unstarted(this.after, PAGE))
-      const statuses = [...(await dispatcher.statusOf(rows))]
+      const statuses = [...(await queues.statusOf(rows))]
       const absent = statuses.filter(([, status]) => status === 'absent')
-      for (const [row] of absent) dispatcher.dispatch(row)
+      for (const [row] of absent) queues.enqueue(row)
       await this.reissueUnclaimed(statuses.filter(([, status]) => status === 'active').map(([row]) => row))
       this.after = rows.length === PAGE ? Number(rows.at(-1)?.executionId) : 0
       isUrgent = this.after > 0 && absent.length > PAGE / 2
@@ -31,15 +39,15 @@ export class BacklogSweep {
   }
 
   private async reissueUnclaimed(rows: readonly Queued[]): Promise<void> {
-    const {database, dispatcher} = this.services
-    const now = performance.now()
+    const {database, queues} = this.parts
+    const now = this.parts.clock.monotonic()
     for (const [job, since] of this.heldSince) if (now - since > 100 * UNCLAIMED_MS) this.heldSince.delete(job)
     for (const {executionId, epoch} of rows) {
       const job = `${executionId}:${epoch}`
       const since = this.heldSince.get(job) ?? now
       this.heldSince.set(job, since)
       const queued = now - since >= UNCLAIMED_MS && (await database.write(() => reissue(executionId, epoch, 'new')))
-      if (queued) dispatcher.dispatch(queued)
+      if (queued) queues.enqueue(queued)
     }
   }
 }

@@ -1,5 +1,6 @@
+import type {Database} from '../../store/database.js'
 import {heartbeats} from '../../store/queries/owners.js'
-import type {Services} from '../services.js'
+import type {Clock} from '../../support/clock.js'
 
 /** A longer gap between our own looks means that we, and not the others, may have been away. */
 const MAX_GAP_MS = 2500
@@ -9,12 +10,15 @@ export class OwnerWatch {
   private readonly owners = new Map<string, {beats: number | null; silentMs: number}>()
   private lastLookAt = 0
 
-  constructor(private readonly services: Services) {}
+  constructor(
+    private readonly database: Database,
+    private readonly clock: Clock,
+  ) {}
 
   /** Call it after each heartbeat of this process that succeeds: only time in which we could write counts as silence. */
   async look(): Promise<void> {
-    const seen = await this.services.database.read(heartbeats)
-    const now = performance.now()
+    const seen = await this.database.read(heartbeats)
+    const now = this.clock.monotonic()
     const gap = now - this.lastLookAt
     this.lastLookAt = now
     const before = new Map(this.owners)

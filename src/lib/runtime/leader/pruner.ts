@@ -1,3 +1,6 @@
+import type {PruningSettings} from '../../config/executions.js'
+import type {Database} from '../../store/database.js'
+import type {FileStore} from '../../store/file-store.js'
 import {
   newestSurplus,
   type Outcome,
@@ -7,21 +10,29 @@ import {
   removeVersions,
   unusedVersions,
 } from '../../store/queries/pruning.js'
-import type {Services} from '../services.js'
+import type {Clock} from '../../support/clock.js'
 
 const BATCH = 500
 /** Finding unused versions reads through executions, so it is done seldom. */
 const VERSIONS_EVERY_MS = 3_600_000
 
+export interface PrunerParts {
+  readonly settings: PruningSettings
+  readonly database: Database
+  readonly fileStore: FileStore
+  readonly clock: Clock
+}
+
 /** Deletes what is no longer wanted, in small batches between other writes. It never touches an unfinished execution. */
 export class Pruner {
   private versionsDueAt = 0
 
-  constructor(private readonly services: Services) {}
+  constructor(private readonly parts: PrunerParts) {}
 
-  async prune(signal: AbortSignal, now: number = Date.now()): Promise<void> {
-    const {database, fileStore, settings} = this.services
-    const {enabled, historyMaxAgeMs} = settings.executions.pruning
+  async prune(signal: AbortSignal): Promise<void> {
+    const {database, fileStore, settings, clock} = this.parts
+    const now = clock.now()
+    const {enabled, historyMaxAgeMs} = settings
     const drain = async (batch: () => Promise<number>): Promise<void> => {
       while (!signal.aborted && (await batch()) === BATCH);
     }
@@ -42,8 +53,8 @@ export class Pruner {
   }
 
   private async pruneExecutions(outcome: Outcome, now: number, signal: AbortSignal): Promise<void> {
-    const {database, settings} = this.services
-    const {maxAgeMs = Number.POSITIVE_INFINITY, maxCount, bufferMs} = settings.executions.pruning
+    const {database, settings} = this.parts
+    const {maxAgeMs = Number.POSITIVE_INFINITY, maxCount, bufferMs} = settings
     const surplus = (maxCount && (await database.read(() => newestSurplus(outcome, maxCount)))) ?? 0
     const cutoffFor = (id: number): number => now - (id <= surplus ? bufferMs : Math.max(maxAgeMs, bufferMs))
     for (let after = 0; !signal.aborted; ) {

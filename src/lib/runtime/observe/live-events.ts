@@ -35,7 +35,7 @@ export interface WaitingEvent {
 }
 
 /** What a watcher of an execution is told. */
-export type ExecutionEvent = NodeEvent | ChunkEvent | WaitingEvent | GapEvent | EndEvent
+export type LiveEvent = NodeEvent | ChunkEvent | WaitingEvent | GapEvent | EndEvent
 
 /** How an execution ended, with the chunk that tells a chat of a failure. */
 export type Finale = EndEvent & {readonly failure?: Chunk}

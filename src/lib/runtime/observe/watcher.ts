@@ -1,16 +1,26 @@
+import type {Database} from '../../store/database.js'
 import {type ExecutionRow, isFinal, type Origin} from '../../store/execution-row.js'
 import {find} from '../../store/queries/executions.js'
 import {parseOrUndefined} from '../../store/sql.js'
 import {deferred, within} from '../../support/async.js'
-import type {Services} from '../services.js'
+import type {Cache} from '../../transport/cache.js'
+import type {Messages} from '../../transport/messages.js'
+import type {StoredRuns} from '../data/stored-runs/stored-runs.js'
 import {CLOSING, type Cursor} from './cursor.js'
 import {type JournalEntry, journalKey} from './journal.js'
-import {type ExecutionEvent, type Finale, GAP, type NodeEvent} from './live-events.js'
+import {type Finale, GAP, type LiveEvent, type NodeEvent} from './live-events.js'
 
 /** Between looks, when no hint comes. */
 const PAUSE_MS = {least: 10, most: 500}
 
-type Events = AsyncGenerator<ExecutionEvent>
+type Events = AsyncGenerator<LiveEvent>
+
+export interface WatcherParts {
+  readonly database: Database
+  readonly storedRuns: StoredRuns
+  readonly cache: Cache
+  readonly messages: Messages
+}
 
 /**
  * Reads one execution's events for one client: from the journal while it runs, and from its row when it is at rest.
@@ -24,12 +34,12 @@ export class Watcher {
   constructor(
     private readonly id: string,
     private readonly cursor: Cursor,
-    private readonly services: Services,
+    private readonly parts: WatcherParts,
   ) {}
 
   async *events(signal: AbortSignal): Events {
     let hint = deferred()
-    const stopListening = this.services.messages.on('execution-progressed', ({executionId}) => {
+    const stopListening = this.parts.messages.on('execution-progressed', ({executionId}) => {
       if (executionId === this.id) hint.resolve()
     })
     try {
@@ -46,9 +56,9 @@ export class Watcher {
 
   /** The row is read first, since the journal is complete by the time that the row is at rest. */
   private async *look(): Events {
-    const {id, services} = this
-    const row = await services.database.read(() => find(id))
-    if (row?.status === 'running' && row.owner) services.messages.send(row.owner, {type: 'watch-job', executionId: id})
+    const {id, parts} = this
+    const row = await parts.database.read(() => find(id))
+    if (row?.status === 'running' && row.owner) parts.messages.send(row.owner, {type: 'watch-job', executionId: id})
     yield* this.fromJournal()
     if (!row) yield* this.close(this.finale, true)
     else if (isFinal(row.status) || (row.status === 'waiting' && row.epoch >= this.cursor.epoch))
@@ -58,7 +68,7 @@ export class Watcher {
   private async *fromJournal(): Events {
     const {cursor} = this
     for (;;) {
-      const slice = await this.services.cache.read(journalKey(this.id), cursor)
+      const slice = await this.parts.cache.read(journalKey(this.id), cursor)
       this.hasJournal = slice !== undefined
       if (!slice) return
       const hasGap = slice.position > (slice.logId === cursor.logId ? cursor.position : 0)
@@ -82,12 +92,12 @@ export class Watcher {
   /** The row makes up for node runs that the journal has dropped. */
   private async *savedRunsBefore({data: {executionIndex}}: NodeEvent): Events {
     if (executionIndex <= this.cursor.nodes) return
-    const saved = (await this.services.storedRuns.read('outline', this.id))?.result.nodeEvents ?? []
+    const saved = (await this.parts.storedRuns.read('outline', this.id))?.result.nodeEvents ?? []
     yield* this.unseen(saved.filter(({data}) => data.executionIndex < executionIndex))
   }
 
   private async *atRest({id, status, epoch, origin}: ExecutionRow): Events {
-    const reading = await this.services.storedRuns.read('outline', id)
+    const reading = await this.parts.storedRuns.read('outline', id)
     if (reading?.row.status !== status || reading.row.epoch !== epoch) return
     const {nodeEvents, waiting, finale} = reading.result
     yield* this.unseen(nodeEvents)
@@ -102,7 +112,7 @@ export class Watcher {
     }
   }
 
-  private *unseen(events: readonly NodeEvent[]): Generator<ExecutionEvent> {
+  private *unseen(events: readonly NodeEvent[]): Generator<LiveEvent> {
     for (const event of events) {
       if (event.data.executionIndex < this.cursor.nodes) continue
       this.cursor.nodes = event.data.executionIndex + 1
@@ -110,12 +120,12 @@ export class Watcher {
     }
   }
 
-  private *close({failure, ...end}: Finale, tellsFailure: boolean): Generator<ExecutionEvent> {
+  private *close({failure, ...end}: Finale, tellsFailure: boolean): Generator<LiveEvent> {
     if (failure && tellsFailure) yield* this.closingEvent(CLOSING.failure, {type: 'chunk', data: failure})
     yield* this.closingEvent(CLOSING.end, end)
   }
 
-  private *closingEvent(stage: number, event: ExecutionEvent): Generator<ExecutionEvent> {
+  private *closingEvent(stage: number, event: LiveEvent): Generator<LiveEvent> {
     if (this.cursor.closing >= stage) return
     this.cursor.closing = stage
     yield event

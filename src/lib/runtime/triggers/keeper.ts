@@ -1,9 +1,8 @@
 import {registeredWorkflows} from '../../store/queries/registrations.js'
 import {messageOf} from '../../support/errors.js'
-import type {Admission} from '../admission/admission.js'
-import type {Services} from '../services.js'
 import type {Revision} from '../workflows/deployment.js'
 import type {Version} from '../workflows/versions.js'
+import type {TriggerParts} from './kept-trigger.js'
 
 interface Kept {
   /** The version and the time of its publishing; nothing for a workflow that is only being taken back. */
@@ -24,17 +23,14 @@ export class TriggerKeeper {
   private readonly kept = new Map<string, Kept>()
   private reconciledWith: Revision | undefined
 
-  constructor(
-    private readonly services: Services,
-    private readonly runner: Admission,
-  ) {}
+  constructor(private readonly parts: TriggerParts) {}
 
   async reconcile(): Promise<void> {
-    const {database, deployment, versions} = this.services
-    const {snapshot} = deployment
-    if (snapshot === this.reconciledWith) return
+    const {database, deployment, versions} = this.parts
+    const revision = deployment.current
+    if (revision === this.reconciledWith) return
     const wanted = new Set<string>()
-    for (const {workflowId, versionId, publishedAt} of snapshot.published.values()) {
+    for (const {workflowId, versionId, publishedAt} of revision.published.values()) {
       const version = await versions.get(versionId)
       // A workflow whose package is missing here keeps its registration until that is back.
       if (version.problems.length > 0) wanted.add(workflowId)
@@ -44,7 +40,7 @@ export class TriggerKeeper {
     }
     const leftOver = this.reconciledWith ? [] : await database.read(registeredWorkflows)
     for (const id of [...this.kept.keys(), ...leftOver]) if (!wanted.has(id)) this.replace(id, undefined, undefined)
-    this.reconciledWith = snapshot
+    this.reconciledWith = revision
   }
 
   /** Webhooks stay registered, for the next leader. */
@@ -63,11 +59,11 @@ export class TriggerKeeper {
     const keep = async (): Promise<void> => {
       await before?.stopped
       const {keepTriggers} = await import('./kept-workflow.js')
-      if (!stop.signal.aborted) await keepTriggers(workflowId, version, this.services, this.runner, stop.signal)
+      if (!stop.signal.aborted) await keepTriggers(workflowId, version, this.parts, stop.signal)
       if (!version && this.kept.get(workflowId)?.stop === stop) this.kept.delete(workflowId)
     }
     const stopped = keep().catch((error) => {
-      if (!stop.signal.aborted) this.services.log.error(`Triggers have stopped: ${messageOf(error)}`, {workflowId})
+      if (!stop.signal.aborted) this.parts.log.error(`Triggers have stopped: ${messageOf(error)}`, {workflowId})
     })
     this.kept.set(workflowId, {key, stop, stopped})
   }

@@ -1,8 +1,6 @@
 import {setMaxListeners} from 'node:events'
-import type {Admission} from '../admission/admission.js'
-import type {Services} from '../services.js'
 import type {Version} from '../workflows/versions.js'
-import {type Keep, KeptTrigger} from './kept-trigger.js'
+import {type Keep, KeptTrigger, type TriggerParts} from './kept-trigger.js'
 import {keepListening} from './listening.js'
 import {keepPolling} from './polling.js'
 import {register, unregisterOthers} from './registration.js'
@@ -11,16 +9,15 @@ import {register, unregisterOthers} from './registration.js'
 export async function keepTriggers(
   workflowId: string,
   version: Version | undefined,
-  services: Services,
-  runner: Admission,
+  parts: TriggerParts,
   signal: AbortSignal,
 ): Promise<void> {
   setMaxListeners(0, signal)
-  const keptOf: Keep = (planned, of) => new KeptTrigger(planned, of, services, runner, signal)
-  await unregisterOthers(workflowId, version, services, keptOf)
+  const keptOf: Keep = (planned, of) => new KeptTrigger(planned, of, parts, signal)
+  await unregisterOthers(workflowId, version, parts, keptOf)
   if (!version || signal.aborted) return
   await Promise.all([
-    register(version, services, keptOf),
+    register(version, parts, keptOf),
     ...version.triggersOf('poll').map(({planned, trigger}) => keepPolling(trigger, keptOf(planned, version))),
     ...version.triggersOf('listen').map(({planned, trigger}) => keepListening(trigger, keptOf(planned, version))),
   ])

@@ -17,10 +17,10 @@ export async function keepListening(trigger: Trigger & {kind: 'listen'}, kept: K
   let failures = 0
   do {
     const context = kept.context()
-    const startedAt = performance.now()
+    const startedAt = kept.parts.clock.monotonic()
     const listener: Listener = {
       ready: () =>
-        kept.services.log.info(`"${kept.planned.node.name}" is listening`, {workflowId: kept.version.workflowId}),
+        kept.parts.log.info(`"${kept.planned.node.name}" is listening`, {workflowId: kept.version.workflowId}),
       fail: (error) => kept.recordFailure(error),
       async emit(items, {key, awaitsEnd}) {
         const origin = awaitsEnd ? ({keep: true} as const) : undefined
@@ -31,7 +31,7 @@ export async function keepListening(trigger: Trigger & {kind: 'listen'}, kept: K
     const listening = trigger.listen(context, listener, kept.signal).then(
       () => context.saveStaticData(),
       (error) => {
-        if (performance.now() - startedAt > STEADY_MS) failures = 0
+        if (kept.parts.clock.monotonic() - startedAt > STEADY_MS) failures = 0
         if (kept.signal.aborted) return undefined
         // One execution tells of an outage, however many tries it lasts.
         return failures === 0 ? kept.recordFailure(error) : kept.warn('still cannot listen', error)
@@ -47,13 +47,13 @@ export async function keepListening(trigger: Trigger & {kind: 'listen'}, kept: K
  * is not known to have succeeded, and a broker must not drop its message.
  */
 async function succeeds(id: string, kept: KeptTrigger): Promise<boolean> {
-  const {database, settings} = kept.services
+  const {database, settings} = kept.parts
   for (let waitMs = 10; await kept.pause(waitMs); waitMs = Math.min(waitMs * 2, 500)) {
     const row = await patiently(() => database.read(() => find(id)))
     if (!row) return false
     if (!isFinal(row.status)) continue
-    if (!isSaved(row.status, undefined, kept.version.definition.settings, settings.executions)) {
-      await database.writePatiently(() => removeExecutions([Number(id)], Date.now()))
+    if (!isSaved(row.status, undefined, kept.version.definition.settings, settings)) {
+      await database.writePatiently(() => removeExecutions([Number(id)], kept.parts.clock.now()))
     }
     return row.status === 'success'
   }

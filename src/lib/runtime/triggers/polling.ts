@@ -10,24 +10,25 @@ const LOOK_AT_CLOCK_MS = 10_000
 
 /** Polls at once, as n8n does, and then at each tick. Ticks that pass during a poll are skipped. */
 export async function keepPolling(trigger: Polling, kept: KeptTrigger): Promise<void> {
+  const {clock} = kept.parts
   const context = kept.context()
   const tickAfter = trigger.ticks(kept.planned.node, await context.parameters(), context.timezone)
-  for (let tick: number | undefined = Date.now(); tick !== undefined; tick = tickAfter(Date.now())) {
-    for (let now = Date.now(); now < tick; now = Date.now()) {
+  for (let tick: number | undefined = clock.now(); tick !== undefined; tick = tickAfter(clock.now())) {
+    for (let now = clock.now(); now < tick; now = clock.now()) {
       // A clock that was put back brings an earlier tick.
       tick = Math.min(tick, tickAfter(now) ?? tick)
       if (!(await kept.pause(Math.min(tick - now, LOOK_AT_CLOCK_MS)))) return
     }
     const round = new AbortController()
     const giveUp = (): void => round.abort()
-    const timer = setTimeout(giveUp, MAX_POLL_MS)
+    const cancelTimeout = clock.after(MAX_POLL_MS, giveUp)
     kept.signal.addEventListener('abort', giveUp)
     const polled = pollOnce(trigger, kept, tick, round.signal)
     await untilAborted(
       round.signal,
       polled.catch((error) => (round.signal.aborted ? undefined : kept.recordFailure(error))),
     )
-    clearTimeout(timer)
+    cancelTimeout()
     kept.signal.removeEventListener('abort', giveUp)
     if (kept.signal.aborted) return
     if (round.signal.aborted) await kept.recordFailure(new Error(`The poll took over ${MAX_POLL_MS / 60_000} minutes`))
@@ -40,10 +41,5 @@ async function pollOnce(trigger: Polling, kept: KeptTrigger, tick: number, signa
   const items = await trigger.poll(context, signal)
   if (signal.aborted) return
   if (!items?.some((output) => output?.length)) return context.saveStaticData()
-  const {version, services} = kept
-  const staticData = context.takeStaticChange()
-  await services.deployment.attempt(async ({published, revision}) => {
-    if (published.get(version.workflowId)?.versionId !== version.id) return undefined
-    return kept.start({items, key: `${tick}`, staticData, revision})
-  })
+  await kept.startWhilePublished({items, key: `${tick}`, staticData: context.takeStaticChange()})
 }

@@ -4,9 +4,8 @@ import {findRegistration, removeRegistration, saveRegistration} from '../../stor
 import {untilAborted} from '../../support/async.js'
 import type {JsonObject} from '../../support/json.js'
 import {HeldStaticData} from '../data/static-data.js'
-import type {Services} from '../services.js'
 import type {Version} from '../workflows/versions.js'
-import type {Keep, KeptTrigger} from './kept-trigger.js'
+import type {Keep, KeptTrigger, TriggerParts} from './kept-trigger.js'
 
 const HOOK_MS = 60_000
 /** The next version waits for the last one to be taken back, so that is not tried for long. */
@@ -19,7 +18,7 @@ function registrarsOf(version: Version, keep: Keep): [Registrar, KeptTrigger][] 
 }
 
 /** Tries each of the version's webhooks until it is registered, or no longer wanted. */
-export async function register(version: Version, {database}: Services, keep: Keep): Promise<void> {
+export async function register(version: Version, {database}: TriggerParts, keep: Keep): Promise<void> {
   const {workflowId, id: versionId, definition} = version
   const note = async (): Promise<void> => {
     const staticData = JSON.stringify(await new HeldStaticData(workflowId, database).load())
@@ -45,7 +44,7 @@ export async function register(version: Version, {database}: Services, keep: Kee
 export async function unregisterOthers(
   workflowId: string,
   current: Version | undefined,
-  {database, versions}: Services,
+  {database, versions}: TriggerParts,
   keep: Keep,
 ): Promise<void> {
   const noted = await patiently(() => database.read(() => findRegistration(workflowId)))

@@ -1,27 +1,94 @@
 import type {PlannedNode} from '../../engine/plan.js'
+import type {Resumable, ResumeEndpoint} from '../../engine/trigger.js'
 import {ANY, mergeNeeds} from '../../expressions/needs.js'
-import {compileTemplate, isExpression} from '../../expressions/template.js'
-import type {Json, JsonObject} from '../../support/json.js'
+import {compileTemplate, expressionsIn} from '../../expressions/template.js'
+import type {Database} from '../../store/database.js'
+import type {ExecutionRow} from '../../store/execution-row.js'
+import {type WakeRequest, wake} from '../../store/queries/admission.js'
+import type {MaybePromise} from '../../support/async.js'
+import type {JsonObject} from '../../support/json.js'
+import type {Item} from '../../workflow/items.js'
+import type {Queues} from '../admission/queues.js'
 import type {StoredRuns} from '../data/stored-runs/stored-runs.js'
-import type {Earlier} from '../data/stored-runs/tasks.js'
+import type {Earlier, Sight} from '../data/stored-runs/tasks.js'
+import type {EnvironmentParts} from '../execution/node-environment.js'
+import {TriggerNode} from '../triggers/trigger-node.js'
+import type {Version, Versions} from '../workflows/versions.js'
+import type {ResumeUrls} from './resume-urls.js'
 
-/** Reads as much of a waiting execution as the expressions of the node at which it waits can see. */
-export async function earlierFor({node}: PlannedNode, executionId: string, storedRuns: StoredRuns): Promise<Earlier> {
-  const seenBy = async (fields: JsonObject): Promise<Earlier> => {
-    const needs = expressionsIn(fields).flatMap((text) => compileTemplate(text).sandboxed?.needs ?? [])
-    const {nodes, input} = mergeNeeds(needs)
-    const sight = {
-      nodes: nodes.has(ANY) ? ('all' as const) : [...nodes.keys()],
-      wholeInput: [...input].some((member) => member !== 'item' && member !== 'first'),
-    }
-    const reading = needs.length > 0 ? await storedRuns.read('earlier', executionId, sight) : undefined
-    return reading?.result ?? {executionId, runData: {}, inputs: [[{json: {}}]], source: []}
-  }
-  return {...(await seenBy(node.parameters)), seenBy}
+/** An execution that waits for a call: at which node, and where the call is to come. */
+export interface AwaitedCall {
+  readonly version: Version
+  readonly planned: PlannedNode
+  readonly resumable: Resumable
+  readonly earlier: Earlier
+  /** What an operator's input becomes. */
+  itemFor(json: JsonObject): Item
+  /** They may come from expressions, which may fail. */
+  endpoints(): Promise<ResumeEndpoint[]>
 }
 
-/** Those that the node evaluates itself are among them, unlike in its compiled parameters. */
-function expressionsIn(value: Json | undefined): string[] {
-  if (isExpression(value)) return [value]
-  return typeof value === 'object' && value !== null ? Object.values(value).flatMap(expressionsIn) : []
+export interface PauseParts {
+  readonly database: Database
+  readonly storedRuns: StoredRuns
+  readonly versions: Versions
+  readonly queues: Queues
+  readonly resumeUrls: ResumeUrls
+  readonly environment: EnvironmentParts
+}
+
+/** Who waits for what, and how a wait is ended. Routes and commands both ask here. */
+export class Pauses {
+  constructor(private readonly parts: PauseParts) {}
+
+  /** Gives nothing unless the execution is waiting for a call. */
+  async callAwaitedBy({id, status, waitFor, versionId}: ExecutionRow): Promise<AwaitedCall | undefined> {
+    if (status !== 'waiting' || waitFor !== 'call') return undefined
+    const {storedRuns, versions, environment} = this.parts
+    const version = await versions.get(versionId)
+    const candidates = [...version.plan.nodes.values()].filter(({type}) => type?.resumable)
+    const sights = candidates.map(({node}) => ({node: node.name, ...sightOf(node.parameters)}))
+    const seen = (await storedRuns.read('earlier', id, sights))?.result
+    const planned = candidates.find(({node}) => node.name === seen?.node)
+    const resumable = planned?.type?.resumable
+    if (!seen || !planned || !resumable) return undefined
+    const {node} = planned
+    const seenBy = async (fields: JsonObject): Promise<Earlier> =>
+      (await storedRuns.read('earlier', id, [{node: node.name, ...sightOf(fields)}]))?.result ?? seen
+    const earlier = {...seen, seenBy}
+    const parameters = (): MaybePromise<JsonObject> =>
+      new TriggerNode(planned, version, environment, {earlier}).parameters()
+    return {
+      version,
+      planned,
+      resumable,
+      earlier,
+      itemFor: (json) => resumable.itemFor(node, json),
+      endpoints: async () => resumable.endpoints(node, await parameters()),
+    }
+  }
+
+  async resumeUrlOf(row: ExecutionRow): Promise<string | undefined> {
+    const wait = await this.callAwaitedBy(row)
+    if (!wait) return undefined
+    // Calling the URL tells of an expression that fails, and the execution can be shown all the same.
+    const [endpoint] = await wait.endpoints().catch(() => [])
+    return this.parts.resumeUrls.for(row.id, endpoint?.base ?? 'webhook', endpoint?.path)
+  }
+
+  /** Continues a waiting execution, on whichever process takes its job. Says whether this call was the one to do it. */
+  async wake(request: WakeRequest): Promise<boolean> {
+    const woken = await this.parts.database.write(() => wake(request))
+    if (woken) this.parts.queues.enqueue(woken)
+    return woken !== undefined
+  }
+}
+
+/** What the expressions in these fields read, those that a node evaluates itself included. */
+function sightOf(fields: JsonObject): Omit<Sight, 'node'> {
+  const needs = expressionsIn(fields).flatMap((text) => compileTemplate(text).sandboxed?.needs ?? [])
+  if (needs.length === 0) return {}
+  const {nodes, input} = mergeNeeds(needs)
+  const wholeInput = [...input].some((member) => member !== 'item' && member !== 'first')
+  return {reads: {nodes: nodes.has(ANY) ? 'all' : [...nodes.keys()], wholeInput}}
 }

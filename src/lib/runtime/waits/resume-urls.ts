@@ -8,10 +8,11 @@ export class ResumeUrls {
     private readonly vault: Vault,
   ) {}
 
-  for(executionId: string, base: 'webhook' | 'form'): string {
+  for(executionId: string, base: 'webhook' | 'form', suffix = ''): string {
     const {publicUrl, paths} = this.settings
     const path = base === 'form' ? paths.formWaiting : paths.webhookWaiting
-    return `${publicUrl}/${path}/${executionId}?signature=${this.vault.sign(`resume ${executionId}`)}`
+    const rest = suffix && `/${suffix.split('/').map(encodeURIComponent).join('/')}`
+    return `${publicUrl}/${path}/${executionId}${rest}?signature=${this.vault.sign(`resume ${executionId}`)}`
   }
 
   isSigned(executionId: string, signature: string): boolean {

@@ -1,24 +1,41 @@
+import type {Database} from '../../store/database.js'
+import type {Owner} from '../../store/execution-row.js'
 import {patiently} from '../../store/patience.js'
 import {type Claimed, claim, reissue} from '../../store/queries/admission.js'
 import {find} from '../../store/queries/executions.js'
 import {RunEncoder} from '../../store/run-codec.js'
+import type {Clock} from '../../support/clock.js'
 import {messageOf} from '../../support/errors.js'
+import type {Logger} from '../../support/log.js'
 import type {Job} from '../../transport/job-queue.js'
-import type {Assignment} from '../execution/active-execution.js'
-import {endFromOutside} from '../execution/endings.js'
+import type {Assignment} from '../admission/launch.js'
+import type {Queues} from '../admission/queues.js'
+import type {Endings} from '../execution/endings.js'
 import type {Executor} from '../execution/executor.js'
-import type {Services} from '../services.js'
+import type {Observer} from '../observe/events.js'
+import type {Deployment} from '../workflows/deployment.js'
+import type {Versions} from '../workflows/versions.js'
+
+export interface ClaimParts {
+  readonly owner: Owner
+  readonly clock: Clock
+  readonly log: Logger
+  readonly database: Database
+  readonly deployment: Deployment
+  readonly versions: Versions
+  readonly queues: Queues
+  readonly endings: Endings
+  readonly executor: Executor
+  readonly observe: Observer | undefined
+  readonly logsJobs: boolean
+}
 
 /** Turns a job into a run: claims its row, reloads it, and hands it to the executor. */
 export class Claims {
   /** The epoch of each job in hand, by execution. */
   readonly inHand = new Map<string, number>()
 
-  constructor(
-    private readonly services: Services,
-    private readonly executor: Executor,
-    private readonly logsJobs: boolean,
-  ) {}
+  constructor(private readonly parts: ClaimParts) {}
 
   async process(job: Job): Promise<void> {
     const {executionId, workflowId, epoch} = job
@@ -27,22 +44,25 @@ export class Claims {
     try {
       const claimed = await this.claim(job)
       if (!claimed) return await this.recoverUnheardClaim(job)
-      if (this.logsJobs) this.services.log.info('Picked up a job', {executionId, workflowId})
+      if (this.parts.logsJobs) this.parts.log.info('Picked up a job', {executionId, workflowId})
       const assignment = await this.reload(job, claimed)
-      const result = assignment && (await this.executor.execute(assignment))
-      const jobs = this.services.tallies.current?.jobs
-      if (jobs) jobs[result && result.status !== 'error' ? 'completed' : 'failed']++
+      const result = assignment && (await this.parts.executor.execute(assignment))
+      void this.parts.observe?.({type: 'job', hasFailed: !result || result.status === 'error'})
     } finally {
       if (this.inHand.get(executionId) === epoch) this.inHand.delete(executionId)
     }
   }
 
   private async claim(job: Job): Promise<Claimed | undefined> {
-    const {database, deployment, owner} = this.services
+    const {database, deployment, owner} = this.parts
     // While the queue is paused the row stays `new`, and the sweep gives it another job.
-    for (let {snapshot} = deployment; !snapshot.isPaused; snapshot = await patiently(() => deployment.refresh())) {
-      const {revision} = snapshot
-      const claimed = await database.writePatiently(() => claim(job, owner, revision, Date.now()))
+    for (
+      let revision = deployment.current;
+      !revision.isPaused;
+      revision = await patiently(() => deployment.refresh())
+    ) {
+      const {number} = revision
+      const claimed = await database.writePatiently(() => claim(job, owner, number, this.parts.clock.now()))
       if (claimed !== 'stale') return claimed
     }
     return undefined
@@ -50,16 +70,16 @@ export class Claims {
 
   /** A claim whose commit went unanswered finds its own work when it is repeated. Nothing has run, so it goes back. */
   private async recoverUnheardClaim({executionId, epoch}: Job): Promise<void> {
-    const {database, dispatcher, owner} = this.services
+    const {database, queues, owner} = this.parts
     const row = await patiently(() => database.read(() => find(executionId)))
     if (row?.status !== 'running' || row.owner !== owner.id || row.epoch !== epoch + 1) return
-    if (this.executor.active.has(executionId)) return
+    if (this.parts.executor.active.has(executionId)) return
     const queued = await database.writePatiently(() => reissue(executionId, row.epoch, 'running'))
-    if (queued) dispatcher.dispatch(queued)
+    if (queued) queues.enqueue(queued)
   }
 
   private async reload({executionId: id, epoch}: Job, claimed: Claimed): Promise<Assignment | undefined> {
-    const {database, versions} = this.services
+    const {database, versions} = this.parts
     const {mode, spentMs, origin, caller, parent, wake} = claimed
     try {
       const version = await patiently(() => versions.get(claimed.versionId))
@@ -69,7 +89,7 @@ export class Claims {
     } catch (cause) {
       const error = {name: 'WorkflowOperationError', message: `The execution cannot be loaded: ${messageOf(cause)}`}
       const row = await database.read(() => find(id))
-      if (row?.status === 'running') await endFromOutside(row, 'crashed', error, this.services)
+      if (row?.status === 'running') await this.parts.endings.endFromOutside(row, 'crashed', error)
       return undefined
     }
   }

@@ -1,4 +1,5 @@
 // The thread that `StandIn` starts. It loads and opens the database only once it is needed.
+
 import {writeSync} from 'node:fs'
 import {setTimeout as sleep} from 'node:timers/promises'
 import {workerData} from 'node:worker_threads'
@@ -6,13 +7,13 @@ import type {Database} from '../../store/database.js'
 import {beat} from '../../store/queries/owners.js'
 import {createLogger} from '../../support/log.js'
 import {PULSE_FD} from '../../transport/ipc/frame-channel.js'
-import {BEATS, LOOK_EVERY_MS, type StandInBrief, TURNS} from './stand-in.js'
+import {BEATS, LOOK_EVERY_MS, type StandInOptions, TURNS} from './stand-in.js'
 
 const OVERDUE_MS = 1500
 /** An event loop that has been held up for longer than this is not coming back. */
 const STUCK_MS = 15 * 60_000
 
-const {database: settings, ownerId, isSupervised, counters} = workerData as StandInBrief
+const {database: settings, ownerId, isSupervised, counters} = workerData as StandInOptions
 let database: Database | undefined
 
 /** Gives a function that says for how long the counter has stood still. */

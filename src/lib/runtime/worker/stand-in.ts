@@ -9,7 +9,7 @@ export const TURNS = 0
 export const BEATS = 1
 export const LOOK_EVERY_MS = 1000
 
-export interface StandInBrief {
+export interface StandInOptions {
   readonly database: DatabaseSettings
   readonly ownerId: string
   /** Whether a hypervisor listens for this process's pulse. */
@@ -27,16 +27,16 @@ export class StandIn {
   private timer: NodeJS.Timeout | undefined
 
   constructor(
-    private readonly brief: Omit<StandInBrief, 'counters'>,
+    private readonly options: Omit<StandInOptions, 'counters'>,
     private readonly log: Logger,
   ) {}
 
   /** A thread costs memory, so it starts with the first job. */
   start(): void {
     if (this.thread) return
-    const {brief, counters} = this
+    const {options, counters} = this
     const entry = createRequire(import.meta.url).resolve('#dist/lib/runtime/worker/stand-in-thread.js')
-    this.thread = new Worker(entry, {workerData: {...brief, counters} satisfies StandInBrief})
+    this.thread = new Worker(entry, {workerData: {...options, counters} satisfies StandInOptions})
     this.thread.on('error', (error) => this.log.warn(`A busy worker may be taken for lost: ${messageOf(error)}`))
     this.thread.unref()
     this.timer = setInterval(() => Atomics.add(counters, TURNS, 1), LOOK_EVERY_MS).unref()

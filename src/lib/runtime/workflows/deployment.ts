@@ -1,6 +1,6 @@
 import type {Database} from '../../store/database.js'
 import type {CredentialRow} from '../../store/queries/credentials.js'
-import {bumpRevision, loadState, revision, type SharedState} from '../../store/queries/state.js'
+import {bumpRevision, loadState, revisionNumber, type SharedState} from '../../store/queries/state.js'
 import type {Query} from '../../store/sql.js'
 import type {Messages} from '../../transport/messages.js'
 import {RouteTable, routesOf} from './routes.js'
@@ -8,9 +8,9 @@ import type {Version, Versions} from './versions.js'
 
 export type Published = SharedState['published'][number]
 
-/** What is published, and the credentials and variables, as of one revision. */
+/** What is published, and the credentials and variables, between two changes to any of them. */
 export class Revision {
-  readonly revision: number
+  readonly number: number
   readonly isPaused: boolean
   readonly published: ReadonlyMap<string, Published>
   readonly credentials: readonly CredentialRow[]
@@ -21,7 +21,7 @@ export class Revision {
     state: SharedState,
     private readonly versions: Versions,
   ) {
-    this.revision = state.revision
+    this.number = state.revision
     this.isPaused = state.isPaused
     this.published = new Map(state.published.map((published) => [published.workflowId, published]))
     versions.keepPublished(state.published.map(({versionId}) => versionId))
@@ -50,19 +50,22 @@ export class Revision {
   }
 }
 
+/** Work was done by a revision that has passed, and has left nothing behind. `Deployment.attempt` does it again. */
+export class Outdated extends Error {}
+
 /**
- * Keeps the snapshot. A message makes it reload early, but what makes a change hold everywhere is that each admission,
- * claim and change is conditional on the revision, and is tried again with a fresh snapshot when it comes back `stale`.
+ * Keeps the current revision. A message makes it reload early, but what makes a change hold everywhere is that each
+ * admission, claim and change is conditional on the revision, and is tried again if that has passed.
  */
 export class Deployment {
-  private readonly listeners: ((snapshot: Revision) => void)[] = []
+  private readonly listeners: ((revision: Revision) => void)[] = []
   private refreshing: Promise<unknown> = Promise.resolve()
   private nextRefresh?: Promise<Revision>
   private hasMended = false
   private editing: Promise<unknown> = Promise.resolve()
 
   private constructor(
-    public snapshot: Revision,
+    public current: Revision,
     private readonly database: Database,
     private readonly versions: Versions,
     private readonly messages: Messages,
@@ -75,11 +78,11 @@ export class Deployment {
     return new Deployment(new Revision(await database.read(loadState), versions), database, versions, messages)
   }
 
-  onChange(listener: (snapshot: Revision) => void): void {
+  onChange(listener: (revision: Revision) => void): void {
     this.listeners.push(listener)
   }
 
-  /** Gives a snapshot that is at least as new as this call. Calls that overlap share one read. */
+  /** Gives a revision that is at least as new as this call. Calls that overlap share one read. */
   refresh(): Promise<Revision> {
     if (!this.nextRefresh) {
       this.nextRefresh = this.refreshing.then(() => {
@@ -91,28 +94,32 @@ export class Deployment {
     return this.nextRefresh
   }
 
-  /** Whether `snapshot` is out of date. Ask before refusing a request for something that it lacks. */
-  async isStale(snapshot: Revision): Promise<boolean> {
-    return (await this.refresh()) !== snapshot
+  /** Does `work` by the current revision, and again by a newer one for as long as it throws `Outdated`. */
+  async attempt<T>(work: (revision: Revision) => Promise<T>): Promise<T> {
+    for (let revision = this.current; ; revision = await this.refresh()) {
+      try {
+        return await work(revision)
+      } catch (error) {
+        if (!(error instanceof Outdated)) throw error
+      }
+    }
   }
 
-  async attempt<T>(work: (snapshot: Revision) => Promise<T | 'stale'>): Promise<T> {
-    for (let {snapshot} = this; ; snapshot = await this.refresh()) {
-      const result = await work(snapshot)
-      if (result !== 'stale') return result
-    }
+  /** For an attempt that is about to answer or refuse with no transaction to check its revision. */
+  async confirm(revision: Revision): Promise<void> {
+    if ((await this.refresh()) !== revision) throw new Outdated()
   }
 
   /**
    * `prepare` reads and checks, and gives the query that makes the change, or nothing if none is needed. The query is
    * committed only if nothing else changed meanwhile; otherwise it all starts over.
    */
-  edit(prepare: (snapshot: Revision) => Promise<(() => Query<unknown>) | undefined>): Promise<void> {
+  edit(prepare: (revision: Revision) => Promise<(() => Query<unknown>) | undefined>): Promise<void> {
     const edited = this.editing.then(async () => {
       await this.refresh()
-      await this.attempt(async (snapshot) => {
-        const make = await prepare(snapshot)
-        return make && this.database.writeAlone(() => atRevision(snapshot.revision, make()))
+      await this.attempt(async (revision) => {
+        const make = await prepare(revision)
+        if (make && !(await this.database.writeAlone(() => atRevision(revision.number, make())))) throw new Outdated()
       })
       this.messages.broadcast({type: 'revision-changed'})
       await this.refresh()
@@ -122,21 +129,21 @@ export class Deployment {
   }
 
   private async reload(): Promise<Revision> {
-    // Not waited for, as a package may take long to load. Routes and triggers follow with the next snapshot.
+    // Not waited for, as a package may take long to load. Routes and triggers follow with the next revision.
     void this.versions.recheck().then((hasMended) => {
       this.hasMended ||= hasMended
     })
-    if ((await this.database.read(revision)) === this.snapshot.revision && !this.hasMended) return this.snapshot
+    if ((await this.database.read(revisionNumber)) === this.current.number && !this.hasMended) return this.current
     const state = await this.database.read(loadState)
     this.hasMended = false
-    this.snapshot = new Revision(state, this.versions)
-    for (const listener of this.listeners) listener(this.snapshot)
-    return this.snapshot
+    this.current = new Revision(state, this.versions)
+    for (const listener of this.listeners) listener(this.current)
+    return this.current
   }
 }
 
-function* atRevision(expected: number, query: Query<unknown>): Query<'stale' | undefined> {
-  if (!(yield* bumpRevision(expected))) return 'stale'
+function* atRevision(expected: number, query: Query<unknown>): Query<boolean> {
+  if (!(yield* bumpRevision(expected))) return false
   yield* query
-  return undefined
+  return true
 }

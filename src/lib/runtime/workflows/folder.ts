@@ -1,15 +1,10 @@
-import {createHash} from 'node:crypto'
 import type {Query} from '../../store/sql.js'
 import {BatonError} from '../../support/errors.js'
-import {newId} from '../../support/ids.js'
+import {idFrom} from '../../support/ids.js'
 import {isJsonObject} from '../../support/json.js'
 import {findWorkflowFiles, readWorkflowFile, type WorkflowInFile} from '../../workflow/files.js'
 import type {Draft, Publishing, WorkflowLibrary} from './library.js'
 import {WorkflowRefused} from './publishing.js'
-
-export function idFrom(text: string): string {
-  return newId(createHash('sha256').update(text).digest())
-}
 
 /** A workflow without an id gets one from its name, so that importing it again finds the same workflow. */
 export function draftOf({id, definition, raw}: WorkflowInFile, publishing: Publishing): Draft {

@@ -1,10 +1,9 @@
-import {allTags, saveTag, setTags} from '../../store/queries/tags.js'
-import type {Query} from '../../store/sql.js'
-import {newId} from '../../support/ids.js'
+import {idFrom} from '../../support/ids.js'
 import {isJsonObject, type JsonObject} from '../../support/json.js'
 import {parseWorkflow} from '../../workflow/parse.js'
-import {type Arrival, draftOf, idFrom, saveArrivals} from './folder.js'
+import {type Arrival, draftOf, saveArrivals} from './folder.js'
 import type {Publishing, WorkflowLibrary} from './library.js'
+import type {Tags} from './tags.js'
 
 /**
  * Which imported workflows are published afterwards: those that were and are `unchanged`, none, those that their file
@@ -28,10 +27,10 @@ export interface ImportOptions {
 export async function importWorkflows(
   entries: readonly Exported[],
   {publish, replaceStaticData}: ImportOptions,
-  library: WorkflowLibrary,
+  {workflows, tags}: {readonly workflows: WorkflowLibrary; readonly tags: Tags},
 ): Promise<string[]> {
   const namesakes = new Map<string, number>()
-  const tags = new Map<string, string[]>()
+  const tagNames = new Map<string, string[]>()
   const arrivals = entries.map(({file, workflow: raw}): Arrival => {
     const definition = parseWorkflow(raw)
     let id = raw.id ? String(raw.id) : undefined
@@ -44,10 +43,10 @@ export async function importWorkflows(
     const plain = draftOf({id, definition, raw}, publishingOf(raw, publish))
     const staticData = replaceStaticData ? (plain.initialStaticData ?? null) : undefined
     const draft = {...plain, staticData, isArchived: raw.isArchived === true}
-    if (Array.isArray(raw.tags)) tags.set(draft.id, raw.tags.flatMap(tagName))
+    if (Array.isArray(raw.tags)) tagNames.set(draft.id, raw.tags.flatMap(tagName))
     return {file, hasId: true, draft}
   })
-  await saveArrivals(arrivals, library, () => attachTags(tags))
+  await saveArrivals(arrivals, workflows, () => tags.attachByName(tagNames))
   return arrivals.map(({draft}) => draft.id)
 }
 
@@ -61,21 +60,4 @@ function publishingOf({active, isArchived}: JsonObject, publish: ImportPublishin
 function tagName(tag: unknown): string[] {
   const name = isJsonObject(tag) ? tag.name : tag
   return typeof name === 'string' && name ? [name] : []
-}
-
-/** Tags are matched by name, as their ids belong to the instance that they came from. */
-function* attachTags(byWorkflow: ReadonlyMap<string, readonly string[]>): Query<void> {
-  const ids = new Map((yield* allTags()).map(({id, name}) => [name, id]))
-  for (const [workflowId, names] of byWorkflow) {
-    for (const name of names) {
-      if (ids.has(name)) continue
-      const tag = {id: newId(), name, createdAt: Date.now(), updatedAt: Date.now()}
-      ids.set(name, tag.id)
-      yield* saveTag(tag)
-    }
-    yield* setTags(
-      workflowId,
-      names.map((name) => ids.get(name) as string),
-    )
-  }
 }

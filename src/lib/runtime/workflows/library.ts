@@ -1,3 +1,4 @@
+import type {Database} from '../../store/database.js'
 import {endedOfWorkflow, removeExecutions} from '../../store/queries/pruning.js'
 import {
   addVersion,
@@ -10,13 +11,15 @@ import {
   type WorkflowRow,
 } from '../../store/queries/workflows.js'
 import {type Query, stringifyOrNull} from '../../store/sql.js'
-import {BatonError} from '../../support/errors.js'
+import type {Clock} from '../../support/clock.js'
+import {BatonError, found} from '../../support/errors.js'
 import type {Json, JsonObject} from '../../support/json.js'
 import type {WorkflowDefinition} from '../../workflow/definition.js'
 import type {ExecutionControl} from '../execution/control.js'
-import type {Services} from '../services.js'
+import type {EnvironmentParts} from '../execution/node-environment.js'
+import type {Deployment} from './deployment.js'
 import {assertPublishable, calleesOf, startsOnlyByHand} from './publishing.js'
-import {type Version, versionRowOf} from './versions.js'
+import {type Version, type Versions, versionRowOf} from './versions.js'
 
 const DELETE_BATCH = 500
 
@@ -48,24 +51,29 @@ interface Change {
   readonly staticData?: Json
 }
 
+export interface LibraryParts {
+  readonly database: Database
+  readonly deployment: Deployment
+  readonly versions: Versions
+  readonly executions: ExecutionControl
+  readonly environment: EnvironmentParts
+  readonly clock: Clock
+}
+
 /** Stores, publishes and deletes workflows. When a call returns, what it changed holds in every process. */
 export class WorkflowLibrary {
-  constructor(
-    private readonly services: Services,
-    private readonly executions: ExecutionControl,
-  ) {}
+  constructor(private readonly parts: LibraryParts) {}
 
   async find(id: string): Promise<WorkflowRow> {
-    const row = await this.services.database.read(() => findWorkflow(id))
-    if (!row) throw new BatonError('notFound', 'no-workflow', `There is no workflow ${id}.`)
-    return row
+    return found(await this.parts.database.read(() => findWorkflow(id)), 'workflow', id)
   }
 
   /** All the drafts are saved, or none. One that would change nothing is left as it is. */
   save(drafts: readonly Draft[], alongside?: () => Query<unknown>): Promise<void> {
-    const {database, deployment, versions} = this.services
-    return deployment.edit(async (snapshot) => {
-      const rows = drafts.map(({id, definition}) => versionRowOf(id, definition))
+    const {database, deployment, versions} = this.parts
+    return deployment.edit(async (revision) => {
+      const now = this.parts.clock.now()
+      const rows = drafts.map(({id, definition}) => versionRowOf(id, definition, now))
       const compiled = (index: number): Promise<Version> => versions.of(rows[index] as VersionRow)
       const optional = drafts.flatMap(({publishing}, index) => (publishing === 'ifPossible' ? compiled(index) : []))
       const called = new Set((await Promise.all(optional)).flatMap(calleesOf))
@@ -88,24 +96,25 @@ export class WorkflowLibrary {
         const change = changeFor(draft, rows[index] as VersionRow, stored, publishing)
         if (change) changes.push(change)
       }
-      await assertPublishable(published, snapshot, this.services)
+      await assertPublishable(published, revision, this.parts.environment)
       return changes.length > 0 || alongside ? () => apply(changes, alongside?.()) : undefined
     })
   }
 
   /** Publishes the draft, or an earlier version. */
   publish(id: string, versionId?: string): Promise<void> {
-    const {database, deployment, versions} = this.services
-    return deployment.edit(async (snapshot) => {
+    const {database, deployment, versions} = this.parts
+    return deployment.edit(async (revision) => {
       const stored = await this.find(id)
       if (stored.isArchived)
         throw new BatonError('invalid', 'archived', `Workflow ${id} is archived; unarchive it first.`)
       const version = await database.read(() => findVersion(versionId ?? stored.versionId))
       if (version?.workflowId !== id)
         throw new BatonError('notFound', 'no-version', `Workflow ${id} has no version ${versionId}.`)
-      await assertPublishable([await versions.of(version)], snapshot, this.services)
+      await assertPublishable([await versions.of(version)], revision, this.parts.environment)
       if (stored.activeVersionId === version.id) return undefined
-      return () => apply([{version, row: {...stored, activeVersionId: version.id, publishedAt: Date.now()}}])
+      return () =>
+        apply([{version, row: {...stored, activeVersionId: version.id, publishedAt: this.parts.clock.now()}}])
     })
   }
 
@@ -126,21 +135,21 @@ export class WorkflowLibrary {
 
   /** Its unfinished executions are stopped, and all its executions go with it. */
   async delete(id: string): Promise<void> {
-    const {database, deployment} = this.services
+    const {database, deployment} = this.parts
     await deployment.edit(async () => {
       if (!(await this.find(id)).activeVersionId) return () => removeWorkflow(id)
       throw new BatonError('conflict', 'published', `Workflow ${id} is published; unpublish it first.`)
     })
-    await this.executions.stopMany({workflowId: id, statuses: ['new', 'running', 'waiting']})
+    await this.parts.executions.stopMany({workflowId: id, statuses: ['new', 'running', 'waiting']})
     for (;;) {
       const ids = await database.read(() => endedOfWorkflow(id, DELETE_BATCH))
       if (ids.length === 0) return
-      await database.write(() => removeExecutions(ids, Date.now()))
+      await database.write(() => removeExecutions(ids, this.parts.clock.now()))
     }
   }
 
   private amend(id: string, changed: (stored: WorkflowRow) => Partial<WorkflowRow>): Promise<void> {
-    return this.services.deployment.edit(async () => {
+    return this.parts.deployment.edit(async () => {
       const stored = await this.find(id)
       const row = {...stored, ...changed(stored)}
       return () => saveWorkflow(row)
@@ -154,7 +163,7 @@ function changeFor(
   stored: WorkflowRow | undefined,
   publishing: Publishing,
 ): Change | undefined {
-  const now = Date.now()
+  const now = version.createdAt
   const kept = publishing === 'keep' ? (stored?.activeVersionId ?? null) : null
   const activeVersionId = publishing === 'publish' ? version.id : kept
   const details = stringifyOrNull(draft.details) ?? stored?.details ?? '{}'

@@ -1,7 +1,6 @@
 import type {ExecutionSettings} from '../../config/executions.js'
 import type {FinalStatus, Origin} from '../../store/execution-row.js'
 import type {WorkflowSettings} from '../../workflow/definition.js'
-import type {Version} from './versions.js'
 
 // A workflow's own setting overrides the instance's, unless it says DEFAULT.
 
@@ -30,15 +29,3 @@ export function timeoutSeconds(own: WorkflowSettings, instance: ExecutionSetting
   const seconds = own.executionTimeout ?? instance.timeoutSeconds ?? 0
   return seconds > 0 ? Math.min(seconds, instance.maxTimeoutSeconds ?? seconds) : undefined
 }
-
-/** Why one workflow may not start another, if it may not. All of an instance's workflows have the same owner. */
-export function callRefusal(callee: Version, callerId: string, instance: ExecutionSettings): string | undefined {
-  const {name, settings} = callee.definition
-  const policy = settings.callerPolicy ?? instance.callerPolicy
-  const isListed = (): boolean => `${settings.callerIds ?? ''}`.split(',').some((id) => id.trim() === callerId)
-  if (callee.workflowId === callerId || (policy !== 'none' && (policy !== 'workflowsFromAList' || isListed()))) return
-  return `Workflow "${name}" (${callee.workflowId}) cannot be called by this workflow: its caller policy is ${policy}`
-}
-
-/** Lower runs first. */
-export const PRIORITY = {top: 1, normal: 100} as const

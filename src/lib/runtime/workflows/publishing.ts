@@ -1,5 +1,5 @@
 import {BatonError, messageOf} from '../../support/errors.js'
-import type {Services} from '../services.js'
+import type {EnvironmentParts} from '../execution/node-environment.js'
 import {schedulesOf} from '../triggers/schedules.js'
 import {TriggerNode} from '../triggers/trigger-node.js'
 import type {Revision} from './deployment.js'
@@ -18,16 +18,16 @@ export function calleesOf({plan}: Version): string[] {
 /** Refuses versions that are to be published together, unless each can run beside all that stays published. */
 export async function assertPublishable(
   versions: readonly Version[],
-  snapshot: Revision,
-  services: Services,
+  revision: Revision,
+  environment: EnvironmentParts,
 ): Promise<void> {
   if (versions.length === 0) return
   const ids = new Set(versions.map(({workflowId}) => workflowId))
-  const staying = (await snapshot.publishedVersions()).filter(({workflowId}) => !ids.has(workflowId))
+  const staying = (await revision.publishedVersions()).filter(({workflowId}) => !ids.has(workflowId))
   const taken = new Map(staying.flatMap(routesOf).map((route) => [signatureOf(route.endpoint), route]))
   for (const version of versions) {
-    await assertReady(version, services)
-    const callee = calleesOf(version).find((id) => !ids.has(id) && !snapshot.published.has(id))
+    await assertReady(version, environment)
+    const callee = calleesOf(version).find((id) => !ids.has(id) && !revision.published.has(id))
     if (callee) throw refusal(version, 'unpublished-callee', `it calls workflow ${callee}, which is not published`)
     for (const route of routesOf(version)) {
       const signature = signatureOf(route.endpoint)
@@ -42,17 +42,17 @@ export async function assertPublishable(
   }
 }
 
-async function assertReady(version: Version, services: Services): Promise<void> {
+async function assertReady(version: Version, environment: EnvironmentParts): Promise<void> {
   const ticksOf = async ({planned, trigger}: PlannedTrigger<'poll'>): Promise<unknown> => {
-    const idle = new TriggerNode(planned, version, services)
-    return trigger.ticks(planned.node, await idle.parameters(), idle.timezone)
+    const node = new TriggerNode(planned, version, environment)
+    return trigger.ticks(planned.node, await node.parameters(), node.timezone)
   }
   const [problem] = version.problems
   if (problem) throw refusal(version, problem.code, problem.message)
   if (startsOnlyByHand(version)) throw refusal(version, 'no-trigger', 'it has no trigger but a manual one')
   const [issue] = version.triggers.flatMap(({planned}) => version.plan.issuesFrom(planned.node.name))
   if (issue) throw refusal(version, 'unfinished-node', `node "${issue.node.name}" is not ready: ${issue.message}`)
-  await Promise.all([schedulesOf(version, services), ...version.triggersOf('poll').map(ticksOf)]).catch((error) => {
+  await Promise.all([schedulesOf(version, environment), ...version.triggersOf('poll').map(ticksOf)]).catch((error) => {
     throw refusal(version, 'wrong-schedule', messageOf(error))
   })
 }

@@ -4,6 +4,7 @@ import {type PlannedNode, planWorkflow, type WorkflowPlan} from '../../engine/pl
 import type {Trigger} from '../../engine/trigger.js'
 import type {Database} from '../../store/database.js'
 import {findVersion, type VersionRow} from '../../store/queries/workflows.js'
+import type {Clock} from '../../support/clock.js'
 import {BatonError} from '../../support/errors.js'
 import {checkWorkflow} from '../../workflow/check.js'
 import type {Problem, WorkflowDefinition} from '../../workflow/definition.js'
@@ -53,11 +54,11 @@ export class Version {
 }
 
 /** A version is named by its content, so saving the same workflow again makes no new one. */
-export function versionRowOf(workflowId: string, workflow: WorkflowDefinition): VersionRow {
+export function versionRowOf(workflowId: string, workflow: WorkflowDefinition, createdAt: number): VersionRow {
   const definition = JSON.stringify(workflow)
   const digest = createHash('sha256').update(`${workflowId}\n${definition}`).digest('hex')
   const id = digest.replace(/^(.{8})(.{4}).(.{3}).(.{3})(.{12}).*/, '$1-$2-8$3-8$4-$5')
-  return {id, workflowId, createdAt: Date.now(), definition}
+  return {id, workflowId, createdAt, definition}
 }
 
 /** Compiles each version once, unless it has problems: those may be a package's that failed to load just then. */
@@ -70,6 +71,7 @@ export class Versions {
   constructor(
     private readonly database: Database,
     private readonly catalogue: NodeCatalogue,
+    private readonly clock: Clock,
   ) {}
 
   get(id: string): Promise<Version> {
@@ -89,7 +91,7 @@ export class Versions {
 
   /** Compiles the published versions that have problems again, now and then. Says whether any has lost them. */
   async recheck(): Promise<boolean> {
-    if (this.flawed.size === 0 || performance.now() < this.recheckAt) return false
+    if (this.flawed.size === 0 || this.clock.monotonic() < this.recheckAt) return false
     this.recheckAt = Number.POSITIVE_INFINITY
     let hasMended = false
     for (const {id, workflowId, definition} of [...this.flawed.values()]) {
@@ -99,7 +101,7 @@ export class Versions {
       this.remember(id, Promise.resolve(version))
       hasMended = true
     }
-    this.recheckAt = performance.now() + RECHECK_MS
+    this.recheckAt = this.clock.monotonic() + RECHECK_MS
     return hasMended
   }
 

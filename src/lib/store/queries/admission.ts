@@ -46,14 +46,23 @@ export interface NewExecution {
   readonly staticData?: StaticChange
 }
 
-export type Admitted = {readonly id: string; readonly isRepeat: boolean} | 'stale'
+export interface Admitted {
+  readonly id: string
+  /** Its key had been taken, and this is the execution that took it. */
+  readonly isRepeat: boolean
+}
 
-export function* admit(execution: NewExecution): Query<Admitted> {
+export function queuedAs(executionId: string, {workflowId, mode, priority}: Omit<NewExecution, 'save'>): Queued {
+  return {executionId, workflowId, mode, priority, epoch: 0}
+}
+
+/** Gives nothing, and stores nothing, if the execution's revision has passed. */
+export function* admit(execution: NewExecution): Query<Admitted | undefined> {
   const {workflowId, key, save} = execution
   const earlier = key && (yield* findByKey(workflowId, key.name))
   if (earlier) return {id: earlier, isRepeat: true}
   const number = yield* insertRow(execution)
-  if (number === undefined) return 'stale'
+  if (number === undefined) return undefined
   const id = `${number}`
   if (key && !(yield* takeKey(workflowId, key, id))) {
     yield* change('DELETE FROM baton_execution WHERE id = ?', id)
@@ -68,7 +77,7 @@ export function* admit(execution: NewExecution): Query<Admitted> {
  * Admits an awaited child while its parent's claim holds, so that whoever ends the parent finds the child too. The write
  * may wait out an outage: a key would cost every call two more rows, so a repeat looks for the row of an unheard commit.
  */
-export function admittingChild(child: NewExecution, parent: Claim): () => Query<Admitted | 'orphan'> {
+export function admittingChild(child: NewExecution, parent: Claim): () => Query<Admitted | 'orphan' | undefined> {
   let isRepeat = false
   return function* () {
     const sql = `SELECT 1 FROM baton_execution WHERE id = ? AND status = 'running' AND epoch = ? FOR UPDATE`

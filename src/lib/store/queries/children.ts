@@ -1,34 +1,7 @@
-import type {ChildResult} from '../../engine/host.js'
 import type {RunError} from '../../workflow/items.js'
 import {type CallerAddress, IS_LIVE, type Queued} from '../execution-row.js'
-import {fileIdsIn} from '../file-ids.js'
-import {change, parseOrUndefined, type Query, row, rows} from '../sql.js'
+import {parseOrUndefined, type Query, row, rows} from '../sql.js'
 import {wake} from './admission.js'
-import {noteUses} from './files.js'
-
-/** Keeps a child's result for a parent that has not ended. `result` is the JSON of a `ChildResult`. */
-export function* storeResult(parentId: string, key: string, result: string): Query<void> {
-  const isStored = yield* change(
-    `INSERT INTO baton_child_result (parent_id, key, result)
-     SELECT id, ?, ? FROM baton_execution WHERE id = ? AND ${IS_LIVE}
-     ON CONFLICT (parent_id, key) DO UPDATE SET result = excluded.result`,
-    key,
-    result,
-    parentId,
-  )
-  if (isStored) yield* noteUses(parentId, fileIdsIn(result))
-}
-
-/** The stored results whose keys start with `prefix`, by key. */
-export function* resultsOf(parentId: string, prefix: string): Query<Map<string, ChildResult>> {
-  const stored = yield* rows<{key: string; result: string}>(
-    'SELECT key, result FROM baton_child_result WHERE parent_id = ? AND substr(key, 1, length(?)) = ?',
-    parentId,
-    prefix,
-    prefix,
-  )
-  return new Map(stored.map(({key, result}) => [key, JSON.parse(result)]))
-}
 
 /**
  * Both a parent that pauses and a child that ends call this, and each locks the parent's row before it looks at the
@@ -50,11 +23,10 @@ export interface Canceled {
   readonly caller?: CallerAddress
 }
 
-/** Cancels all that an ended execution was awaiting, at any depth, and drops the results kept for it. */
+/** Cancels all that an ended execution was awaiting, at any depth. */
 export function* cancelDescendants(id: string, at: number, error: RunError): Query<Canceled[]> {
   const canceled: Canceled[] = []
   for (let parents = [Number(id)]; parents.length; ) {
-    yield* change('DELETE FROM baton_child_result WHERE parent_id IN (...?)', parents)
     const children = yield* rows<{id: number; owner: string | null; caller: string | null}>(
       `UPDATE baton_execution SET status = 'canceled', stopped_at = ?, wait_for = NULL, wait_till = NULL, error = ?
        WHERE parent_id IN (...?) AND relation = 'awaited' AND ${IS_LIVE} RETURNING id, owner, caller`,

@@ -2,13 +2,13 @@ import type {RunError} from '../../workflow/items.js'
 import type {FinalStatus, Queued, Status} from '../execution-row.js'
 import type {Save} from '../run-codec.js'
 import {change, type Query, stringifyOrNull} from '../sql.js'
-import {admit, type NewExecution} from './admission.js'
-import {type Canceled, cancelDescendants, storeResult, wakeIfChildrenEnded} from './children.js'
-import {saveRest} from './progress.js'
+import {admit, type NewExecution, queuedAs} from './admission.js'
+import {type Canceled, cancelDescendants, wakeIfChildrenEnded} from './children.js'
+import {saveChildResult} from './effects.js'
+import {type Alongside, saveAlongside, saveRest} from './progress.js'
 import {removeExecutions} from './pruning.js'
-import {mergeStaticData, type StaticChange} from './static-data.js'
 
-export interface Ending {
+export interface Ending extends Alongside {
   readonly id: string
   readonly from: Status
   readonly epoch: number
@@ -19,14 +19,14 @@ export interface Ending {
   readonly error?: RunError
   /** The save settings say not to keep it. */
   readonly discard: boolean
-  readonly staticData?: StaticChange
   readonly errorRun?: NewExecution
   /** For an awaited child whose parent cannot simply be handed the result: the JSON of its `ChildResult`. */
-  readonly toParent?: {readonly id: string; readonly key: string; readonly result: string; readonly wake: boolean}
+  readonly toParent?: {readonly id: string; readonly place: string; readonly result: string; readonly wake: boolean}
   readonly mayHaveChildren: boolean
   readonly retryOf?: string
 }
 
+/** Who has to be told once an ending is committed. */
 export interface FollowUps {
   /** The error run and the woken parent, which now need jobs. */
   readonly queued: Queued[]
@@ -55,19 +55,14 @@ export function* end(ending: Ending): Query<FollowUps | undefined> {
   if (!hasEnded) return undefined
   const queued: Queued[] = []
   if (save?.fileIds.length) yield* saveRest(id, save)
-  if (ending.staticData) yield* mergeStaticData(ending.staticData)
+  yield* saveAlongside(id, ending)
   if (ending.retryOf && ending.status === 'success') {
     yield* change('UPDATE baton_execution SET retry_success_id = ? WHERE id = ?', id, ending.retryOf)
   }
-  if (errorRun) {
-    const {workflowId, mode, priority} = errorRun
-    const admission = yield* admit(errorRun)
-    if (admission !== 'stale' && !errorRun.hasFailed) {
-      queued.push({executionId: admission.id, workflowId, mode, priority, epoch: 0})
-    }
-  }
+  const admitted = errorRun && (yield* admit(errorRun))
+  if (admitted && !errorRun.hasFailed) queued.push(queuedAs(admitted.id, errorRun))
   if (toParent) {
-    yield* storeResult(toParent.id, toParent.key, toParent.result)
+    yield* saveChildResult(toParent.id, toParent.place, toParent.result)
     const woken = toParent.wake && (yield* wakeIfChildrenEnded(toParent.id))
     if (woken) queued.push(woken)
   }

@@ -31,7 +31,7 @@ export function runningRows(ownerId: string): Query<ExecutionRow[]> {
   )
 }
 
-export function claims(ownerId: string): Query<{id: string; epoch: number}[]> {
+export function claimsOf(ownerId: string): Query<{id: string; epoch: number}[]> {
   return rows(
     `SELECT CAST(id AS TEXT) AS id, epoch FROM baton_execution WHERE status = 'running' AND ${NOT_SUCCESS} AND owner = ?`,
     ownerId,

@@ -4,20 +4,31 @@ import {fileIdsIn} from '../file-ids.js'
 import type {Save} from '../run-codec.js'
 import {change, type Query, row} from '../sql.js'
 import {wakeIfChildrenEnded} from './children.js'
+import {type EffectChanges, saveEffects} from './effects.js'
 import {noteUses} from './files.js'
 import {mergeStaticData, replaceStaticData, type StaticChange} from './static-data.js'
 
+/** What is committed with a save of the run object, whether the execution goes on, pauses or ends. */
 export interface Alongside {
-  /** Marks a Wait that sleeps in place. */
-  readonly sleepsTill?: number
   readonly staticData?: StaticChange
+  readonly effects?: EffectChanges
+}
+
+export function* saveAlongside(id: string, {staticData, effects}: Alongside): Query<void> {
+  if (staticData) yield* mergeStaticData(staticData)
+  if (effects) yield* saveEffects(id, effects)
 }
 
 /**
  * Saves progress, and says whether the claim still holds. An execution that somebody else has stopped still gets the
- * node runs that its owner had not saved.
+ * node runs that its owner had not saved. `sleepsTill` marks a Wait that sleeps in place.
  */
-export function* checkpoint({id, epoch}: Claim, save: Save, {sleepsTill, staticData}: Alongside = {}): Query<boolean> {
+export function* checkpoint(
+  {id, epoch}: Claim,
+  save: Save,
+  alongside: Alongside = {},
+  sleepsTill?: number,
+): Query<boolean> {
   const saved = yield* row<{status: string}>(
     `UPDATE baton_execution
      SET state = ?, segments = ?, wait_till = CASE status WHEN 'running' THEN CAST(? AS BIGINT) END, wake = NULL
@@ -29,7 +40,7 @@ export function* checkpoint({id, epoch}: Claim, save: Save, {sleepsTill, staticD
     epoch,
   )
   if (saved) yield* saveRest(id, save)
-  if (saved && staticData) yield* mergeStaticData(staticData)
+  if (saved) yield* saveAlongside(id, alongside)
   return saved?.status === 'running'
 }
 
@@ -40,7 +51,7 @@ export function* checkpoint({id, epoch}: Claim, save: Save, {sleepsTill, staticD
 export function committingNode(
   claim: Claim,
   save: Save,
-  staticData: StaticChange,
+  {staticData, effects}: Alongside & {readonly staticData: StaticChange},
   result: Wake,
 ): () => Query<boolean | 'conflict'> {
   const wake = JSON.stringify(result)
@@ -50,7 +61,7 @@ export function committingNode(
     const sql = `SELECT 1 FROM baton_execution WHERE id = ? AND status = 'running' AND epoch = ? AND wake = ? AND state = ?`
     if (isRepeat && (yield* row(sql, claim.id, claim.epoch, wake, save.state))) return true
     isRepeat = true
-    if (!(yield* checkpoint(claim, save))) return false
+    if (!(yield* checkpoint(claim, save, {effects}))) return false
     if (!(yield* replaceStaticData(staticData))) return 'conflict'
     yield* change('UPDATE baton_execution SET wake = ? WHERE id = ?', wake, claim.id)
     yield* noteUses(claim.id, fileIdsIn(wake))
@@ -58,12 +69,11 @@ export function committingNode(
   }
 }
 
-export interface Pausing extends Claim {
+export interface Pausing extends Claim, Alongside {
   readonly pause: Pause
   readonly at: number
   readonly spentMs: number
   readonly save: Save
-  readonly staticData?: StaticChange
 }
 
 /** Makes a running row `waiting`. If it waits for children that have all ended meanwhile, it is woken again at once. */
@@ -86,7 +96,7 @@ export function* pause(pausing: Pausing): Query<{woken?: Queued} | undefined> {
   )
   if (!isHeld) return undefined
   yield* saveRest(id, save)
-  if (pausing.staticData) yield* mergeStaticData(pausing.staticData)
+  yield* saveAlongside(id, pausing)
   return {woken: pause.for === 'children' ? yield* wakeIfChildrenEnded(id) : undefined}
 }
 

@@ -1,7 +1,7 @@
 import {BatonError} from '../../support/errors.js'
 import {IS_LIVE} from '../execution-row.js'
 import {type Query, row} from '../sql.js'
-import {admit, type NewExecution} from './admission.js'
+import {type Admitted, admit, type NewExecution} from './admission.js'
 
 const FIRST_ATTEMPT = `
   WITH RECURSIVE earlier (id, parent_id, relation) AS (
@@ -37,5 +37,5 @@ export function* admitRetry(id: string, retry: NewExecution): Query<string> {
       : `is being continued as ${rival.id}`
     throw new BatonError('conflict', 'already-retried', `Execution ${id} ${news}.`)
   }
-  return ((yield* admit(retry)) as {id: string}).id
+  return ((yield* admit(retry)) as Admitted).id
 }

@@ -10,7 +10,7 @@ export interface SharedState {
   readonly variables: readonly {readonly key: string; readonly value: string}[]
 }
 
-export function* revision(): Query<number> {
+export function* revisionNumber(): Query<number> {
   return (yield* row<{revision: number}>('SELECT revision FROM baton_state'))?.revision ?? 0
 }
 
@@ -47,4 +47,9 @@ export function* keyCheck(): Query<string | undefined> {
 export function* offerKeyCheck(value: string): Query<string> {
   yield* change('UPDATE baton_state SET key_check = ? WHERE key_check IS NULL', value)
   return (yield* keyCheck()) as string
+}
+
+/** Puts a change in single file with the others, though no process keeps what it changes in memory. */
+export function* lockState(): Query<void> {
+  yield* row('SELECT 1 FROM baton_state FOR UPDATE')
 }

@@ -7,7 +7,7 @@ import type {Credential} from '../credentials.js'
 import type {NodeCall} from '../node-call.js'
 import {type Attempt, refusedWith} from './attempt.js'
 import {type OAuth2Options, withOAuth2} from './oauth2.js'
-import {AxiosError, type Generation, helperRequestOf, send} from './send.js'
+import {AxiosError, type Generation, helperRequestOf, sendLogin} from './send.js'
 
 /** Stored beside a session, to say whose it is. */
 const SIGNED_IN_AS = 'signedInAs'
@@ -44,7 +44,7 @@ export async function withCredential<T>(
     )
   }
 
-  const helpers = {httpRequest: (given: RequestOptions) => send(call, 'current', given)}
+  const helpers = {httpRequest: (given: RequestOptions) => sendLogin(call, given)}
   const sessionOf = (fields: JsonObject): unknown =>
     fields[SIGNED_IN_AS] && fields[SIGNED_IN_AS] !== loginDigest(credential, fields) ? undefined : fields[session]
   // Of all who find the same session expired, one signs in and the rest use what it got.

@@ -2,6 +2,7 @@ import type {Readable} from 'node:stream'
 import {buffer} from 'node:stream/consumers'
 import {sendCall} from '../../../outbound/call.js'
 import {type HttpResponse, readBytes, readText} from '../../../outbound/client.js'
+import {requestEffect} from '../../../outbound/effect.js'
 import {NodeApiError} from '../../../outbound/errors.js'
 import {StoredFile} from '../../../outbound/helper-bodies.js'
 import {fromLegacyOptions, fromOptions, type HelperRequest} from '../../../outbound/helper-options.js'
@@ -36,17 +37,38 @@ export async function helperRequestOf(
   return generation === 'legacy' ? fromLegacyOptions(options) : fromOptions(options)
 }
 
-/** Sends a node's request with baton's one HTTP client. */
+/** Sends a node's request with baton's one HTTP client, as an effect. */
 export async function send(call: NodeCall, generation: Generation, given: RequestOptions): Promise<unknown> {
   const request = await helperRequestOf(call, generation, given)
+  const effect = requestEffect(request.call.method, request.call.url)
+  const work = (): Promise<unknown> => exchange(call, generation, given, request)
+  if (request.format !== 'bytes' && !wantsStream(given)) return call.perform(effect, work)
+  await call.parent.call('beginEffect', effect)
+  return work()
+}
+
+/** A login is made only when its token has expired, so it takes no place among the effects, and its answer is a secret. */
+export async function sendLogin(call: NodeCall, given: RequestOptions): Promise<unknown> {
+  return exchange(call, 'current', given, await helperRequestOf(call, 'current', given))
+}
+
+function wantsStream({useStream, encoding}: RequestOptions): boolean {
+  return Boolean(useStream) || encoding === 'stream'
+}
+
+async function exchange(
+  call: NodeCall,
+  generation: Generation,
+  given: RequestOptions,
+  request: HelperRequest,
+): Promise<unknown> {
   const {signal, loader, resources, files} = call
   const stop = given.abortSignal instanceof AbortSignal ? AbortSignal.any([signal, given.abortSignal]) : signal
-  await call.checkpoint()
   try {
     const response = await sendCall(request.call, {settings: loader.settings, resources, files, signal: stop})
     const {status, statusText, headers} = response
     if (status >= 300 && !request.tolerates(status)) throw await refusal(response, request, generation)
-    if (!given.useStream && given.encoding !== 'stream') return await resultOf(response, request)
+    if (!wantsStream(given)) return await resultOf(response, request)
     // `prepareBinaryData` takes a file's type from these, as in n8n only for the older helper.
     const body = generation === 'legacy' ? Object.assign(response.body, {headers}) : response.body
     return request.fullResponse ? {body, headers, statusCode: status, statusMessage: statusText} : body

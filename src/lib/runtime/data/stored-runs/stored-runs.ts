@@ -18,7 +18,7 @@ const MAX_IN_PROCESS_BYTES = 2 * 2 ** 20
 /** With this exit code, the last line of a reader's stderr is a `Refused`. */
 export const REFUSED = 3
 
-export interface ReaderBrief {
+export interface ReaderRequest {
   readonly database: DatabaseSettings
   readonly task: Task
 }
@@ -90,19 +90,19 @@ export class StoredRuns {
   }
 }
 
-async function* outputOfReader(brief: ReaderBrief): AsyncGenerator<string> {
+async function* outputOfReader(request: ReaderRequest): AsyncGenerator<string> {
   const entry = createRequire(import.meta.url).resolve('#dist/lib/runtime/data/stored-runs/reader.js')
   const reader = spawn(process.execPath, [entry])
   const ended = Promise.all([once(reader, 'close'), text(reader.stderr)])
   // Whatever goes wrong shows in how the reader ends.
   ended.catch(() => {})
-  reader.stdin.on('error', () => {}).end(JSON.stringify(brief))
+  reader.stdin.on('error', () => {}).end(JSON.stringify(request))
   try {
     yield* reader.stdout.setEncoding('utf8')
     const [[code, signal], errors] = await ended
     if (code === 0) return
     if (code === REFUSED) throw new BatonError(...(JSON.parse(errors.split('\n').at(-1) ?? '') as Refused))
-    const message = `Execution ${brief.task.id} could not be read: its reader ended with ${signal ?? `code ${code}`}.`
+    const message = `Execution ${request.task.id} could not be read: its reader ended with ${signal ?? `code ${code}`}.`
     throw new BatonError('failed', 'unreadable-execution', message, {cause: errors})
   } finally {
     reader.kill()

@@ -19,6 +19,8 @@ export const RESULT_DEPTH = 10
 /** What a node sees of the waiting execution that it may resume. */
 export interface Earlier {
   readonly executionId: string
+  /** The node at which it waits. */
+  readonly node?: string
   readonly runData: RunData
   readonly inputs: readonly (readonly Item[] | null)[]
   readonly source: readonly (Source | null)[]
@@ -26,11 +28,11 @@ export interface Earlier {
   seenBy?(fields: JsonObject): Promise<Earlier>
 }
 
-/** The parts of a waiting execution whose items some expressions read. */
-interface Sight {
-  readonly nodes: readonly string[] | 'all'
-  /** Otherwise only its first item is read. */
-  readonly wholeInput: boolean
+/** The parts of a waiting execution whose items one node's expressions read. */
+export interface Sight {
+  readonly node: string
+  /** Without `wholeInput`, only the input's first item is read. */
+  readonly reads?: {readonly nodes: readonly string[] | 'all'; readonly wholeInput: boolean}
 }
 
 export interface Outline {
@@ -55,9 +57,13 @@ export const TASKS = {
   /** The node that is running or waiting, or that failed. */
   position: ({run}: Loaded): {node?: string} => ({node: run.executionData.nodeExecutionStack[0]?.node}),
 
-  /** What the waiting node's expressions see. Of the items that they do not read, only the lineage is kept. */
-  earlier({row, run}: Loaded, {nodes, wholeInput}: Sight): Earlier {
+  /** Which node waits, and what its sight takes in. Of the items that it does not read, only the lineage is kept. */
+  earlier({row, run}: Loaded, sights: readonly Sight[]): Earlier {
     const entry = run.executionData.nodeExecutionStack[0]
+    const waiting = {executionId: row.id, node: entry?.node}
+    const reads = sights.find(({node}) => node === entry?.node)?.reads
+    if (!reads) return {...waiting, runData: {}, inputs: [[{json: {}}]], source: []}
+    const {nodes, wholeInput} = reads
     const runs = Object.entries(run.resultData.runData).map(([name, each]) => [
       name,
       nodes === 'all' || nodes.includes(name) ? each : each.map(withoutData),
@@ -66,7 +72,7 @@ export const TASKS = {
       (items) => items?.map((item, index) => (wholeInput || index === 0 ? item : bare(item))) ?? null,
     )
     const source = entry?.source?.main ?? []
-    return {executionId: row.id, runData: Object.fromEntries(runs), inputs, source}
+    return {...waiting, runData: Object.fromEntries(runs), inputs, source}
   },
 
   outline: ({row: {id, status}, run}: Loaded): Outline => ({

@@ -1,0 +1,83 @@
+import type {Scope} from '../expressions/scope.js'
+import type {ChildRequest, ChildResult, Effect, EffectLog, Place} from './host.js'
+
+/** The calls that one item has made. */
+interface Calls {
+  made: number
+  underWay: number
+  /** False once calls have overlapped or one has failed, as the next run may then make others, or in another order. */
+  willRecur: boolean
+}
+
+const DETACHED_CHILD: Effect = {label: 'Starting a sub-workflow', isRepeatable: false}
+
+export function nodeRunName({node, runIndex}: Pick<Scope, 'node' | 'runIndex'>): string {
+  return `${node.name}:${runIndex}:`
+}
+
+export function nodeRunOf(place: string): string {
+  return place.slice(0, place.lastIndexOf(':') + 1)
+}
+
+/** How one try of a node reaches the outside world. It gives each call its place: node, run, item and call. */
+export class NodeEffects {
+  private byItem: Map<number, Calls> | undefined
+
+  constructor(
+    private readonly scope: Scope,
+    private readonly log: EffectLog,
+  ) {}
+
+  /**
+   * Makes one call for an item, unless an earlier turn of the execution has finished it. `work` must give plain JSON
+   * that nobody changes afterwards, and throw if the call failed.
+   */
+  async perform<T>(itemIndex: number, effect: Effect, work: () => Promise<T>): Promise<T> {
+    const [calls, place] = [this.callsOf(itemIndex), this.nextPlace(itemIndex)]
+    if (calls.underWay > 0) calls.willRecur = false
+    const saved = calls.willRecur && this.log.takeSaved(place)
+    if (saved) return saved.value as T
+    calls.underWay++
+    try {
+      await this.log.begin(place, this.judged(effect))
+      const value = await work()
+      // A result under a place that another call may take next time would be given to the wrong one.
+      if (calls.willRecur) this.log.finish(place, this.judged(effect), value)
+      return value
+    } catch (error) {
+      calls.willRecur = false
+      throw error
+    } finally {
+      calls.underWay--
+    }
+  }
+
+  /** Await it before a call whose result cannot be saved. That call stays in doubt until the node has finished. */
+  begin(itemIndex: number, effect: Effect): Promise<void> {
+    return this.log.begin(this.nextPlace(itemIndex), this.judged(effect))
+  }
+
+  /** Runs a sub-workflow for an item, unless an earlier turn of the execution has its result. */
+  async runChild(itemIndex: number, request: ChildRequest): Promise<ChildResult> {
+    if (!request.awaited) return this.perform(itemIndex, DETACHED_CHILD, () => this.log.startChild(request))
+    const place = this.nextPlace(itemIndex)
+    return (this.log.takeSaved(place)?.value as ChildResult | undefined) ?? this.log.startChild(request, place)
+  }
+
+  /** An author who sets Retry On Fail has said that the node's calls may be made twice. */
+  private judged(effect: Effect): Effect {
+    return this.scope.node.retryOnFail ? {...effect, isRepeatable: true} : effect
+  }
+
+  private nextPlace(itemIndex: number): Place {
+    const [nodeRun, call] = [nodeRunName(this.scope), this.callsOf(itemIndex).made++]
+    return {nodeRun, name: call === 0 ? `${nodeRun}${itemIndex}` : `${nodeRun}${itemIndex}#${call}`}
+  }
+
+  private callsOf(itemIndex: number): Calls {
+    this.byItem ??= new Map()
+    const calls = this.byItem.get(itemIndex) ?? {made: 0, underWay: 0, willRecur: true}
+    this.byItem.set(itemIndex, calls)
+    return calls
+  }
+}

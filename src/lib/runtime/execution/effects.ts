@@ -1,0 +1,135 @@
+import {nodeRunName, nodeRunOf} from '../../engine/effects.js'
+import type {ChildRequest, ChildResult, Effect, EffectLog, Place} from '../../engine/host.js'
+import type {Scope} from '../../expressions/scope.js'
+import type {Database} from '../../store/database.js'
+import {patiently} from '../../store/patience.js'
+import {type EffectRow, effectsOf} from '../../store/queries/effects.js'
+import {stringifyOrNull} from '../../store/sql.js'
+import {escapeControls} from '../../support/log.js'
+import type {Assignment} from '../admission/launch.js'
+import type {Secrets} from '../credentials/secrets.js'
+import type {NodeStaticData} from './node-static-data.js'
+import type {Progress} from './progress.js'
+import {type Stop, stopped} from './stop.js'
+
+const MAX_LABEL_LENGTH = 200
+
+export interface EffectParts {
+  readonly assignment: Pick<Assignment, 'id'>
+  readonly database: Database
+  readonly progress: Progress
+  readonly stop: Stop
+  readonly staticData: NodeStaticData
+  readonly secrets: Secrets
+  /** Of the parent that awaits this execution in this process. */
+  readonly parent: Effects | undefined
+  startChild(request: ChildRequest, place: string | undefined): Promise<ChildResult>
+}
+
+/** One execution's calls to the outside world: each is committed as begun, and its result kept until its node is done. */
+export class Effects implements EffectLog {
+  /** The node runs that may have rows, and have not finished. */
+  private open: Set<string> | undefined
+  /** What earlier turns of the execution left, by place. */
+  private saved: Map<string, EffectRow> | undefined
+  private hasCalledOut = false
+  private isClosed = false
+
+  constructor(private readonly parts: EffectParts) {}
+
+  /** For an execution that has run before. */
+  async load(): Promise<void> {
+    const {assignment, database} = this.parts
+    const rows = await patiently(() => database.read(() => effectsOf(assignment.id)))
+    this.saved = new Map(rows.map((row) => [row.place, row]))
+    for (const {place} of rows) this.keepOpen(nodeRunOf(place))
+  }
+
+  takeSaved({name}: Place): {value: unknown} | undefined {
+    const row = this.saved?.get(name)
+    this.saved?.delete(name)
+    if (!row?.result) return undefined
+    return row.kind === 'child' ? {value: JSON.parse(row.result)} : JSON.parse(row.result)
+  }
+
+  async begin(place: Place, effect: Effect): Promise<void> {
+    if (this.isClosed || this.parts.stop.reason) throw stopped()
+    this.keepOpen(place.nodeRun)
+    this.note(place, effect, undefined)
+    await this.commitBefore(this.parts.progress.saveSoon())
+  }
+
+  finish(place: Place, effect: Effect, value: unknown): void {
+    // Code may have ended without awaiting its call.
+    if (!this.open?.has(place.nodeRun)) return
+    this.note(place, effect, {value})
+    // By then the next effect's start, or the node's run, has usually taken it along.
+    setImmediate(() => this.open?.has(place.nodeRun) && void this.parts.progress.saveSoon())
+  }
+
+  async startChild(request: ChildRequest, place?: Place): Promise<ChildResult> {
+    const {progress} = this.parts
+    if (place && request.isOneOfMany) {
+      this.keepOpen(place.nodeRun)
+      // Its result will be saved, and means something only beside the input that it came from.
+      if (progress.isUnsaved) await progress.save()
+    }
+    return this.parts.startChild(request, place?.name)
+  }
+
+  async forget(nodeRun: string): Promise<void> {
+    if (this.drop(nodeRun)) await this.parts.progress.save()
+  }
+
+  /** If the process is lost meanwhile, the execution wakes elsewhere at this time. */
+  beforeSleep(till: number): Promise<void> {
+    return this.commitBefore(this.parts.progress.save(till))
+  }
+
+  /** Says whether the node has reached the outside world, so that its run must be saved before the next one starts. */
+  nodeFinished(scope: Scope, isDone: boolean): boolean {
+    const {hasCalledOut} = this
+    if (isDone && this.open?.size) this.drop(nodeRunName(scope))
+    this.hasCalledOut = false
+    return hasCalledOut
+  }
+
+  /** Call it when the execution has left the loop. What is noted by then goes with its last save. */
+  close(): void {
+    this.isClosed = true
+    this.open = undefined
+  }
+
+  /** The ancestors that await this execution are saved with it, so that after a crash they all show where they stood. */
+  private async commitBefore(ownSave: Promise<void>): Promise<void> {
+    const saves = [ownSave]
+    for (let each: Effects | undefined = this; each; each = each.parts.parent) {
+      each.hasCalledOut = true
+      each.parts.staticData.noteCallOut()
+      if (each !== this && each.parts.progress.isUnsaved) saves.push(each.parts.progress.save())
+    }
+    await Promise.all(saves)
+    this.parts.stop.throwIfRequested()
+  }
+
+  private note({name}: Place, {label, isRepeatable}: Effect, result: {value: unknown} | undefined): void {
+    this.parts.progress.noteEffect(name, () => ({
+      place: name,
+      kind: isRepeatable ? 'repeatable' : 'unrepeatable',
+      label: escapeControls(this.parts.secrets.mask(label).slice(0, MAX_LABEL_LENGTH)),
+      result: stringifyOrNull(result),
+    }))
+  }
+
+  private keepOpen(nodeRun: string): void {
+    this.open ??= new Set()
+    this.open.add(nodeRun)
+  }
+
+  private drop(nodeRun: string): boolean {
+    if (!this.open?.delete(nodeRun)) return false
+    this.parts.progress.dropEffects(nodeRun)
+    for (const place of this.saved?.keys() ?? []) if (nodeRunOf(place) === nodeRun) this.saved?.delete(place)
+    return true
+  }
+}
