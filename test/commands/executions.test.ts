@@ -20,7 +20,7 @@ describe('enqueue', () => {
     const outputs = await Promise.all([
       ok(['enqueue', double, '--wait', '--input', '[{"n":1},{"n":2}]']),
       ok(['enqueue', 'Double it', '--wait', '--input', `@${file('in.json', asSaved([{n: 1}, {n: 2}]))}`]),
-      ok(['enqueue', 'double IT', '--wait', '--input', '-'], {stdin: asSaved([{n: 1}, {n: 2}])}),
+      ok(['enqueue', 'double IT', '--wait', '--input', '-'], {stdin: asSaved([{n: 1}, {n: 2}]), ownProcess: true}),
     ])
     for (const output of outputs) expect(JSON.parse(output)).toEqual([{twice: 2}, {twice: 4}])
   })
@@ -71,7 +71,7 @@ describe('enqueue', () => {
   test('--each starts nothing from a file with a bad line, and stops a pipe at it', async () => {
     const text = '{"n":1}\n\n{"n":2\n{"n":3}\n'
     await refuses(['enqueue', double, '--each', '--input', `@${file('broken.jsonl', text)}`], 2, 'broken.jsonl, line 3')
-    expect(await instance.command(['enqueue', double, '--each', '--wait'], {stdin: text})).toEqual({
+    expect(await instance.command(['enqueue', double, '--each', '--wait'], {stdin: text, ownProcess: true})).toEqual({
       code: 2,
       stdout: '[{"twice":2}]\n',
       stderr: expect.stringMatching(/line 3: .* 1 execution has been started/),

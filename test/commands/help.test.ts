@@ -1,6 +1,6 @@
 import {join} from 'node:path'
 import {fileURLToPath, pathToFileURL} from 'node:url'
-import {Config} from '@oclif/core'
+import {Config, settings} from '@oclif/core'
 import {afterAll, expect, test} from 'vitest'
 import {Instance} from '../support/instance.js'
 import {operatorOf} from './operator.js'
@@ -9,6 +9,8 @@ const instance = await Instance.create()
 afterAll(() => instance.remove())
 
 test('every command has an example in its help', async () => {
+  // Or oclif, seeing a test run, would load a TypeScript compiler into this process and read src/ instead.
+  settings.enableAutoTranspile = false
   const {commands} = await Config.load(fileURLToPath(new URL('../..', import.meta.url)))
   const own = commands.filter(({pluginName, hidden}) => pluginName === 'baton' && !hidden)
   expect(own.length).toBeGreaterThan(20)
@@ -16,7 +18,7 @@ test('every command has an example in its help', async () => {
 })
 
 test('a mistyped command gets a suggestion', async () => {
-  const {code, stdout, stderr} = await instance.command(['enqeue', 'Quote'])
+  const {code, stdout, stderr} = await instance.command(['enqeue', 'Quote'], {ownProcess: true})
   expect([code, stdout]).toEqual([127, ''])
   expect(stderr).toContain('Did you mean "enqueue"?')
 })

@@ -6,6 +6,7 @@ import {call, chain, Instance, nodes} from '../support/instance.js'
 import {asSaved, operatorOf} from './operator.js'
 
 const {called, set, pause, hook, fail, sub, node} = nodes
+const ownProcess = true
 
 /** A data folder that no server has used. */
 const it = test.extend<{instance: Instance}>({
@@ -24,7 +25,7 @@ describe('with no server', () => {
       refuses(['status'], 1, 'stored nothing'),
       refuses(['backup', 'copy.sqlite'], 1, 'stored nothing'),
       refuses(['kill-child'], 2, '--role'),
-      refuses(['execute'], 2, 'Give either'),
+      refuses(['execute'], 2, 'Give either', {ownProcess}),
       refuses(['import:workflow'], 2, 'Missing required flag input'),
       refuses(['export:workflow'], 2, '--all'),
     ])
@@ -35,8 +36,8 @@ describe('with no server', () => {
     const {ok, refuses, file} = operatorOf(instance)
     const logs = chain([called(), nodes.code('console.log("noise"); return $input.all()')])
     const args = ['execute', file('logs.json', logs), '--rawOutput', '--input', '{"a":1}']
-    expect(JSON.parse(await ok(args, {env: {N8N_LOG_LEVEL: 'debug'}}))).toEqual([{a: 1}])
-    await refuses(['execute', file('fails.json', chain([called(), fail()]))], 1, 'boom')
+    expect(JSON.parse(await ok(args, {env: {N8N_LOG_LEVEL: 'debug'}, ownProcess}))).toEqual([{a: 1}])
+    await refuses(['execute', file('fails.json', chain([called(), fail()]))], 1, 'boom', {ownProcess})
   })
 
   it('work is stored for the next server', async ({instance}) => {
@@ -44,8 +45,9 @@ describe('with no server', () => {
     await ok(['import:workflow', '-i', file('w.json', {...chain([called()]), id: 'w'})])
     await ok(['publish:workflow', '--id', 'w'])
     const [{stdout, stderr}, stopped] = await Promise.all([
-      instance.command(['enqueue', 'w']),
-      ok(['enqueue', 'w']),
+      // Two processes write to the one database, and each must close it to end.
+      instance.command(['enqueue', 'w'], {ownProcess}),
+      ok(['enqueue', 'w'], {ownProcess}),
       refuses(['enqueue', 'w', '--wait'], 2, 'needs a server'),
       refuses(['evaluate', 'w', '--cases', file('cases.json', {input: {}, expected: {}})], 2, 'needs a server'),
     ])
@@ -205,12 +207,12 @@ describe('with no server', () => {
     )
     const backup = join(instance.home, 'backup.sqlite')
     const summary = await operatorOf(instance)
-      .json('backup', backup, '--include-key')
+      .ok(['backup', backup, '--include-key', '--json'], {ownProcess})
       .finally(() => {
         isLoaded = false
       })
     await load
-    expect(summary).toMatchObject({files: 1, includesKey: true})
+    expect(JSON.parse(summary)).toMatchObject({files: 1, includesKey: true})
 
     const {ok, refuses, file} = operatorOf(target)
     await Promise.all([

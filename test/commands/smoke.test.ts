@@ -8,7 +8,7 @@ test("smoke proves its promises apart from the operator's settings, and leaves n
 }, async () => {
   const instance = await Instance.create({N8N_TRANSPORT_QUEUE: 'memory'})
   onTestFinished(() => instance.remove())
-  const output = await operatorOf(instance).ok(['smoke'], {env: {TMPDIR: instance.home}})
+  const output = await operatorOf(instance).ok(['smoke'], {env: {TMPDIR: instance.home}, ownProcess: true})
   expect(output).toContain('8 passed, 0 failed')
   expect(readdirSync(instance.home)).toEqual([])
 })

@@ -1,4 +1,4 @@
-import {type ChildProcess, execFile, spawn} from 'node:child_process'
+import {type ChildProcess, spawn} from 'node:child_process'
 import {randomUUID} from 'node:crypto'
 import {once} from 'node:events'
 import {mkdtempSync, rmSync} from 'node:fs'
@@ -8,18 +8,33 @@ import {tmpdir} from 'node:os'
 import {join} from 'node:path'
 import {buffer} from 'node:stream/consumers'
 import {setTimeout as sleep} from 'node:timers/promises'
-import {fileURLToPath} from 'node:url'
+import {BIN, runBinary, runHere} from './command.js'
 import {freePort} from './services.js'
 
-export const BIN = fileURLToPath(new URL('../../bin/run.js', import.meta.url))
+export {BIN}
 export const API_KEY = 'test-api-key'
 
+/** These end the process that they run in. */
+const ROLES = ['start', 'hypervisor', 'worker', 'webhook']
+/** The benchmark uses these helpers too, and times what they wait for. */
+const IS_BENCHMARK = !process.env.VITEST
+
 type Env = Record<string, string | undefined>
+
+interface CommandOptions {
+  readonly env?: Env
+  readonly stdin?: string | Buffer
+  /** Runs the real binary: for a test of its exit or its pipes, or of a command that must overlap other work. */
+  readonly ownProcess?: boolean
+}
 
 /** Waits until `probe` gives something truthy, and gives that. A throw counts as "not yet". */
 export async function until<T>(probe: () => T | Promise<T>, timeout = 40_000) {
   let cause: unknown
-  for (const deadline = Date.now() + timeout; Date.now() < deadline; await sleep(25)) {
+  const start = Date.now()
+  // Most probes are requests, which take processor time from what they wait for, so a long wait looks less often.
+  const pause = () => sleep(IS_BENCHMARK ? 25 : Math.min(10 + (Date.now() - start) / 8, 150))
+  for (; Date.now() < start + timeout; await pause()) {
     try {
       const value = await probe()
       if (value) return value as Exclude<T, false | undefined | null | 0 | ''>
@@ -116,15 +131,11 @@ export class Instance {
     return started
   }
 
-  /** Runs a command to its end, off a terminal. */
-  command(args: string[], {env = {}, stdin = ''}: {env?: Env; stdin?: string | Buffer} = {}) {
-    return new Promise<{code: number | null; stdout: string; stderr: string}>((resolve) => {
-      const options = {env: {...this.env, ...env}, cwd: this.home, maxBuffer: 2 ** 28}
-      const child = execFile(process.execPath, [BIN, ...args], options, (_, stdout, stderr) =>
-        resolve({code: child.exitCode, stdout, stderr}),
-      )
-      child.stdin?.on('error', () => {}).end(stdin)
-    })
+  /** Runs a command to its end, off a terminal, and in this process unless it needs one of its own. */
+  command(args: string[], {env = {}, stdin = '', ownProcess = false}: CommandOptions = {}) {
+    const invocation = {args, env: {...this.env, ...env}, cwd: this.home, stdin}
+    const needsProcess = ownProcess || IS_BENCHMARK || ROLES.includes(args[0]) || invocation.env.NODE_OPTIONS
+    return needsProcess ? runBinary(invocation) : runHere(invocation)
   }
 
   get log() {

@@ -1,15 +1,21 @@
 import {type ChildProcess, execFile, execFileSync, spawn} from 'node:child_process'
+import {createHash} from 'node:crypto'
 import {once} from 'node:events'
-import {chownSync, existsSync, mkdtempSync, readdirSync, rmSync, writeFileSync} from 'node:fs'
+import {existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync, statSync, writeFileSync} from 'node:fs'
+import {rename} from 'node:fs/promises'
 import {type AddressInfo, connect, createServer, type Socket} from 'node:net'
 import {tmpdir} from 'node:os'
 import {delimiter, join} from 'node:path'
+import {fileURLToPath} from 'node:url'
 import {promisify} from 'node:util'
 import {describe} from 'vitest'
 
 const LOOPBACK = '127.0.0.1'
 /** Debian keeps PostgreSQL's server programs off the PATH. */
 const DEBIAN_POSTGRES = '/usr/lib/postgresql'
+const CACHE = fileURLToPath(new URL('../../node_modules/.cache/baton', import.meta.url))
+
+const run = promisify(execFile)
 
 /** A throwaway server on loopback. */
 export interface Service {
@@ -32,6 +38,8 @@ export function findProgram(name: string): string | undefined {
     .map((folder) => join(folder, name))
     .find((file) => existsSync(file))
 }
+
+const program = (name: string) => findProgram(name) ?? name
 
 /** A `describe` that says it skipped when a program is not installed, or fails then under BATON_TEST_NO_SKIP=1. */
 export function describeWith(programs: string | string[], title: string, suite: () => void): void {
@@ -65,18 +73,12 @@ export async function startRedis(options: string[] = []): Promise<Service> {
   })
 }
 
-/** Needs `postgres`. */
-/** Unless `isDurable`, it does not sync the disk, which makes tests quicker. */
+/** Needs `postgres`. Unless `isDurable`, it does not sync the disk, which makes tests quicker. */
 export async function startPostgres({isDurable = false} = {}): Promise<Service> {
   const port = await freePort()
   const dir = mkdtempSync(join(tmpdir(), 'baton-postgres-'))
-  const options = {...ownerOf(dir), cwd: dir, env: {...process.env, LC_ALL: 'C'}}
-  const program = (name: string) => findProgram(name) ?? name
-  await promisify(execFile)(
-    program('initdb'),
-    ['-D', dir, '-U', 'postgres', '-A', 'trust', '-E', 'UTF8', '-N'],
-    options,
-  )
+  await run('cp', ['-R', `${await emptyCluster()}/.`, dir])
+  const options = postgresOptions(dir)
   return startService({
     port,
     dir,
@@ -96,6 +98,29 @@ export async function startPostgres({isDurable = false} = {}): Promise<Service> 
     readyLine: 'ready to accept connections',
     haltSignal: 'SIGINT',
   })
+}
+
+/** `initdb` takes longer than most tests, so what it makes is kept for each build of PostgreSQL, and copied. */
+async function emptyCluster(): Promise<string> {
+  const args = ['-U', 'postgres', '-A', 'trust', '-E', 'UTF8', '-N']
+  const recipe = JSON.stringify([program('postgres'), statSync(program('postgres')).mtimeMs, args])
+  const kept = join(CACHE, `postgres-${createHash('sha256').update(recipe).digest('hex').slice(0, 16)}`)
+  if (existsSync(kept)) return kept
+  mkdirSync(CACHE, {recursive: true})
+  // The user that runs `initdb` may have no way into the cache, and other test files may be making the same.
+  const [made, draft] = [mkdtempSync(join(tmpdir(), 'baton-initdb-')), mkdtempSync(`${kept}-`)]
+  try {
+    await run(program('initdb'), ['-D', made, ...args], postgresOptions(made))
+    await run('cp', ['-R', `${made}/.`, draft])
+    await rename(draft, kept).catch((error) => existsSync(kept) || Promise.reject(error))
+    return kept
+  } finally {
+    for (const folder of [made, draft]) rmSync(folder, {recursive: true, force: true})
+  }
+}
+
+function postgresOptions(dir: string) {
+  return {...ownerOf(dir), cwd: dir, env: {...process.env, LC_ALL: 'C'}}
 }
 
 /** Needs `pgbouncer`. It pools transactions, and hands out its few sessions in turn. */
@@ -118,7 +143,7 @@ export async function startPgBouncer(postgres: Service): Promise<Service> {
     port,
     dir,
     env: {...postgres.env, DB_POSTGRESDB_PORT: `${port}`},
-    launch: () => spawn(findProgram('pgbouncer') ?? 'pgbouncer', ['pgbouncer.ini'], {...ownerOf(dir), cwd: dir}),
+    launch: () => spawn(program('pgbouncer'), ['pgbouncer.ini'], {...ownerOf(dir), cwd: dir}),
     readyLine: 'process up',
     haltSignal: 'SIGKILL',
   })
@@ -128,7 +153,7 @@ export async function startPgBouncer(postgres: Service): Promise<Service> {
 function ownerOf(dir: string) {
   if (process.getuid?.() !== 0) return undefined
   const [uid, gid] = ['-u', '-g'].map((flag) => Number(execFileSync('id', [flag, 'nobody'])))
-  chownSync(dir, uid, gid)
+  execFileSync('chown', ['-R', `${uid}:${gid}`, dir])
   return {uid, gid}
 }
 
