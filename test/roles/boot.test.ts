@@ -2,12 +2,14 @@ import {execSync} from 'node:child_process'
 import {mkdirSync, statSync, writeFileSync} from 'node:fs'
 import {join} from 'node:path'
 import {fileURLToPath} from 'node:url'
-import {expect, onTestFinished, test} from 'vitest'
+import {afterAll, beforeAll, describe, expect, onTestFinished, test} from 'vitest'
 import {connect, use} from '../sessions/clients.js'
 import {Instance, nodes, outputOf, startMock, until} from '../support/instance.js'
 
 const {hook, set, sleep, called, sub} = nodes
 const EXAMPLES = fileURLToPath(new URL('../../examples', import.meta.url))
+
+type Workflow = Awaited<ReturnType<Instance['deploy']>>
 
 async function create(env = {}) {
   const instance = await Instance.create(env)
@@ -17,7 +19,7 @@ async function create(env = {}) {
 
 test('the examples boot under the hypervisor with a curl line that works, and a second boot changes nothing', async () => {
   const instance = await create()
-  await instance.launch(['hypervisor', '--workflows', EXAMPLES])
+  await instance.launch(['hypervisor', '--workers', '1', '--workflows', EXAMPLES])
   const [, curl] = await until(() => /Try: (curl .*\/quote .*)/.exec(instance.log))
   expect(JSON.parse(execSync(`${curl} --silent --fail --noproxy '*'`).toString())).toHaveProperty('total')
   const client = await connect(`${instance.url}/mcp/shop`)
@@ -52,30 +54,6 @@ test('a generated encryption key is private, and another key stops the boot', as
   expect([code, stderr]).toEqual([2, expect.stringContaining('N8N_ENCRYPTION_KEY')])
 })
 
-test('after a kill and a restart, a Wait that is due does not wait for its owner to be given up', async () => {
-  const instance = await create({BATON_OWNER_TIMEOUT: '3600'})
-  await instance.launch()
-  const workflow = await instance.deploy([hook('onReceived'), sleep(3), set('{slept: true}')])
-  await workflow.call()
-  await until(async () => (await workflow.executions())[0].data.resultData.runData.Hook)
-  await instance.halt()
-  await instance.launch()
-  expect((await workflow.reach('success'))[0].holders).toHaveLength(2)
-})
-
-test('static data that was changed before a short Wait survives a kill during it', async () => {
-  const instance = await create()
-  await instance.launch()
-  const note = nodes.code(`$getWorkflowStaticData('global').cursor = 7; return {}`)
-  const read = {...nodes.code(`return {...$getWorkflowStaticData('global')}`), name: 'Read'}
-  const workflow = await instance.deploy([hook('onReceived'), note, sleep(3), read])
-  await workflow.call()
-  await until(async () => (await workflow.executions())[0].data.resultData.runData.Code)
-  await instance.halt()
-  await instance.launch()
-  expect(outputOf((await workflow.reach('success'))[0], 'Read')).toEqual([{cursor: 7}])
-})
-
 test('a drain answers the callers in hand, and keeps a short wait that outlasts it, with its parent', async () => {
   const [instance, mock] = [await create({N8N_GRACEFUL_SHUTDOWN_TIMEOUT: '1'}), await startMock()]
   onTestFinished(mock.close)
@@ -94,12 +72,40 @@ test('a drain answers the callers in hand, and keeps a short wait that outlasts 
   expect(mock.hits('once')).toHaveLength(1)
 })
 
-test('a published workflow whose last node is no longer available runs none of its nodes', async () => {
-  const [instance, mock] = await Promise.all([Instance.start(), startMock()])
-  onTestFinished(() => Promise.all([instance.remove(), mock.close()]))
-  const workflow = await instance.deploy([nodes.hook(), mock.node('pay'), nodes.node('Limit', 'limit', 1)])
-  await instance.halt()
-  await instance.launch(['start'], {NODES_EXCLUDE: '["n8n-nodes-base.limit"]'})
-  expect([(await workflow.call()).status, mock.hits('pay')]).toEqual([500, []])
-  expect((await workflow.reach('crashed'))[0].data.resultData.error.message).toContain('Limit')
+describe('after a kill and a restart', () => {
+  let instance: Instance
+  let mock: Awaited<ReturnType<typeof startMock>>
+  let noting: Workflow
+  let sleeping: Workflow
+  let limited: Workflow
+  beforeAll(async () => {
+    ;[instance, mock] = await Promise.all([Instance.create({BATON_OWNER_TIMEOUT: '3600'}), startMock()])
+    await instance.launch()
+    const note = nodes.code(`$getWorkflowStaticData('global').cursor = 7; return {}`)
+    const read = {...nodes.code(`return {...$getWorkflowStaticData('global')}`), name: 'Read'}
+    noting = await instance.deploy([hook('onReceived'), note, sleep(3), read])
+    sleeping = await instance.deploy([hook('onReceived'), sleep(3), set('{slept: true}')])
+    limited = await instance.deploy([hook(), mock.node('pay'), nodes.node('Limit', 'limit', 1)])
+    await noting.call()
+    await until(async () => (await noting.executions())[0].data.resultData.runData.Code)
+    await sleeping.call()
+    await until(async () => (await sleeping.executions())[0].data.resultData.runData.Hook)
+    await instance.halt()
+    await instance.launch(['start'], {NODES_EXCLUDE: '["n8n-nodes-base.limit"]'})
+  })
+  afterAll(() => Promise.all([instance.remove(), mock.close()]))
+
+  test('a published workflow whose last node is no longer available runs none of its nodes', async () => {
+    expect([(await limited.call()).status, mock.hits('pay')]).toEqual([500, []])
+    expect((await limited.reach('crashed'))[0].data.resultData.error.message).toContain('Limit')
+  })
+
+  test('a Wait that is due does not wait for its owner to be given up', async () => {
+    expect((await sleeping.reach('success'))[0].holders).toHaveLength(2)
+  })
+
+  test('static data that was changed before a short Wait survives a kill during it', async () => {
+    const [execution] = await noting.reach('success')
+    expect([outputOf(execution, 'Read'), execution.holders.length]).toEqual([[{cursor: 7}], 2])
+  })
 })
