@@ -1,19 +1,32 @@
 import {defineConfig} from 'vitest/config'
 
-const ENGINE_TESTS = ['test/{engine,expressions,nodes,workflow}/**/*.test.ts']
+/** Tests that start a server, a role's process or a browser, or that make a process run away. Every other test is a unit test. */
+const PROCESS_TESTS = [
+  'test/**/*.process.test.ts',
+  // These start one too, and lack the suffix.
+  'test/http/{api,queued-bodies,webhooks}.test.ts',
+  'test/nodes/{forms/forms,http/stored-credentials,postgres/postgres}.test.ts',
+  'test/packages/{nodes,tools,triggers}.test.ts',
+  'test/runtime/{life,limits,pruning,refused-save}.test.ts',
+  'test/sessions/{chat,mcp}.test.ts',
+]
 
 export default defineConfig({
   test: {
+    // Projects run in the order of their names, so the short unit tests fill the time in which the last others end.
     projects: [
-      // Loading the nodes and starting a sandbox take longer than most of these files, so they share both.
-      {extends: true, test: {name: 'engine', include: ENGINE_TESTS, isolate: false}},
-      {extends: true, test: {name: 'system', include: ['test/**/*.test.ts'], exclude: ENGINE_TESTS}},
+      {extends: true, test: {name: 'process', include: PROCESS_TESTS}},
+      {extends: true, test: {name: 'unit', include: ['test/**/*.test.ts'], exclude: PROCESS_TESTS}},
     ],
+    // Starting a worker, loading baton and starting a sandbox take longer than most files, so files share all three.
+    isolate: false,
+    setupFiles: ['test/support/setup.ts'],
+    experimental: {fsModuleCache: true},
     // Many tests start real processes, which a busy machine makes slow.
     testTimeout: 60_000,
     hookTimeout: 60_000,
     expect: {poll: {timeout: 30_000, interval: 25}},
     // Most of a test's time is spent waiting for another process, so files overlap even on a small machine.
-    maxWorkers: 3,
+    maxWorkers: 4,
   },
 })
