@@ -2,7 +2,7 @@ import {spawn} from 'node:child_process'
 import {once} from 'node:events'
 import {readFileSync} from 'node:fs'
 import {createRequire} from 'node:module'
-import {expect, onTestFinished, test} from 'vitest'
+import {afterAll, expect, onTestFinished, test} from 'vitest'
 import type {SandboxSettings} from '../../src/lib/config/nodes.js'
 import {createSandbox} from '../../src/lib/sandbox/pool.js'
 import {createLogger} from '../../src/lib/support/log.js'
@@ -12,14 +12,17 @@ import {execute, node, workflow} from '../support/workflows.js'
 const log = createLogger({level: 'silent', format: 'text'})
 
 /** Gives a function that runs code in one sandbox, and answers with its first item or its error's message. */
-function open(settings: Partial<SandboxSettings> = {}) {
+function open(settings: Partial<SandboxSettings>, closeWhen: (close: () => Promise<void>) => void = onTestFinished) {
   const sandbox = createSandbox({timeoutMs: 20_000, allowedBuiltins: [], locale: {}, ...settings}, log)
-  onTestFinished(() => sandbox.close())
+  closeWhen(() => sandbox.close())
   return async (jsCode: string, signal = new AbortController().signal) => {
     const run = await execute(workflow([node('Code', 'code@2', {jsCode})], ['Start > Code']), {host: {sandbox, signal}})
     return run.error?.message ?? run.json('Code')[0]
   }
 }
+
+/** For the tests that need no setting of their own, as starting its processes takes longer than they do. */
+const usual = open({}, afterAll)
 
 test.each(['while (true);', "/(a+)+$/.test('a'.repeat(60) + '!')", 'while (true) await 0'])(
   '%s ends at the time limit',
@@ -31,18 +34,17 @@ test.each(['while (true);', "/(a+)+$/.test('a'.repeat(60) + '!')", 'while (true)
 )
 
 test('neighbours of an endless loop are answered while it runs, and a stop ends it', async () => {
-  const run = open()
   const stop = new AbortController()
-  const before = run('return {n: 1}')
-  const endless = run('while (true);', stop.signal)
-  expect(await Promise.all([before, run('return {n: 2}'), run('await 0; return {n: 3}')])).toEqual([
+  const before = usual('return {n: 1}')
+  const endless = usual('while (true);', stop.signal)
+  expect(await Promise.all([before, usual('return {n: 2}'), usual('await 0; return {n: 3}')])).toEqual([
     {n: 1},
     {n: 2},
     {n: 3},
   ])
   stop.abort()
   expect(await endless).toBe('The execution was stopped')
-  expect(await run('return {n: 4}')).toEqual({n: 4})
+  expect(await usual('return {n: 4}')).toEqual({n: 4})
 }, 20_000)
 
 test.each([
@@ -50,11 +52,8 @@ test.each([
   ['await 0; while (true) await 0', 'stopped'],
   ["/(a+)+$/.test('a'.repeat(60) + '!')", 'timed out'],
 ])('code that awaits a service outlives its neighbour %s, which is %s', async (runaway, how) => {
-  const [run, mock, stop] = [
-    open({timeoutMs: how === 'stopped' ? 20_000 : 2500}),
-    await startMock(),
-    new AbortController(),
-  ]
+  const run = how === 'stopped' ? usual : open({timeoutMs: 2500})
+  const [mock, stop] = [await startMock(), new AbortController()]
   onTestFinished(mock.close)
   const release = mock.hold('slow')
   const waiting = run(`return await helpers.httpRequest({url: '${mock.url}/slow?n=1'})`)
@@ -69,8 +68,7 @@ test.each([
 })
 
 test('more slow requests than processes all finish', async () => {
-  const run = open()
-  const slow = (n: number) => run(`const end = Date.now() + 200; while (Date.now() < end); return {n: ${n}}`)
+  const slow = (n: number) => usual(`const end = Date.now() + 200; while (Date.now() < end); return {n: ${n}}`)
   const numbers = [1, 2, 3, 4, 5, 6, 7]
   expect(await Promise.all(numbers.map(slow))).toEqual(numbers.map((n) => ({n})))
 }, 20_000)
@@ -89,7 +87,6 @@ test.each(['Array(1e5).fill(1)', 'new Uint8Array(1e6).fill(1)'])(
 )
 
 test('code leaves nothing behind for the next execution', async () => {
-  const run = open()
   const marked = [
     'Math',
     'Array.prototype',
@@ -100,17 +97,16 @@ test('code leaves nothing behind for the next execution', async () => {
     'Object.prototype',
   ]
   for (const target of marked) {
-    expect(await run(`${target}.mark = 1; return {mark: ${target}.mark}`)).toEqual({mark: 1})
-    expect(await run(`return {type: typeof ${target}.mark}`)).toEqual({type: 'undefined'})
+    expect(await usual(`${target}.mark = 1; return {mark: ${target}.mark}`)).toEqual({mark: 1})
+    expect(await usual(`return {type: typeof ${target}.mark}`)).toEqual({type: 'undefined'})
   }
 })
 
 test('code finds neither the process nor a way to compile text', async () => {
-  const run = open()
-  expect(await run('return {types: [typeof process, typeof this.process]}')).toEqual({
+  expect(await usual('return {types: [typeof process, typeof this.process]}')).toEqual({
     types: ['undefined', 'undefined'],
   })
-  expect(await run("return setTimeout.constructor('return process')()")).toContain('Code generation from strings')
+  expect(await usual("return setTimeout.constructor('return process')()")).toContain('Code generation from strings')
 })
 
 test('an allowed module can be required, with its buffers and callbacks', async () => {
