@@ -21,10 +21,13 @@ async function create(env = {}) {
 
 async function expectToGoOn(instance: Instance, recording: string) {
   const {ids, stored} = JSON.parse(recording)
+  // In format 1 a call's tool was on the stack from the start. Now its trigger puts it there.
+  stored[`/executions/${ids.queuedTool}?includeData=true`]?.data.executionData.nodeExecutionStack.pop()
   await instance.launch()
   const now = await readBack(instance, ids)
   expect(now).toMatchObject(stored)
 
+  await instance.must('POST', '/queue/continue')
   const count = (key: string) => call(`${instance.url}/webhook/count`, {headers: {'x-key': key}})
   expect([(await count('guess')).status, (await count('sesame')).body]).toEqual([403, {n: 2, greeting: 'grüß 😀'}])
 
@@ -37,6 +40,20 @@ async function expectToGoOn(instance: Instance, recording: string) {
   expect((await outputAtEnd(ids.called, 'Text')).data).toBe(FILE_TEXT.piece.repeat(FILE_TEXT.times))
   await instance.must('POST', `/executions/${ids.timed}/resume`, {})
   expect(await outputAtEnd(ids.timed, 'Set')).toEqual({woke: {order: 7}})
+  if (!ids.each) return
+
+  const runsAtEnd = async (id: string) => {
+    await operatorOf(instance).reaches(id, 'success')
+    return (await instance.must('GET', `/executions/${id}?includeData=true`)).data.resultData.runData
+  }
+  for (const id of ['second', 'toolsChild'])
+    await instance.must('POST', `/executions/${ids[id]}/resume`, {input: {from: id}})
+  expect((await runsAtEnd(ids.each)).Sub).toMatchObject([
+    {data: {main: [[{json: {from: 'first'}}, {json: {from: 'second'}}]]}},
+  ])
+  const toolRun = (json: object) => [{data: {ai_tool: [[{json}]]}}]
+  expect(await runsAtEnd(ids.tool)).toMatchObject({Server: [{}], Ask: toolRun({from: 'toolsChild'})})
+  expect(await runsAtEnd(ids.queuedTool)).toMatchObject({Server: [{}], echo: toolRun({response: 'got this'})})
 }
 
 test('every schema before this one has a recorded home', () => {

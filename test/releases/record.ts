@@ -4,7 +4,10 @@ import {execFileSync} from 'node:child_process'
 import {mkdirSync, readdirSync, readFileSync, writeFileSync} from 'node:fs'
 import {join, resolve} from 'node:path'
 import {gzipSync} from 'node:zlib'
+import {Client} from '@modelcontextprotocol/sdk/client/index.js'
+import {StreamableHTTPClientTransport} from '@modelcontextprotocol/sdk/client/streamableHttp.js'
 import {zipSync} from 'fflate'
+import {ai, echo, serveTools, use} from '../sessions/clients.js'
 import {Instance, nodes} from '../support/instance.js'
 import {findProgram, startPostgres} from '../support/services.js'
 import {FILE_TEXT, HOMES, PUBLIC_URL, readBack, SETTINGS} from './stored.js'
@@ -60,7 +63,34 @@ async function fill(instance: Instance) {
     })
     ids[name] = (await workflow.reach(status))[0].id
   }
-  return ids
+  return {...ids, ...(await leaveMidway(instance))}
+}
+
+/** A parent with one of two children ended, a tool that awaits a child, and a call of a tool that has not begun. */
+async function leaveMidway(instance: Instance) {
+  const {hook, called, pause, set, split, sub} = nodes
+  const child = await instance.deploy([called(), pause(), set('$json.body')])
+  const parent = await instance.deploy([
+    hook('onReceived'),
+    set('{n: [1, 2]}'),
+    split('n'),
+    sub(child.id, {mode: 'each'}),
+  ])
+  await parent.call()
+  const [[first, second], [each]] = [await child.reach('waiting', 2), await parent.reach('waiting')]
+  await instance.must('POST', `/executions/${first.id}/resume`, {input: {from: 'first'}})
+  await child.reach('success')
+
+  const server = await serveTools(instance, [ai('Ask', 'toolWorkflow', 2.2, {workflowId: child.id}), echo])
+  const client = new Client({name: 'test', version: '1'})
+  await client.connect(new StreamableHTTPClientTransport(new URL(server.url)))
+  await use(client, 'Ask', {input: 'why'})
+  const [[tool], [, toolsChild]] = [await server.reach('waiting'), await child.reach('waiting', 2)]
+  await instance.must('POST', '/queue/pause')
+  use(client, 'echo', {input: 'this'}).catch(() => {})
+  const [queuedTool] = await server.reach('new')
+  await client.close()
+  return {each: each.id, second: second.id, tool: tool.id, toolsChild: toolsChild.id, queuedTool: queuedTool.id}
 }
 
 async function record(name: string, env: object, keep: (instance: Instance) => void) {

@@ -4,7 +4,7 @@ import type {Instance} from '../support/instance.js'
 /** A folder for each released format. They are never edited. */
 export const HOMES = fileURLToPath(new URL('homes', import.meta.url))
 export const PUBLIC_URL = 'http://flows.example'
-export const SETTINGS = {EXECUTIONS_DATA_PRUNE: 'false'}
+export const SETTINGS = {EXECUTIONS_DATA_PRUNE: 'false', N8N_GRACEFUL_SHUTDOWN_TIMEOUT: '1'}
 /** Too large to stay inside a run object. */
 export const FILE_TEXT = {piece: 'é😀 ', times: 12_000}
 

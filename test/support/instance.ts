@@ -84,7 +84,7 @@ export class Instance {
   program = [process.execPath, BIN]
   apiKey = API_KEY
 
-  private constructor(
+  protected constructor(
     readonly home: string,
     readonly url: string,
     readonly env: Env,

@@ -37,21 +37,21 @@ export function isGenericCredential(type: string): boolean {
   return Object.hasOwn(SCHEMES, type)
 }
 
-/** Sends a call with the node's credential of this type. */
-export async function sendWithCredential(
+/** Reads the node's credential of this type, and gives what sends the call with it. */
+export async function withCredential(
   call: Call,
   {type, itemIndex}: Pick<NodeCredential, 'type' | 'itemIndex'>,
   context: NodeContext<unknown>,
   packages: Packages | undefined,
-): Promise<HttpResponse> {
+): Promise<() => Promise<HttpResponse>> {
   const {node, host} = context
   const scheme = isGenericCredential(type) ? SCHEMES[type] : undefined
   const fields = await host.credentials.get(node, type, {itemIndex})
   assertAllowed(call.url, fields)
-  if (scheme) return scheme(call, {node, host, type, itemIndex, fields})
+  if (scheme) return () => scheme(call, {node, host, type, itemIndex, fields})
   const hosted = await packages?.credential(type)
   if (!hosted) throw new NodeOperationError(`HTTP Request cannot authenticate with a ${type} credential`)
-  return hosted.send(call, context, itemIndex)
+  return () => hosted.send(call, context, itemIndex)
 }
 
 function assertAllowed({hostname}: URL, {allowedHttpRequestDomains: rule = 'all', allowedDomains}: JsonObject): void {

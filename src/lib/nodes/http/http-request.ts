@@ -15,7 +15,7 @@ import {defineNode, defineVersions} from '../define-node.js'
 import {CREDENTIAL_HINT, type Packages} from '../packages.js'
 import {tolerate} from '../shared/each-item.js'
 import {missing} from '../shared/parameters.js'
-import {isGenericCredential, sendWithCredential} from './authentication.js'
+import {isGenericCredential, withCredential} from './authentication.js'
 import {legacyOrderOf, legacyParameters} from './legacy-parameters.js'
 import {PER_PAGE, paginate} from './pagination.js'
 import {credentialTypeOf, type Order, orderOf, parameters} from './parameters.js'
@@ -116,16 +116,18 @@ async function request(
     ? tlsOf(await host.credentials.get(node, 'httpSslAuth', {itemIndex}))
     : undefined
   const first = certificate ? {...order.call, tls: {...order.call.tls, ...certificate}} : order.call
-  const send = async (call: Call, tolerated: readonly number[]): Promise<Answer> => {
-    const response = await (credentialType
-      ? sendWithCredential(call, {type: credentialType, itemIndex}, context, packages)
-      : sendCall(call, host))
-    const isFailure = response.status >= 300 && !reading.neverError && !tolerated.includes(response.status)
-    if (isFailure) throw statusError(response.status, await readText(response))
-    return read(response, reading, host.files)
+  const fetch = async (call: Call, tolerated: readonly number[] = []): Promise<Answer> => {
+    // A call whose credential is missing has not begun, and one whose credential is known has that masked in its label.
+    const send = credentialType
+      ? await withCredential(call, {type: credentialType, itemIndex}, context, packages)
+      : () => sendCall(call, host)
+    return effects.perform(itemIndex, requestEffect(call.method, call.url), async () => {
+      const response = await send()
+      const isFailure = response.status >= 300 && !reading.neverError && !tolerated.includes(response.status)
+      if (isFailure) throw statusError(response.status, await readText(response))
+      return read(response, reading, host.files)
+    })
   }
-  const fetch = (call: Call, tolerated: readonly number[] = []): Promise<Answer> =>
-    effects.perform(itemIndex, requestEffect(call.method, call.url), () => send(call, tolerated))
   if (!pagination || pagination.paginationMode === 'off') return itemsOf(await fetch(first), reading, item)
   const pages = await paginate(first, pagination, {
     async fetch(call, tolerated) {

@@ -1,0 +1,54 @@
+import {expect, onTestFinished, test} from 'vitest'
+import {readSettings} from '../../../src/lib/config/settings.js'
+import {createInstance} from '../../../src/lib/roles/instance.js'
+import {throwaway} from '../../../src/lib/roles/settings.js'
+import {BacklogSweep} from '../../../src/lib/runtime/leader/backlog-sweep.js'
+import {importWorkflows} from '../../../src/lib/runtime/workflows/importing.js'
+import {claim} from '../../../src/lib/store/queries/admission.js'
+import {deferred} from '../../../src/lib/support/async.js'
+import {TestClock} from '../../support/clock.js'
+import {chain, nodes} from '../../support/instance.js'
+
+/** A main that has not started, with one `new` row, and a consumer that takes jobs and never claims them. */
+async function setUp() {
+  const {settings, remove} = await throwaway(readSettings({N8N_CONCURRENCY_PRODUCTION_LIMIT: '1'}))
+  const clock = new TestClock()
+  const instance = await createInstance({settings, clock})
+  const {core} = instance
+  const held = []
+  const stuck = deferred()
+  onTestFinished(async () => {
+    stuck.resolve()
+    await instance.close().then(remove)
+  })
+  const parts = await instance.operator()
+  const [workflowId] = await importWorkflows([{file: '', workflow: chain([nodes.hook()])}], {publish: 'all'}, parts)
+  const {id} = await parts.executions.run(workflowId, {mode: 'production'})
+  core.transports.queue.consume({concurrency: 5}, (job) => held.push(job) && stuck.promise)
+  await expect.poll(() => held).toHaveLength(1)
+  const sweep = new BacklogSweep(core)
+  const sweepAfter = async (ms: number) => {
+    clock.advance(ms)
+    await sweep.sweep(new AbortController().signal)
+    return (await parts.executions.find(id)).epoch
+  }
+  const claimed = (job) => core.database.write(() => claim(job, core.owner, core.deployment.current.number, 1))
+  return {held, sweepAfter, claimed}
+}
+
+test('a row whose job was taken and never claimed gets a new job, and the old one no longer counts', async () => {
+  const {held, sweepAfter, claimed} = await setUp()
+  expect([await sweepAfter(0), await sweepAfter(1000), await sweepAfter(5000)]).toEqual([0, 0, 1])
+  await expect.poll(() => held.map(({epoch}) => epoch)).toEqual([0, 1])
+  expect([await claimed(held[0]), await claimed(held[1])]).toEqual([
+    undefined,
+    expect.objectContaining({mode: 'trigger'}),
+  ])
+})
+
+test('a row that is claimed in time is not issued again', async () => {
+  const {held, sweepAfter, claimed} = await setUp()
+  await sweepAfter(0)
+  await claimed(held[0])
+  expect([await sweepAfter(6000), held.length]).toEqual([1, 1])
+})
