@@ -128,13 +128,13 @@ describe.concurrent('when processes end', () => {
     server.close()
   })
 
-  test.sequential('SIGHUP replaces every child with no failed request', async ({expect}) => {
+  test.sequential('SIGHUP replaces every child with no failed request', async ({expect, signal}) => {
     await untilWhole()
     const workflow = await instance.deploy([hook(), set('{}')])
     const before = (await instance.children()).map(({pid}) => pid)
     process.kill(instance.processes[0].pid, 'SIGHUP')
     const statuses = new Set()
-    for (; !instance.log.includes('All children have been replaced'); await delay(25)) {
+    for (; !instance.log.includes('All children have been replaced'); await delay(25, undefined, {signal})) {
       statuses.add((await workflow.call().catch((error) => ({status: error}))).status)
     }
     expect([...statuses]).toEqual([200])
