@@ -1,7 +1,7 @@
-import {mkdtempSync, rmSync} from 'node:fs'
+import {mkdtempSync, readdirSync, rmSync} from 'node:fs'
 import {tmpdir} from 'node:os'
 import {join} from 'node:path'
-import {expect, onTestFinished, test} from 'vitest'
+import {expect, onTestFinished, test, vi} from 'vitest'
 import {createInstance} from '../../src/index.js'
 import {TestClock} from '../support/clock.js'
 import {call, chain, nodes, until} from '../support/instance.js'
@@ -83,4 +83,38 @@ test('a run that closing cuts short resolves to where it stands', async () => {
   await until(() => steps.includes('node'))
   await baton.close()
   expect((await running).status).toBe('crashed')
+})
+
+test('calls of listen that overlap share one port, and a refused one can be made again', async () => {
+  const settings = {N8N_PORT: `${await freePort()}`}
+  const [first, second] = [await open({settings}), await open({settings})]
+  const url = `http://127.0.0.1:${settings.N8N_PORT}`
+  expect(await Promise.all([first.listen(), first.listen()])).toEqual([url, url])
+  await expect(second.listen()).rejects.toMatchObject({code: 'cannot-listen'})
+  await first.close()
+  expect(await second.listen()).toBe(url)
+})
+
+test.each([undefined, ''])('an address of %j leaves it on the loopback', async (N8N_LISTEN_ADDRESS) => {
+  const baton = await open({settings: {N8N_LISTEN_ADDRESS}})
+  expect(Reflect.get(baton, 'parts').settings.http.address).toBe('127.0.0.1')
+})
+
+test('a value of the wrong type is refused by name', async () => {
+  const baton = await open()
+  const [id] = await baton.import([chain([called()])])
+  await expect(baton.run(id, {big: 1n} as never)).rejects.toMatchObject({code: 'invalid-request'})
+  await expect(baton.run({id} as never)).rejects.toMatchObject({code: 'no-workflow'})
+  await expect(open({settings: {N8N_PORT: 5678}})).rejects.toThrow('N8N_PORT must be given as text')
+})
+
+test('a start that fails leaves no temporary folder, even if closing fails too', async () => {
+  const folder = mkdtempSync(join(tmpdir(), 'baton-test-'))
+  vi.stubEnv('TMPDIR', folder)
+  onTestFinished(() => {
+    vi.unstubAllEnvs()
+    rmSync(folder, {recursive: true})
+  })
+  await expect(open({clock: {}})).rejects.toThrow('is not a function')
+  expect(readdirSync(folder)).toEqual([])
 })

@@ -1,5 +1,6 @@
 import {setMaxListeners} from 'node:events'
 import {text} from 'node:stream/consumers'
+import {Environment, type Variables, wrongSetting} from '../config/environment.js'
 import {localUrl} from '../config/home.js'
 import {readSettings} from '../config/settings.js'
 import {lastOutput} from '../engine/run-state.js'
@@ -17,13 +18,14 @@ import {createInstance, type Instance} from './instance.js'
 import {throwaway} from './settings.js'
 
 const STORE_VARIABLES = /^(BATON_HOME|N8N_USER_FOLDER|DB_TYPE|DB_SQLITE_DATABASE|EXECUTIONS_MODE)(_FILE)?$/
+/** The log and the port are this program's own affair until its settings say otherwise. */
+const DEFAULTS = {N8N_LOG_LEVEL: 'error', N8N_LISTEN_ADDRESS: '127.0.0.1'}
 
 /** Starts an instance in this process. */
 export async function embedInstance(options: InstanceOptions = {}): Promise<EmbeddedInstance> {
   const {settings: variables = {}, clock, observers = []} = options
   const isKept = Object.entries(variables).some(([name, value]) => value && STORE_VARIABLES.test(name))
-  // The port is this program's own affair until its settings say otherwise.
-  const given = readSettings({N8N_LOG_LEVEL: 'error', N8N_LISTEN_ADDRESS: '127.0.0.1', ...variables})
+  const given = readSettings(withDefaults(variables))
   const {settings, remove} = isKept ? {settings: given, remove: async () => {}} : await throwaway(given)
   const log = createLogger(settings.log)
   let instance: Instance | undefined
@@ -33,10 +35,21 @@ export async function embedInstance(options: InstanceOptions = {}): Promise<Embe
     await instance.start()
     return new Embedded(instance, parts, remove)
   } catch (error) {
-    await instance?.close()
+    // What went wrong first says more than whatever closing then runs into.
+    await instance?.close().catch(() => {})
     await remove()
     throw error
   }
+}
+
+/** A setting that is empty or undefined counts as unset, so it must not hide a default. */
+function withDefaults(variables: Variables): Variables {
+  for (const [name, value] of Object.entries(variables)) {
+    if (typeof (value ?? '') !== 'string') throw wrongSetting(`${name} must be given as text, as a variable would be.`)
+  }
+  const given = new Environment(variables)
+  const unset = Object.entries(DEFAULTS).filter(([name]) => given.text(name) === undefined)
+  return {...variables, ...Object.fromEntries(unset)}
 }
 
 /** A program's observer can neither hold an execution up nor fail it. */
@@ -49,8 +62,11 @@ function guarded(observer: (event: ExecutionEvent) => unknown, log: Logger): Obs
 
 class Embedded implements EmbeddedInstance {
   private readonly calls = new Set<Promise<unknown>>()
+  /** Runs and ports that have been asked for, and are not there yet for draining to find. */
+  private readonly starting = new Set<Promise<unknown>>()
   private readonly drained = new AbortController()
   private api: Promise<InProcessApi> | undefined
+  private listening: Promise<void> | undefined
   private closing: Promise<void> | undefined
 
   constructor(
@@ -73,22 +89,21 @@ class Embedded implements EmbeddedInstance {
 
   run(workflowId: string, input: Input = {}): Promise<Execution> {
     return this.whileOpen(async () => {
-      const {deployment, executions} = this.parts
-      const items = asObjects(input, 'input')
-      const mode = (await deployment.refresh()).published.has(workflowId) ? 'production' : 'cli'
-      return this.atRest((await executions.run(workflowId, {mode, input: items, keep: true})).id)
+      const admitting = this.admit(`${workflowId}`, asObjects(input, 'input'))
+      return this.atRest(await tracked(admitting, this.starting))
     })
   }
 
   resume(executionId: string, input: Input = {}): Promise<Execution> {
     return this.whileOpen(async () => {
-      await this.parts.executions.resume(executionId, asObjects(input, 'input'), true)
-      return this.atRest(executionId)
+      const id = `${executionId}`
+      await this.parts.executions.resume(id, asObjects(input, 'input'), true)
+      return this.atRest(id)
     })
   }
 
   execution(id: string): Promise<Execution> {
-    return this.whileOpen(() => this.read(id))
+    return this.whileOpen(() => this.read(`${id}`))
   }
 
   request(method: Parameters<EmbeddedInstance['request']>[0], path: string, body?: unknown): Promise<unknown> {
@@ -105,26 +120,39 @@ class Embedded implements EmbeddedInstance {
   }
 
   listen(): Promise<string> {
-    return this.whileOpen(() => this.instance.listen().then(() => localUrl(this.parts.settings)))
+    return this.whileOpen(async () => {
+      this.listening ??= tracked(this.instance.listen(), this.starting).catch((error) => {
+        this.listening = undefined
+        throw error
+      })
+      await this.listening
+      return localUrl(this.parts.settings)
+    })
   }
 
   close(): Promise<void> {
-    this.closing ??= (async () => {
-      await this.instance.drain()
-      this.drained.abort()
-      await Promise.allSettled(this.calls)
-      await (await this.api)?.close()
-      await this.instance.close()
-      await this.removeStore()
-    })()
+    this.closing ??= this.finishCalls()
+      .finally(() => this.instance.close())
+      .finally(this.removeStore)
     return this.closing
+  }
+
+  private async finishCalls(): Promise<void> {
+    await Promise.allSettled(this.starting)
+    await this.instance.drain().finally(() => this.drained.abort())
+    await Promise.allSettled(this.calls)
+    await (await this.api)?.close()
+  }
+
+  private async admit(workflowId: string, input: JsonObject[]): Promise<string> {
+    const {deployment, executions} = this.parts
+    const mode = (await deployment.refresh()).published.has(workflowId) ? 'production' : 'cli'
+    return (await executions.run(workflowId, {mode, input, keep: true})).id
   }
 
   private async whileOpen<T>(work: () => Promise<T>): Promise<T> {
     if (this.closing) throw new BatonError('unavailable', 'closed', 'The instance has been closed.')
-    const call = work()
-    this.calls.add(call)
-    return call.finally(() => this.calls.delete(call))
+    return tracked(work(), this.calls)
   }
 
   /** When the instance closes first, it gives the execution as that has left it. */
@@ -141,9 +169,19 @@ class Embedded implements EmbeddedInstance {
   }
 }
 
+function tracked<T>(work: Promise<T>, underWay: Set<Promise<unknown>>): Promise<T> {
+  underWay.add(work)
+  return work.finally(() => underWay.delete(work))
+}
+
 /** A copy as JSON has it, since an execution must go on the same whether or not it has been stored meanwhile. */
 function asObjects(given: unknown, name: string): JsonObject[] {
-  const list: unknown[] = JSON.parse(JSON.stringify([given].flat()))
+  let list: unknown[]
+  try {
+    list = JSON.parse(JSON.stringify([given].flat()))
+  } catch (cause) {
+    throw new BatonError('invalid', 'invalid-request', `The ${name} must be JSON: ${messageOf(cause)}`, {cause})
+  }
   if (list.every(isJsonObject)) return list
   throw new BatonError('invalid', 'invalid-request', `The ${name} must be an object or a list of objects.`)
 }
