@@ -85,7 +85,7 @@ export interface Caller {
 
 /** One call to the outside world: a request, a query, a mail, a command. */
 export interface Effect {
-  /** What an operator is told of it, such as `POST https://shop.example/orders`. */
+  /** What an operator is told of it, such as `POST https://shop.example/…`. */
   readonly label: string
   /** Whether making it twice does no harm. */
   readonly isRepeatable: boolean

@@ -116,6 +116,7 @@ async function request(
     ? tlsOf(await host.credentials.get(node, 'httpSslAuth', {itemIndex}))
     : undefined
   const first = certificate ? {...order.call, tls: {...order.call.tls, ...certificate}} : order.call
+  const isPaged = pagination && pagination.paginationMode !== 'off'
   const fetch = async (call: Call, tolerated: readonly number[] = []): Promise<Answer> => {
     // A call whose credential is missing has not begun, and one whose credential is known has that masked in its label.
     const send = credentialType
@@ -125,10 +126,12 @@ async function request(
       const response = await send()
       const isFailure = response.status >= 300 && !reading.neverError && !tolerated.includes(response.status)
       if (isFailure) throw statusError(response.status, await readText(response))
-      return read(response, reading, host.files)
+      const answer = await read(response, reading, host.files)
+      // The answer is saved, and headers that the workflow has not asked for may hold a session's cookie.
+      return isPaged || reading.fullResponse ? answer : {...answer, meta: {...answer.meta, headers: {}}}
     })
   }
-  if (!pagination || pagination.paginationMode === 'off') return itemsOf(await fetch(first), reading, item)
+  if (!isPaged) return itemsOf(await fetch(first), reading, item)
   const pages = await paginate(first, pagination, {
     async fetch(call, tolerated) {
       const page = call.url.origin === first.url.origin ? call : await forAnotherOrigin(call, order, context, itemIndex)

@@ -152,6 +152,7 @@ export class ActiveExecution extends NodeEnvironment implements ExecutionHost {
 
   nodeStarted(scope: Scope): void {
     this.scope = scope
+    if (this.effects.hasBegunFor(scope)) this.nodeStaticData.noteCallOut()
   }
 
   nodeFinished(scope: Scope, nodeRun: NodeRun | undefined, isDone: boolean): MaybePromise<void> {

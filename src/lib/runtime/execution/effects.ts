@@ -86,6 +86,11 @@ export class Effects implements EffectLog {
     return this.commitBefore(this.parts.progress.save(till))
   }
 
+  /** Whether this run of a node has called out already: in an earlier turn, or before a sub-node ran. */
+  hasBegunFor(scope: Scope): boolean {
+    return Boolean(this.open?.size && this.open.has(nodeRunName(scope)))
+  }
+
   /** Says whether the node has reached the outside world, so that its run must be saved before the next one starts. */
   nodeFinished(scope: Scope, isDone: boolean): boolean {
     const {hasCalledOut} = this
