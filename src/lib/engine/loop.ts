@@ -11,7 +11,7 @@ import type {NodeResult} from './node-type.js'
 import {finishOutputs, routeErrors, subNodeOutput} from './outputs.js'
 import type {WorkflowPlan} from './plan.js'
 import {reviseEarlierOutput} from './revisions.js'
-import {runNode, type Turn} from './run-node.js'
+import {type NodeTurn, runNode} from './run-node.js'
 import type {RunExecutionData, StackEntry} from './run-object.js'
 import {dropUnfinishedRun, nextExecutionIndex} from './run-state.js'
 import {Scheduler} from './scheduler.js'
@@ -33,10 +33,10 @@ export function runLoop(
   host: ExecutionHost,
   wake?: Wake,
 ): Promise<RunOutcome> {
-  return new Execution(plan, run, host, wake).start()
+  return new NodeLoop(plan, run, host, wake).start()
 }
 
-class Execution implements Loop {
+class NodeLoop implements Loop {
   private readonly scheduler: Scheduler
   private executionIndex: number
 
@@ -108,7 +108,7 @@ class Execution implements Loop {
     return this.errorOf(new NodeOperationError(`Node "${issue.node.name}" is not ready: ${issue.message}`), issue.node)
   }
 
-  private turnOf(entry: StackEntry): Turn {
+  private turnOf(entry: StackEntry): NodeTurn {
     const planned = this.scheduler.plannedNode(entry.node)
     const {runData, metadata} = this.run.resultData
     const scope: Scope = {
@@ -126,7 +126,7 @@ class Execution implements Loop {
     return {entry, planned, scope, subNodes: new SubNodes(entry, runData, this)}
   }
 
-  private attempt(turn: Turn): MaybePromise<Attempt> {
+  private attempt(turn: NodeTurn): MaybePromise<Attempt> {
     const failure = (error: unknown): Attempt => ({outputs: [], error: this.errorOf(error, turn.planned.node)})
     try {
       const result = this.produce(turn)
@@ -136,7 +136,7 @@ class Execution implements Loop {
     }
   }
 
-  private produce(turn: Turn): MaybePromise<NodeResult> {
+  private produce(turn: NodeTurn): MaybePromise<NodeResult> {
     const {planned, scope} = turn
     const {wake} = this
     this.wake = undefined
@@ -154,7 +154,7 @@ class Execution implements Loop {
     return pinData && Object.hasOwn(pinData, name) ? pinData[name] : undefined
   }
 
-  private record(turn: Turn, attempt: Attempt, startTime: number): NodeRun | undefined {
+  private record(turn: NodeTurn, attempt: Attempt, startTime: number): NodeRun | undefined {
     const {node, source} = turn.scope
     if (attempt.leavesNoRun && !node.alwaysOutputData && !turn.entry.subNode?.isAwaited) return undefined
     const nodeRun: NodeRun = {
@@ -178,7 +178,7 @@ class Execution implements Loop {
     return nodeRun
   }
 
-  private dataOf({entry, planned, scope: {node, inputs}}: Turn, result: NodeResult): ItemsByPort {
+  private dataOf({entry, planned, scope: {node, inputs}}: NodeTurn, result: NodeResult): ItemsByPort {
     if (entry.subNode) return subNodeOutput(entry.subNode.kind, result.outputs, planned.type?.tool)
     const routesErrors = node.onError === 'continueErrorOutput' && !this.pinnedItems(node)
     const outputs = routesErrors ? routeErrors(result.outputs, planned.ports.outputs, inputs) : result.outputs
@@ -186,7 +186,7 @@ class Execution implements Loop {
   }
 
   /** Hands the node's outputs on, or gives the outcome with which the execution leaves the loop. */
-  private moveOn({entry, planned, scope}: Turn, attempt: Attempt, nodeRun?: NodeRun): RunOutcome | undefined {
+  private moveOn({entry, planned, scope}: NodeTurn, attempt: Attempt, nodeRun?: NodeRun): RunOutcome | undefined {
     const {scheduler} = this
     if (nodeRun?.error && !nodeRun.data) return this.fail(nodeRun.error)
     if (attempt.pause) return this.pause(attempt.pause)
@@ -217,7 +217,7 @@ class Execution implements Loop {
 }
 
 /** A failed run has data only if the workflow goes on from it: with the node's input, or with a root that is told. */
-function dataAfterFailure({entry: {subNode}, scope: {node, inputs}}: Turn): ItemsByPort | undefined {
+function dataAfterFailure({entry: {subNode}, scope: {node, inputs}}: NodeTurn): ItemsByPort | undefined {
   if (subNode) return subNode.isAwaited ? {[subNode.kind]: []} : undefined
   const survives = node.continueOnFail === true || node.onError?.startsWith('continue')
   return survives ? {main: [(inputs[0] ?? []) as Item[]]} : undefined

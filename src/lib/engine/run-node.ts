@@ -14,7 +14,7 @@ const TRIES = {least: 2, usual: 3, most: 5}
 const PAUSE_MS = {usual: 1000, most: 5000}
 
 /** One node's turn in the loop. */
-export interface Turn {
+export interface NodeTurn {
   readonly entry: StackEntry
   readonly planned: PlannedNode
   readonly scope: Scope
@@ -22,12 +22,12 @@ export interface Turn {
 }
 
 /** Runs a node on the inputs in its scope, as often as its settings allow. Throws the last try's error. */
-export function runNode(turn: Turn, run: RunExecutionData, host: ExecutionHost): MaybePromise<NodeResult> {
+export function runNode(turn: NodeTurn, run: RunExecutionData, host: ExecutionHost): MaybePromise<NodeResult> {
   return turn.planned.node.retryOnFail ? withRetries(turn, run, host) : tryNode(turn, run, host)
 }
 
 function tryNode(
-  {entry, planned, scope, subNodes}: Turn,
+  {entry, planned, scope, subNodes}: NodeTurn,
   {executionData: {contextData}}: RunExecutionData,
   host: ExecutionHost,
 ): MaybePromise<NodeResult> {
@@ -65,7 +65,7 @@ function withItemsFirst(scope: Scope): Scope {
   return filled ? {...scope, inputs: [filled, ...scope.inputs.slice(1)]} : scope
 }
 
-async function withRetries(turn: Turn, run: RunExecutionData, host: ExecutionHost): Promise<NodeResult> {
+async function withRetries(turn: NodeTurn, run: RunExecutionData, host: ExecutionHost): Promise<NodeResult> {
   const {scope, subNodes} = turn
   const {name, maxTries, waitBetweenTries} = scope.node
   const {contextData} = run.executionData

@@ -6,7 +6,7 @@ import type {RunError} from '../workflow/items.js'
 
 // The library's interface. It is apart so that a program's compiler reads no types but these and the run object's.
 
-export interface InstanceOptions {
+export interface EmbeddingOptions {
   /**
    * By the names of their environment variables; the program's own environment is not read. Unless they name a
    * `BATON_HOME` or a database, nothing is stored beyond `close`.
@@ -32,7 +32,7 @@ export interface Execution {
 export type Input = JsonObject | readonly JsonObject[]
 
 /** A main that runs within a program. Whatever it refuses is thrown as a `BatonError`; a failed workflow is a result. */
-export interface Instance {
+export interface EmbeddedInstance {
   /** Stores workflows as n8n exports them, all or none, and gives their ids. Publishing makes their triggers live. */
   import(workflows: readonly unknown[], options?: {readonly publish?: boolean}): Promise<string[]>
   /** Runs a workflow as it is published, or else its draft. Resolves when the execution has ended or is waiting. */

@@ -13,7 +13,7 @@ import {importWorkflows} from '../runtime/workflows/importing.js'
 import {BatonError, messageOf} from '../support/errors.js'
 import {isJsonObject, type JsonObject, parseJson} from '../support/json.js'
 import {createLogger, type Logger} from '../support/log.js'
-import type {Instance as EmbeddedInstance, Execution, Input, InstanceOptions} from './embedded-types.js'
+import type {EmbeddedInstance, EmbeddingOptions, Execution, Input} from './embedded-types.js'
 import {createInstance, type Instance} from './instance.js'
 import {throwaway} from './settings.js'
 
@@ -22,7 +22,7 @@ const STORE_VARIABLES = /^(BATON_HOME|N8N_USER_FOLDER|DB_TYPE|DB_SQLITE_DATABASE
 const DEFAULTS = {N8N_LOG_LEVEL: 'error', N8N_LISTEN_ADDRESS: '127.0.0.1'}
 
 /** Starts an instance in this process. */
-export async function embedInstance(options: InstanceOptions = {}): Promise<EmbeddedInstance> {
+export async function embedInstance(options: EmbeddingOptions = {}): Promise<EmbeddedInstance> {
   const {settings: variables = {}, clock, observers = []} = options
   const isKept = Object.entries(variables).some(([name, value]) => value && STORE_VARIABLES.test(name))
   const given = readSettings(withDefaults(variables))

@@ -8,8 +8,8 @@ import {systemClock} from '../support/clock.js'
 import {duty, EVERY_SECOND} from '../support/duty.js'
 import {createLogger} from '../support/log.js'
 import type {Repeating} from '../support/repeat.js'
-import {connect} from './wiring/connections.js'
 import {type Core, wireCore} from './wiring/core.js'
+import {openAll} from './wiring/opening.js'
 import {type InstanceOptions, publicRole} from './wiring/options.js'
 import type {Listening} from './wiring/server.js'
 import type {Working} from './wiring/worker.js'
@@ -22,16 +22,16 @@ export async function createInstance(given: InstanceOptions): Promise<Instance> 
   const {settings, role = 'main', clock = systemClock, observers = [], create = true} = given
   const {log = createLogger(settings.log), catalogue = (usual) => usual} = given
   const options = {settings, role, log, clock, catalogue, observers, create}
-  const connections = await connect(options)
+  const opened = await openAll(options)
   try {
     let working: Working | undefined
-    const core = await wireCore(connections, options, () => working?.worker)
+    const core = await wireCore(opened, options, () => working?.worker)
     const runsWorkflows = role === 'worker' || (role !== 'offline' && settings.executions.mode === 'regular')
     // Each role loads only the code that it uses.
     if (runsWorkflows) working = (await import('./wiring/worker.js')).wireWorker(core)
-    return new Instance(core, working, connections.close)
+    return new Instance(core, working, opened.close)
   } catch (error) {
-    await connections.close()
+    await opened.close()
     throw error
   }
 }

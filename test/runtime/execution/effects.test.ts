@@ -39,12 +39,13 @@ test('a call is committed as begun before it is made, and its result is kept unt
   expect(await effects(id)).toEqual([])
 })
 
-test('a node that fails keeps its results, until its execution is deleted', async () => {
-  const jsCode = `await helpers.httpRequest({method: 'POST', url: '${mock.url}/paid'}); throw new Error('boom')`
+test('a node that fails keeps its results sealed, until its execution is deleted', async () => {
+  const jsCode = `await helpers.httpRequest({method: 'POST', url: '${mock.url}/paid?token=swordfish'}); throw new Error('boom')`
   const workflow = await instance.deploy([hook(), code(jsCode)])
   await workflow.call()
   const [{id}] = await workflow.reach('error')
   expect(await effects(id)).toEqual([['Code:0:0', 'unrepeatable', `POST ${mock.url}/…`, true]])
+  expect(JSON.stringify(await instance.running.core.database.read(() => effectsOf(id)))).not.toContain('swordfish')
   await instance.must('DELETE', `/executions/${id}`)
   expect(await effects(id)).toEqual([])
 })

@@ -2,7 +2,7 @@ import {type OutgoingHttpHeaders, type ServerResponse, validateHeaderValue} from
 import {pipeline} from 'node:stream/promises'
 import type {CallerResponse, Chunk, Files} from '../../engine/host.js'
 import {JSON_TYPE, jsonResponse} from '../../engine/responses.js'
-import type {Connection} from '../../runtime/callers/held-callers.js'
+import type {CallerConnection} from '../../runtime/callers/held-callers.js'
 import {lineOf} from '../../runtime/callers/replies.js'
 import {type Deferred, deferred, type MaybePromise, within} from '../../support/async.js'
 import {codeOf, messageOf} from '../../support/errors.js'
@@ -24,7 +24,7 @@ const STREAM_HEADERS = {'content-type': JSON_TYPE, 'cache-control': 'no-cache'}
 const MAX_STALL_MS = 60_000
 
 /** Writes what a workflow or a node says to its caller. */
-export class Outgoing implements Connection {
+export class Outgoing implements CallerConnection {
   /** The node's say in how an execution's answer is shown. */
   present: ((response: CallerResponse) => CallerResponse) | undefined
   private answered: Deferred<CallerResponse> | undefined

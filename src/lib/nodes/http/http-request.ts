@@ -1,4 +1,3 @@
-import {setTimeout as sleep} from 'node:timers/promises'
 import {NodeOperationError, toRunError} from '../../engine/errors.js'
 import type {NodeContext, NodeResult, NodeType} from '../../engine/node-type.js'
 import {type Call, sendCall} from '../../outbound/call.js'
@@ -7,6 +6,7 @@ import type {Tls} from '../../outbound/dial.js'
 import {requestEffect} from '../../outbound/effect.js'
 import {statusError} from '../../outbound/errors.js'
 import {withoutSecretHeaders} from '../../outbound/headers.js'
+import {sleep} from '../../support/clock.js'
 import {isJsonObject, type JsonObject} from '../../support/json.js'
 import {asPem} from '../../support/pem.js'
 import type {WorkflowNode} from '../../workflow/definition.js'
@@ -84,7 +84,7 @@ async function requestAll<P>(
       const order = toOrder(context.parameters.forItem(index), item)
       const {batchSize = -1, batchInterval = 0} = order.batch ?? {}
       if (index > 0 && batchSize >= 0 && batchInterval > 0 && index % (batchSize || 1) === 0) {
-        await sleep(batchInterval, undefined, {signal: host.signal})
+        await sleep(host.clock, batchInterval, host.signal)
       }
       if (index >= MAX_IN_FLIGHT) await Promise.allSettled([results[index - MAX_IN_FLIGHT]])
       result = request(order, item, index, context, packages).catch((error) => failure(error, index))

@@ -24,11 +24,11 @@ import type {Cache} from '../../transport/cache.js'
 import type {JobQueue} from '../../transport/job-queue.js'
 import {MemoryJobQueue} from '../../transport/memory/job-queue.js'
 import {Messages} from '../../transport/messages.js'
-import type {Connections} from './connections.js'
+import type {Opened} from './opening.js'
 import type {InstanceOptions, InstanceRole} from './options.js'
 
 /** The parts that every role has. Only the wiring sees them all: each part's own type names the few that it takes. */
-export interface Core extends Omit<Connections, 'vault' | 'close'> {
+export interface Core extends Omit<Opened, 'close'> {
   readonly role: InstanceRole
   readonly settings: Settings
   readonly log: Logger
@@ -54,11 +54,11 @@ export interface Core extends Omit<Connections, 'vault' | 'close'> {
 
 /** `localWorker` is asked late, as a worker's executions start others, and so it is built on admission. */
 export async function wireCore(
-  {vault, close: _close, ...connections}: Connections,
+  {close: _close, ...opened}: Opened,
   {role, settings, log, clock, catalogue, observers}: Required<InstanceOptions>,
   localWorker: () => LocalWorker | undefined,
 ): Promise<Core> {
-  const {owner, transports, database, packages, sandbox, resources} = connections
+  const {owner, transports, database, packages, sandbox, resources, vault} = opened
   const {executions, http, metrics} = settings
   const {cache} = transports
   const messages = new Messages(transports.pubsub, owner.id)
@@ -96,7 +96,7 @@ export async function wireCore(
   const endings = new Endings({...storing, messages, errorWorkflows, observe})
   const recovery = new Recovery({database, endings, clock, log})
   return {
-    ...connections,
+    ...opened,
     ...storing,
     role,
     settings,

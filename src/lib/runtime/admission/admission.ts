@@ -9,7 +9,7 @@ import {found} from '../../support/errors.js'
 import type {RunError} from '../../workflow/items.js'
 import type {StoredRuns} from '../data/stored-runs/stored-runs.js'
 import {type Deployment, Outdated} from '../workflows/deployment.js'
-import type {Assignment, Heading, Launch} from './launch.js'
+import type {Assignment, ExecutionRequest, Launch} from './launch.js'
 import {assertDepth, type Backlog, callRefusal} from './limits.js'
 import {type Lane, laneOf, type Queues} from './queues.js'
 
@@ -76,7 +76,7 @@ export class Admission {
   }
 
   /** Admits the stored run of the execution `id` again, from the node that did not finish. Gives the new id. */
-  async retry(id: string, {version, origin}: Pick<Heading, 'version' | 'origin'>): Promise<string> {
+  async retry(id: string, {version, origin}: Pick<ExecutionRequest, 'version' | 'origin'>): Promise<string> {
     const execution = this.rowFor({version, origin, mode: 'retry', parent: {id, relation: 'retry'}}, false)
     const reading = await this.parts.storedRuns.read('retry', id, {execution, nodes: [...version.plan.nodes.keys()]})
     const retryId = found(reading, 'execution', id).result
@@ -99,9 +99,9 @@ export class Admission {
     return {run, row: Object.assign(row, {owner, hasFailed, save: new RunEncoder(run).inline()})}
   }
 
-  private rowFor(heading: Heading, needsNoJob: boolean): Omit<NewExecution, 'save'> {
+  private rowFor(request: ExecutionRequest, needsNoJob: boolean): Omit<NewExecution, 'save'> {
     const {settings, backlog, clock} = this.parts
-    const {version, mode, origin, parent} = heading
+    const {version, mode, origin, parent} = request
     assertDepth(origin?.depth ?? 0, settings)
     // Where nobody is there to be refused, whoever takes the job ends it with the reason, before any node has run.
     if (mode !== 'webhook' && mode !== 'trigger' && mode !== 'error') version.assertRunnable()
@@ -111,14 +111,14 @@ export class Admission {
       workflowId: version.workflowId,
       versionId: version.id,
       mode,
-      priority: heading.priority ?? (laneOf(mode) === 'unlimited' ? PRIORITY.top : PRIORITY.normal),
+      priority: request.priority ?? (laneOf(mode) === 'unlimited' ? PRIORITY.top : PRIORITY.normal),
       at: clock.now(),
       origin,
       parent,
-      caller: heading.caller,
-      revision: heading.revision?.number,
-      key: heading.key,
-      staticData: heading.staticData,
+      caller: request.caller,
+      revision: request.revision?.number,
+      key: request.key,
+      staticData: request.staticData,
     }
   }
 

@@ -9,7 +9,8 @@ import type {Revision} from '../workflows/deployment.js'
 import type {Version} from '../workflows/versions.js'
 
 /** What is known of an execution before it is admitted, apart from its run object. */
-export interface Heading extends Pick<NewExecution, 'mode' | 'origin' | 'caller' | 'parent' | 'key' | 'staticData'> {
+export interface ExecutionRequest
+  extends Pick<NewExecution, 'mode' | 'origin' | 'caller' | 'parent' | 'key' | 'staticData'> {
   readonly version: Version
   /** The revision by which it was routed. If that has passed, admission throws `Outdated`. */
   readonly revision?: Revision
@@ -18,7 +19,7 @@ export interface Heading extends Pick<NewExecution, 'mode' | 'origin' | 'caller'
 }
 
 /** A new execution that asks to be admitted. */
-export interface Launch extends Heading {
+export interface Launch extends ExecutionRequest {
   readonly start: RunStart
   /** Given, nothing runs: the execution only shows, among the workflow's others, that its trigger has failed. */
   readonly failure?: RunError

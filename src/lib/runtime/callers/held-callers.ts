@@ -14,7 +14,7 @@ import {errorChunk, type LastAnswer} from './replies.js'
 import {STREAM_PATIENCE} from './stream-sender.js'
 
 /** A connection that is waiting for an execution. It gets text, if it streams, and then exactly one answer. */
-export interface Connection {
+export interface CallerConnection {
   /** Settles once the caller is ready for more, and says whether it is still there. */
   write?(text: string): Promise<boolean>
   /** Settles once it has no more use for the response's file. It never rejects. */
@@ -30,7 +30,7 @@ export interface Hold {
 }
 
 interface Held extends Hold {
-  readonly connection: Connection
+  readonly connection: CallerConnection
   /** How many polls have passed over it; from the first that found its execution gone, how many more to wait. */
   polls: number
   patience?: number
@@ -62,7 +62,7 @@ export class HeldCallers {
     return this.held.size
   }
 
-  hold(reply: ReplyPlan, connection: Connection): Hold {
+  hold(reply: ReplyPlan, connection: CallerConnection): Hold {
     const callId = ++this.lastCallId
     const address = {processId: this.messages.processId, callId, reply}
     const held: Held = {

@@ -22,7 +22,7 @@ export interface CredentialFields {
 }
 
 /** A credential as n8n exports it: its fields are plain, or encrypted with the instance's key. */
-export interface CredentialInFile {
+export interface GivenCredential {
   readonly id?: string
   readonly name: string
   readonly type: string
@@ -85,7 +85,7 @@ export class CredentialLibrary {
   }
 
   /** Stores them all, or none. One of an unknown type is stored all the same, for a package that may come later. */
-  async import(given: readonly CredentialInFile[], options: {replaceTokens?: boolean}): Promise<CredentialImport[]> {
+  async import(given: readonly GivenCredential[], options: {replaceTokens?: boolean}): Promise<CredentialImport[]> {
     const key = this.encryptionKey()
     const seen = new Set<string>()
     const arrivals = given.map(({name, type, data, updatedAt, id = idFrom(`${type}\n${name}`)}) => {

@@ -9,6 +9,7 @@ import type {Item, NodeRun} from '../../workflow/items.js'
 import type {Assignment} from '../admission/launch.js'
 import {ChatCaller, ObservedCaller} from '../callers/observed-callers.js'
 import {NO_CALLER, Relay} from '../callers/relay.js'
+import type {Vault} from '../credentials/vault.js'
 import {BinaryFiles} from '../data/files.js'
 import {historyOf} from '../data/history.js'
 import type {StaticDataTurns} from '../data/static-data-turns.js'
@@ -25,6 +26,7 @@ import {Stop} from './stop.js'
 export interface ExecutionParts extends JournalParts {
   readonly environment: EnvironmentParts
   readonly observe: Observer | undefined
+  readonly vault: Vault
   readonly staticDataTurns: StaticDataTurns
   startChild(parent: ActiveExecution, request: ChildRequest, place: string | undefined): Promise<ChildResult>
 }
@@ -68,6 +70,7 @@ export class ActiveExecution extends NodeEnvironment implements ExecutionHost {
       stop,
       staticData,
       secrets: this.secrets,
+      vault: shared.vault,
       parent: awaitedBy?.parent.effects,
       startChild: (request, place) => this.startChild(request, place),
     })

@@ -2,12 +2,13 @@ import {nodeRunName, nodeRunOf} from '../../engine/effects.js'
 import type {ChildRequest, ChildResult, Effect, EffectLog, Place} from '../../engine/host.js'
 import type {Scope} from '../../expressions/scope.js'
 import type {Database} from '../../store/database.js'
+import {fileIdsIn} from '../../store/file-ids.js'
 import {patiently} from '../../store/patience.js'
 import {type EffectRow, effectsOf} from '../../store/queries/effects.js'
-import {stringifyOrNull} from '../../store/sql.js'
 import {escapeControls} from '../../support/log.js'
 import type {Assignment} from '../admission/launch.js'
 import type {Secrets} from '../credentials/secrets.js'
+import type {Vault} from '../credentials/vault.js'
 import type {NodeStaticData} from './node-static-data.js'
 import type {Progress} from './progress.js'
 import {type Stop, stopped} from './stop.js'
@@ -21,6 +22,7 @@ export interface EffectParts {
   readonly stop: Stop
   readonly staticData: NodeStaticData
   readonly secrets: Secrets
+  readonly vault: Vault
   /** Of the parent that awaits this execution in this process. */
   readonly parent: Effects | undefined
   startChild(request: ChildRequest, place: string | undefined): Promise<ChildResult>
@@ -49,7 +51,9 @@ export class Effects implements EffectLog {
     const row = this.saved?.get(name)
     this.saved?.delete(name)
     if (!row?.result) return undefined
-    return row.kind === 'child' ? {value: JSON.parse(row.result)} : JSON.parse(row.result)
+    return row.kind === 'child'
+      ? {value: JSON.parse(row.result)}
+      : JSON.parse(this.parts.vault.unseal(row.result, `effect ${name}`))
   }
 
   async begin(place: Place, effect: Effect): Promise<void> {
@@ -117,13 +121,19 @@ export class Effects implements EffectLog {
     this.parts.stop.throwIfRequested()
   }
 
+  /** A result is sealed, since it may hold a token that the node uses and never puts out. */
   private note({name}: Place, {label, isRepeatable}: Effect, result: {value: unknown} | undefined): void {
-    this.parts.progress.noteEffect(name, () => ({
-      place: name,
-      kind: isRepeatable ? 'repeatable' : 'unrepeatable',
-      label: escapeControls(this.parts.secrets.mask(label).slice(0, MAX_LABEL_LENGTH)),
-      result: stringifyOrNull(result),
-    }))
+    const {progress, secrets, vault} = this.parts
+    progress.noteEffect(name, () => {
+      const json = result && JSON.stringify(result)
+      return {
+        place: name,
+        kind: isRepeatable ? 'repeatable' : 'unrepeatable',
+        label: escapeControls(secrets.mask(label).slice(0, MAX_LABEL_LENGTH)),
+        result: json ? vault.seal(json, `effect ${name}`) : null,
+        fileIds: fileIdsIn(json ?? ''),
+      }
+    })
   }
 
   private keepOpen(nodeRun: string): void {

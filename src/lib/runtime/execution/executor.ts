@@ -72,7 +72,7 @@ export class Executor {
   private async letGo(execution: ActiveExecution): Promise<ChildResult> {
     const {assignment, stop, progress} = execution
     if (stop.reason === 'withdrawn') {
-      const [save, {effects}] = [assignment.encoder.inline(), progress.takeAlongside()]
+      const [save, {effects}] = [assignment.encoder.inline(), progress.takeSideChanges()]
       await this.parts.database.writePatiently(() => checkpoint(assignment, save, {effects}))
     }
     return failed(execution, STOPPED)
@@ -82,8 +82,8 @@ export class Executor {
     const {database, queues, clock} = this.parts
     const {id, epoch, run, encoder} = execution.assignment
     const spentMs = execution.assignment.spentMs + Math.round(execution.elapsedMs)
-    const alongside = execution.progress.takeAlongside()
-    const pausing = {id, epoch, at: clock.now(), pause: why, spentMs, save: encoder.append(), ...alongside}
+    const sideChanges = execution.progress.takeSideChanges()
+    const pausing = {id, epoch, at: clock.now(), pause: why, spentMs, save: encoder.append(), ...sideChanges}
     await execution.observe?.({type: 'committing'})
     const paused = await database.writePatiently(() => pause(pausing))
     if (paused) void execution.observe?.({type: 'waiting', ...execution.observed})
@@ -107,7 +107,7 @@ export class Executor {
     const retryOf = parent?.relation === 'retry' ? parent.id : undefined
     const place = !awaitedBy || awaitedBy.isOneOfMany ? origin?.childKey : undefined
     const {lastNodeExecuted} = run.resultData
-    const {staticData, effects} = execution.progress.takeAlongside()
+    const {staticData, effects} = execution.progress.takeSideChanges()
     const ending: Ending = {
       id,
       epoch,

@@ -1,7 +1,7 @@
 import type {Wake} from '../../engine/host.js'
 import type {Database} from '../../store/database.js'
-import type {EffectRow} from '../../store/queries/effects.js'
-import {type Alongside, checkpoint, committingNode} from '../../store/queries/progress.js'
+import type {NotedEffect} from '../../store/queries/effects.js'
+import {checkpoint, committingNode, type SideChanges} from '../../store/queries/progress.js'
 import type {StaticChange} from '../../store/queries/static-data.js'
 import type {Query} from '../../store/sql.js'
 import type {Assignment} from '../admission/launch.js'
@@ -17,7 +17,7 @@ export class Progress {
   private saving: Promise<unknown> | undefined
   private nextSave: Promise<void> | undefined
   private staticData: StaticChange | undefined
-  private effects: {readonly dropped: string[]; readonly noted: Map<string, () => EffectRow>} | undefined
+  private effects: {readonly dropped: string[]; readonly noted: Map<string, () => NotedEffect>} | undefined
 
   constructor(
     private readonly assignment: Pick<Assignment, 'id' | 'epoch' | 'encoder'>,
@@ -48,7 +48,7 @@ export class Progress {
   }
 
   /** The row is made only if it is saved: most results are dropped first, when their node finishes. */
-  noteEffect(place: string, row: () => EffectRow): void {
+  noteEffect(place: string, row: () => NotedEffect): void {
     this.effectChanges().noted.set(place, row)
   }
 
@@ -59,7 +59,7 @@ export class Progress {
   }
 
   /** What has been noted goes with the next save, whichever kind that is. */
-  takeAlongside(): Alongside {
+  takeSideChanges(): SideChanges {
     const {staticData, effects} = this
     this.staticData = this.effects = undefined
     this.hasChanged = false
@@ -70,8 +70,8 @@ export class Progress {
   async save(sleepsTill?: number): Promise<void> {
     if (this.stop.reason) return
     try {
-      const [save, alongside] = [this.assignment.encoder.append(), this.takeAlongside()]
-      await this.write(() => checkpoint(this.assignment, save, alongside, sleepsTill))
+      const [save, sideChanges] = [this.assignment.encoder.append(), this.takeSideChanges()]
+      await this.write(() => checkpoint(this.assignment, save, sideChanges, sleepsTill))
     } catch (fault) {
       // What cannot be serialized has been taken from the changes, so nothing may build on this save.
       this.stop.fail(fault)
@@ -91,7 +91,7 @@ export class Progress {
 
   /** Commits a node's change to static data together with its result, unless another's change has come between. */
   saveNodeResult(result: Wake, staticData: StaticChange): Promise<boolean | 'conflict'> {
-    const {effects} = this.takeAlongside()
+    const {effects} = this.takeSideChanges()
     return this.write(committingNode(this.assignment, this.assignment.encoder.append(), {staticData, effects}, result))
   }
 

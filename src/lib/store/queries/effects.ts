@@ -12,15 +12,20 @@ export interface EffectRow {
   readonly place: string
   readonly kind: EffectKind
   readonly label: string | null
-  /** As JSON. */
+  /** As JSON, which is sealed unless it is a child's. */
   readonly result: string | null
+}
+
+export interface NotedEffect extends EffectRow {
+  /** The files that its result names. */
+  readonly fileIds: readonly string[]
 }
 
 /** What has happened to an execution's effects since its last save. */
 export interface EffectChanges {
   /** The node runs whose effects are no longer needed. They go before the others are written. */
   readonly dropped: readonly string[]
-  readonly noted: readonly EffectRow[]
+  readonly noted: readonly NotedEffect[]
 }
 
 const UPSERT = `ON CONFLICT (execution_id, place)
@@ -31,10 +36,10 @@ export function* saveEffects(id: string, {dropped, noted}: EffectChanges): Query
     const sql = 'DELETE FROM baton_effect WHERE execution_id = ? AND substr(place, 1, length(?)) = ?'
     yield* change(sql, id, nodeRun, nodeRun)
   }
-  for (const {place, kind, label, result} of noted) {
+  for (const {place, kind, label, result, fileIds} of noted) {
     const sql = `INSERT INTO baton_effect (execution_id, place, kind, label, result) VALUES (?, ?, ?, ?, ?) ${UPSERT}`
     yield* change(sql, id, place, kind, label, result)
-    if (result) yield* noteUses(id, fileIdsIn(result))
+    yield* noteUses(id, fileIds)
   }
 }
 

@@ -5,10 +5,10 @@ import {change, type Query, stringifyOrNull} from '../sql.js'
 import {admit, type NewExecution, queuedAs} from './admission.js'
 import {type Canceled, cancelDescendants, wakeIfChildrenEnded} from './children.js'
 import {saveChildResult} from './effects.js'
-import {type Alongside, saveAlongside, saveRest} from './progress.js'
+import {type SideChanges, saveRest, saveSideChanges} from './progress.js'
 import {removeExecutions} from './pruning.js'
 
-export interface Ending extends Alongside {
+export interface Ending extends SideChanges {
   readonly id: string
   readonly from: Status
   readonly epoch: number
@@ -55,7 +55,7 @@ export function* end(ending: Ending): Query<FollowUps | undefined> {
   if (!hasEnded) return undefined
   const queued: Queued[] = []
   if (save?.fileIds.length) yield* saveRest(id, save)
-  yield* saveAlongside(id, ending)
+  yield* saveSideChanges(id, ending)
   if (ending.retryOf && ending.status === 'success') {
     yield* change('UPDATE baton_execution SET retry_success_id = ? WHERE id = ?', id, ending.retryOf)
   }

@@ -9,12 +9,12 @@ import {noteUses} from './files.js'
 import {mergeStaticData, replaceStaticData, type StaticChange} from './static-data.js'
 
 /** What is committed with a save of the run object, whether the execution goes on, pauses or ends. */
-export interface Alongside {
+export interface SideChanges {
   readonly staticData?: StaticChange
   readonly effects?: EffectChanges
 }
 
-export function* saveAlongside(id: string, {staticData, effects}: Alongside): Query<void> {
+export function* saveSideChanges(id: string, {staticData, effects}: SideChanges): Query<void> {
   if (staticData) yield* mergeStaticData(staticData)
   if (effects) yield* saveEffects(id, effects)
 }
@@ -26,7 +26,7 @@ export function* saveAlongside(id: string, {staticData, effects}: Alongside): Qu
 export function* checkpoint(
   {id, epoch}: Claim,
   save: Save,
-  alongside: Alongside = {},
+  sideChanges: SideChanges = {},
   sleepsTill?: number,
 ): Query<boolean> {
   const saved = yield* row<{status: string}>(
@@ -40,7 +40,7 @@ export function* checkpoint(
     epoch,
   )
   if (saved) yield* saveRest(id, save)
-  if (saved) yield* saveAlongside(id, alongside)
+  if (saved) yield* saveSideChanges(id, sideChanges)
   return saved?.status === 'running'
 }
 
@@ -51,7 +51,7 @@ export function* checkpoint(
 export function committingNode(
   claim: Claim,
   save: Save,
-  {staticData, effects}: Alongside & {readonly staticData: StaticChange},
+  {staticData, effects}: SideChanges & {readonly staticData: StaticChange},
   result: Wake,
 ): () => Query<boolean | 'conflict'> {
   const wake = JSON.stringify(result)
@@ -69,7 +69,7 @@ export function committingNode(
   }
 }
 
-export interface Pausing extends Claim, Alongside {
+export interface Pausing extends Claim, SideChanges {
   readonly pause: Pause
   readonly at: number
   readonly spentMs: number
@@ -96,7 +96,7 @@ export function* pause(pausing: Pausing): Query<{woken?: Queued} | undefined> {
   )
   if (!isHeld) return undefined
   yield* saveRest(id, save)
-  yield* saveAlongside(id, pausing)
+  yield* saveSideChanges(id, pausing)
   return {woken: pause.for === 'children' ? yield* wakeIfChildrenEnded(id) : undefined}
 }
 

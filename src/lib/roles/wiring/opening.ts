@@ -15,7 +15,7 @@ import type {Transports} from '../../transport/transports.js'
 import {type InstanceOptions, publicRole} from './options.js'
 
 /** What an instance holds open. */
-export interface Connections {
+export interface Opened {
   readonly owner: Owner
   readonly transports: Transports
   readonly sandbox: Sandbox
@@ -27,9 +27,7 @@ export interface Connections {
   close(): Promise<void>
 }
 
-export async function connect(
-  options: Omit<Required<InstanceOptions>, 'catalogue' | 'observers'>,
-): Promise<Connections> {
+export async function openAll(options: Omit<Required<InstanceOptions>, 'catalogue' | 'observers'>): Promise<Opened> {
   const {settings, role, log, create} = options
   const isCommand = role === 'execute' || role === 'offline'
   const owner = {id: randomUUID(), label: `${role} ${process.pid}@${hostname()}\n`}
