@@ -1,15 +1,7 @@
 import {defineConfig} from 'vitest/config'
 
-/** Tests that start a server, a role's process or a browser, or that make a process run away. Every other test is a unit test. */
-const PROCESS_TESTS = [
-  'test/**/*.process.test.ts',
-  // These start one too, and lack the suffix.
-  'test/http/{api,queued-bodies,webhooks}.test.ts',
-  'test/nodes/{forms/forms,http/stored-credentials,postgres/postgres}.test.ts',
-  'test/packages/{nodes,tools,triggers}.test.ts',
-  'test/runtime/{life,limits,pruning,refused-save}.test.ts',
-  'test/sessions/{chat,mcp}.test.ts',
-]
+/** Tests that start a server, a role's process, a package host or a browser, or that make a process run away. The rest are unit tests. */
+const PROCESS_TESTS = ['test/**/*.process.test.ts']
 
 export default defineConfig({
   test: {

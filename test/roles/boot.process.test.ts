@@ -3,7 +3,7 @@ import {mkdirSync, statSync, writeFileSync} from 'node:fs'
 import {join} from 'node:path'
 import {fileURLToPath} from 'node:url'
 import {afterAll, beforeAll, describe, expect, onTestFinished, test} from 'vitest'
-import {connect, use} from '../sessions/clients.js'
+import {connect, use} from '../support/clients.js'
 import {Instance, nodes, outputOf, startMock, until} from '../support/instance.js'
 
 const {hook, set, sleep, called, sub} = nodes

@@ -1,9 +1,10 @@
+import {afterAll} from 'vitest'
 import {readSettings} from '../../src/lib/config/settings.js'
 import {createInstance, type Instance as Running} from '../../src/lib/roles/instance.js'
 import type {InstanceOptions} from '../../src/lib/roles/wiring/options.js'
 import {createLogger} from '../../src/lib/support/log.js'
 import {TestClock} from './clock.js'
-import {Instance, until} from './instance.js'
+import {Instance, startMock, until} from './instance.js'
 
 /** A main in regular mode that runs in the test's own process, on a clock that the test can move. */
 export class LocalInstance extends Instance {
@@ -33,9 +34,9 @@ export class LocalInstance extends Instance {
     return this.lines
   }
 
-  /** Gives up what is running at once, and keeps the data. */
-  override async halt() {
-    await this.running.close(AbortSignal.abort())
+  /** Keeps the data. As a process does, it drains on SIGTERM, and otherwise gives up what is running at once. */
+  override async halt(signal?: NodeJS.Signals) {
+    await this.running.close(signal === 'SIGTERM' ? undefined : AbortSignal.abort())
     return []
   }
 
@@ -43,4 +44,19 @@ export class LocalInstance extends Instance {
   passTimeUntil<T>(probe: () => T | Promise<T>, stepMs = 1000) {
     return until(async () => (await probe()) || this.clock.advance(stepMs))
   }
+}
+
+/** What a contract's tests are given, so that they can run both in this process and across the hypervisor's. */
+export interface Stage {
+  readonly instance: Instance
+  readonly mock: Awaited<ReturnType<typeof startMock>>
+  /** Moves the clock where a test can, and waits where it cannot. Tests that move one clock must not overlap. */
+  readonly passTimeUntil: LocalInstance['passTimeUntil']
+}
+
+/** A stage in this process, which lasts as long as the test file. */
+export async function localStage(env = {}): Promise<Stage> {
+  const [instance, mock] = await Promise.all([LocalInstance.open(env), startMock()])
+  afterAll(() => instance.remove().then(mock.close))
+  return {instance, mock, passTimeUntil: (probe, stepMs) => instance.passTimeUntil(probe, stepMs)}
 }

@@ -1,11 +1,12 @@
 import {createHmac, randomBytes} from 'node:crypto'
 import {afterAll, beforeAll, describe, expect, test} from 'vitest'
-import {Instance, nodes, outputOf} from '../../support/instance.js'
+import {LocalInstance} from '../../support/in-process.js'
+import {nodes, outputOf} from '../../support/instance.js'
 import {serve} from '../../support/outside.js'
 
-let instance: Instance
+let instance: LocalInstance
 beforeAll(async () => {
-  instance = await Instance.start(['start'], {N8N_LOG_LEVEL: 'debug'})
+  instance = await LocalInstance.open({N8N_LOG_LEVEL: 'debug'})
 })
 afterAll(() => instance.remove())
 

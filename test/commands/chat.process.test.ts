@@ -1,0 +1,21 @@
+import {afterAll, expect, test} from 'vitest'
+import {recordInstance} from '../../src/lib/config/home.js'
+import {chatTrigger, say} from '../support/clients.js'
+import {LocalInstance} from '../support/in-process.js'
+import {startMock} from '../support/instance.js'
+import {onTerminal} from '../support/terminal.js'
+
+const [instance, mock] = await Promise.all([LocalInstance.open(), startMock()])
+afterAll(() => instance.remove().then(mock.close))
+recordInstance(instance.running.core.settings)
+
+test('the chat command shows a reply as it streams, until Ctrl-C', async () => {
+  const {id} = await instance.create([chatTrigger(), say('Looking'), mock.node('never')])
+  mock.hold('never')
+  const terminal = onTerminal(instance, ['chat', id])
+  await terminal.shows('> ')
+  terminal.type('hi\r')
+  await terminal.shows('Looking')
+  terminal.type('\x03')
+  expect(await terminal.exited).toBe(0)
+})

@@ -1,0 +1,101 @@
+import type {Browser} from 'playwright-core'
+import {afterAll, beforeAll, expect, test} from 'vitest'
+import {LocalInstance} from '../../support/in-process.js'
+import {outputOf, startMock, until} from '../../support/instance.js'
+import {serve} from '../../support/outside.js'
+import {describeWith, findProgram} from '../../support/services.js'
+import {ask, field, formsOn, required, sizes} from './forms.js'
+
+const [instance, mock] = await Promise.all([LocalInstance.open(), startMock()])
+afterAll(() => instance.remove().then(mock.close))
+
+const {publish, pause} = formsOn(instance)
+
+describeWith('chromium', 'a form in a browser', () => {
+  let browser: Browser
+  beforeAll(async () => {
+    browser = await (await import('playwright-core')).chromium.launch({executablePath: findProgram('chromium')})
+  })
+  afterAll(() => browser.close())
+
+  test('counts once after a second click, a reload, and Back', async () => {
+    const form = await publish([field('Name')], {responseMode: 'lastNode'}, [mock.node('click')])
+    const release = mock.hold('click')
+    const page = await browser.newPage()
+    await page.goto(form.url)
+    await page.getByLabel('Name').fill('Ada')
+    const {x, y} = await page.getByRole('button').boundingBox()
+    await page.mouse.click(x + 5, y + 5)
+    await mock.reached('click')
+    await Promise.all([page.waitForEvent('request'), page.mouse.click(x + 5, y + 5)])
+    release()
+    await page.getByText('Thank you').waitFor()
+    expect((await page.reload()).request().method()).toBe('POST')
+    await page.getByText('Thank you').waitFor()
+    await page.goBack()
+    await page.getByLabel('Name').fill('Ada')
+    await page.getByRole('button').click()
+    await page.getByText('Thank you').waitFor()
+    expect(await form.executions()).toHaveLength(1)
+
+    await page.goto(`${form.url}?from=a%26b`)
+    await page.getByLabel('Name').fill('Ada')
+    await page.getByRole('button').click()
+    const items = (await form.reach('success', 2)).map((execution) => outputOf(execution, 'Form')[0])
+    expect(items.map((item) => item.formQueryParameters)).toEqual([undefined, {from: 'a&b'}])
+  })
+
+  test('gives no second approval on a reload or Back', async () => {
+    const {url, workflow} = await pause(ask('First'), ask('Second'))
+    const page = await browser.newPage()
+    await page.goto(url)
+    const approve = async () => {
+      await page.getByLabel('First').fill('yes')
+      await page.getByRole('button').click()
+      await page.getByText('Thank you').waitFor()
+    }
+    await approve()
+    await page.reload()
+    await page.goBack()
+    await approve()
+    expect(await workflow.executions('waiting')).toHaveLength(1)
+  })
+
+  test('is filled in by its labels, corrected, sent and left for its redirect', async () => {
+    const after = await serve()
+    const form = await publish(
+      [
+        field('Name <b>', 'text', required),
+        field('Age', 'number'),
+        field('Size', 'dropdown', sizes),
+        field('Spares', 'checkbox', {...sizes, limitSelection: 'range', maxSelections: 2}),
+        field('Photo', 'file', {multipleFiles: false}),
+      ],
+      {
+        formTitle: 'Order a shirt',
+        formDescription: 'It takes <b>one minute</b>.',
+        options: {respondWithOptions: {values: {respondWith: 'redirect', redirectUrl: `${after.url}/done`}}},
+      },
+    )
+    const page = await browser.newPage()
+    await page.goto(form.url)
+
+    await page.getByLabel('Name <b>').fill('Zoë')
+    await page.getByLabel('Size').selectOption('<L>')
+    for (const box of await page.getByRole('group', {name: 'Spares'}).getByRole('checkbox').all()) await box.check()
+    await page.getByRole('button', {name: 'Submit'}).click()
+    expect(await page.getByRole('alert').innerText()).toContain('Spares: Choose at most 2.')
+    await page.getByRole('checkbox', {name: 'M', exact: true}).uncheck()
+    await page.getByLabel('Photo').setInputFiles({name: 'Zoë.png', mimeType: 'image/png', buffer: Buffer.from('png')})
+    await page.getByLabel('Age').press('Enter')
+
+    expect(await until(() => after.requests[0])).toMatchObject({method: 'GET', path: '/done'})
+    expect(await form.answers()).toMatchObject({
+      'Name <b>': 'Zoë',
+      Age: null,
+      Size: '<L>',
+      Spares: ['S', '<L>'],
+      Photo: {filename: 'Zoë.png', mimetype: 'image/png', size: 3},
+    })
+  })
+})

@@ -1,0 +1,4 @@
+import {localStage} from '../../support/in-process.js'
+import {largeRunsContract} from './large-runs.contract.js'
+
+largeRunsContract(await localStage())
