@@ -5,7 +5,7 @@ import {call, nodes, outputOf, startMock, until} from '../support/instance.js'
 import {acme, packagesFolder} from './installed.js'
 import {startVendor} from './vendor.js'
 
-const folder = packagesFolder()
+const folder = packagesFolder(['n8n-nodes-acme'])
 let instance: LocalInstance
 
 beforeAll(async () => {
