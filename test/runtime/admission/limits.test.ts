@@ -1,12 +1,13 @@
 import {afterAll, beforeAll, expect, test} from 'vitest'
-import {Instance, nodes, startMock, until} from '../support/instance.js'
+import {LocalInstance} from '../../support/in-process.js'
+import {nodes, startMock} from '../../support/instance.js'
 
 const {hook, set, fail, pause, sleep, called, sub, node} = nodes
-let instance: Instance
+let instance: LocalInstance
 let mock: Awaited<ReturnType<typeof startMock>>
 beforeAll(async () => {
   const limits = {N8N_CONCURRENCY_PRODUCTION_LIMIT: '1', N8N_CONCURRENCY_EVALUATION_LIMIT: '1', BATON_MAX_BACKLOG: '5'}
-  ;[instance, mock] = await Promise.all([Instance.start(['start'], limits), startMock()])
+  ;[instance, mock] = await Promise.all([LocalInstance.open(limits), startMock()])
 })
 afterAll(() => Promise.all([instance.remove(), mock.close()]))
 
@@ -39,6 +40,7 @@ test('the one slot is given back on every way out, and an awaited child needs no
   for (const [status, last, settings] of ways) {
     const workflow = await instance.deploy([hook('onReceived'), last], settings)
     await workflow.call()
+    if (settings) await instance.passTimeUntil(async () => (await workflow.executions(status)).length)
     const [{id}] = await workflow.reach(status)
     if (status === 'running') await instance.must('POST', `/executions/${id}/stop`)
     expect((await probe.call()).body).toEqual({free: true})
@@ -47,12 +49,13 @@ test('the one slot is given back on every way out, and an awaited child needs no
 
 test('past the backlog limit a call gets 503, until one request has canceled the backlog', async () => {
   const workflow = await instance.deploy([hook('onReceived'), sleep(30)])
-  const refusal = await until(async () => {
+  const refusal = await instance.passTimeUntil(async () => {
     const answer = await workflow.call()
     return answer.status === 503 && answer
   })
   expect(refusal.headers.get('retry-after')).toBe('5')
   await instance.must('POST', '/executions/stop', {workflowId: workflow.id, status: ['queued', 'running']})
   expect(await workflow.executions('new,running')).toEqual([])
+  instance.clock.advance(1000)
   await expect.poll(async () => (await workflow.call()).status).toBe(200)
 })

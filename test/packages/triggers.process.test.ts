@@ -1,14 +1,15 @@
 import {createHmac, randomUUID} from 'node:crypto'
 import {afterAll, beforeAll, expect, onTestFinished, test} from 'vitest'
-import {call, Instance, nodes, outputOf, startMock, until} from '../support/instance.js'
+import {LocalInstance} from '../support/in-process.js'
+import {call, nodes, outputOf, startMock, until} from '../support/instance.js'
 import {acme, packagesFolder} from './installed.js'
 import {startVendor} from './vendor.js'
 
-const folder = packagesFolder()
-let instance: Instance
+const folder = packagesFolder(['n8n-nodes-acme'])
+let instance: LocalInstance
 
 beforeAll(async () => {
-  instance = await Instance.start(['start'], {BATON_PACKAGES: folder})
+  instance = await LocalInstance.open({BATON_PACKAGES: folder})
 })
 afterAll(() => instance.remove())
 
@@ -20,11 +21,14 @@ test('a poller emits each entry once, reports a failed poll, and is not set back
   const vendor = await startVendor(() => answers.shift() ?? [])
   // The first execution holds the static data as it was across the next polls, and then saves it.
   const note = nodes.code("$getWorkflowStaticData('global').last = $json.n; return $input.all()")
-  const sleep = nodes.node('Sleep', 'wait', 1.1, {amount: '={{ $json.n === 1 ? 2.2 : 0 }}'})
+  const sleep = nodes.node('Sleep', 'wait', 1.1, {amount: '={{ $json.n === 1 ? 60 : 0 }}'})
   const handler = await instance.deploy([nodes.onError()])
   const trigger = acme('acmePoll', {url: vendor.url, pollTimes})
   const workflow = await instance.deploy([trigger, note, sleep], {errorWorkflow: handler.id})
-  const executions = await workflow.reach('success', 2)
+  await workflow.reach('running')
+  await instance.passTimeUntil(async () => (await workflow.executions('success')).length > 0)
+  await instance.passTimeUntil(async () => (await workflow.executions('success')).length > 1, 10_000)
+  const executions = await workflow.executions('success')
   await unpublish(workflow)
   expect(executions.map((execution) => outputOf(execution, 'Acme'))).toEqual([[{n: 1}], [{n: 2}]])
   expect(vendor.requests.slice(0, 3).map(({query}) => query.after)).toEqual(['0', '1', '1'])
@@ -48,7 +52,7 @@ test('a listener hears how its execution ended, is started again with its host, 
   const [first] = await workflow.reach('success')
   await until(() => vendor.lines().includes('GET /ack?status=success'))
   process.kill(outputOf(first, 'Acme')[0].pid, 'SIGKILL')
-  await workflow.reach('success', 2)
+  await instance.passTimeUntil(async () => (await workflow.executions('success')).length > 1)
   expect((await workflow.reach('error'))[0].data.resultData.error.message).toContain('SIGKILL')
   await unpublish(workflow)
   await until(() => vendor.lines().includes('GET /closed'))
@@ -99,8 +103,8 @@ test('a webhook is registered once, checks its calls, and is taken back even aft
 
   await instance.halt('SIGTERM')
   expect((await instance.command(['unpublish:workflow', '--id', workflow.id])).code).toBe(0)
-  await instance.launch()
+  await instance.boot()
   await instance.must('DELETE', `/workflows/${workflow.id}`)
-  await until(() => vendor.requests[1])
+  await instance.passTimeUntil(() => vendor.requests[1])
   expect(vendor.lines()).toEqual(['POST /v1/hooks', 'DELETE /v1/hooks/7'])
 })

@@ -1,7 +1,7 @@
 import {expect, test} from 'vitest'
-import {createRunExecutionData} from '../../src/lib/engine/run-object.js'
-import {perform} from '../../src/lib/runtime/data/stored-runs/tasks.js'
-import {Pauses} from '../../src/lib/runtime/waits/pauses.js'
+import {createRunExecutionData} from '../../../src/lib/engine/run-object.js'
+import {perform} from '../../../src/lib/runtime/data/stored-runs/tasks.js'
+import {Pauses} from '../../../src/lib/runtime/waits/pauses.js'
 
 test('a main is given only those items of a waiting run that the Wait reads', async () => {
   const items = [{json: {text: 'first'}}, {json: {text: 'second'}}]

@@ -4,7 +4,7 @@ import {SSEClientTransport} from '@modelcontextprotocol/sdk/client/sse.js'
 import {StreamableHTTPClientTransport} from '@modelcontextprotocol/sdk/client/streamableHttp.js'
 import {EventSourceParserStream} from 'eventsource-parser/stream'
 import {onTestFinished} from 'vitest'
-import {API_KEY, chain, type Instance, nodes} from '../support/instance.js'
+import {API_KEY, chain, type Instance, nodes} from './instance.js'
 
 export const ai = (name: string, type: string, typeVersion: number, parameters: object = {}) => ({
   name,

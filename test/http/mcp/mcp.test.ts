@@ -1,10 +1,11 @@
 import {once} from 'node:events'
 import {request} from 'node:http'
 import {afterAll, expect, test} from 'vitest'
-import {call, Instance, nodes, startMock} from '../support/instance.js'
-import {ai, codeTool, connect, echo, httpTool, serveTools, use} from './clients.js'
+import {ai, codeTool, connect, echo, httpTool, serveTools, use} from '../../support/clients.js'
+import {LocalInstance} from '../../support/in-process.js'
+import {call, nodes, startMock} from '../../support/instance.js'
 
-const [instance, mock] = await Promise.all([Instance.start(), startMock()])
+const [instance, mock] = await Promise.all([LocalInstance.open(), startMock()])
 afterAll(() => Promise.all([instance.remove(), mock.close()]))
 
 const PING = {jsonrpc: '2.0', id: 1, method: 'ping'}

@@ -1,10 +1,11 @@
 import {join} from 'node:path'
 import Sqlite from 'better-sqlite3'
 import {expect, onTestFinished, test} from 'vitest'
-import {Instance, nodes, startMock} from '../support/instance.js'
+import {LocalInstance} from '../../support/in-process.js'
+import {nodes, startMock} from '../../support/instance.js'
 
 test('a save that the database refuses ends the execution, even at a node that continues on failure', async () => {
-  const [instance, mock] = await Promise.all([Instance.start(), startMock()])
+  const [instance, mock] = await Promise.all([LocalInstance.open(), startMock()])
   onTestFinished(() => Promise.all([instance.remove(), mock.close()]))
   new Sqlite(join(instance.home, 'baton.sqlite'))
     .exec(`CREATE TRIGGER refuse BEFORE INSERT ON baton_segment WHEN NEW.position = 1

@@ -3,12 +3,12 @@ import {tmpdir} from 'node:os'
 import {join} from 'node:path'
 import {json} from 'node:stream/consumers'
 import {afterAll, expect, onTestFinished, test} from 'vitest'
-import {readSettings} from '../../src/lib/config/settings.js'
-import {createInstance} from '../../src/lib/roles/instance.js'
-import {openOffline} from '../../src/lib/roles/offline.js'
-import {createLogger} from '../../src/lib/support/log.js'
-import {decryptFields} from '../../src/lib/support/n8n-cipher.js'
-import {chain, nodes} from '../support/instance.js'
+import {readSettings} from '../../../src/lib/config/settings.js'
+import {createInstance} from '../../../src/lib/roles/instance.js'
+import {openOffline} from '../../../src/lib/roles/offline.js'
+import {createLogger} from '../../../src/lib/support/log.js'
+import {decryptFields} from '../../../src/lib/support/n8n-cipher.js'
+import {chain, nodes} from '../../support/instance.js'
 
 const home = mkdtempSync(join(tmpdir(), 'baton-import-'))
 const settings = readSettings({BATON_HOME: home, N8N_ENCRYPTION_KEY: 'key'})

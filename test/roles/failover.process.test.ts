@@ -1,8 +1,6 @@
 import {join} from 'node:path'
 import Sqlite from 'better-sqlite3'
 import {afterAll, beforeAll, describe, expect, onTestFinished, test} from 'vitest'
-import {BIN, Instance, nodes, Process, startMock, until} from '../support/instance.js'
-import {describeWith, freePort, type Service, startRedis} from '../support/services.js'
 import {
   chatTrigger,
   codeTool,
@@ -15,7 +13,9 @@ import {
   serveTools,
   startChat,
   use,
-} from './clients.js'
+} from '../support/clients.js'
+import {BIN, Instance, nodes, Process, startMock, until} from '../support/instance.js'
+import {describeWith, freePort, type Service, startRedis} from '../support/services.js'
 
 const mock = await startMock()
 afterAll(() => mock.close())

@@ -1,12 +1,13 @@
 import {readdirSync, readFileSync} from 'node:fs'
 import {join} from 'node:path'
 import {afterAll, beforeAll, expect, test} from 'vitest'
-import {call, chain, Instance, nodes, outputOf, until} from '../support/instance.js'
+import {LocalInstance} from '../../support/in-process.js'
+import {call, chain, nodes, outputOf, until} from '../../support/instance.js'
 
 const {hook, set, fail, node} = nodes
-let instance: Instance
+let instance: LocalInstance
 beforeAll(async () => {
-  instance = await Instance.start(['start'], {N8N_METRICS: 'true', N8N_LOG_FORMAT: 'json'})
+  instance = await LocalInstance.open({N8N_METRICS: 'true', N8N_LOG_FORMAT: 'json'})
 })
 afterAll(() => instance.remove())
 

@@ -1,5 +1,5 @@
 import {expect, test, vi} from 'vitest'
-import {HeldCallers} from '../../src/lib/runtime/callers/held-callers.js'
+import {HeldCallers} from '../../../src/lib/runtime/callers/held-callers.js'
 
 test('a caller whose reply was lost is answered, even if the first look for its result fails', async () => {
   const storedRuns = {read: vi.fn().mockRejectedValueOnce(new Error('away')).mockResolvedValue(undefined)}

@@ -1,14 +1,16 @@
 import {randomBytes} from 'node:crypto'
 import {afterAll, beforeAll, describe, expect, test} from 'vitest'
-import {call, chain, Instance, nodes, outputOf} from '../support/instance.js'
+import {connect, serveTools, use} from '../support/clients.js'
+import {LocalInstance} from '../support/in-process.js'
+import {call, chain, nodes, outputOf} from '../support/instance.js'
 import {acme, packagesFolder} from './installed.js'
 import {startVendor} from './vendor.js'
 
 const folder = packagesFolder()
-let instance: Instance
+let instance: LocalInstance
 
 beforeAll(async () => {
-  instance = await Instance.start(['start'], {BATON_PACKAGES: folder, N8N_RUNNERS_TASK_TIMEOUT: '3'})
+  instance = await LocalInstance.open({BATON_PACKAGES: folder, N8N_RUNNERS_TASK_TIMEOUT: '3'})
 })
 afterAll(() => instance.remove())
 
@@ -189,6 +191,35 @@ describe.each([
   })
 })
 
+describe('a node as a tool', () => {
+  const says = acme('acmeTool', {text: "={{ $fromAI('word', 'What to say') }}"}, {name: 'Say it'})
+
+  test('a hosted node is listed and called as an MCP tool', async () => {
+    const server = await serveTools(instance, [says])
+    const client = await connect(server.url)
+    expect((await client.listTools()).tools).toMatchObject([
+      {
+        name: 'Say_it',
+        description: 'Does things at Acme',
+        inputSchema: {properties: {word: {type: 'string', description: 'What to say'}}, required: ['word']},
+      },
+    ])
+    expect(JSON.parse(await use(client, 'Say_it', {word: '={{ 1 + 1 }}'}))).toMatchObject([
+      {text: '={{ 1 + 1 }}', limit: 50},
+    ])
+    const [{mode, data}] = await server.reach('success')
+    expect([mode, Object.keys(data.resultData.runData['Say it'][0].data)]).toEqual(['webhook', ['ai_tool']])
+  })
+
+  test('a tool that takes its host down gives an error result, and the session goes on', async () => {
+    const server = await serveTools(instance, [says, acme('acmeTool', {operation: 'crash'})])
+    const client = await connect(server.url)
+    expect(await use(client, 'Acme')).toMatch(/^Error: .*host/)
+    await server.reach('error')
+    expect(await use(client, 'Say_it', {word: 'again'})).toContain('"text":"again"')
+  })
+})
+
 describe('the package host', () => {
   test.each([
     ['crash', 'The package host ended with exit code 7'],
@@ -200,7 +231,7 @@ describe('the package host', () => {
     expect((await run(acme('acme', {operation}))).error.message).toMatch(message)
     const after = (await probe.call({items: [{}]})).body
     expect(after).toEqual({pid: expect.any(Number), key: null})
-    expect([before.pid, instance.processes[0].pid]).not.toContain(after.pid)
+    expect([before.pid, process.pid]).not.toContain(after.pid)
   })
 })
 

@@ -1,17 +1,14 @@
 import {generateKeyPairSync, randomBytes} from 'node:crypto'
-import {afterAll, beforeAll, describe, expect, test} from 'vitest'
-import {call, chain, Instance, nodes, startMock} from '../support/instance.js'
-import {callOut} from '../support/outside.js'
+import {expect, test} from 'vitest'
+import type {Stage} from '../../support/in-process.js'
+import {call, chain, nodes} from '../../support/instance.js'
+import {callOut} from '../../support/outside.js'
 
 const {hook, set, respond, fail, node} = nodes
 
-describe.each(['start', 'hypervisor'])('webhooks under %s', (command) => {
-  let instance: Instance
-  beforeAll(async () => {
-    instance = await Instance.start([command], {N8N_PAYLOAD_SIZE_MAX: '1'})
-  })
-  afterAll(() => instance.remove())
+export const WEBHOOKS_ENV = {N8N_PAYLOAD_SIZE_MAX: '1'}
 
+export function webhooksContract({instance, mock}: Stage) {
   /** A connection of its own each time, so that calls spread over the mains. */
   const callAnew = (url: string) => call(url, {json: {}, headers: {connection: 'close'}})
 
@@ -139,7 +136,6 @@ describe.each(['start', 'hypervisor'])('webhooks under %s', (command) => {
   })
 
   test('a stream has a content type even for a call without a body, and its chunks leave as they are made', async () => {
-    const mock = await startMock()
     const release = mock.hold('later')
     const say = respond({respondWith: 'text', responseBody: 'first', options: {enableStreaming: true}})
     const {url} = await instance.deploy([hook('streaming'), say, mock.node('later'), fail('late')])
@@ -152,7 +148,6 @@ describe.each(['start', 'hypervisor'])('webhooks under %s', (command) => {
     }
     const chunks = text.trim().split('\n').map(JSON.parse)
     expect(chunks.map(({type}) => type)).toEqual(['begin', 'item', 'end', 'error'])
-    mock.close()
   })
 
   test("a caller's text cannot add a header to the response", async () => {
@@ -169,4 +164,4 @@ describe.each(['start', 'hypervisor'])('webhooks under %s', (command) => {
     await expect(instance.deploy([start])).rejects.toThrow(start.parameters.path)
     await expect(instance.deploy([hook(), node('Odd', 'set', 99)])).rejects.toThrow(/Odd.*99/)
   })
-})
+}

@@ -1,7 +1,7 @@
 import {expect, test} from 'vitest'
-import {StoredCredentials} from '../../src/lib/runtime/credentials/stored-credentials.js'
-import {systemClock} from '../../src/lib/support/clock.js'
-import {BatonError} from '../../src/lib/support/errors.js'
+import {StoredCredentials} from '../../../src/lib/runtime/credentials/stored-credentials.js'
+import {systemClock} from '../../../src/lib/support/clock.js'
+import {BatonError} from '../../../src/lib/support/errors.js'
 
 test('a refreshed token is stored once the database is back, and is asked for only once', async () => {
   const revision = {credentials: [{id: 'c', type: 'oAuth2Api', sealed: '{"token":1}'}]}
