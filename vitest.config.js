@@ -12,7 +12,7 @@ export default defineConfig({
     ],
     // Starting a worker, loading baton and starting a sandbox take longer than most files, so files share all three.
     isolate: false,
-    setupFiles: ['test/support/setup.ts'],
+    setupFiles: ['test/helpers/setup.ts'],
     experimental: {fsModuleCache: true},
     // Many tests start real processes, which a busy machine makes slow.
     testTimeout: 60_000,

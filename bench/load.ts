@@ -1,6 +1,6 @@
 import {isDeepStrictEqual} from 'node:util'
 import {Client} from 'undici'
-import {type Instance, until} from '../test/support/instance.js'
+import {type Instance, until} from '../test/helpers/instance.js'
 import {mean} from './resources.js'
 import type {Deployed} from './workloads.js'
 

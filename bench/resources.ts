@@ -1,7 +1,7 @@
 import {readdirSync, readFileSync, statSync, writeFileSync} from 'node:fs'
 import pg from 'pg'
 import {globSync} from 'tinyglobby'
-import type {Instance} from '../test/support/instance.js'
+import type {Instance} from '../test/helpers/instance.js'
 
 const MB = 2 ** 20
 

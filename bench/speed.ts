@@ -1,5 +1,5 @@
 import {setTimeout as sleep} from 'node:timers/promises'
-import {until} from '../test/support/instance.js'
+import {until} from '../test/helpers/instance.js'
 import {assertSaved, CONNECTIONS, load} from './load.js'
 import {memoryMb} from './resources.js'
 import {type Setup, withSubject} from './subject.js'

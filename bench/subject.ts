@@ -1,5 +1,5 @@
-import {call, Instance, until} from '../test/support/instance.js'
-import {freePort, startPostgres, startRedis} from '../test/support/services.js'
+import {call, Instance, until} from '../test/helpers/instance.js'
+import {freePort, startPostgres, startRedis} from '../test/helpers/services.js'
 
 export const TOPOLOGIES = ['regular', 'hypervisor', 'redis'] as const
 export type Topology = (typeof TOPOLOGIES)[number]

@@ -1,4 +1,4 @@
-import {chain, type Instance, nodes} from '../test/support/instance.js'
+import {chain, type Instance, nodes} from '../test/helpers/instance.js'
 
 type Node = ReturnType<typeof nodes.node>
 /** A link from a node's output to another's input. */

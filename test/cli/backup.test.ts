@@ -12,7 +12,7 @@ import {Vault} from '../../src/lib/runtime/credentials/vault.js'
 import {openDatabase} from '../../src/lib/store/open.js'
 import {change} from '../../src/lib/store/sql.js'
 import {createLogger} from '../../src/lib/support/log.js'
-import {BIN, until} from '../support/instance.js'
+import {BIN, until} from '../helpers/instance.js'
 
 async function stored() {
   const root = mkdtempSync(join(tmpdir(), 'baton-backup-'))

@@ -1,9 +1,9 @@
 import {afterAll, expect, test} from 'vitest'
 import {recordInstance} from '../../src/lib/config/home.js'
-import {chatTrigger, say} from '../support/clients.js'
-import {LocalInstance} from '../support/in-process.js'
-import {startMock} from '../support/instance.js'
-import {onTerminal} from '../support/terminal.js'
+import {chatTrigger, say} from '../helpers/clients.js'
+import {LocalInstance} from '../helpers/in-process.js'
+import {startMock} from '../helpers/instance.js'
+import {onTerminal} from '../helpers/terminal.js'
 
 const [instance, mock] = await Promise.all([LocalInstance.open(), startMock()])
 afterAll(() => instance.remove().then(mock.close))

@@ -1,9 +1,9 @@
 import {afterAll, describe, expect, test} from 'vitest'
 import {recordInstance} from '../../src/lib/config/home.js'
+import {chatTrigger, say} from '../helpers/clients.js'
+import {LocalInstance} from '../helpers/in-process.js'
+import {nodes} from '../helpers/instance.js'
 import {answers} from '../nodes/chat/chats.js'
-import {chatTrigger, say} from '../support/clients.js'
-import {LocalInstance} from '../support/in-process.js'
-import {nodes} from '../support/instance.js'
 
 const instance = await LocalInstance.open()
 afterAll(() => instance.remove())

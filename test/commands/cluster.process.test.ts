@@ -1,9 +1,9 @@
 import {get} from 'node:http'
 import {text} from 'node:stream/consumers'
 import {afterAll, describe, expect, onTestFinished, test} from 'vitest'
-import {Instance, nodes, startMock} from '../support/instance.js'
-import {describeWith, startRedis} from '../support/services.js'
-import {onTerminal} from '../support/terminal.js'
+import {Instance, nodes, startMock} from '../helpers/instance.js'
+import {describeWith, startRedis} from '../helpers/services.js'
+import {onTerminal} from '../helpers/terminal.js'
 import {operatorOf} from './operator.js'
 
 const [cluster, mock] = await Promise.all([

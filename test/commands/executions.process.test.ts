@@ -4,8 +4,8 @@ import {readFileSync} from 'node:fs'
 import {join} from 'node:path'
 import {afterAll, describe, expect, test} from 'vitest'
 import {parseStringPromise} from 'xml2js'
-import {API_KEY, BIN, call, Instance, nodes, Process, until} from '../support/instance.js'
-import {freePort} from '../support/services.js'
+import {API_KEY, BIN, call, Instance, nodes, Process, until} from '../helpers/instance.js'
+import {freePort} from '../helpers/services.js'
 import {asSaved, operatorOf} from './operator.js'
 
 const {called, set, pause, fail, sub, onError, node} = nodes

@@ -2,7 +2,7 @@ import {join} from 'node:path'
 import {fileURLToPath, pathToFileURL} from 'node:url'
 import {Config, settings} from '@oclif/core'
 import {afterAll, expect, test} from 'vitest'
-import {Instance} from '../support/instance.js'
+import {Instance} from '../helpers/instance.js'
 import {operatorOf} from './operator.js'
 
 const instance = await Instance.create()

@@ -2,7 +2,7 @@ import {existsSync, readdirSync, readFileSync, statSync} from 'node:fs'
 import {join} from 'node:path'
 import {describe, expect, test} from 'vitest'
 import {decryptFields} from '../../src/lib/support/n8n-cipher.js'
-import {call, chain, Instance, nodes} from '../support/instance.js'
+import {call, chain, Instance, nodes} from '../helpers/instance.js'
 import {asSaved, operatorOf} from './operator.js'
 
 const {called, set, pause, hook, fail, sub, node} = nodes

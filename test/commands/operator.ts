@@ -1,7 +1,7 @@
 import {mkdirSync, writeFileSync} from 'node:fs'
 import {dirname, join} from 'node:path'
 import {expect} from 'vitest'
-import {chain, type Instance} from '../support/instance.js'
+import {chain, type Instance} from '../helpers/instance.js'
 
 /** Ways to run commands that say, when they fail, what the command printed. */
 export function operatorOf(instance: Instance) {

@@ -1,6 +1,6 @@
 import {readdirSync} from 'node:fs'
 import {expect, onTestFinished, test} from 'vitest'
-import {Instance} from '../support/instance.js'
+import {Instance} from '../helpers/instance.js'
 import {operatorOf} from './operator.js'
 
 test("smoke proves its promises apart from the operator's settings, and leaves nothing behind", {

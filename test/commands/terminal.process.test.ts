@@ -3,9 +3,9 @@ import {dirname, join} from 'node:path'
 import {pathToFileURL} from 'node:url'
 import {afterAll, expect, onTestFinished, test} from 'vitest'
 import {insertable, splitLine} from '../../src/lib/cli/completion/line.js'
-import {BIN, Instance, nodes} from '../support/instance.js'
-import {describeWith, findProgram} from '../support/services.js'
-import {onTerminal, openTerminal} from '../support/terminal.js'
+import {BIN, Instance, nodes} from '../helpers/instance.js'
+import {describeWith, findProgram} from '../helpers/services.js'
+import {onTerminal, openTerminal} from '../helpers/terminal.js'
 import {operatorOf} from './operator.js'
 
 const {called, set, pause, node} = nodes

@@ -1,6 +1,6 @@
 import {expect, test} from 'vitest'
 import {NodeEffects} from '../../src/lib/engine/effects.js'
-import {effectLog} from '../support/workflows.js'
+import {effectLog} from '../helpers/workflows.js'
 
 const POST = {label: 'POST', isRepeatable: false}
 

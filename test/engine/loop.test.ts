@@ -4,7 +4,7 @@ import type {NodeContext, NodeResult} from '../../src/lib/engine/node-type.js'
 import {createRunExecutionData} from '../../src/lib/engine/run-object.js'
 import {lastOutput, prepareRetry} from '../../src/lib/engine/run-state.js'
 import {defineNode} from '../../src/lib/nodes/define-node.js'
-import {condition, execute, itemsOf, node, workflow} from '../support/workflows.js'
+import {condition, execute, itemsOf, node, workflow} from '../helpers/workflows.js'
 
 const definition = workflow([node('Node', 'test.node'), node('After', 'noOp')], ['Start > Node > After'])
 const typed = (run: (context: NodeContext<unknown>) => NodeResult | Promise<NodeResult>) => [

@@ -2,7 +2,7 @@ import {describe, expect, test} from 'vitest'
 import {defineNode} from '../../src/lib/nodes/define-node.js'
 import type {WorkflowNode} from '../../src/lib/workflow/definition.js'
 import type {Item} from '../../src/lib/workflow/items.js'
-import {assign, condition, execute, itemsOf, node, workflow} from '../support/workflows.js'
+import {assign, condition, execute, itemsOf, node, workflow} from '../helpers/workflows.js'
 
 const items = itemsOf({v: '1'}, {v: 'x'}, {v: '3'})
 const toNumber = (rest: Partial<WorkflowNode>) =>

@@ -1,5 +1,5 @@
 import {describe, expect, test} from 'vitest'
-import {assign, condition, execute, itemsOf, node, workflow} from '../support/workflows.js'
+import {assign, condition, execute, itemsOf, node, workflow} from '../helpers/workflows.js'
 
 const LEGACY = {settings: {}}
 const noOps = (...names: string[]) => names.map((name) => node(name, 'noOp'))

@@ -3,7 +3,7 @@ import {z} from 'zod'
 import type {NodeContext} from '../../src/lib/engine/node-type.js'
 import {defineNode, type NodeDefinition} from '../../src/lib/nodes/define-node.js'
 import type {JsonObject} from '../../src/lib/support/json.js'
-import {execute, itemsOf, node, workflow} from '../support/workflows.js'
+import {execute, itemsOf, node, workflow} from '../helpers/workflows.js'
 
 /** Runs a node on two items, and gives what `read` makes of each item's parameters. */
 async function readParameters<P>(

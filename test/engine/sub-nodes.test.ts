@@ -2,7 +2,7 @@ import {expect, test} from 'vitest'
 import {prepareRetry} from '../../src/lib/engine/run-state.js'
 import {defineNode} from '../../src/lib/nodes/define-node.js'
 import {RunEncoder} from '../../src/lib/store/run-codec.js'
-import {execute, itemsOf, node, workflow} from '../support/workflows.js'
+import {execute, itemsOf, node, workflow} from '../helpers/workflows.js'
 
 /** A root that asks each of `calls` in turn, and puts out what it was told. */
 function setUp(calls: [node: string, json: object][], {root = {}, helper = {}, asksAtOnce = false} = {}) {

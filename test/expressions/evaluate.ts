@@ -2,7 +2,7 @@ import {evaluateTemplates} from '../../src/lib/expressions/evaluate.js'
 import type {Scope} from '../../src/lib/expressions/scope.js'
 import {compileTemplate, type Template} from '../../src/lib/expressions/template.js'
 import type {JsonObject} from '../../src/lib/support/json.js'
-import {createHost, itemsOf, node, workflow} from '../support/workflows.js'
+import {createHost, itemsOf, node, workflow} from '../helpers/workflows.js'
 
 const {execution, sandbox} = createHost('America/New_York')
 const definition = workflow([node('Node', 'noOp')], ['Start > Node'])

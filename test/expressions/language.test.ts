@@ -1,6 +1,6 @@
 import {DateTime} from 'luxon'
 import {describe, expect, test} from 'vitest'
-import {assign, execute, itemsOf, node, workflow} from '../support/workflows.js'
+import {assign, execute, itemsOf, node, workflow} from '../helpers/workflows.js'
 import {evaluate} from './evaluate.js'
 
 const json = {

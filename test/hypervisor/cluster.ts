@@ -8,7 +8,7 @@ import {json} from 'node:stream/consumers'
 import {fileURLToPath} from 'node:url'
 import {expect, onTestFinished} from 'vitest'
 import type {ChildInfo, ClusterInfo} from '../../src/lib/transport/supervision.js'
-import {freePort} from '../support/services.js'
+import {freePort} from '../helpers/services.js'
 
 const PRIMARY = fileURLToPath(new URL('fixtures/primary.js', import.meta.url))
 

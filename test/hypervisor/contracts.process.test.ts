@@ -1,4 +1,6 @@
 import {afterAll, describe} from 'vitest'
+import type {Stage} from '../helpers/in-process.js'
+import {Instance, startMock, until} from '../helpers/instance.js'
 import {WEBHOOKS_ENV, webhooksContract} from '../http/calls/webhooks.contract.js'
 import {largeRunsContract} from '../runtime/data/large-runs.contract.js'
 import {STATIC_DATA_ENV, staticDataContract} from '../runtime/data/static-data.contract.js'
@@ -6,8 +8,6 @@ import {endingsContract} from '../runtime/execution/endings.contract.js'
 import {SUB_WORKFLOWS_ENV, subWorkflowsContract} from '../runtime/execution/sub-workflows.contract.js'
 import {schedulesContract} from '../runtime/triggers/schedules.contract.js'
 import {waitsContract} from '../runtime/waits/waits.contract.js'
-import type {Stage} from '../support/in-process.js'
-import {Instance, startMock, until} from '../support/instance.js'
 
 const env = {...WEBHOOKS_ENV, ...SUB_WORKFLOWS_ENV, ...STATIC_DATA_ENV}
 const [instance, mock] = await Promise.all([Instance.start(['hypervisor'], env), startMock()])

@@ -1,5 +1,5 @@
 import {expect, onTestFinished, test} from 'vitest'
-import {describeWith, freePort, startRedis} from '../support/services.js'
+import {describeWith, freePort, startRedis} from '../helpers/services.js'
 import {isRunning, startCluster} from './cluster.js'
 
 test('on Ctrl-C held callers are answered, and workers drain after the mains', async () => {

@@ -1,6 +1,6 @@
 import {readFileSync} from 'node:fs'
 import {expect, test} from 'vitest'
-import {assign, runNode} from '../support/workflows.js'
+import {assign, runNode} from '../helpers/workflows.js'
 
 const manual = readFileSync(new URL('../../docs/safe-templates.md', import.meta.url), 'utf8')
 

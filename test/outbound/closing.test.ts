@@ -3,8 +3,8 @@ import {createServer} from 'node:http'
 import type {AddressInfo, Socket} from 'node:net'
 import {expect, onTestFinished, test} from 'vitest'
 import {Resources} from '../../src/lib/support/resources.js'
-import {callOut, serve} from '../support/outside.js'
-import {itemsOf} from '../support/workflows.js'
+import {callOut, serve} from '../helpers/outside.js'
+import {itemsOf} from '../helpers/workflows.js'
 
 /** A server that never hangs up by itself, and answers only plain requests for `/answer`. */
 async function patientServer() {

@@ -6,7 +6,7 @@ import {expect, onTestFinished, test} from 'vitest'
 import {readSettings} from '../../src/lib/config/settings.js'
 import {dialer} from '../../src/lib/outbound/dial.js'
 import {asPem} from '../../src/lib/support/pem.js'
-import {callOut, serve} from '../support/outside.js'
+import {callOut, serve} from '../helpers/outside.js'
 
 const request = (parameters: object, variables = {}) =>
   callOut('httpRequest@4.2', parameters, {host: {settings: readSettings(variables).nodes}})

@@ -4,7 +4,7 @@ import {setImmediate as turn} from 'node:timers/promises'
 import {brotliCompressSync, deflateRawSync, deflateSync, gzipSync} from 'node:zlib'
 import iconv from 'iconv-lite'
 import {expect, onTestFinished, test} from 'vitest'
-import {answered, callOut} from '../support/outside.js'
+import {answered, callOut} from '../helpers/outside.js'
 
 test.for([
   ['deflate', deflateSync],

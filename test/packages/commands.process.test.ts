@@ -2,7 +2,7 @@ import {execFileSync} from 'node:child_process'
 import {existsSync, mkdirSync, writeFileSync} from 'node:fs'
 import {join} from 'node:path'
 import {afterAll, beforeAll, expect, test} from 'vitest'
-import {chain, Instance, nodes} from '../support/instance.js'
+import {chain, Instance, nodes} from '../helpers/instance.js'
 import {acme, fixture} from './installed.js'
 
 let instance: Instance

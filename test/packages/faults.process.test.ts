@@ -3,7 +3,7 @@ import {rmSync, symlinkSync, writeFileSync} from 'node:fs'
 import {createRequire} from 'node:module'
 import {dirname, join} from 'node:path'
 import {afterAll, beforeAll, expect, onTestFinished, test} from 'vitest'
-import {call, Instance, startMock} from '../support/instance.js'
+import {call, Instance, startMock} from '../helpers/instance.js'
 import {packagesFolder} from './installed.js'
 
 const folder = packagesFolder(['n8n-nodes-moody'])

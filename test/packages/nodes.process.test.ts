@@ -1,8 +1,8 @@
 import {randomBytes} from 'node:crypto'
 import {afterAll, beforeAll, describe, expect, test} from 'vitest'
-import {connect, serveTools, use} from '../support/clients.js'
-import {LocalInstance} from '../support/in-process.js'
-import {call, chain, nodes, outputOf} from '../support/instance.js'
+import {connect, serveTools, use} from '../helpers/clients.js'
+import {LocalInstance} from '../helpers/in-process.js'
+import {call, chain, nodes, outputOf} from '../helpers/instance.js'
 import {acme, packagesFolder} from './installed.js'
 import {startVendor} from './vendor.js'
 

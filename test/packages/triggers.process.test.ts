@@ -1,7 +1,7 @@
 import {createHmac, randomUUID} from 'node:crypto'
 import {afterAll, beforeAll, expect, onTestFinished, test} from 'vitest'
-import {LocalInstance} from '../support/in-process.js'
-import {call, nodes, outputOf, startMock, until} from '../support/instance.js'
+import {LocalInstance} from '../helpers/in-process.js'
+import {call, nodes, outputOf, startMock, until} from '../helpers/instance.js'
 import {acme, packagesFolder} from './installed.js'
 import {startVendor} from './vendor.js'
 

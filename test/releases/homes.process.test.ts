@@ -6,8 +6,8 @@ import pg from 'pg'
 import {describe, expect, onTestFinished, test} from 'vitest'
 import {SCHEMA_VERSION} from '../../src/lib/store/migrations.js'
 import {operatorOf} from '../commands/operator.js'
-import {call, Instance, outputOf} from '../support/instance.js'
-import {describeWith, startPostgres} from '../support/services.js'
+import {call, Instance, outputOf} from '../helpers/instance.js'
+import {describeWith, startPostgres} from '../helpers/services.js'
 import {FILE_TEXT, HOMES, PUBLIC_URL, readBack, SETTINGS} from './stored.js'
 
 const formats = readdirSync(HOMES)

@@ -7,9 +7,9 @@ import {gzipSync} from 'node:zlib'
 import {Client} from '@modelcontextprotocol/sdk/client/index.js'
 import {StreamableHTTPClientTransport} from '@modelcontextprotocol/sdk/client/streamableHttp.js'
 import {zipSync} from 'fflate'
-import {ai, echo, serveTools, use} from '../support/clients.js'
-import {Instance, nodes} from '../support/instance.js'
-import {findProgram, startPostgres} from '../support/services.js'
+import {ai, echo, serveTools, use} from '../helpers/clients.js'
+import {Instance, nodes} from '../helpers/instance.js'
+import {findProgram, startPostgres} from '../helpers/services.js'
 import {FILE_TEXT, HOMES, PUBLIC_URL, readBack, SETTINGS} from './stored.js'
 
 const [checkout, format] = process.argv.slice(2)

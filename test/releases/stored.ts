@@ -1,5 +1,5 @@
 import {fileURLToPath} from 'node:url'
-import type {Instance} from '../support/instance.js'
+import type {Instance} from '../helpers/instance.js'
 
 /** A folder for each released format. They are never edited. */
 export const HOMES = fileURLToPath(new URL('homes', import.meta.url))

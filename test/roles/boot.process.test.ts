@@ -3,8 +3,8 @@ import {mkdirSync, statSync, writeFileSync} from 'node:fs'
 import {join} from 'node:path'
 import {fileURLToPath} from 'node:url'
 import {afterAll, beforeAll, describe, expect, onTestFinished, test} from 'vitest'
-import {connect, use} from '../support/clients.js'
-import {Instance, nodes, outputOf, startMock, until} from '../support/instance.js'
+import {connect, use} from '../helpers/clients.js'
+import {Instance, nodes, outputOf, startMock, until} from '../helpers/instance.js'
 
 const {hook, set, sleep, called, sub} = nodes
 const EXAMPLES = fileURLToPath(new URL('../../examples', import.meta.url))

@@ -1,8 +1,8 @@
 import {setTimeout as delay} from 'node:timers/promises'
 import fc from 'fast-check'
 import {expect, onTestFinished, test} from 'vitest'
-import {call, Instance, nodes, outputOf, startMock, until} from '../support/instance.js'
-import {describeWith, freePort, startPostgres, startRedis} from '../support/services.js'
+import {call, Instance, nodes, outputOf, startMock, until} from '../helpers/instance.js'
+import {describeWith, freePort, startPostgres, startRedis} from '../helpers/services.js'
 
 // A long run: BATON_CHAOS_KILLS=200 BATON_CHAOS_SEED=7 npx vitest run chaos -t hypervisor
 const KILLS = Number(process.env.BATON_CHAOS_KILLS ?? 4)

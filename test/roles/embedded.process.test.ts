@@ -1,8 +1,8 @@
 import {execa} from 'execa'
 import {expect, onTestFinished, test} from 'vitest'
+import {chain, nodes} from '../helpers/instance.js'
+import {describeWith, freePort, startPostgres} from '../helpers/services.js'
 import {acme, packagesFolder} from '../packages/installed.js'
-import {chain, nodes} from '../support/instance.js'
-import {describeWith, freePort, startPostgres} from '../support/services.js'
 
 const BATON_PACKAGES = packagesFolder(['n8n-nodes-acme'])
 const LIBRARY = new URL('../../dist/index.js', import.meta.url).href

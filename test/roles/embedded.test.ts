@@ -3,9 +3,9 @@ import {tmpdir} from 'node:os'
 import {join} from 'node:path'
 import {expect, onTestFinished, test, vi} from 'vitest'
 import {createInstance} from '../../src/index.js'
-import {TestClock} from '../support/clock.js'
-import {call, chain, nodes, until} from '../support/instance.js'
-import {freePort} from '../support/services.js'
+import {TestClock} from '../helpers/clock.js'
+import {call, chain, nodes, until} from '../helpers/instance.js'
+import {freePort} from '../helpers/services.js'
 
 const {hook, called, set, fail, pause, sleep} = nodes
 

@@ -13,9 +13,9 @@ import {
   serveTools,
   startChat,
   use,
-} from '../support/clients.js'
-import {BIN, Instance, nodes, Process, startMock, until} from '../support/instance.js'
-import {describeWith, freePort, type Service, startRedis} from '../support/services.js'
+} from '../helpers/clients.js'
+import {BIN, Instance, nodes, Process, startMock, until} from '../helpers/instance.js'
+import {describeWith, freePort, type Service, startRedis} from '../helpers/services.js'
 
 const mock = await startMock()
 afterAll(() => mock.close())

@@ -4,7 +4,7 @@ import {join} from 'node:path'
 import {setTimeout as delay} from 'node:timers/promises'
 import Sqlite from 'better-sqlite3'
 import {afterAll, beforeAll, describe, test} from 'vitest'
-import {Instance, nodes, outputOf, startMock, until} from '../support/instance.js'
+import {Instance, nodes, outputOf, startMock, until} from '../helpers/instance.js'
 
 const {hook, set, split, node, onError} = nodes
 const mock = await startMock()

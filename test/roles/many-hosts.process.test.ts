@@ -1,8 +1,8 @@
 import {randomBytes, randomUUID} from 'node:crypto'
 import {join} from 'node:path'
 import {afterAll, beforeAll, expect, onTestFinished, test} from 'vitest'
-import {call, Instance, nodes, outputOf, startMock, until} from '../support/instance.js'
-import {describeWith, freePort, type Service, startPostgres, startProxy, startRedis} from '../support/services.js'
+import {call, Instance, nodes, outputOf, startMock, until} from '../helpers/instance.js'
+import {describeWith, freePort, type Service, startPostgres, startProxy, startRedis} from '../helpers/services.js'
 
 const {hook, set, respond, everySecond} = nodes
 

@@ -6,8 +6,8 @@ import {afterAll, expect, onTestFinished, test} from 'vitest'
 import type {SandboxSettings} from '../../src/lib/config/nodes.js'
 import {createSandbox} from '../../src/lib/sandbox/pool.js'
 import {createLogger} from '../../src/lib/support/log.js'
-import {startMock} from '../support/instance.js'
-import {execute, node, workflow} from '../support/workflows.js'
+import {startMock} from '../helpers/instance.js'
+import {execute, node, workflow} from '../helpers/workflows.js'
 
 const log = createLogger({level: 'silent', format: 'text'})
 

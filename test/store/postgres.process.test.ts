@@ -7,7 +7,7 @@ import {readSettings} from '../../src/lib/config/settings.js'
 import {openDatabase} from '../../src/lib/store/open.js'
 import {change, row} from '../../src/lib/store/sql.js'
 import {createLogger} from '../../src/lib/support/log.js'
-import {describeWith, type Service, startPgBouncer, startPostgres} from '../support/services.js'
+import {describeWith, type Service, startPgBouncer, startPostgres} from '../helpers/services.js'
 import {storeContract} from './contract.js'
 
 describeWith('postgres', 'the store on PostgreSQL', () => {

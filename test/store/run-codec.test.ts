@@ -3,7 +3,7 @@ import fc from 'fast-check'
 import {expect, test} from 'vitest'
 import {createRunExecutionData} from '../../src/lib/engine/run-object.js'
 import {RunEncoder} from '../../src/lib/store/run-codec.js'
-import {assign, condition, execute, itemsOf, node, workflow} from '../support/workflows.js'
+import {assign, condition, execute, itemsOf, node, workflow} from '../helpers/workflows.js'
 
 const loop = workflow(
   [

@@ -8,7 +8,7 @@ import {createLogger} from '../../src/lib/support/log.js'
 import {openIpc} from '../../src/lib/transport/ipc/backend.js'
 import {assemble, openTransports, selectTransports} from '../../src/lib/transport/select.js'
 import type {Transports} from '../../src/lib/transport/transports.js'
-import {startProxy} from '../support/services.js'
+import {startProxy} from '../helpers/services.js'
 
 /** One process's transports. */
 export interface Participant extends Transports {

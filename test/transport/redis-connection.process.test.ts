@@ -4,7 +4,7 @@ import {readSettings} from '../../src/lib/config/settings.js'
 import {createLogger} from '../../src/lib/support/log.js'
 import {openBull} from '../../src/lib/transport/redis/bull.js'
 import {Connection} from '../../src/lib/transport/redis/connection.js'
-import {describeWith, freePort, startProxy, startRedis} from '../support/services.js'
+import {describeWith, freePort, startProxy, startRedis} from '../helpers/services.js'
 import {figures} from './contracts/instance-registry.js'
 import {inbox, job, joinWith, redisVariables} from './networks.js'
 

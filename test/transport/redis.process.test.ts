@@ -1,5 +1,5 @@
 import {afterAll, beforeAll} from 'vitest'
-import {describeWith, type Service, startRedis} from '../support/services.js'
+import {describeWith, type Service, startRedis} from '../helpers/services.js'
 import {allContracts} from './contracts/index.js'
 import {redisNetwork} from './networks.js'
 

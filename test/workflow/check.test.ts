@@ -1,7 +1,7 @@
 import {expect, test} from 'vitest'
 import {createCatalogue} from '../../src/lib/nodes/catalogue.js'
 import {checkWorkflow} from '../../src/lib/workflow/check.js'
-import {catalogue, node, type TestNode, workflow} from '../support/workflows.js'
+import {catalogue, node, type TestNode, workflow} from '../helpers/workflows.js'
 
 const check = (nodes: TestNode[], links: string[] = []) => checkWorkflow(workflow(nodes, links), catalogue)
 

@@ -1,8 +1,8 @@
 import {readdirSync, readFileSync} from 'node:fs'
 import {join} from 'node:path'
 import {afterAll, beforeAll, expect, test} from 'vitest'
-import {LocalInstance} from '../../support/in-process.js'
-import {call, chain, nodes, outputOf, until} from '../../support/instance.js'
+import {LocalInstance} from '../../helpers/in-process.js'
+import {call, chain, nodes, outputOf, until} from '../../helpers/instance.js'
 
 const {hook, set, fail, node} = nodes
 let instance: LocalInstance

@@ -1,8 +1,8 @@
 import {randomBytes, randomUUID} from 'node:crypto'
 import {gzipSync} from 'node:zlib'
 import {afterAll, expect, test} from 'vitest'
-import {connect, echo, serveTools} from '../../support/clients.js'
-import {call, Instance, nodes, until} from '../../support/instance.js'
+import {connect, echo, serveTools} from '../../helpers/clients.js'
+import {call, Instance, nodes, until} from '../../helpers/instance.js'
 
 const instance = await Instance.start(['start'], {
   NODE_OPTIONS: `--import=${new URL('fixtures/tell-memory.js', import.meta.url)}`,

@@ -1,8 +1,8 @@
 import {generateKeyPairSync, randomBytes} from 'node:crypto'
 import {expect, test} from 'vitest'
-import type {Stage} from '../../support/in-process.js'
-import {call, chain, nodes} from '../../support/instance.js'
-import {callOut} from '../../support/outside.js'
+import type {Stage} from '../../helpers/in-process.js'
+import {call, chain, nodes} from '../../helpers/instance.js'
+import {callOut} from '../../helpers/outside.js'
 
 const {hook, set, respond, fail, node} = nodes
 

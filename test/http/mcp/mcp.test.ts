@@ -1,9 +1,9 @@
 import {once} from 'node:events'
 import {request} from 'node:http'
 import {afterAll, expect, test} from 'vitest'
-import {ai, codeTool, connect, echo, httpTool, serveTools, use} from '../../support/clients.js'
-import {LocalInstance} from '../../support/in-process.js'
-import {call, nodes, startMock} from '../../support/instance.js'
+import {ai, codeTool, connect, echo, httpTool, serveTools, use} from '../../helpers/clients.js'
+import {LocalInstance} from '../../helpers/in-process.js'
+import {call, nodes, startMock} from '../../helpers/instance.js'
 
 const [instance, mock] = await Promise.all([LocalInstance.open(), startMock()])
 afterAll(() => Promise.all([instance.remove(), mock.close()]))

@@ -1,7 +1,7 @@
 import {afterAll, describe, expect, test} from 'vitest'
-import {listen, said, say} from '../../support/clients.js'
-import {LocalInstance} from '../../support/in-process.js'
-import {call, nodes, outputOf} from '../../support/instance.js'
+import {listen, said, say} from '../../helpers/clients.js'
+import {LocalInstance} from '../../helpers/in-process.js'
+import {call, nodes, outputOf} from '../../helpers/instance.js'
 import {answers, publish, STREAMING} from './chats.js'
 
 const instance = await LocalInstance.open()

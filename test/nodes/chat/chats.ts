@@ -1,5 +1,5 @@
-import {chatTrigger} from '../../support/clients.js'
-import {type Instance, nodes} from '../../support/instance.js'
+import {chatTrigger} from '../../helpers/clients.js'
+import {type Instance, nodes} from '../../helpers/instance.js'
 
 export const STREAMING = {options: {responseMode: 'streaming'}}
 export const answers = nodes.set('{output: $json.sessionId + " said " + $json.chatInput}')

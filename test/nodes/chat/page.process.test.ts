@@ -1,8 +1,8 @@
 import {afterAll, expect, test} from 'vitest'
-import {say} from '../../support/clients.js'
-import {LocalInstance} from '../../support/in-process.js'
-import {nodes} from '../../support/instance.js'
-import {describeWith, findProgram} from '../../support/services.js'
+import {say} from '../../helpers/clients.js'
+import {LocalInstance} from '../../helpers/in-process.js'
+import {nodes} from '../../helpers/instance.js'
+import {describeWith, findProgram} from '../../helpers/services.js'
 import {publish, STREAMING} from './chats.js'
 
 const instance = await LocalInstance.open()

@@ -1,5 +1,5 @@
 import {expect, test} from 'vitest'
-import {catalogue, execute, node, runNode, workflow} from '../../support/workflows.js'
+import {catalogue, execute, node, runNode, workflow} from '../../helpers/workflows.js'
 
 const input = [{n: 1}, {n: 2}]
 const all = async (jsCode: string) => (await runNode('code@2', {jsCode}, input))[0]

@@ -1,5 +1,5 @@
 import {expect, test} from 'vitest'
-import {callOut, serve, withoutClaim} from '../../support/outside.js'
+import {callOut, serve, withoutClaim} from '../../helpers/outside.js'
 
 const evaluate = (expression: string, host?) =>
   callOut('code@2', {jsCode: `return [{json: {value: await ${expression}}}]`}, {host})

@@ -1,6 +1,6 @@
 import {expect, test} from 'vitest'
 import type {JsonObject} from '../../../src/lib/support/json.js'
-import {execute, node, runNode, workflow} from '../../support/workflows.js'
+import {execute, node, runNode, workflow} from '../../helpers/workflows.js'
 
 const rows = [{n: [1, null], at: {city: 'Oslo'}}, {n: 2}, {}]
 const fields = (...list: JsonObject[]) => ({fieldsToAggregate: {fieldToAggregate: list}})

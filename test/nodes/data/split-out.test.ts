@@ -1,6 +1,6 @@
 import {expect, test} from 'vitest'
 import type {JsonObject} from '../../../src/lib/support/json.js'
-import {execute, node, runNode, workflow} from '../../support/workflows.js'
+import {execute, node, runNode, workflow} from '../../helpers/workflows.js'
 
 const order = {id: 1, lines: [{sku: 'a'}, {sku: 'b'}], at: {tags: ['x'], city: 'Oslo'}}
 

@@ -2,7 +2,7 @@ import {once} from 'node:events'
 import {text} from 'node:stream/consumers'
 import {SMTPServer} from 'smtp-server'
 import {expect, onTestFinished, test} from 'vitest'
-import {callOut, fileItem, withoutClaim} from '../../support/outside.js'
+import {callOut, fileItem, withoutClaim} from '../../helpers/outside.js'
 
 async function send(parameters: object, {password = 'hush', ...surroundings} = {}) {
   const mails: {to: string[]; source: string}[] = []

@@ -3,7 +3,7 @@ import {readSettings} from '../../../src/lib/config/settings.js'
 import {createSandbox} from '../../../src/lib/sandbox/pool.js'
 import type {Json, JsonObject} from '../../../src/lib/support/json.js'
 import {createLogger} from '../../../src/lib/support/log.js'
-import {condition, execute, itemsOf, node, runNode, workflow} from '../../support/workflows.js'
+import {condition, execute, itemsOf, node, runNode, workflow} from '../../helpers/workflows.js'
 
 const V = '={{ $json.v }}'
 const values = (...all: (Json | undefined)[]) => all.map((v) => ({v}))

@@ -1,6 +1,6 @@
 import {expect, test} from 'vitest'
 import type {JsonObject} from '../../../src/lib/support/json.js'
-import {execute, itemsOf, node, workflow} from '../../support/workflows.js'
+import {execute, itemsOf, node, workflow} from '../../helpers/workflows.js'
 
 const save = (...values: JsonObject[]) =>
   execute(workflow([node('Save', 'executionData@1.1', {dataToSave: {values}})], ['Start > Save']), {

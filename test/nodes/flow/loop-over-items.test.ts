@@ -1,5 +1,5 @@
 import {expect, test} from 'vitest'
-import {assign, execute, itemsOf, node, workflow} from '../../support/workflows.js'
+import {assign, execute, itemsOf, node, workflow} from '../../helpers/workflows.js'
 
 const numbers = (count: number) => itemsOf(...Array.from({length: count}, (_, n) => ({n})))
 const done = node('Done', 'noOp')

@@ -1,5 +1,5 @@
 import {expect, test} from 'vitest'
-import {runNode} from '../../support/workflows.js'
+import {runNode} from '../../helpers/workflows.js'
 
 test.each([
   [{errorMessage: '=No {{ $json.what }}'}, 'No stock'],

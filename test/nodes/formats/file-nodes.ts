@@ -1,5 +1,5 @@
 import type {JsonObject} from '../../../src/lib/support/json.js'
-import {execute, itemsOf, node, workflow} from '../../support/workflows.js'
+import {execute, itemsOf, node, workflow} from '../../helpers/workflows.js'
 
 export async function convert(parameters: JsonObject, ...rows: JsonObject[]) {
   const definition = workflow([node('Node', 'convertToFile@1.1', parameters)], ['Start > Node'])

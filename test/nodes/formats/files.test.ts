@@ -1,7 +1,7 @@
 import iconv from 'iconv-lite'
 import {expect, test} from 'vitest'
 import type {WorkflowNode} from '../../../src/lib/workflow/definition.js'
-import {catalogue, node} from '../../support/workflows.js'
+import {catalogue, node} from '../../helpers/workflows.js'
 import {convert, extract} from './file-nodes.js'
 
 test('text is written in the chosen encoding, and read in the likeliest', async () => {

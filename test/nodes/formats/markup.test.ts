@@ -1,6 +1,6 @@
 import {describe, expect, test} from 'vitest'
 import type {JsonObject} from '../../../src/lib/support/json.js'
-import {execute, itemsOf, node, runNode, workflow} from '../../support/workflows.js'
+import {execute, itemsOf, node, runNode, workflow} from '../../helpers/workflows.js'
 
 describe('HTML', () => {
   const data = '<p> Go <a href="/a">here</a>\n<i>now</i></p><a>there</a><input value=" v ">'

@@ -1,9 +1,9 @@
 import type {Browser} from 'playwright-core'
 import {afterAll, beforeAll, expect, test} from 'vitest'
-import {LocalInstance} from '../../support/in-process.js'
-import {outputOf, startMock, until} from '../../support/instance.js'
-import {serve} from '../../support/outside.js'
-import {describeWith, findProgram} from '../../support/services.js'
+import {LocalInstance} from '../../helpers/in-process.js'
+import {outputOf, startMock, until} from '../../helpers/instance.js'
+import {serve} from '../../helpers/outside.js'
+import {describeWith, findProgram} from '../../helpers/services.js'
 import {ask, field, formsOn, required, sizes} from './forms.js'
 
 const [instance, mock] = await Promise.all([LocalInstance.open(), startMock()])

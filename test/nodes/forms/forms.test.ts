@@ -1,6 +1,6 @@
 import {afterAll, describe, expect, test} from 'vitest'
-import {LocalInstance} from '../../support/in-process.js'
-import {call, chain, nodes, outputOf, startMock} from '../../support/instance.js'
+import {LocalInstance} from '../../helpers/in-process.js'
+import {call, chain, nodes, outputOf, startMock} from '../../helpers/instance.js'
 import {ask, field, formsOn, required, sizes} from './forms.js'
 
 const [instance, mock] = await Promise.all([LocalInstance.open(), startMock()])

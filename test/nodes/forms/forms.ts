@@ -1,5 +1,5 @@
 import {randomUUID} from 'node:crypto'
-import {type Instance, nodes, outputOf} from '../../support/instance.js'
+import {type Instance, nodes, outputOf} from '../../helpers/instance.js'
 
 export const field = (fieldLabel: string, fieldType = 'text', more = {}) => ({fieldLabel, fieldType, ...more})
 export const sizes = {fieldOptions: {values: [{option: 'S'}, {option: 'M'}, {option: '<L>'}]}}

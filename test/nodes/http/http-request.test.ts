@@ -1,8 +1,8 @@
 import {createHash, createHmac} from 'node:crypto'
 import {describe, expect, onTestFinished, test, vi} from 'vitest'
 import {readSettings} from '../../../src/lib/config/settings.js'
-import {callOut, fileItem, serve, withoutClaim} from '../../support/outside.js'
-import {effectLog, itemsOf} from '../../support/workflows.js'
+import {callOut, fileItem, serve, withoutClaim} from '../../helpers/outside.js'
+import {effectLog, itemsOf} from '../../helpers/workflows.js'
 
 const request = (parameters, surroundings?) => callOut('httpRequest@4.2', parameters, surroundings)
 const using = (genericAuthType: string) => ({authentication: 'genericCredentialType', genericAuthType})

@@ -1,5 +1,5 @@
 import {expect, test} from 'vitest'
-import {answered, callOut, serve} from '../../support/outside.js'
+import {answered, callOut, serve} from '../../helpers/outside.js'
 
 test.for(['application/x-ndjson', 'application/jsonl', 'application/x-yaml', ''])('%j is text', async (type) => {
   const text = '{"n":1}\n'.repeat(20_000)

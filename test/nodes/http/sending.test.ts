@@ -1,6 +1,6 @@
 import {describe, expect, test} from 'vitest'
-import {callOut, serve} from '../../support/outside.js'
-import {itemsOf} from '../../support/workflows.js'
+import {callOut, serve} from '../../helpers/outside.js'
+import {itemsOf} from '../../helpers/workflows.js'
 
 const FORM = 'application/x-www-form-urlencoded'
 const list = (...pairs) => pairs.map(([name, value]) => ({name, value}))

@@ -1,8 +1,8 @@
 import {createHmac, randomBytes} from 'node:crypto'
 import {afterAll, beforeAll, describe, expect, test} from 'vitest'
-import {LocalInstance} from '../../support/in-process.js'
-import {nodes, outputOf} from '../../support/instance.js'
-import {serve} from '../../support/outside.js'
+import {LocalInstance} from '../../helpers/in-process.js'
+import {nodes, outputOf} from '../../helpers/instance.js'
+import {serve} from '../../helpers/outside.js'
 
 let instance: LocalInstance
 beforeAll(async () => {

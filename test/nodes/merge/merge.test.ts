@@ -2,7 +2,7 @@ import fc from 'fast-check'
 import {describe, expect, test} from 'vitest'
 import {isFuzzyEqual, matchItems} from '../../../src/lib/nodes/merge/match.js'
 import type {Json, JsonObject} from '../../../src/lib/support/json.js'
-import {execute, itemsOf, node, workflow} from '../../support/workflows.js'
+import {execute, itemsOf, node, workflow} from '../../helpers/workflows.js'
 
 async function merge(version: number, parameters: JsonObject, ...inputs: JsonObject[][]) {
   const feeders = inputs.map((_, input) => node(`In ${input}`, 'noOp'))

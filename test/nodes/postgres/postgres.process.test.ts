@@ -2,9 +2,9 @@ import fc from 'fast-check'
 import pg from 'pg'
 import {afterAll, beforeAll, beforeEach, expect, onTestFinished, test, vi} from 'vitest'
 import {Resources} from '../../../src/lib/support/resources.js'
-import {callOut, withoutClaim} from '../../support/outside.js'
-import {describeWith, type Service, startPostgres} from '../../support/services.js'
-import {itemsOf} from '../../support/workflows.js'
+import {callOut, withoutClaim} from '../../helpers/outside.js'
+import {describeWith, type Service, startPostgres} from '../../helpers/services.js'
+import {itemsOf} from '../../helpers/workflows.js'
 
 const ATTACK = `x'); DROP TABLE "odd ""table"; --`
 const table = {__rl: true, mode: 'name', value: 'odd "table'}

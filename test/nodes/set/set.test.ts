@@ -1,6 +1,6 @@
 import {describe, expect, test} from 'vitest'
 import type {Json, JsonObject} from '../../../src/lib/support/json.js'
-import {assign, execute, node, runNode, workflow} from '../../support/workflows.js'
+import {assign, execute, node, runNode, workflow} from '../../helpers/workflows.js'
 
 const V = '={{ $json.v }}'
 const edit = async (version: number, parameters: JsonObject, json: JsonObject = {}) =>

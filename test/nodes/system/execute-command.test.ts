@@ -1,7 +1,7 @@
 import {expect, test} from 'vitest'
 import {executeCommand} from '../../../src/lib/nodes/system/execute-command.js'
-import {serve, withoutClaim} from '../../support/outside.js'
-import {catalogue, execute, itemsOf, node, workflow} from '../../support/workflows.js'
+import {serve, withoutClaim} from '../../helpers/outside.js'
+import {catalogue, execute, itemsOf, node, workflow} from '../../helpers/workflows.js'
 
 async function run(parameters, input = [{}], host = {}) {
   const definition = workflow([node('Run', 'executeCommand', parameters)], ['Start > Run'])

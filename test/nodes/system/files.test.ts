@@ -3,7 +3,7 @@ import {tmpdir} from 'node:os'
 import {join} from 'node:path'
 import {afterAll, expect, test} from 'vitest'
 import {readSettings} from '../../../src/lib/config/settings.js'
-import {callOut, fileItem, withoutClaim} from '../../support/outside.js'
+import {callOut, fileItem, withoutClaim} from '../../helpers/outside.js'
 
 const top = mkdtempSync(join(tmpdir(), 'baton-files-'))
 const [allowed, beside] = [`${top}/allowed`, `${top}/allowed-not`]

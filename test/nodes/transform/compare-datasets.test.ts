@@ -1,6 +1,6 @@
 import {expect, test} from 'vitest'
 import type {JsonObject} from '../../../src/lib/support/json.js'
-import {execute, node, workflow} from '../../support/workflows.js'
+import {execute, node, workflow} from '../../helpers/workflows.js'
 
 async function compare(version: number, parameters: JsonObject, a: JsonObject[], b: JsonObject[]) {
   const nodes = [

@@ -1,7 +1,7 @@
 import {generateKeyPairSync, verify} from 'node:crypto'
 import {expect, test} from 'vitest'
 import type {JsonObject} from '../../../src/lib/support/json.js'
-import {execute, node, workflow} from '../../support/workflows.js'
+import {execute, node, workflow} from '../../helpers/workflows.js'
 
 const {publicKey, privateKey} = generateKeyPairSync('rsa', {
   modulusLength: 2048,

@@ -1,6 +1,6 @@
 import {expect, test} from 'vitest'
 import type {JsonObject} from '../../../src/lib/support/json.js'
-import {execute, node, runNode, workflow} from '../../support/workflows.js'
+import {execute, node, runNode, workflow} from '../../helpers/workflows.js'
 
 async function inOslo(version: number, parameters: JsonObject) {
   const settings = {executionOrder: 'v1', timezone: 'Europe/Oslo'}

@@ -1,6 +1,6 @@
 import {describe, expect, test} from 'vitest'
 import type {Json, JsonObject} from '../../../src/lib/support/json.js'
-import {execute, itemsOf, node, runNode, workflow} from '../../support/workflows.js'
+import {execute, itemsOf, node, runNode, workflow} from '../../helpers/workflows.js'
 
 const rows = (...values: Json[]) => values.map((v) => ({v}))
 const by = (...sortField: JsonObject[]) => ({sortFieldsUi: {sortField}})

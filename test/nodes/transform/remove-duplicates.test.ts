@@ -4,7 +4,7 @@ import {historyOf} from '../../../src/lib/runtime/data/history.js'
 import {IN_MEMORY, openDatabase} from '../../../src/lib/store/open.js'
 import type {Json, JsonObject} from '../../../src/lib/support/json.js'
 import {createLogger} from '../../../src/lib/support/log.js'
-import {execute, itemsOf, node, runNode, workflow} from '../../support/workflows.js'
+import {execute, itemsOf, node, runNode, workflow} from '../../helpers/workflows.js'
 
 const settings = {...readSettings({}).database, file: IN_MEMORY}
 const database = await openDatabase(settings, createLogger({level: 'silent', format: 'text'}))

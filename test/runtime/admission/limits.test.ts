@@ -1,6 +1,6 @@
 import {afterAll, beforeAll, expect, test} from 'vitest'
-import {LocalInstance} from '../../support/in-process.js'
-import {nodes, startMock} from '../../support/instance.js'
+import {LocalInstance} from '../../helpers/in-process.js'
+import {nodes, startMock} from '../../helpers/instance.js'
 
 const {hook, set, fail, pause, sleep, called, sub, node} = nodes
 let instance: LocalInstance

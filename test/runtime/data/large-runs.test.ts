@@ -1,4 +1,4 @@
-import {localStage} from '../../support/in-process.js'
+import {localStage} from '../../helpers/in-process.js'
 import {largeRunsContract} from './large-runs.contract.js'
 
 largeRunsContract(await localStage())

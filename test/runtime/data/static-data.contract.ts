@@ -1,6 +1,6 @@
 import {expect, test} from 'vitest'
-import type {Stage} from '../../support/in-process.js'
-import {nodes} from '../../support/instance.js'
+import type {Stage} from '../../helpers/in-process.js'
+import {nodes} from '../../helpers/instance.js'
 
 const {hook, code, sleep} = nodes
 const data = `const data = $getWorkflowStaticData('global')`

@@ -2,8 +2,8 @@ import {afterAll, expect, onTestFinished, test} from 'vitest'
 import {defineNode} from '../../../src/lib/nodes/define-node.js'
 import {effectsOf} from '../../../src/lib/store/queries/effects.js'
 import {deferred} from '../../../src/lib/support/async.js'
-import {LocalInstance} from '../../support/in-process.js'
-import {chain, nodes, startMock, until} from '../../support/instance.js'
+import {LocalInstance} from '../../helpers/in-process.js'
+import {chain, nodes, startMock, until} from '../../helpers/instance.js'
 
 const [instance, mock] = await Promise.all([LocalInstance.open(), startMock()])
 afterAll(() => instance.remove().then(mock.close))

@@ -1,6 +1,6 @@
 import {expect, test} from 'vitest'
-import type {Stage} from '../../support/in-process.js'
-import {chain, nodes, outputOf, until} from '../../support/instance.js'
+import type {Stage} from '../../helpers/in-process.js'
+import {chain, nodes, outputOf, until} from '../../helpers/instance.js'
 
 const {hook, set, sleep, fail, onError} = nodes
 

@@ -1,4 +1,4 @@
-import {localStage} from '../../support/in-process.js'
+import {localStage} from '../../helpers/in-process.js'
 import {endingsContract} from './endings.contract.js'
 
 endingsContract(await localStage())

@@ -1,8 +1,8 @@
 import {join} from 'node:path'
 import Sqlite from 'better-sqlite3'
 import {expect, onTestFinished, test} from 'vitest'
-import {LocalInstance} from '../../support/in-process.js'
-import {nodes, startMock} from '../../support/instance.js'
+import {LocalInstance} from '../../helpers/in-process.js'
+import {nodes, startMock} from '../../helpers/instance.js'
 
 test('a save that the database refuses ends the execution, even at a node that continues on failure', async () => {
   const [instance, mock] = await Promise.all([LocalInstance.open(), startMock()])

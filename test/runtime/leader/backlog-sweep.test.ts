@@ -6,8 +6,8 @@ import {BacklogSweep} from '../../../src/lib/runtime/leader/backlog-sweep.js'
 import {importWorkflows} from '../../../src/lib/runtime/workflows/importing.js'
 import {claim} from '../../../src/lib/store/queries/admission.js'
 import {deferred} from '../../../src/lib/support/async.js'
-import {TestClock} from '../../support/clock.js'
-import {chain, nodes} from '../../support/instance.js'
+import {TestClock} from '../../helpers/clock.js'
+import {chain, nodes} from '../../helpers/instance.js'
 
 /** A main that has not started, with one `new` row, and a consumer that takes jobs and never claims them. */
 async function setUp() {

@@ -1,8 +1,8 @@
 import {statSync} from 'node:fs'
 import {join} from 'node:path'
 import {expect, onTestFinished, test} from 'vitest'
-import {LocalInstance} from '../../support/in-process.js'
-import {call, chain, nodes, outputOf} from '../../support/instance.js'
+import {LocalInstance} from '../../helpers/in-process.js'
+import {call, chain, nodes, outputOf} from '../../helpers/instance.js'
 
 const {hook, set, fail, link, pause} = nodes
 

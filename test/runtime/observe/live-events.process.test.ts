@@ -1,7 +1,7 @@
 import {expect, test} from 'vitest'
-import {listen} from '../../support/clients.js'
-import {Instance, nodes} from '../../support/instance.js'
-import {onTerminal} from '../../support/terminal.js'
+import {listen} from '../../helpers/clients.js'
+import {Instance, nodes} from '../../helpers/instance.js'
+import {onTerminal} from '../../helpers/terminal.js'
 
 test('live events are followed with no server running, too', async ({onTestFinished}) => {
   const alone = await Instance.start()

@@ -1,7 +1,7 @@
 import {afterAll, describe, expect, test} from 'vitest'
-import {chatTrigger, listen, say, startChat} from '../../support/clients.js'
-import {LocalInstance} from '../../support/in-process.js'
-import {nodes, startMock, until} from '../../support/instance.js'
+import {chatTrigger, listen, say, startChat} from '../../helpers/clients.js'
+import {LocalInstance} from '../../helpers/in-process.js'
+import {nodes, startMock, until} from '../../helpers/instance.js'
 
 const [instance, mock] = await Promise.all([LocalInstance.open(), startMock()])
 afterAll(() => instance.remove().then(mock.close))

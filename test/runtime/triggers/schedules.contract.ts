@@ -1,6 +1,6 @@
 import {expect, test} from 'vitest'
-import type {Stage} from '../../support/in-process.js'
-import {nodes, outputOf} from '../../support/instance.js'
+import type {Stage} from '../../helpers/in-process.js'
+import {nodes, outputOf} from '../../helpers/instance.js'
 
 const {everySecond} = nodes
 

@@ -1,4 +1,4 @@
-import {localStage} from '../../support/in-process.js'
+import {localStage} from '../../helpers/in-process.js'
 import {schedulesContract} from './schedules.contract.js'
 
 schedulesContract(await localStage())

@@ -1,6 +1,6 @@
 import {expect, test} from 'vitest'
-import type {Stage} from '../../support/in-process.js'
-import {call, nodes, outputOf} from '../../support/instance.js'
+import type {Stage} from '../../helpers/in-process.js'
+import {call, nodes, outputOf} from '../../helpers/instance.js'
 
 const {hook, set, split, link, pause, sleep} = nodes
 const urlOf = (execution) => outputOf(execution, 'Link')[0].url

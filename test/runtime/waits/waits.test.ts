@@ -1,4 +1,4 @@
-import {localStage} from '../../support/in-process.js'
+import {localStage} from '../../helpers/in-process.js'
 import {waitsContract} from './waits.contract.js'
 
 waitsContract(await localStage())

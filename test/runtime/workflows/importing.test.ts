@@ -8,7 +8,7 @@ import {createInstance} from '../../../src/lib/roles/instance.js'
 import {openOffline} from '../../../src/lib/roles/offline.js'
 import {createLogger} from '../../../src/lib/support/log.js'
 import {decryptFields} from '../../../src/lib/support/n8n-cipher.js'
-import {chain, nodes} from '../../support/instance.js'
+import {chain, nodes} from '../../helpers/instance.js'
 
 const home = mkdtempSync(join(tmpdir(), 'baton-import-'))
 const settings = readSettings({BATON_HOME: home, N8N_ENCRYPTION_KEY: 'key'})

@@ -1,6 +1,6 @@
 import {expect, onTestFinished, test} from 'vitest'
-import {LocalInstance} from '../../support/in-process.js'
-import {nodes} from '../../support/instance.js'
+import {LocalInstance} from '../../helpers/in-process.js'
+import {nodes} from '../../helpers/instance.js'
 
 test('editing tags starts no new revision, and of two with one name one is made', async () => {
   const instance = await LocalInstance.open()
