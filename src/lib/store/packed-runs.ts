@@ -28,7 +28,7 @@ export type PackedRun =
 /** `input` is what `inputOf` will give on unpacking, or else empty. */
 export function packRun(node: string, run: NodeRun, input: readonly Item[]): PackedRun {
   const {startTime, executionTime, executionIndex, source, data, metadata} = run
-  if (run.executionStatus !== 'success' || !data?.main || !hasOnlyMain(data)) return [node, run]
+  if (run.executionStatus !== 'success' || !data?.main || Object.keys(data).length > 1) return [node, run]
   const sources = source.map((each) => each && packSource(each))
   const outputs = data.main.map((items) => items?.map((item, place) => packItem(item, place, input)) ?? null)
   return metadata
@@ -100,9 +100,4 @@ function originIfPlain(item: Item): number | undefined {
   for (const key in item) if (key !== 'json' && key !== 'pairedItem' && key !== 'binary') return undefined
   for (const key in pairing) if (key !== 'item') return undefined
   return pairing?.item
-}
-
-function hasOnlyMain(ports: object): boolean {
-  for (const kind in ports) if (kind !== 'main') return false
-  return true
 }
