@@ -36,6 +36,7 @@ export function httpRequest(packages?: Packages): NodeType {
       versions: [3, 4, 4.1, 4.2, 4.3, 4.4, 4.5],
       parameters,
       verbatim: PER_PAGE,
+      callsOutAtOnce: true,
       issues,
       unsupported,
       run: (context) => requestAll(context, (given, item) => orderOf(given, item, context.node.typeVersion), packages),

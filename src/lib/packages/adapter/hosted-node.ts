@@ -31,6 +31,7 @@ export function hostedNode(
   return {
     type,
     trigger,
+    callsOutAtOnce: !trigger,
     versions: descriptions.flatMap(versionsOf).sort((a, b) => a - b),
     // A trigger's parameters have done their work by the time that it runs.
     translate: (node) => (trigger ? {} : describe(node).node.parameters),

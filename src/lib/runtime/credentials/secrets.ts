@@ -28,6 +28,11 @@ export class Secrets {
     }
   }
 
+  /** For a text that baton itself has put together, in which nothing is escaped. It is far quicker than `mask`. */
+  maskPlain(text: string): string {
+    return [...(this.known ?? [])].some((secret) => text.includes(secret)) ? this.mask(text) : text
+  }
+
   mask(text: string): string {
     this.maskers ??= [...(this.known ?? [])].sort((a, b) => b.length - a.length).map(maskerOf)
     return this.maskers.reduce((masked, mask) => mask(masked), text)

@@ -160,8 +160,9 @@ export class ActiveExecution extends NodeEnvironment implements ExecutionHost {
 
   nodeFinished(scope: Scope, nodeRun: NodeRun | undefined, isDone: boolean): MaybePromise<void> {
     const {version, run} = this.assignment
+    const {progress} = this
     const hasCalledOut = this.effects.nodeFinished(scope, isDone)
-    this.progress.noteNodeRun()
+    progress.noteNodeRun()
     if (nodeRun) {
       this.secrets.maskRun(nodeRun)
       void this.observer?.({
@@ -172,9 +173,12 @@ export class ActiveExecution extends NodeEnvironment implements ExecutionHost {
         run: nodeRun,
       })
     }
-    const isDue = hasCalledOut || savesProgress(version.definition.settings, this.parts.settings.executions)
     // After the last node, the save that ends the execution follows anyway.
-    if (isDue && run.executionData.nodeExecutionStack.length > 0) return this.progress.save()
+    const [next] = run.executionData.nodeExecutionStack
+    if (!next) return
+    if (hasCalledOut && isDone && version.plan.nodes.get(next.node)?.type?.callsOutAtOnce) return progress.saveShortly()
+    const savesEach = savesProgress(version.definition.settings, this.parts.settings.executions)
+    if (hasCalledOut || progress.isOwed || savesEach) return progress.save()
   }
 
   /** The length is fixed at the start, so a clock that steps meanwhile changes nothing. */

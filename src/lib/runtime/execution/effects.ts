@@ -67,8 +67,7 @@ export class Effects implements EffectLog {
     // Code may have ended without awaiting its call.
     if (!this.open?.has(place.nodeRun)) return
     this.note(place, effect, {value})
-    // By then the next effect's start, or the node's run, has usually taken it along.
-    setImmediate(() => this.open?.has(place.nodeRun) && void this.parts.progress.saveSoon())
+    this.parts.progress.saveShortly()
   }
 
   async startChild(request: ChildRequest, place?: Place): Promise<ChildResult> {
@@ -107,6 +106,7 @@ export class Effects implements EffectLog {
   close(): void {
     this.isClosed = true
     this.open = undefined
+    this.parts.progress.cancelOwed()
   }
 
   /** The ancestors that await this execution are saved with it, so that after a crash they all show where they stood. */
@@ -129,7 +129,7 @@ export class Effects implements EffectLog {
       return {
         place: name,
         kind: isRepeatable ? 'repeatable' : 'unrepeatable',
-        label: escapeControls(secrets.mask(label).slice(0, MAX_LABEL_LENGTH)),
+        label: escapeControls(secrets.maskPlain(label).slice(0, MAX_LABEL_LENGTH)),
         result: json ? vault.seal(json, `effect ${name}`) : null,
         fileIds: fileIdsIn(json ?? ''),
       }

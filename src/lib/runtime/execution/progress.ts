@@ -16,6 +16,7 @@ export class Progress {
   /** The last save, while it is under way. It rejects if that, or one before it, has failed. */
   private saving: Promise<unknown> | undefined
   private nextSave: Promise<void> | undefined
+  private owed: NodeJS.Immediate | undefined
   private staticData: StaticChange | undefined
   private effects: {readonly dropped: string[]; readonly noted: Map<string, () => NotedEffect>} | undefined
 
@@ -28,6 +29,11 @@ export class Progress {
   /** Whether anything has happened since the last save began. */
   get isUnsaved(): boolean {
     return this.hasChanged
+  }
+
+  /** Whether `saveShortly` has been asked for, and no save has begun since. */
+  get isOwed(): boolean {
+    return this.owed !== undefined
   }
 
   get carriesStaticData(): boolean {
@@ -61,6 +67,7 @@ export class Progress {
   /** What has been noted goes with the next save, whichever kind that is. */
   takeSideChanges(): SideChanges {
     const {staticData, effects} = this
+    this.cancelOwed()
     this.staticData = this.effects = undefined
     this.hasChanged = false
     const noted = effects ? Array.from(effects.noted.values(), (row) => row()) : []
@@ -87,6 +94,17 @@ export class Progress {
     }
     this.nextSave ??= Promise.resolve(this.saving).then(saveNext, saveNext)
     return this.nextSave
+  }
+
+  /** Saves at the end of this turn of the event loop, unless another save has begun by then, as one usually has. */
+  saveShortly(): void {
+    this.owed ??= setImmediate(() => void this.saveSoon())
+  }
+
+  /** Once the loop has been left, what is noted goes with the last save, and no other may come between. */
+  cancelOwed(): void {
+    clearImmediate(this.owed)
+    this.owed = undefined
   }
 
   /** Commits a node's change to static data together with its result, unless another's change has come between. */
