@@ -3,6 +3,10 @@ import {type Environment, wrongSetting} from './environment.js'
 export const CALLER_POLICIES = ['any', 'none', 'workflowsFromAList', 'workflowsFromSameOwner'] as const
 export type CallerPolicy = (typeof CALLER_POLICIES)[number]
 
+/** What becomes of an execution whose process is lost. */
+export const RECOVERY_MODES = ['off', 'safe', 'always'] as const
+export type RecoveryMode = (typeof RECOVERY_MODES)[number]
+
 const HOUR_MS = 3_600_000
 
 export interface PruningSettings {
@@ -28,6 +32,7 @@ export interface ExecutionSettings {
   readonly maxTimeoutSeconds?: number
   /** How long a process may miss its heartbeat before its executions count as lost. */
   readonly ownerTimeoutMs: number
+  readonly recovery: RecoveryMode
   readonly saveSuccess: boolean
   readonly saveError: boolean
   readonly saveManual: boolean
@@ -55,6 +60,7 @@ export function readExecutionSettings(env: Environment): ExecutionSettings {
     timeoutSeconds: env.limit('EXECUTIONS_TIMEOUT'),
     maxTimeoutSeconds: env.limit('EXECUTIONS_TIMEOUT_MAX', 3600),
     ownerTimeoutMs: 1000 * env.number('BATON_OWNER_TIMEOUT', 15, {min: 3}),
+    recovery: env.choice('BATON_RECOVERY', RECOVERY_MODES, 'off'),
     saveSuccess: saves('EXECUTIONS_DATA_SAVE_ON_SUCCESS'),
     saveError: saves('EXECUTIONS_DATA_SAVE_ON_ERROR'),
     saveManual: env.flag('EXECUTIONS_DATA_SAVE_MANUAL_EXECUTIONS', true),

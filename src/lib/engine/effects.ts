@@ -11,7 +11,13 @@ interface Calls {
 
 const DETACHED_CHILD: Effect = {label: 'Starting a sub-workflow', isRepeatable: false}
 
-export function nodeRunName({node, runIndex}: Pick<Scope, 'node' | 'runIndex'>): string {
+export function nodeRunName({
+  node,
+  runIndex,
+}: {
+  readonly node: {readonly name: string}
+  readonly runIndex: number
+}): string {
   return `${node.name}:${runIndex}:`
 }
 

@@ -1,5 +1,5 @@
 import type {Item} from '../workflow/items.js'
-import type {RunExecutionData} from './run-object.js'
+import type {RunExecutionData, StackEntry} from './run-object.js'
 
 export function nextExecutionIndex({resultData: {runData}}: RunExecutionData): number {
   let next = 0
@@ -31,4 +31,9 @@ export function prepareRetry(run: RunExecutionData): void {
 export function lastOutput({resultData: {runData, lastNodeExecuted}}: RunExecutionData): Item[] {
   const outputs = lastNodeExecuted === undefined ? undefined : runData[lastNodeExecuted]?.at(-1)?.data?.main
   return outputs?.find((items) => items?.length) ?? []
+}
+
+/** The node at the top of the stack, and the roots that await it. */
+export function entriesUnderWay({executionData: {nodeExecutionStack: stack}}: RunExecutionData): StackEntry[] {
+  return stack.slice(0, stack.findIndex(({subNode}) => !subNode?.isAwaited) + 1)
 }

@@ -7,7 +7,7 @@ export interface ClusterShape {
   readonly mains: number
   readonly workers: number
   readonly webhooks: number
-  readonly concurrency: number
+  readonly concurrency?: number
   readonly workerHeapMb?: number
   readonly mainHeapMb?: number
   /** A folder for the first main to import and publish. */
@@ -16,7 +16,7 @@ export interface ClusterShape {
 
 /** A child's one argument, as JSON. */
 export interface ChildArgument {
-  readonly concurrency: number
+  readonly concurrency?: number
   readonly workflows?: string
 }
 

@@ -28,7 +28,7 @@ export async function createInstance(given: InstanceOptions): Promise<Instance> 
     const core = await wireCore(opened, options, () => working?.worker)
     const runsWorkflows = role === 'worker' || (role !== 'offline' && settings.executions.mode === 'regular')
     // Each role loads only the code that it uses.
-    if (runsWorkflows) working = (await import('./wiring/worker.js')).wireWorker(core)
+    if (runsWorkflows) working = (await import('./wiring/worker.js')).wireWorker(core, given.concurrency)
     return new Instance(core, working, opened.close)
   } catch (error) {
     await opened.close()
@@ -78,14 +78,14 @@ export class Instance {
   }
 
   /** Sends heartbeats, takes jobs and stands for leader, as far as its role does. */
-  async start({concurrency}: {readonly concurrency?: number} = {}): Promise<void> {
+  async start(): Promise<void> {
     const {core, worker} = this
     const candidate = core.role === 'main' ? (await import('./wiring/leader.js')).wireLeader(core) : undefined
     this.presence = new Presence({...core, role: publicRole(core.role), worker, owners: candidate?.owners})
     if (core.role === 'main' || core.role === 'webhook') {
       this.counting = duty('Counting the backlog', EVERY_SECOND, () => core.backlog.count(), core)
     }
-    await this.working?.takeJobs(concurrency)
+    await this.working?.takeJobs()
     this.leadership = candidate?.stand()
   }
 
@@ -115,6 +115,7 @@ export class Instance {
     await untilAborted(deadline, answered)
     void this.counting?.stop()
     await this.presence?.leave(deadline)
+    this.core.throttle.stop()
     await this.listening?.close()
   }
 }

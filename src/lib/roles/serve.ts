@@ -22,14 +22,18 @@ export async function serve(role: Role, settings: Settings, options: ServeOption
       process.on('SIGINT', () => hurry.abort())
     })
   }
-  const instance = await createInstance({settings, role})
+  const instance = await createInstance({
+    settings,
+    role,
+    concurrency: role === 'worker' ? options.concurrency : undefined,
+  })
   const {log, transports} = instance.core
   try {
     transports.supervision?.onDrain(() => told.resolve())
     const folder = role === 'main' && options.workflows
     const examples = folder ? await (await import('./boot-workflows.js')).deployAtBoot(folder, instance) : []
     await instance.listen()
-    await instance.start(options)
+    await instance.start()
     for (const example of examples) log.info(`Try: ${example}`)
     transports.supervision?.announceReady()
     options.onReady?.()

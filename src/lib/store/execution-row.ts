@@ -1,3 +1,4 @@
+import type {RecoveryMode} from '../config/executions.js'
 import type {Pause} from '../engine/host.js'
 import type {ReplyPlan} from '../engine/trigger.js'
 import type {ExecutionMode} from '../workflow/items.js'
@@ -14,6 +15,9 @@ export function isFinal(status: Status): status is FinalStatus {
 /** What an execution is to the one that its `parentId` names. */
 export type Relation = 'awaited' | 'detached' | 'error' | 'retry'
 
+/** How an execution goes on after a loss. Its owner fixes this on taking it, as it decides what must be saved when. */
+export type Recoverable = Exclude<RecoveryMode, 'off'>
+
 /** What an execution inherits from whatever started it. */
 export interface Origin {
   /** Set on manual, chat and evaluation runs and their descendants: they load drafts and are not production runs. */
@@ -22,6 +26,8 @@ export interface Origin {
   readonly depth?: number
   /** The error workflows that led here, so that a chain of failing handlers ends. */
   readonly handlers?: readonly string[]
+  /** The workflows with a policy's limits that await it, at any depth. A call back into one would wait for itself. */
+  readonly limitedAbove?: readonly string[]
   /** The place, among its parent's effects, of an awaited child's result. */
   readonly childKey?: string
   /** Someone will read the result from the row, so it is saved whatever the save settings say. */
@@ -74,7 +80,10 @@ export interface ExecutionRow {
   readonly caller: string | null
 }
 
-/** Aliases hide the numeric `id`, so sort these by `baton_execution.id`. */
+/**
+ * Aliases hide the numeric `id`, so sort these by `baton_execution.id`. The columns after `state` are left out, since
+ * SQLite has to walk through the whole run to reach them.
+ */
 export const EXECUTION_COLUMNS = `CAST(id AS TEXT) AS id, workflow_id AS "workflowId", version_id AS "versionId", mode,
   status, epoch, owner, priority, created_at AS "createdAt", started_at AS "startedAt", stopped_at AS "stoppedAt",
   spent_ms AS "spentMs", wait_for AS "waitFor", wait_till AS "waitTill", has_paused_for_call AS "hasPausedForCall",
@@ -94,9 +103,14 @@ export interface Queued {
   readonly mode: ExecutionMode
   readonly epoch: number
   readonly priority: number
+  /** How often it has been recovered. */
+  readonly losses: number
+  /** Whether its workflow's policy has let it through. */
+  readonly isReleased: 0 | 1
 }
 
-export const QUEUED_COLUMNS = 'CAST(id AS TEXT) AS "executionId", workflow_id AS "workflowId", mode, epoch, priority'
+export const QUEUED_COLUMNS = `CAST(id AS TEXT) AS "executionId", workflow_id AS "workflowId", mode, epoch, priority,
+  losses, is_released AS "isReleased"`
 
 /** SQLite uses the partial index on status only when a query repeats the index's condition. */
 export const NOT_SUCCESS = `status <> 'success'`

@@ -86,7 +86,29 @@ const MIGRATIONS: readonly ((types: Types) => string)[] = [
     );
     INSERT INTO baton_effect (execution_id, place, kind, result)
       SELECT parent_id, key, 'child', result FROM baton_child_result;
-    DROP TABLE baton_child_result`,
+    DROP TABLE baton_child_result;
+
+    ALTER TABLE baton_execution ADD COLUMN recovery TEXT;
+    ALTER TABLE baton_execution ADD COLUMN losses INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE baton_execution ADD COLUMN is_released INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE baton_execution ADD COLUMN first_attempt BIGINT;
+    UPDATE baton_execution SET first_attempt = (
+      WITH RECURSIVE earlier (id) AS (
+        SELECT baton_execution.parent_id
+        UNION ALL
+        SELECT e.parent_id FROM baton_execution AS e JOIN earlier ON e.id = earlier.id AND e.relation = 'retry'
+      )
+      SELECT min(id) FROM earlier
+    ) WHERE parent_id IS NOT NULL AND relation = 'retry';
+    CREATE INDEX baton_execution_by_first_attempt ON baton_execution (first_attempt) WHERE first_attempt IS NOT NULL;
+    CREATE INDEX baton_execution_queued ON baton_execution (workflow_id, is_released, priority, id) WHERE status = 'new';
+    CREATE TABLE baton_loss (
+      execution_id BIGINT NOT NULL, number INTEGER NOT NULL, at BIGINT NOT NULL, cause TEXT NOT NULL,
+      in_doubt TEXT NOT NULL, PRIMARY KEY (execution_id, number)
+    );
+    CREATE TABLE baton_policy (
+      workflow_id TEXT PRIMARY KEY, concurrency INTEGER, rate_count INTEGER, rate_ms BIGINT, recovery TEXT, releases TEXT
+    )`,
 ]
 
 export const SCHEMA_VERSION = MIGRATIONS.length

@@ -7,18 +7,27 @@ export interface Entry {
   next: Entry | undefined
 }
 
-/** The waiting jobs of one priority, as a linked list that is never empty. */
+/** One workflow's waiting jobs of one priority, as a linked list that is never empty. */
 interface Line {
-  readonly priority: number
   first: Entry
   last: Entry
+  /** The line whose turn comes after this one's. The lines of a priority form a ring. */
+  next: Line
+}
+
+/** The lines of one priority, of which there is always at least one. */
+interface Level {
+  readonly priority: number
+  readonly lines: Map<string, Line>
+  /** The line that was served last, or has joined since. */
+  back: Line
 }
 
 /** A queue's bookkeeping, for the process that holds it in memory. No step's cost grows with the backlog. */
 export class JobLedger {
   private readonly entries = new Map<string, Entry>()
   /** The most urgent first. */
-  private readonly lines: Line[] = []
+  private readonly levels: Level[] = []
   private readonly tally = {active: 0, completed: 0, failed: 0}
 
   add(job: Job): void {
@@ -27,23 +36,39 @@ export class JobLedger {
     const entry: Entry = {job, key, status: 'waiting', next: undefined}
     this.entries.set(key, entry)
 
-    const place = this.lines.findLastIndex(({priority}) => priority <= job.priority)
-    const line = this.lines[place]
-    if (line?.priority === job.priority) {
+    const place = this.levels.findLastIndex(({priority}) => priority <= job.priority)
+    const level = this.levels[place]?.priority === job.priority ? this.levels[place] : undefined
+    const line = level?.lines.get(job.workflowId)
+    if (line) {
       line.last.next = entry
       line.last = entry
+      return
+    }
+    const fresh = {first: entry, last: entry} as Line
+    fresh.next = level?.back.next ?? fresh
+    if (level) {
+      level.back.next = fresh
+      level.back = fresh
+      level.lines.set(job.workflowId, fresh)
     } else {
-      this.lines.splice(place + 1, 0, {priority: job.priority, first: entry, last: entry})
+      this.levels.splice(place + 1, 0, {priority: job.priority, lines: new Map([[job.workflowId, fresh]]), back: fresh})
     }
   }
 
   /** Makes the next waiting job active. */
   take(): Entry | undefined {
-    const line = this.lines[0]
-    if (!line) return undefined
+    const level = this.levels[0]
+    if (!level) return undefined
+    const line = level.back.next
     const entry = line.first
-    if (entry.next) line.first = entry.next
-    else this.lines.shift()
+    if (entry.next) {
+      line.first = entry.next
+      level.back = line
+    } else {
+      level.back.next = line.next
+      level.lines.delete(entry.job.workflowId)
+      if (level.lines.size === 0) this.levels.shift()
+    }
     // Or a job that runs for long would keep all its successors from being collected.
     entry.next = undefined
     entry.status = 'active'

@@ -4,8 +4,10 @@ export interface Job {
   readonly workflowId: string
   /** With the execution's id, the job's identity: a job that the queue already holds is not added again. */
   readonly epoch: number
-  /** From 1 to 1000. Lower runs first; equal priorities run in arrival order. */
+  /** From 1 to 1000. Lower runs first; among equals, workflows take turns, each in its order of arrival. */
   readonly priority: number
+  /** Set on one that must not share a process with another such job. */
+  readonly runsApart?: true
 }
 
 /** Finished jobs are not kept, so they are `absent`. */
@@ -26,6 +28,8 @@ export interface JobQueue {
   counts(): Promise<JobCounts>
   /** `concurrency` may be `Infinity`. A process consumes at most once. */
   consume(options: {concurrency: number}, handle: (job: Job) => Promise<void>): void
+  /** Changes how many jobs this process may hold. It gives back none that it has. */
+  setConcurrency(concurrency: number): void
   /** Stops this process taking jobs, without waiting for those in hand. It may be called before `consume`. */
   pause(): Promise<void>
   resume(): Promise<void>

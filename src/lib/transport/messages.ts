@@ -19,6 +19,8 @@ export type RuntimeMessage =
   | {type: 'mcp-response'; callId: number; response: CallerResponse}
   /** For the process that holds the stream of an MCP session. */
   | {type: 'mcp-stream-reply'; sessionId: string; reply: string | BinaryData}
+  /** A worker has no room for more of this workflow's jobs, and will queue them again itself. */
+  | {type: 'jobs-set-aside'; workflowId: string}
   | {type: 'abort-job'; executionId: string}
   /** Asks an execution's owner to keep a journal of it. */
   | {type: 'watch-job'; executionId: string}

@@ -6,6 +6,7 @@ import type {ResumeUrls} from '../../runtime/waits/resume-urls.js'
 import {decodeSegment} from '../../runtime/workflows/routes.js'
 import {type ExecutionRow, isFinal} from '../../store/execution-row.js'
 import {find} from '../../store/queries/executions.js'
+import {newestAttempt} from '../../store/queries/retries.js'
 import {HttpError} from '../refusals.js'
 import {admitAndAnswer} from './answering.js'
 import {CalledNode, type CallParts} from './called-node.js'
@@ -48,16 +49,23 @@ export class ResumeCalls {
     // People also add a suffix to the whole URL, where it lands after the signature.
     const [signature = '', ...appended] = `${call.query.signature ?? ''}`.split('/')
     const isSigned = resumeUrls.isSigned(id, signature)
+    let attemptId = id
     try {
-      const row = await database.read(() => find(id))
+      let row = await database.read(() => find(id))
+      if (isSigned && (!row || isFinal(row.status))) {
+        // A URL that has been handed out follows its execution into a retry.
+        attemptId = (await database.read(() => newestAttempt(id)))?.id ?? id
+        if (attemptId !== id) row = await database.read(() => find(attemptId))
+      }
       if (!row) throw new HttpError(404, `The execution "${id}" does not exist.`)
       if (!isSigned) return outgoing.answer(jsonResponse(401, {error: 'Invalid token'}))
       await this.untilPaused(row)
-      await this.resume(id, [...rest, ...appended].join('/'), exchange, call, outgoing)
+      await this.resume(attemptId, [...rest, ...appended].join('/'), exchange, call, outgoing)
     } catch (error) {
       // It may be this very page that has moved the execution on.
       const hasMovedOn = error instanceof HttpError && (error.status === 404 || error.status === 409)
-      const repeated = hasMovedOn && isSigned && exchange.base === 'form' && (await this.answerToRepeat(id, call))
+      const repeated =
+        hasMovedOn && isSigned && exchange.base === 'form' && (await this.answerToRepeat(attemptId, call))
       if (!repeated) throw error
       await outgoing.answer(repeated)
     }
@@ -106,7 +114,12 @@ export class ResumeCalls {
     if (!endpoints.some(({method}) => method === call.method)) {
       throw new HttpError(404, `The execution "${id}" is not waiting for a ${call.method} request at this path.`)
     }
-    call.url = [publicUrl, base === 'form' ? paths.formWaiting : paths.webhookWaiting, id, suffix]
+    call.url = [
+      publicUrl,
+      base === 'form' ? paths.formWaiting : paths.webhookWaiting,
+      exchange.path.split('/')[0],
+      suffix,
+    ]
       .filter(Boolean)
       .join('/')
     const reception = await wait.resumable.receive(context)

@@ -5,6 +5,7 @@ import {createCatalogue} from '../../nodes/catalogue.js'
 import {Admission, type LocalWorker} from '../../runtime/admission/admission.js'
 import {Backlog} from '../../runtime/admission/limits.js'
 import {type Lanes, Queues} from '../../runtime/admission/queues.js'
+import {Throttle} from '../../runtime/admission/throttle.js'
 import {StoredCredentials} from '../../runtime/credentials/stored-credentials.js'
 import {StoredRuns} from '../../runtime/data/stored-runs/stored-runs.js'
 import {Endings} from '../../runtime/execution/endings.js'
@@ -17,6 +18,7 @@ import {Pauses} from '../../runtime/waits/pauses.js'
 import {ResumeUrls} from '../../runtime/waits/resume-urls.js'
 import {Deployment} from '../../runtime/workflows/deployment.js'
 import {Versions} from '../../runtime/workflows/versions.js'
+import type {Queued} from '../../store/execution-row.js'
 import {FileStore} from '../../store/file-store.js'
 import type {Clock} from '../../support/clock.js'
 import type {Logger} from '../../support/log.js'
@@ -43,6 +45,7 @@ export interface Core extends Omit<Opened, 'close'> {
   readonly deployment: Deployment
   readonly credentials: StoredCredentials
   readonly environment: EnvironmentParts
+  readonly throttle: Throttle
   readonly queues: Queues
   readonly backlog: Backlog
   readonly admission: Admission
@@ -55,7 +58,7 @@ export interface Core extends Omit<Opened, 'close'> {
 /** `localWorker` is asked late, as a worker's executions start others, and so it is built on admission. */
 export async function wireCore(
   {close: _close, ...opened}: Opened,
-  {role, settings, log, clock, catalogue, observers}: Required<InstanceOptions>,
+  {role, settings, log, clock, catalogue, observers}: Required<Omit<InstanceOptions, 'concurrency'>>,
   localWorker: () => LocalWorker | undefined,
 ): Promise<Core> {
   const {owner, transports, database, packages, sandbox, resources, vault} = opened
@@ -87,14 +90,18 @@ export async function wireCore(
     resumeUrls,
   }
 
-  const queues = new (role === 'offline' ? NoQueues : Queues)(lanesOf(executions, transports.queue), log, observe)
-  const backlog = new Backlog(transports.queue, executions.maxBacklog)
-  const storing = {clock, database, storedRuns, versions, queues}
+  const obeysPolicies = role !== 'execute' && role !== 'offline'
+  const enqueue = (row: Queued): void => queues.enqueue(row)
+  const throttle = new Throttle({database, deployment, clock, log, obeysPolicies, enqueue})
+  const lanes = lanesOf(executions, transports.queue)
+  const queues: Queues = new (role === 'offline' ? NoQueues : Queues)(lanes, throttle, log, observe)
+  const backlog = new Backlog(database, executions.maxBacklog)
+  const storing = {clock, database, storedRuns, versions, queues, throttle}
   const admission = new Admission({...storing, settings: executions, owner, deployment, backlog, localWorker})
   const pauses = new Pauses({...storing, resumeUrls, environment})
   const errorWorkflows = new ErrorWorkflows({deployment, admission, log, publicUrl: http.publicUrl})
   const endings = new Endings({...storing, messages, errorWorkflows, observe})
-  const recovery = new Recovery({database, endings, clock, log})
+  const recovery = new Recovery({database, endings, queues, messages, clock, log})
   return {
     ...opened,
     ...storing,

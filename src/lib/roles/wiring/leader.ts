@@ -29,6 +29,8 @@ export function wireLeader(core: Core): Candidate {
       ownerTimeoutMs: settings.ownerTimeoutMs,
       owners,
       recovery,
+      throttle: core.throttle,
+      messages: core.messages,
       clock,
       log,
     })

@@ -27,7 +27,9 @@ export interface Opened {
   close(): Promise<void>
 }
 
-export async function openAll(options: Omit<Required<InstanceOptions>, 'catalogue' | 'observers'>): Promise<Opened> {
+export async function openAll(
+  options: Omit<Required<InstanceOptions>, 'catalogue' | 'observers' | 'concurrency'>,
+): Promise<Opened> {
   const {settings, role, log, create} = options
   const isCommand = role === 'execute' || role === 'offline'
   const owner = {id: randomUUID(), label: `${role} ${process.pid}@${hostname()}\n`}

@@ -16,6 +16,8 @@ export interface InstanceOptions {
   /** Gives the node types to run, from those of baton and of the installed packages. */
   readonly catalogue?: (usual: NodeCatalogue) => NodeCatalogue
   readonly observers?: readonly Observer[]
+  /** For a worker: a firm limit on the jobs that it holds. */
+  readonly concurrency?: number
   /** Whether to make the database and the encryption key if there are none. Only a server upgrades a database. */
   readonly create?: boolean
 }

@@ -1,17 +1,21 @@
 import type {ExecutionSettings} from '../../config/executions.js'
 import {createRunExecutionData, type RunExecutionData} from '../../engine/run-object.js'
 import type {Database} from '../../store/database.js'
-import type {Claim, Owner} from '../../store/execution-row.js'
+import type {Claim, Origin, Owner} from '../../store/execution-row.js'
 import {type Admitted, admit, admittingChild, type NewExecution, queuedAs} from '../../store/queries/admission.js'
+import {assertRetryable, newestAttempt} from '../../store/queries/retries.js'
 import {RunEncoder} from '../../store/run-codec.js'
 import type {Clock} from '../../support/clock.js'
 import {found} from '../../support/errors.js'
 import type {RunError} from '../../workflow/items.js'
 import type {StoredRuns} from '../data/stored-runs/stored-runs.js'
 import {type Deployment, Outdated} from '../workflows/deployment.js'
+import type {Version, Versions} from '../workflows/versions.js'
+import {editedNodes} from './continuing.js'
 import type {Assignment, ExecutionRequest, Launch} from './launch.js'
 import {assertDepth, type Backlog, callRefusal} from './limits.js'
 import {type Lane, laneOf, type Queues} from './queues.js'
+import type {Throttle} from './throttle.js'
 
 const PRIORITY = {top: 1, normal: 100} as const
 
@@ -28,9 +32,18 @@ export interface AdmissionParts {
   readonly database: Database
   readonly storedRuns: StoredRuns
   readonly deployment: Deployment
+  readonly versions: Versions
   readonly queues: Queues
+  readonly throttle: Throttle
   readonly backlog: Backlog
   readonly localWorker: () => LocalWorker | undefined
+}
+
+/** With neither a failure nor an assignment, it is queued. */
+export interface AdmittedChild {
+  readonly id: string
+  readonly failure?: RunError
+  readonly assignment?: Assignment
 }
 
 /** An execution that has passed the checks, and its row as it is to be committed. */
@@ -54,7 +67,7 @@ export class Admission {
     if (!admitted) throw new Outdated()
     if (row.hasFailed) return {...admitted, failure: run.resultData.error}
     if (admitted.isRepeat) return admitted
-    if (worker) worker.run(assignmentOf(admitted.id, launch, run))
+    if (worker) worker.run(assignmentOf(admitted.id, launch.version, run, row))
     else queues.enqueue(queuedAs(admitted.id, row))
     return admitted
   }
@@ -67,20 +80,44 @@ export class Admission {
     })
   }
 
-  /** Commits a child for its parent to run, in its own slot. Gives nothing if the parent's claim is gone. */
-  async startAwaited(launch: Launch, parent: Claim): Promise<Assignment | undefined> {
-    const {run, row} = this.prepare(launch, true)
-    const admitted = await this.parts.database.writePatiently(admittingChild(row, parent))
+  /**
+   * Commits a child for its parent to run in its own slot, unless a policy holds it back. Gives nothing if the parent's
+   * claim is gone.
+   */
+  async startAwaited(launch: Launch, parent: Claim): Promise<AdmittedChild | undefined> {
+    const {database, throttle, queues} = this.parts
+    const {version, origin} = launch
+    const isHeld = throttle.limits(version.workflowId) && !origin?.limitedAbove?.includes(version.workflowId)
+    const {run, row} = this.prepare(launch, !isHeld)
+    const admitted = await database.writePatiently(admittingChild(row, parent))
     if (!admitted) throw new Outdated()
-    return admitted === 'orphan' ? undefined : assignmentOf(admitted.id, launch, run)
+    if (admitted === 'orphan') return undefined
+    const {id} = admitted
+    if (row.hasFailed) return {id, failure: run.resultData.error}
+    if (!isHeld) return {id, assignment: assignmentOf(id, version, run, row)}
+    queues.enqueue(queuedAs(id, row))
+    return {id}
   }
 
-  /** Admits the stored run of the execution `id` again, from the node that did not finish. Gives the new id. */
-  async retry(id: string, {version, origin}: Pick<ExecutionRequest, 'version' | 'origin'>): Promise<string> {
+  /**
+   * Admits a new attempt at the work of the execution `id`, and gives its id. It goes on from where the newest attempt
+   * stood, with that one's version unless it is given another.
+   */
+  async retry(id: string, origin: Origin, given?: Version): Promise<string> {
+    const {database, versions, storedRuns, queues} = this.parts
+    const {firstAttempt, ...last} = found(await database.read(() => newestAttempt(id)), 'execution', id)
+    await database.read(() => assertRetryable(id, firstAttempt))
+    const before = await versions.get(last.versionId)
+    const version = given ?? before
     const execution = this.rowFor({version, origin, mode: 'retry', parent: {id, relation: 'retry'}}, false)
-    const reading = await this.parts.storedRuns.read('retry', id, {execution, nodes: [...version.plan.nodes.keys()]})
-    const retryId = found(reading, 'execution', id).result
-    this.parts.queues.enqueue(queuedAs(retryId, execution))
+    const request = {
+      execution,
+      firstAttempt,
+      nodes: [...version.plan.nodes.keys()],
+      edited: editedNodes(before, version),
+    }
+    const retryId = found(await storedRuns.read('retry', last.id, request), 'execution', id).result
+    queues.enqueue(queuedAs(retryId, execution))
     return retryId
   }
 
@@ -90,24 +127,28 @@ export class Admission {
   }
 
   private prepare(launch: Launch, runsHere: boolean): Prepared {
-    const run = createRunExecutionData(launch.start)
+    const {run = createRunExecutionData(launch.start), wake, continues} = launch.continued ?? {}
+    run.parentExecution = launch.start.parentExecution
     if (launch.failure) run.resultData.lastNodeExecuted = launch.start.node
     run.resultData.error = launch.failure ?? this.refusalOf(launch)
     const hasFailed = run.resultData.error && true
     const row = this.rowFor(launch, runsHere || hasFailed === true)
     const owner = runsHere && !hasFailed ? this.parts.owner : undefined
-    return {run, row: Object.assign(row, {owner, hasFailed, save: new RunEncoder(run).inline()})}
+    return {run, row: Object.assign(row, {owner, hasFailed, wake, continues, save: new RunEncoder(run).inline()})}
   }
 
   private rowFor(request: ExecutionRequest, needsNoJob: boolean): Omit<NewExecution, 'save'> {
-    const {settings, backlog, clock} = this.parts
+    const {settings, backlog, clock, deployment} = this.parts
     const {version, mode, origin, parent} = request
     assertDepth(origin?.depth ?? 0, settings)
     // Where nobody is there to be refused, whoever takes the job ends it with the reason, before any node has run.
     if (mode !== 'webhook' && mode !== 'trigger' && mode !== 'error') version.assertRunnable()
     // What a running execution starts belongs to work that has been accepted already.
     if (!needsNoJob && (!parent || parent.relation === 'retry')) backlog.assertRoom()
+    const own = deployment.current.policies.get(version.workflowId)?.recovery
+    const recovery = own ?? request.parentsRecovery ?? settings.recovery
     return {
+      recovery: recovery === 'off' ? undefined : recovery,
       workflowId: version.workflowId,
       versionId: version.id,
       mode,
@@ -129,11 +170,14 @@ export class Admission {
   }
 
   private workerFor({version, mode, parent}: Launch): LocalWorker | undefined {
-    const worker = parent || version.problems.length > 0 ? undefined : this.parts.localWorker()
+    const needsJob = parent || version.problems.length > 0 || this.parts.throttle.limits(version.workflowId)
+    const worker = needsJob ? undefined : this.parts.localWorker()
     return worker?.hasRoomFor(laneOf(mode)) ? worker : undefined
   }
 }
 
-function assignmentOf(id: string, {mode, version, origin, caller, parent}: Launch, run: RunExecutionData): Assignment {
-  return {id, epoch: 0, mode, version, run, encoder: new RunEncoder(run), spentMs: 0, origin, caller, parent}
+function assignmentOf(id: string, version: Version, run: RunExecutionData, row: NewExecution): Assignment {
+  const {mode, origin, caller, parent, wake, recovery, continues} = row
+  const [encoder, firstAttempt] = [new RunEncoder(run), continues?.firstAttempt]
+  return {id, epoch: 0, mode, version, run, encoder, spentMs: 0, origin, caller, parent, wake, recovery, firstAttempt}
 }

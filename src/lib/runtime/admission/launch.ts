@@ -1,4 +1,4 @@
-import type {ExecutionSettings} from '../../config/executions.js'
+import type {ExecutionSettings, RecoveryMode} from '../../config/executions.js'
 import type {RunExecutionData, RunStart} from '../../engine/run-object.js'
 import type {Claim} from '../../store/execution-row.js'
 import type {AdmissionKey, NewExecution} from '../../store/queries/admission.js'
@@ -7,6 +7,7 @@ import type {Clock} from '../../support/clock.js'
 import type {RunError} from '../../workflow/items.js'
 import type {Revision} from '../workflows/deployment.js'
 import type {Version} from '../workflows/versions.js'
+import type {Continued} from './continuing.js'
 
 /** What is known of an execution before it is admitted, apart from its run object. */
 export interface ExecutionRequest
@@ -16,6 +17,8 @@ export interface ExecutionRequest
   readonly revision?: Revision
   /** Lower runs first. */
   readonly priority?: number
+  /** Of the parent that awaits it. */
+  readonly parentsRecovery?: RecoveryMode
 }
 
 /** A new execution that asks to be admitted. */
@@ -23,14 +26,20 @@ export interface Launch extends ExecutionRequest {
   readonly start: RunStart
   /** Given, nothing runs: the execution only shows, among the workflow's others, that its trigger has failed. */
   readonly failure?: RunError
+  /** Given, it goes on from an earlier attempt's run, and not from `start`. */
+  readonly continued?: Continued
 }
 
 /** A running row that this process owns, with its run object. */
-export interface Assignment extends Claim, Pick<NewExecution, 'mode' | 'origin' | 'caller' | 'parent' | 'wake'> {
+export interface Assignment
+  extends Claim,
+    Pick<NewExecution, 'mode' | 'origin' | 'caller' | 'parent' | 'wake' | 'recovery'> {
   readonly version: Version
   readonly run: RunExecutionData
   readonly encoder: RunEncoder
   readonly spentMs: number
+  /** Set if it continues an earlier execution. */
+  readonly firstAttempt?: string
 }
 
 /** A key that lasts as long as the operator's setting says. */

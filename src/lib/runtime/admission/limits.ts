@@ -1,7 +1,8 @@
 import type {ExecutionSettings} from '../../config/executions.js'
 import {NodeOperationError} from '../../engine/errors.js'
+import type {Database} from '../../store/database.js'
+import {countQueued} from '../../store/queries/executions.js'
 import {BatonError} from '../../support/errors.js'
-import type {JobQueue} from '../../transport/job-queue.js'
 import type {Version} from '../workflows/versions.js'
 import type {Lane} from './queues.js'
 
@@ -13,23 +14,23 @@ export function laneLimits(settings: ExecutionSettings): Readonly<Record<Lane, n
   return {production: settings.productionLimit, evaluation: settings.evaluationLimit, unlimited: undefined}
 }
 
-/** How many jobs are waiting, as of the last count. */
+/** How many executions are queued, as of the last count. */
 export class Backlog {
-  private waitingJobs = 0
+  private queued = 0
 
   constructor(
-    private readonly queue: JobQueue,
-    private readonly maxJobs: number,
+    private readonly database: Database,
+    private readonly maxQueued: number,
   ) {}
 
-  /** While the queue is away, the last count stands. */
+  /** By their rows, since not every one has a job. */
   async count(): Promise<void> {
-    this.waitingJobs = (await this.queue.counts().catch(() => undefined))?.waiting ?? this.waitingJobs
+    this.queued = await this.database.read(countQueued)
   }
 
   assertRoom(): void {
-    if (this.waitingJobs < this.maxJobs) return
-    const message = `${this.maxJobs} executions are already queued; try again later.`
+    if (this.queued < this.maxQueued) return
+    const message = `${this.maxQueued} executions are already queued; try again later.`
     throw new BatonError('unavailable', 'backlog-full', message)
   }
 }

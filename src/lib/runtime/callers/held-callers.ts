@@ -2,7 +2,7 @@ import type {CallerResponse, Chunk} from '../../engine/host.js'
 import {jsonResponse} from '../../engine/responses.js'
 import type {ReplyPlan} from '../../engine/trigger.js'
 import type {Database} from '../../store/database.js'
-import type {CallerAddress, ExecutionRow} from '../../store/execution-row.js'
+import {type CallerAddress, type ExecutionRow, isFinal} from '../../store/execution-row.js'
 import type {FileStore} from '../../store/file-store.js'
 import {findMany} from '../../store/queries/executions.js'
 import {parseOrUndefined} from '../../store/sql.js'
@@ -10,7 +10,7 @@ import type {MaybePromise} from '../../support/async.js'
 import {Roster} from '../../support/roster.js'
 import type {MessageOf, Messages, StreamState} from '../../transport/messages.js'
 import type {StoredRuns} from '../data/stored-runs/stored-runs.js'
-import {errorChunk, type LastAnswer} from './replies.js'
+import {failing, type LastAnswer} from './replies.js'
 import {STREAM_PATIENCE} from './stream-sender.js'
 
 /** A connection that is waiting for an execution. It gets text, if it streams, and then exactly one answer. */
@@ -133,14 +133,6 @@ export class HeldCallers {
 
 function isAwaitedBy(row: ExecutionRow | undefined, {processId, callId}: CallerAddress): boolean {
   const caller = parseOrUndefined<CallerAddress>(row?.caller)
-  return (
-    (row?.status === 'new' || row?.status === 'running') && caller?.processId === processId && caller.callId === callId
-  )
-}
-
-function failing(reply: ReplyPlan, status: number, message: string): LastAnswer {
-  return {
-    response: jsonResponse(status, {message}),
-    failure: reply.mode === 'streaming' ? errorChunk(message) : undefined,
-  }
+  // A row that waits keeps its caller only through a recovery.
+  return row !== undefined && !isFinal(row.status) && caller?.processId === processId && caller.callId === callId
 }

@@ -78,3 +78,11 @@ function lastNodeResponse(reply: ReplyPlan & {mode: 'lastNode'}, {resultData}: R
   const typed = reply.contentType ? {...headers, 'content-type': reply.contentType} : headers
   return valueResponse(status, value, typed)
 }
+
+/** The answer to a caller whose execution cannot give one. */
+export function failing(reply: ReplyPlan, status: number, message: string): LastAnswer {
+  return {
+    response: jsonResponse(status, {message}),
+    failure: reply.mode === 'streaming' ? errorChunk(message) : undefined,
+  }
+}

@@ -1,5 +1,5 @@
 import type {NodeSettings} from '../../config/nodes.js'
-import type {Caller, ChildRequest, ChildResult, ExecutionHost, Files, History, RunOutcome} from '../../engine/host.js'
+import type {Caller, ChildResult, ExecutionHost, Files, History, RunOutcome} from '../../engine/host.js'
 import {runLoop} from '../../engine/loop.js'
 import type {Scope} from '../../expressions/scope.js'
 import type {MaybePromise} from '../../support/async.js'
@@ -15,11 +15,13 @@ import {historyOf} from '../data/history.js'
 import type {StaticDataTurns} from '../data/static-data-turns.js'
 import {combine, type Observed, type Observer} from '../observe/events.js'
 import {Journal, type JournalParts} from '../observe/journal.js'
-import {savesProgress, timeoutSeconds} from '../workflows/policy.js'
-import {Effects} from './effects.js'
+import type {Slots} from '../worker/slots.js'
+import {savesProgress, timeoutSeconds} from '../workflows/settings.js'
+import {type ChildCall, Effects} from './effects.js'
 import {type EnvironmentParts, NodeEnvironment} from './node-environment.js'
 import {NodeStaticData} from './node-static-data.js'
 import {Progress} from './progress.js'
+import {SavingCaller} from './saving-caller.js'
 import {Stop} from './stop.js'
 
 /** What the executions of one process have in common. */
@@ -28,7 +30,8 @@ export interface ExecutionParts extends JournalParts {
   readonly observe: Observer | undefined
   readonly vault: Vault
   readonly staticDataTurns: StaticDataTurns
-  startChild(parent: ActiveExecution, request: ChildRequest, place: string | undefined): Promise<ChildResult>
+  readonly slots: Pick<Slots, 'noteWait'>
+  startChild(parent: ActiveExecution, call: ChildCall): Promise<ChildResult>
 }
 
 /** The parent of an execution, when it is running in this process and awaits it. */
@@ -72,7 +75,8 @@ export class ActiveExecution extends NodeEnvironment implements ExecutionHost {
       secrets: this.secrets,
       vault: shared.vault,
       parent: awaitedBy?.parent.effects,
-      startChild: (request, place) => this.startChild(request, place),
+      noteWait: () => shared.slots.noteWait(this.root.execution.workflowId),
+      startChild: (call) => this.startChild(call),
     })
     const {caller} = assignment
     this.relay =
@@ -84,8 +88,8 @@ export class ActiveExecution extends NodeEnvironment implements ExecutionHost {
 
   /** Runs the loop until it ends, pauses, times out or is stopped. */
   async run(): Promise<RunOutcome> {
-    const {version, run, wake, spentMs} = this.assignment
-    if (wake) await this.effects.load()
+    const {version, run, wake, spentMs, firstAttempt} = this.assignment
+    if (wake || firstAttempt) await this.effects.load()
     const seconds = timeoutSeconds(version.definition.settings, this.parts.settings.executions)
     const cancelTimeout = seconds && this.clock.after(seconds * 1000 - spentMs, () => this.stop.request('timeout'))
     try {
@@ -106,7 +110,7 @@ export class ActiveExecution extends NodeEnvironment implements ExecutionHost {
     this.watchedCaller =
       mode === 'chat' && !this.relay
         ? new ChatCaller(run, observe, this.clock)
-        : new ObservedCaller(this.caller, observe)
+        : new ObservedCaller(this.relay ?? NO_CALLER, observe)
   }
 
   get observe(): Observer | undefined {
@@ -116,6 +120,11 @@ export class ActiveExecution extends NodeEnvironment implements ExecutionHost {
   get observed(): Observed {
     const {id, mode, version} = this.assignment
     return {executionId: id, workflowId: version.workflowId, mode}
+  }
+
+  /** The execution whose job this one runs in: itself, or the outermost that awaits it here. */
+  get root(): ActiveExecution {
+    return this.awaitedBy?.parent.root ?? this
   }
 
   /** How long this process has held it. */
@@ -141,7 +150,9 @@ export class ActiveExecution extends NodeEnvironment implements ExecutionHost {
   }
 
   get caller(): Caller {
-    return this.watchedCaller ?? this.relay ?? NO_CALLER
+    const caller = this.watchedCaller ?? this.relay
+    if (!caller) return NO_CALLER
+    return this.assignment.recovery ? new SavingCaller(caller, this.progress, this.stop) : caller
   }
 
   /** A child's files belong to its parent, which may be handed them after the child's row is gone. */
@@ -185,7 +196,7 @@ export class ActiveExecution extends NodeEnvironment implements ExecutionHost {
   async sleepUntil(time: number): Promise<void> {
     const {clock} = this
     const end = clock.monotonic() + time - clock.now()
-    await this.effects.beforeSleep(Math.ceil(time))
+    await this.effects.beforeWaiting(Math.ceil(time))
     // A timer may fire a moment early.
     while (clock.monotonic() < end) await sleep(clock, end - clock.monotonic(), this.signal)
   }
@@ -202,9 +213,9 @@ export class ActiveExecution extends NodeEnvironment implements ExecutionHost {
     return this.scope as Scope
   }
 
-  private async startChild(request: ChildRequest, place: string | undefined): Promise<ChildResult> {
+  private async startChild(call: ChildCall): Promise<ChildResult> {
     this.unfinishedChildren++
-    const result = await this.shared.startChild(this, request, place)
+    const result = await this.shared.startChild(this, call)
     if (result.status === 'success' || result.status === 'started') this.unfinishedChildren--
     return result
   }

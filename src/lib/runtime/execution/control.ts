@@ -104,15 +104,15 @@ export class ExecutionControl {
 
   /** Continues a failed, crashed or stopped execution as a new one, from the node that did not finish. Gives its id. */
   async retry(id: string, {withCurrentWorkflow = false, keep = false} = {}): Promise<string> {
-    const {status, workflowId, versionId, origin} = await this.find(id)
+    const {status, workflowId, origin} = await this.find(id)
     if (!isFinal(status) || status === 'success') {
       throw new BatonError('conflict', 'not-retryable', `Execution ${id} has not failed (${status}).`)
     }
     const {database, versions, admission} = this.parts
     const current = withCurrentWorkflow ? await database.read(() => findWorkflow(workflowId)) : undefined
-    const version = await versions.get(current?.versionId ?? versionId)
+    const version = current && (await versions.get(current.versionId))
     const {isTrial, handlers} = parseOrUndefined<Origin>(origin) ?? {}
-    return admission.retry(id, {version, origin: {isTrial, handlers, keep: keep || undefined}})
+    return admission.retry(id, {isTrial, handlers, keep: keep || undefined}, version)
   }
 
   /** One that has not ended is stopped first. */

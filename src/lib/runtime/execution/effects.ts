@@ -15,8 +15,15 @@ import {type Stop, stopped} from './stop.js'
 
 const MAX_LABEL_LENGTH = 200
 
+export interface ChildCall extends ChildRequest {
+  /** Where an awaited child's result goes among its parent's effects. */
+  readonly place?: string
+  /** The child that failed at this place in an earlier attempt, and is to go on from where it stood. */
+  readonly failedChild?: string
+}
+
 export interface EffectParts {
-  readonly assignment: Pick<Assignment, 'id'>
+  readonly assignment: Pick<Assignment, 'id' | 'recovery'>
   readonly database: Database
   readonly progress: Progress
   readonly stop: Stop
@@ -25,7 +32,9 @@ export interface EffectParts {
   readonly vault: Vault
   /** Of the parent that awaits this execution in this process. */
   readonly parent: Effects | undefined
-  startChild(request: ChildRequest, place: string | undefined): Promise<ChildResult>
+  /** Says that the execution may be idle from now on, and gives the function that takes that back. */
+  noteWait(): () => void
+  startChild(call: ChildCall): Promise<ChildResult>
 }
 
 /** One execution's calls to the outside world: each is committed as begun, and its result kept until its node is done. */
@@ -36,6 +45,7 @@ export class Effects implements EffectLog {
   private saved: Map<string, EffectRow> | undefined
   private hasCalledOut = false
   private isClosed = false
+  private endWait: (() => void) | undefined
 
   constructor(private readonly parts: EffectParts) {}
 
@@ -49,8 +59,8 @@ export class Effects implements EffectLog {
 
   takeSaved({name}: Place): {value: unknown} | undefined {
     const row = this.saved?.get(name)
+    if (!row?.result || row.kind === 'failed-child') return undefined
     this.saved?.delete(name)
-    if (!row?.result) return undefined
     return row.kind === 'child'
       ? {value: JSON.parse(row.result)}
       : JSON.parse(this.parts.vault.unseal(row.result, `effect ${name}`))
@@ -71,21 +81,27 @@ export class Effects implements EffectLog {
   }
 
   async startChild(request: ChildRequest, place?: Place): Promise<ChildResult> {
-    const {progress} = this.parts
-    if (place && request.isOneOfMany) {
-      this.keepOpen(place.nodeRun)
-      // Its result will be saved, and means something only beside the input that it came from.
-      if (progress.isUnsaved) await progress.save()
-    }
-    return this.parts.startChild(request, place?.name)
+    const {assignment, progress, startChild} = this.parts
+    if (!place) return startChild(request)
+    // A saved result means something only beside the input that it came from.
+    if ((request.isOneOfMany || assignment.recovery) && progress.isUnsaved) await progress.save()
+    const failedChild = this.saved?.get(place.name)?.result ?? undefined
+    const result = await startChild({...request, place: place.name, failedChild})
+    if (this.needsResultOf(request)) this.keepOpen(place.nodeRun)
+    return result
+  }
+
+  /** Whether a child that returns to this process has to save its result too, in case the node runs again. */
+  needsResultOf({isOneOfMany}: Pick<ChildRequest, 'isOneOfMany'>): boolean {
+    return isOneOfMany || this.hasCalledOut || this.parts.assignment.recovery !== undefined
   }
 
   async forget(nodeRun: string): Promise<void> {
     if (this.drop(nodeRun)) await this.parts.progress.save()
   }
 
-  /** If the process is lost meanwhile, the execution wakes elsewhere at this time. */
-  beforeSleep(till: number): Promise<void> {
+  /** Before a wait in place. If the process is lost during one that has a `till`, it goes on elsewhere at that time. */
+  beforeWaiting(till?: number): Promise<void> {
     return this.commitBefore(this.parts.progress.save(till))
   }
 
@@ -99,18 +115,21 @@ export class Effects implements EffectLog {
     const {hasCalledOut} = this
     if (isDone && this.open?.size) this.drop(nodeRunName(scope))
     this.hasCalledOut = false
+    this.stopWaiting()
     return hasCalledOut
   }
 
   /** Call it when the execution has left the loop. What is noted by then goes with its last save. */
   close(): void {
     this.isClosed = true
+    this.stopWaiting()
     this.open = undefined
     this.parts.progress.cancelOwed()
   }
 
   /** The ancestors that await this execution are saved with it, so that after a crash they all show where they stood. */
   private async commitBefore(ownSave: Promise<void>): Promise<void> {
+    this.endWait ??= this.parts.noteWait()
     const saves = [ownSave]
     for (let each: Effects | undefined = this; each; each = each.parts.parent) {
       each.hasCalledOut = true
@@ -134,6 +153,11 @@ export class Effects implements EffectLog {
         fileIds: fileIdsIn(json ?? ''),
       }
     })
+  }
+
+  private stopWaiting(): void {
+    this.endWait?.()
+    this.endWait = undefined
   }
 
   private keepOpen(nodeRun: string): void {

@@ -8,6 +8,7 @@ import type {Clock} from '../../support/clock.js'
 import type {Messages} from '../../transport/messages.js'
 import type {RunError} from '../../workflow/items.js'
 import type {Queues} from '../admission/queues.js'
+import type {Throttle} from '../admission/throttle.js'
 import {lastAnswer} from '../callers/replies.js'
 import type {StoredRuns} from '../data/stored-runs/stored-runs.js'
 import type {Observer} from '../observe/events.js'
@@ -19,6 +20,7 @@ export interface EndingParts {
   readonly storedRuns: StoredRuns
   readonly versions: Versions
   readonly queues: Queues
+  readonly throttle: Throttle
   readonly messages: Messages
   readonly errorWorkflows: ErrorWorkflows
   readonly clock: Clock
@@ -64,6 +66,7 @@ export class Endings {
     void observe?.({type: 'ended', executionId: id, workflowId, mode, status, durationMs: at - (row.startedAt ?? at)})
     this.tell(id, status, row.owner, parseOrUndefined(row.caller))
     this.announce(followUps)
+    this.parts.throttle.reconsider(workflowId)
     return true
   }
 

@@ -11,8 +11,7 @@ import {messageOf} from '../../support/errors.js'
 import {Roster} from '../../support/roster.js'
 import type {RunError} from '../../workflow/items.js'
 import type {Assignment} from '../admission/launch.js'
-import type {Queues} from '../admission/queues.js'
-import {isSaved} from '../workflows/policy.js'
+import {isSaved} from '../workflows/settings.js'
 import {ActiveExecution, type AwaitedBy, type ExecutionParts} from './active-execution.js'
 import {childOutput} from './child-output.js'
 import type {Endings} from './endings.js'
@@ -25,7 +24,6 @@ const STOPPED: RunError = {name: 'ExecutionCancelledError', message: 'The execut
 
 export interface ExecutorParts extends Omit<ExecutionParts, 'startChild'>, SubWorkflowParts {
   readonly settings: ExecutionSettings
-  readonly queues: Queues
   readonly endings: Endings
   readonly errorWorkflows: ErrorWorkflows
 }
@@ -37,7 +35,7 @@ export class Executor {
 
   constructor(private readonly parts: ExecutorParts) {
     const subWorkflows = new SubWorkflows(parts, (assignment, awaitedBy) => this.execute(assignment, awaitedBy))
-    this.shared = {...parts, startChild: (parent, request, place) => subWorkflows.start(parent, request, place)}
+    this.shared = {...parts, startChild: (parent, call) => subWorkflows.start(parent, call)}
     parts.messages.on('abort-job', ({executionId}) => this.active.get(executionId)?.stop.request('withdrawn'))
     parts.messages.on('watch-job', ({executionId}) => this.active.get(executionId)?.watch())
   }
@@ -65,6 +63,7 @@ export class Executor {
       return await this.commitFault(execution, error)
     } finally {
       if (this.active.get(assignment.id) === execution) this.active.delete(assignment.id)
+      this.parts.throttle.reconsider(assignment.version.workflowId)
     }
   }
 
@@ -80,10 +79,20 @@ export class Executor {
 
   private async commitPause(execution: ActiveExecution, why: Pause): Promise<ChildResult> {
     const {database, queues, clock} = this.parts
-    const {id, epoch, run, encoder} = execution.assignment
+    const {id, epoch, run, encoder, recovery, parent} = execution.assignment
+    const recoveredParent = recovery && !execution.awaitedBy && parent?.relation === 'awaited' ? parent.id : undefined
     const spentMs = execution.assignment.spentMs + Math.round(execution.elapsedMs)
     const sideChanges = execution.progress.takeSideChanges()
-    const pausing = {id, epoch, at: clock.now(), pause: why, spentMs, save: encoder.append(), ...sideChanges}
+    const pausing = {
+      id,
+      epoch,
+      at: clock.now(),
+      pause: why,
+      spentMs,
+      recoveredParent,
+      save: encoder.append(),
+      ...sideChanges,
+    }
     await execution.observe?.({type: 'committing'})
     const paused = await database.writePatiently(() => pause(pausing))
     if (paused) void execution.observe?.({type: 'waiting', ...execution.observed})
@@ -105,7 +114,7 @@ export class Executor {
     const outputs = !error && parent?.relation === 'awaited' ? childOutput(run, version) : []
     const result: ChildResult = error ? failed(execution, error) : {status: 'success', link: linkOf(execution), outputs}
     const retryOf = parent?.relation === 'retry' ? parent.id : undefined
-    const place = !awaitedBy || awaitedBy.isOneOfMany ? origin?.childKey : undefined
+    const place = !awaitedBy || awaitedBy.parent.effects.needsResultOf(awaitedBy) ? origin?.childKey : undefined
     const {lastNodeExecuted} = run.resultData
     const {staticData, effects} = execution.progress.takeSideChanges()
     const ending: Ending = {

@@ -19,6 +19,8 @@ export class Facts implements ExecutionFacts {
     readonly mode: ExecutionMode,
     private readonly version: Version,
     private readonly sources: FactSources,
+    /** A resume URL that an earlier attempt has handed out stays the one. */
+    private readonly firstAttempt = id,
   ) {}
 
   get workflowId(): string {
@@ -35,11 +37,11 @@ export class Facts implements ExecutionFacts {
   }
 
   get resumeUrl(): string {
-    return this.sources.resumeUrls.for(this.id, 'webhook')
+    return this.sources.resumeUrls.for(this.firstAttempt, 'webhook')
   }
 
   get resumeFormUrl(): string {
-    return this.sources.resumeUrls.for(this.id, 'form')
+    return this.sources.resumeUrls.for(this.firstAttempt, 'form')
   }
 
   get vars(): Readonly<Record<string, string>> {

@@ -9,13 +9,12 @@ import type {Clock} from '../../support/clock.js'
 import type {JsonObject} from '../../support/json.js'
 import type {Logger} from '../../support/log.js'
 import type {Resources} from '../../support/resources.js'
-import type {ExecutionMode} from '../../workflow/items.js'
+import type {Assignment} from '../admission/launch.js'
 import {EvaluatedCredentials} from '../credentials/expressions.js'
 import {Secrets} from '../credentials/secrets.js'
 import {BinaryFiles} from '../data/files.js'
 import type {ResumeUrls} from '../waits/resume-urls.js'
 import type {Deployment} from '../workflows/deployment.js'
-import type {Version} from '../workflows/versions.js'
 import {Facts} from './facts.js'
 
 /** What all the nodes of an instance are served from. */
@@ -40,11 +39,11 @@ export abstract class NodeEnvironment {
   constructor(
     protected readonly parts: EnvironmentParts,
     /** With an empty id for a trigger. */
-    {id, mode, version}: {readonly id: string; readonly mode: ExecutionMode; readonly version: Version},
+    {id, mode, version, firstAttempt}: Pick<Assignment, 'id' | 'mode' | 'version' | 'firstAttempt'>,
     /** Remembers what `credentials` hands out, to mask it in whatever is stored or logged. */
     protected readonly secrets = new Secrets(),
   ) {
-    this.execution = new Facts(id, mode, version, parts)
+    this.execution = new Facts(id, mode, version, parts, firstAttempt)
   }
 
   /** What the expressions in these fields of a credential see. */

@@ -1,24 +1,28 @@
 import {randomUUID} from 'node:crypto'
 import {NodeOperationError} from '../../engine/errors.js'
 import type {ChildRequest, ChildResult} from '../../engine/host.js'
-import type {Database} from '../../store/database.js'
+import {isFinal} from '../../store/execution-row.js'
 import {patiently} from '../../store/patience.js'
+import {load} from '../../store/queries/executions.js'
+import {newestAttempt} from '../../store/queries/retries.js'
 import {addVersion, findWorkflow} from '../../store/queries/workflows.js'
-import type {Clock} from '../../support/clock.js'
 import type {Admission} from '../admission/admission.js'
+import {continueFrom, editedNodes} from '../admission/continuing.js'
 import {type Assignment, briefKey, type Launch} from '../admission/launch.js'
 import {childStartOf} from '../admission/starts.js'
+import type {Throttle} from '../admission/throttle.js'
 import type {Deployment, Revision} from '../workflows/deployment.js'
 import {type Version, type Versions, versionRowOf} from '../workflows/versions.js'
 import type {ActiveExecution, AwaitedBy} from './active-execution.js'
+import type {ChildCall} from './effects.js'
+import {awaitQueuedChild, type QueuedChildParts} from './queued-child.js'
 import {stopped} from './stop.js'
 
-export interface SubWorkflowParts {
-  readonly database: Database
+export interface SubWorkflowParts extends QueuedChildParts {
+  readonly throttle: Throttle
   readonly deployment: Deployment
   readonly versions: Versions
   readonly admission: Admission
-  readonly clock: Clock
 }
 
 /** Starts the sub-workflows of running executions. An awaited child runs in this process, on its parent's slot. */
@@ -28,34 +32,68 @@ export class SubWorkflows {
     private readonly execute: (assignment: Assignment, awaitedBy: AwaitedBy) => Promise<ChildResult>,
   ) {}
 
-  /** `place` is where an awaited child's result goes among its parent's effects. */
-  start(parent: ActiveExecution, request: ChildRequest, place: string | undefined): Promise<ChildResult> {
-    return this.parts.deployment.attempt(async (revision) => {
-      const version = await patiently(() => this.versionFor(parent, request, revision))
+  async start(parent: ActiveExecution, call: ChildCall): Promise<ChildResult> {
+    const {deployment} = this.parts
+    const launching = async (revision: Revision): Promise<Launch> => {
+      const launch = await patiently(() => this.launchFor(parent, call, revision))
       parent.stop.throwIfRequested()
-      const {id, workflowId} = parent.execution
-      const {isTrial, handlers, depth = 0} = parent.assignment.origin ?? {}
-      const launch: Launch = {
-        version,
-        revision,
-        mode: 'integrated',
-        start: childStartOf(version, request.items, {executionId: id, workflowId, shouldResume: request.awaited}),
-        origin: {isTrial, depth: depth + 1, handlers, childKey: place},
-        parent: {id, relation: request.awaited ? 'awaited' : 'detached'},
-      }
-      return request.awaited ? this.runAwaited(launch, parent, request) : this.startDetached(launch)
+      return launch
+    }
+    if (!call.awaited) return deployment.attempt(async (revision) => this.startDetached(await launching(revision)))
+    const {link, child} = await deployment.attempt(async (revision) => {
+      const launch = await launching(revision)
+      const child = await this.parts.admission.startAwaited(launch, parent.assignment)
+      return {child, link: {executionId: child?.id ?? '', workflowId: launch.version.workflowId}}
     })
-  }
-
-  private async runAwaited(launch: Launch, parent: ActiveExecution, {isOneOfMany}: ChildRequest): Promise<ChildResult> {
-    const child = await this.parts.admission.startAwaited(launch, parent.assignment)
     if (!child) {
       parent.stop.request('withdrawn')
       throw stopped()
     }
-    const {error} = child.run.resultData
-    if (!error) return this.execute(child, {parent, isOneOfMany})
-    return {status: 'error', link: {executionId: child.id, workflowId: launch.version.workflowId}, error}
+    if (child.failure) return {status: 'error', link, error: child.failure}
+    const awaitedBy = {parent, isOneOfMany: call.isOneOfMany}
+    if (child.assignment) return this.execute(child.assignment, awaitedBy)
+    return awaitQueuedChild(link, call.place as string, awaitedBy, this.parts)
+  }
+
+  private async launchFor(parent: ActiveExecution, call: ChildCall, revision: Revision): Promise<Launch> {
+    const version = await this.versionFor(parent, call, revision)
+    const {id, workflowId} = parent.execution
+    const {isTrial, handlers, depth = 0, limitedAbove = []} = parent.assignment.origin ?? {}
+    const above = this.parts.throttle.limits(workflowId) ? [...new Set([...limitedAbove, workflowId])] : limitedAbove
+    const launch: Launch = {
+      version,
+      revision,
+      mode: 'integrated',
+      start: childStartOf(version, call.items, {executionId: id, workflowId, shouldResume: call.awaited}),
+      origin: {
+        isTrial,
+        depth: depth + 1,
+        handlers,
+        childKey: call.place,
+        limitedAbove: call.awaited && above.length > 0 ? above : undefined,
+      },
+      parent: {id, relation: call.awaited ? 'awaited' : 'detached'},
+      parentsRecovery: call.awaited ? (parent.assignment.recovery ?? 'off') : undefined,
+    }
+    return call.failedChild ? this.continuing(launch, call.failedChild) : launch
+  }
+
+  /** The child goes on with the current version, if that has the nodes that are due. One that is gone starts afresh. */
+  private async continuing(launch: Launch, failedChild: string): Promise<Launch> {
+    const {database, versions} = this.parts
+    const last = await database.read(() => newestAttempt(failedChild))
+    const loaded = last && (await database.read(() => load(last.id)))
+    if (!loaded || loaded.row.workflowId !== launch.version.workflowId) return launch
+    const {id, status} = loaded.row
+    const {executionData, resultData} = loaded.run
+    if (!isFinal(status)) throw new NodeOperationError(`The sub-workflow is already being continued as execution ${id}`)
+    const due = executionData.nodeExecutionStack
+    if (due.length === 0 && resultData.error) {
+      throw new NodeOperationError(resultData.error.message, {description: `It failed in execution ${id}.`})
+    }
+    const before = await versions.get(last.versionId)
+    const version = due.every(({node}) => launch.version.plan.nodes.has(node)) ? launch.version : before
+    return {...launch, version, continued: continueFrom(loaded, last.firstAttempt, editedNodes(before, version))}
   }
 
   private async startDetached(launch: Launch): Promise<ChildResult> {

@@ -8,6 +8,8 @@ import type {Queues} from '../admission/queues.js'
 const PAGE = 500
 /** A job that a consumer holds for this long without claiming its row went down with that consumer. */
 const UNCLAIMED_MS = 5000
+/** How long a workflow is left alone after a worker has had no room for its jobs. */
+const SET_ASIDE_MS = 3000
 
 export interface SweepParts {
   readonly database: Database
@@ -18,16 +20,21 @@ export interface SweepParts {
 /** Gives a job to each `new` row that the queue does not have: after a restart, a lost message or an emptied Redis. */
 export class BacklogSweep {
   private after = 0
+  private readonly setAsideAt = new Map<string, number>()
   private heldSince = new Map<string, number>()
 
   constructor(private readonly parts: SweepParts) {}
+
+  noteSetAside(workflowId: string): void {
+    this.setAsideAt.set(workflowId, this.parts.clock.monotonic())
+  }
 
   /** Looks at one page a round, unless most of it needed jobs: then the queue has lost all, and it goes straight on. */
   async sweep(signal: AbortSignal): Promise<void> {
     const {database, queues} = this.parts
     for (let isUrgent = true; isUrgent && !signal.aborted; ) {
       const rows = await database.read(() => unstarted(this.after, PAGE))
-      const statuses = [...(await queues.statusOf(rows))]
+      const statuses = [...(await queues.statusOf(rows.filter((row) => this.needsJob(row))))]
       const absent = statuses.filter(([, status]) => status === 'absent')
       for (const [row] of absent) queues.enqueue(row)
       await this.reissueUnclaimed(statuses.filter(([, status]) => status === 'active').map(([row]) => row))
@@ -36,6 +43,12 @@ export class BacklogSweep {
       // Let the event loop turn: SQLite answers without it.
       if (isUrgent) await new Promise(setImmediate)
     }
+  }
+
+  private needsJob(row: Queued): boolean {
+    const {queues, clock} = this.parts
+    const setAsideAt = this.setAsideAt.get(row.workflowId) ?? Number.NEGATIVE_INFINITY
+    return !queues.isHeld(row) && clock.monotonic() - setAsideAt > SET_ASIDE_MS
   }
 
   private async reissueUnclaimed(rows: readonly Queued[]): Promise<void> {

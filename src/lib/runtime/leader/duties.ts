@@ -2,6 +2,8 @@ import type {Clock} from '../../support/clock.js'
 import {duty, EVERY_SECOND} from '../../support/duty.js'
 import type {Logger} from '../../support/log.js'
 import type {Repeating} from '../../support/repeat.js'
+import type {Messages} from '../../transport/messages.js'
+import type {Throttle} from '../admission/throttle.js'
 import type {TriggerKeeper} from '../triggers/keeper.js'
 import type {Schedules} from '../triggers/schedules.js'
 import type {WaitTracker} from '../waits/wait-tracker.js'
@@ -25,6 +27,8 @@ export interface DutyParts {
   readonly pruner: Pruner
   readonly owners: OwnerWatch
   readonly recovery: Recovery
+  readonly throttle: Throttle
+  readonly messages: Messages
   readonly ownerTimeoutMs: number
   readonly clock: Clock
   readonly log: Logger
@@ -45,17 +49,20 @@ export function startDuties(parts: DutyParts): Repeating {
     for (const id of lost) await recovery.settleLost(id, 'its process stopped sending heartbeats')
     for (const id of owners.silentFor(DOUBT_MS)) await recovery.takeOverDueWaits(id)
   }
+  const stopListening = parts.messages.on('jobs-set-aside', ({workflowId}) => sweep.noteSetAside(workflowId))
   const duties = [
     duty('Scheduling', () => Math.min(nextTickAt - clock.now(), TRIGGERS_MS), schedule, parts),
     duty('Keeping triggers', TRIGGERS_MS, () => triggers.reconcile(), parts),
     duty('Tracking waits', EVERY_SECOND, () => waits.poll(signal), parts),
     duty('Recovery', EVERY_SECOND, recover, parts),
     duty('Sweeping the backlog', EVERY_SECOND, () => sweep.sweep(signal), parts),
+    duty('Releasing held runs', EVERY_SECOND, () => parts.throttle.reconsiderAll(), parts),
     duty('Pruning', PRUNE_MS, () => pruner.prune(signal), parts),
   ]
   return {
     async stop() {
       stepDown.abort()
+      stopListening()
       waits.clear()
       await Promise.all(duties.map((each) => each.stop()))
       await triggers.stop()

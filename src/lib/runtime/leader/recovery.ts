@@ -1,72 +1,108 @@
 import type {Database} from '../../store/database.js'
-import type {ExecutionRow} from '../../store/execution-row.js'
-import {forget, runningRows} from '../../store/queries/owners.js'
-import {takeOverSleepers} from '../../store/queries/progress.js'
+import type {CallerAddress} from '../../store/execution-row.js'
+import {forget, type RunningRow, runningRows} from '../../store/queries/owners.js'
+import {type Chain, type LostRow, recover, takeOverSleepers} from '../../store/queries/recovery.js'
+import {parseOrUndefined} from '../../store/sql.js'
 import type {Clock} from '../../support/clock.js'
 import type {Logger} from '../../support/log.js'
+import type {Messages} from '../../transport/messages.js'
+import type {Queues} from '../admission/queues.js'
+import {failing} from '../callers/replies.js'
 import type {Endings} from '../execution/endings.js'
+
+/** An execution that is lost this often may be what kills its process, and ends `crashed`. */
+const MAX_LOSSES = 3
 
 export interface RecoveryParts {
   readonly database: Database
   readonly endings: Endings
+  readonly queues: Queues
+  readonly messages: Messages
   readonly clock: Clock
   readonly log: Logger
 }
 
-/** Decides what becomes of executions whose process is lost. */
+/** Decides what becomes of executions whose process is lost. Any process may call it, and several at once. */
 export class Recovery {
   constructor(private readonly parts: RecoveryParts) {}
 
-  /**
-   * Settles the running rows of an owner that is gone. One that was sleeping in a Wait becomes `waiting`, as do the
-   * ancestors that await it; the rest end `crashed`. Any process may call this, and several at once.
-   */
+  /** Settles the running rows of an owner that is gone. */
   async settleLost(ownerId: string, cause: string): Promise<void> {
-    await this.settleRows(await this.parts.database.read(() => runningRows(ownerId)), cause)
-    await this.parts.database.write(() => forget(ownerId))
+    const {database} = this.parts
+    await this.settleRows(await database.read(() => runningRows(ownerId)), cause)
+    await database.write(() => forget(ownerId))
   }
 
   /** Takes over the Waits that are due, from an owner that may yet be alive. Unlike a crash, this loses nothing. */
   async takeOverDueWaits(ownerId: string): Promise<void> {
-    const rows = await this.parts.database.read(() => runningRows(ownerId))
-    await this.putToWait(sleepingChains(rows).filter(([{waitTill}]) => (waitTill as number) <= this.parts.clock.now()))
-  }
-
-  /** `rows` must have children before their parents. */
-  async settleRows(rows: readonly ExecutionRow[], cause: string): Promise<void> {
-    const chains = sleepingChains(rows)
-    const spared = new Set(chains.flat())
-    const error = {name: 'WorkflowCrashedError', message: `The execution was lost: ${cause}`}
-    const crash = async (row: ExecutionRow): Promise<void> => {
-      if (await this.parts.endings.endFromOutside(row, 'crashed', error))
-        this.parts.log.warn(error.message, {executionId: row.id})
-    }
-    const crashedChildren = new Map<string | null, Promise<void>>()
-    const crashes = rows
-      .filter((row) => !spared.has(row))
-      .map((row) => {
-        // A parent that ended first would cancel its child, which has crashed.
-        const crashed = (crashedChildren.get(row.id) ?? Promise.resolve()).then(() => crash(row))
-        if (row.relation === 'awaited') crashedChildren.set(row.parentId, crashed)
-        return crashed
-      })
-    await Promise.all([...crashes, this.putToWait(chains)])
-  }
-
-  private async putToWait(chains: readonly Chain[]): Promise<void> {
     const {database, clock} = this.parts
-    await Promise.all(chains.map((chain) => database.write(() => takeOverSleepers(chain, clock.now()))))
+    const chains = chainsOf(await database.read(() => runningRows(ownerId)))
+    const due = chains.filter(([{waitTill}]) => waitTill !== null && waitTill <= clock.now())
+    await Promise.all(due.map((chain) => this.putToWait(chain)))
+  }
+
+  /** One that was sleeping in a Wait becomes `waiting`. The others are queued again where they may be, or end `crashed`. */
+  async settleRows(rows: readonly RunningRow[], cause: string): Promise<void> {
+    const settling = chainsOf(rows).map((chain) =>
+      chain[0].waitTill === null ? this.recoverOrCrash(chain, cause) : this.putToWait(chain),
+    )
+    // One that cannot be settled yet holds up no other.
+    for (const outcome of await Promise.allSettled(settling)) if (outcome.status === 'rejected') throw outcome.reason
+  }
+
+  private putToWait(chain: Chain): Promise<void> {
+    const {database, clock} = this.parts
+    return database.write(() => takeOverSleepers(chain, clock.now()))
+  }
+
+  private async recoverOrCrash(chain: Chain, cause: string): Promise<void> {
+    const {database, queues, clock, log} = this.parts
+    if (chain.some(({recovery}) => !recovery)) return this.crash(chain, cause, undefined)
+    if (chain.some(({losses}) => losses + 1 >= MAX_LOSSES)) {
+      return this.crash(chain, cause, `It was not recovered again, as it has been lost ${MAX_LOSSES} times.`)
+    }
+    const outcome = await database.write(() => recover(chain, cause, clock.now()))
+    if (!outcome) return
+    if ('unrepeatable' in outcome) {
+      return this.crash(chain, cause, `It was not recovered, as this may have happened: ${outcome.unrepeatable.label}`)
+    }
+    if (outcome.queued) queues.enqueue(outcome.queued)
+    for (const row of chain) {
+      log.warn(`The execution was lost, and goes on: ${cause}`, {executionId: row.id})
+      if (!row.keepsCaller) this.endStream(row)
+    }
+  }
+
+  /** One after another, as a parent that ended first would cancel its child, which has crashed. */
+  private async crash(chain: Chain, cause: string, description: string | undefined): Promise<void> {
+    const {endings, log} = this.parts
+    const error = {name: 'WorkflowCrashedError', message: `The execution was lost: ${cause}`, description}
+    for (const row of chain) {
+      if (await endings.endFromOutside(row, 'crashed', error)) log.warn(error.message, {executionId: row.id})
+    }
+  }
+
+  private endStream({id, caller}: LostRow): void {
+    const address = parseOrUndefined<CallerAddress>(caller)
+    if (!address) return
+    const answer = failing(address.reply, 500, `Execution ${id} was lost, and goes on without this stream`)
+    this.parts.messages.send(address.processId, {type: 'job-finished', callId: address.callId, ...answer})
   }
 }
 
-/** A row that sleeps in a Wait, and then the ancestors that await it. */
-type Chain = [ExecutionRow, ...ExecutionRow[]]
-
-function sleepingChains(rows: readonly ExecutionRow[]): Chain[] {
-  const byId = new Map<string | null, ExecutionRow>(rows.map((row) => [row.id, row]))
-  const chainFrom = (row: ExecutionRow): Chain => {
+/** Each row that awaits none of the others, with the ancestors that await it. */
+function chainsOf(rows: readonly RunningRow[]): Chain[] {
+  const byId = new Map<string | null, RunningRow>(rows.map((row) => [row.id, row]))
+  const chainFrom = (row: RunningRow): Chain => {
     const parent = row.relation === 'awaited' && byId.get(row.parentId)
-    return parent ? [row, ...chainFrom(parent)] : [row]
+    const lost = {...row, keepsCaller: row.recovery !== null && !isStreaming(row)}
+    return parent ? [lost, ...chainFrom(parent)] : [lost]
   }
-  return rows.filter(({waitTill}) => waitTill !== null).map(chainFrom)
+  const parents = new Set(rows.flatMap(({relation, parentId}) => (relation === 'awaited' ? parentId : [])))
+  return rows.filter(({id}) => !parents.has(id)).map(chainFrom)
+}
+
+/** Nobody knows how much of a stream its caller has had, so it cannot be taken up again. */
+function isStreaming({caller}: RunningRow): boolean {
+  return parseOrUndefined<CallerAddress>(caller)?.reply.mode === 'streaming'
 }

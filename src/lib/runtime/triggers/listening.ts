@@ -4,7 +4,7 @@ import {patiently} from '../../store/patience.js'
 import {find} from '../../store/queries/executions.js'
 import {removeExecutions} from '../../store/queries/pruning.js'
 import {untilAborted, within} from '../../support/async.js'
-import {isSaved} from '../workflows/policy.js'
+import {isSaved} from '../workflows/settings.js'
 import type {KeptTrigger} from './kept-trigger.js'
 
 /** The time that a trigger gets to close its connection. */

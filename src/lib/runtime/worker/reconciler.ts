@@ -1,7 +1,6 @@
 import type {Database} from '../../store/database.js'
 import type {Owner} from '../../store/execution-row.js'
-import {findMany} from '../../store/queries/executions.js'
-import {claimsOf} from '../../store/queries/owners.js'
+import {claimsOf, runningRows} from '../../store/queries/owners.js'
 import type {Executor} from '../execution/executor.js'
 import type {Recovery} from '../leader/recovery.js'
 import type {Claims} from './claims.js'
@@ -37,10 +36,9 @@ export class Reconciler {
     this.sightings = new Map(orphans.map((id) => [id, (this.sightings.get(id) ?? 0) + 1]))
     const confirmed = orphans.filter((id) => (this.sightings.get(id) ?? 0) >= ORPHAN_SIGHTINGS)
     if (confirmed.length === 0) return
-    const rows = (await database.read(() => findMany(confirmed))).filter(
-      (row) => row.status === 'running' && row.epoch === owned.get(row.id),
+    const rows = (await database.read(() => runningRows(owner.id))).filter(
+      (row) => confirmed.includes(row.id) && row.epoch === owned.get(row.id),
     )
-    const newestFirst = rows.sort((a, b) => Number(b.id) - Number(a.id))
-    await recovery.settleRows(newestFirst, 'its process lost touch with the database while it was being saved')
+    await recovery.settleRows(rows, 'its process lost touch with the database while it was being saved')
   }
 }

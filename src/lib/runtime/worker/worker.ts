@@ -12,6 +12,7 @@ import type {Recovery} from '../leader/recovery.js'
 import type {Deployment} from '../workflows/deployment.js'
 import type {Claims} from './claims.js'
 import type {Reconciler} from './reconciler.js'
+import type {Slots} from './slots.js'
 import type {StandIn} from './stand-in.js'
 
 const IDLE_POLL_MS = 5
@@ -23,6 +24,7 @@ export interface WorkerParts {
   readonly recovery: Recovery
   readonly executor: Executor
   readonly claims: Claims
+  readonly slots: Slots
   readonly reconciler: Reconciler
   /** The lanes that have no limit here, so that what this process admits to them needs no job. */
   readonly openLanes: readonly Lane[]
@@ -60,8 +62,11 @@ export class Worker implements LocalWorker {
     this.queues.push(queue)
     await this.followPause()
     queue.consume({concurrency}, (job) => {
-      this.parts.standIn?.start()
-      return this.parts.claims.process(job)
+      const {standIn, slots, claims} = this.parts
+      standIn?.start()
+      // A job that the queue does not take again is found by the sweep.
+      const queueAgain = (): void => void queue.enqueue(job).catch(() => {})
+      return slots.take(job, () => claims.process(job), queueAgain)
     })
   }
 

@@ -1,5 +1,6 @@
 import type {Database} from '../../store/database.js'
 import type {CredentialRow} from '../../store/queries/credentials.js'
+import type {PolicyRow} from '../../store/queries/policies.js'
 import {bumpRevision, loadState, revisionNumber, type SharedState} from '../../store/queries/state.js'
 import type {Query} from '../../store/sql.js'
 import type {Messages} from '../../transport/messages.js'
@@ -8,11 +9,12 @@ import type {Version, Versions} from './versions.js'
 
 export type Published = SharedState['published'][number]
 
-/** What is published, and the credentials and variables, between two changes to any of them. */
+/** What is published, and the policies, credentials and variables, between two changes to any of them. */
 export class Revision {
   readonly number: number
   readonly isPaused: boolean
   readonly published: ReadonlyMap<string, Published>
+  readonly policies: ReadonlyMap<string, PolicyRow>
   readonly credentials: readonly CredentialRow[]
   readonly variables: Readonly<Record<string, string>>
   private table?: Promise<RouteTable>
@@ -25,6 +27,7 @@ export class Revision {
     this.isPaused = state.isPaused
     this.published = new Map(state.published.map((published) => [published.workflowId, published]))
     versions.keepPublished(state.published.map(({versionId}) => versionId))
+    this.policies = new Map(state.policies.map((policy) => [policy.workflowId, policy]))
     this.credentials = state.credentials
     this.variables = Object.fromEntries(state.variables.map(({key, value}) => [key, value]))
   }

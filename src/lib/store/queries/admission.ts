@@ -1,3 +1,4 @@
+import type {RecoveryMode} from '../../config/executions.js'
 import type {Wake} from '../../engine/host.js'
 import type {ExecutionMode} from '../../workflow/items.js'
 import {
@@ -7,11 +8,13 @@ import {
   type Owner,
   QUEUED_COLUMNS,
   type Queued,
+  type Recoverable,
   type Relation,
 } from '../execution-row.js'
 import {fileIdsIn} from '../file-ids.js'
 import type {Save} from '../run-codec.js'
 import {change, insert, parseOrUndefined, type Query, row, stringifyOrNull} from '../sql.js'
+import {type Continuation, inheritEffects} from './effects.js'
 import {segmentsOf} from './executions.js'
 import {noteUses} from './files.js'
 import {mergeStaticData, type StaticChange} from './static-data.js'
@@ -42,6 +45,9 @@ export interface NewExecution {
   /** The revision by which it was routed. Under any other, it is not admitted. */
   readonly revision?: number
   readonly key?: AdmissionKey
+  readonly recovery?: Recoverable
+  /** Set on a new attempt at an earlier execution's work. */
+  readonly continues?: Continuation
   /** What its trigger noted on finding its items. */
   readonly staticData?: StaticChange
 }
@@ -53,7 +59,7 @@ export interface Admitted {
 }
 
 export function queuedAs(executionId: string, {workflowId, mode, priority}: Omit<NewExecution, 'save'>): Queued {
-  return {executionId, workflowId, mode, priority, epoch: 0}
+  return {executionId, workflowId, mode, priority, epoch: 0, losses: 0, isReleased: 0}
 }
 
 /** Gives nothing, and stores nothing, if the execution's revision has passed. */
@@ -69,6 +75,7 @@ export function* admit(execution: NewExecution): Query<Admitted | undefined> {
     return {id: (yield* findByKey(workflowId, key.name)) as string, isRepeat: true}
   }
   if (save.fileIds.length) yield* noteUses(id, save.fileIds)
+  if (execution.continues) yield* inheritEffects(id, execution.continues)
   if (execution.staticData) yield* mergeStaticData(execution.staticData)
   return {id, isRepeat: false}
 }
@@ -99,8 +106,9 @@ function insertRow(execution: NewExecution): Query<number | undefined> {
   const {owner, parent, at, hasFailed} = execution
   return insert(
     `INSERT INTO baton_execution (workflow_id, version_id, mode, status, epoch, owner, priority, created_at, started_at,
-       stopped_at, parent_id, relation, holders, origin, caller, wake, state)
-     SELECT ?, ?, ?, ?, 0, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ? FROM baton_state WHERE revision = coalesce(?, revision)`,
+       stopped_at, parent_id, relation, holders, origin, caller, wake, state, recovery, first_attempt)
+     SELECT ?, ?, ?, ?, 0, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?
+     FROM baton_state WHERE revision = coalesce(?, revision)`,
     execution.workflowId,
     execution.versionId,
     execution.mode,
@@ -117,6 +125,8 @@ function insertRow(execution: NewExecution): Query<number | undefined> {
     stringifyOrNull(execution.caller),
     stringifyOrNull(execution.wake),
     execution.save.state,
+    execution.recovery ?? null,
+    execution.continues?.firstAttempt ?? null,
     execution.revision ?? null,
   )
 }
@@ -142,12 +152,29 @@ export interface Claimed {
   readonly origin?: Origin
   readonly caller?: CallerAddress
   readonly wake?: Wake
+  readonly recovery?: Recoverable
+  readonly firstAttempt?: string
   readonly state: string
   readonly segments: readonly string[]
 }
 
 type ClaimedRow = Pick<Claimed, 'versionId' | 'mode' | 'spentMs' | 'state'> &
-  Record<'origin' | 'caller' | 'wake' | 'parentId', string | null> & {relation: Relation; segments: number}
+  Record<'origin' | 'caller' | 'wake' | 'parentId' | 'firstAttempt', string | null> & {
+    relation: Relation
+    segments: number
+    recovery: Recoverable | null
+  }
+
+/** The terms on which a process takes a row, by the revision that it has. */
+export interface ClaimTerms {
+  readonly revision: number
+  /** Whether the workflow's policy has limits, so that the row must have been released. */
+  readonly isLimited: boolean
+  /** The policy's own, if it says. */
+  readonly recovery?: RecoveryMode
+  /** Otherwise the instance's, unless the row is an awaited child and has its parent's. */
+  readonly usualRecovery: RecoveryMode
+}
 
 /**
  * Makes a `new` row of this epoch `running`, in the next epoch, and gives what is needed to run it. Gives `stale`, and
@@ -156,20 +183,25 @@ type ClaimedRow = Pick<Claimed, 'versionId' | 'mode' | 'spentMs' | 'state'> &
 export function* claim(
   {executionId, epoch}: Pick<Queued, 'executionId' | 'epoch'>,
   owner: Owner,
-  revision: number,
+  {revision, isLimited, recovery, usualRecovery}: ClaimTerms,
   at: number,
 ): Query<Claimed | 'stale' | undefined> {
   const claimed = yield* row<ClaimedRow>(
     `UPDATE baton_execution
-     SET status = 'running', epoch = epoch + 1, owner = ?, started_at = coalesce(started_at, ?), holders = holders || ?
-     WHERE id = ? AND status = 'new' AND epoch = ? AND (SELECT revision FROM baton_state) = ?
+     SET status = 'running', epoch = epoch + 1, owner = ?, started_at = coalesce(started_at, ?), holders = holders || ?,
+       is_released = 0,
+       recovery = nullif(coalesce(?, CASE relation WHEN 'awaited' THEN coalesce(recovery, 'off') ELSE ? END), 'off')
+     WHERE id = ? AND status = 'new' AND epoch = ? AND is_released >= ? AND (SELECT revision FROM baton_state) = ?
      RETURNING version_id AS "versionId", mode, spent_ms AS "spentMs", CAST(parent_id AS TEXT) AS "parentId", relation,
-       origin, caller, wake, state, segments`,
+       origin, caller, wake, state, segments, recovery, CAST(first_attempt AS TEXT) AS "firstAttempt"`,
     owner.id,
     at,
     owner.label,
+    recovery ?? null,
+    usualRecovery,
     executionId,
     epoch,
+    Number(isLimited),
     revision,
   )
   if (!claimed) return (yield* row('SELECT 1 FROM baton_state WHERE revision = ?', revision)) ? undefined : 'stale'
@@ -181,6 +213,8 @@ export function* claim(
     origin: parseOrUndefined(claimed.origin),
     caller: parseOrUndefined(claimed.caller),
     wake: parseOrUndefined(claimed.wake),
+    recovery: claimed.recovery ?? undefined,
+    firstAttempt: claimed.firstAttempt ?? undefined,
     state: claimed.state,
     segments: claimed.segments ? yield* segmentsOf(executionId, claimed.segments) : [],
   }
@@ -201,7 +235,7 @@ export function* wake({id, epoch, wake, caller, origin, key}: WakeRequest): Quer
   const payload = JSON.stringify(wake)
   const woken = yield* row<Queued>(
     `UPDATE baton_execution SET status = 'new', epoch = epoch + 1, wait_for = NULL, wait_till = NULL, stopped_at = NULL,
-       wake = ?, caller = ?, origin = coalesce(?, origin)
+       wake = ?, caller = coalesce(?, caller), origin = coalesce(?, origin)
      WHERE id = ? AND status = 'waiting' AND epoch = ? RETURNING ${QUEUED_COLUMNS}`,
     payload,
     stringifyOrNull(caller),

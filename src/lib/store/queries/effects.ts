@@ -1,12 +1,17 @@
-import {IS_LIVE} from '../execution-row.js'
+import {nodeRunOf} from '../../engine/effects.js'
+import type {ChildResult} from '../../engine/host.js'
+import {IS_LIVE, NOT_SUCCESS, type Origin} from '../execution-row.js'
 import {fileIdsIn} from '../file-ids.js'
-import {change, type Query, rows} from '../sql.js'
+import {change, parseOrUndefined, type Query, row, rows} from '../sql.js'
 import {noteUses} from './files.js'
 
 // An effect has a row from its start until its node's run is saved. One with no result is in doubt.
 
-/** A `child` is an awaited sub-workflow, whose own row shows that it has begun, so it gets one here only by ending. */
-export type EffectKind = 'repeatable' | 'unrepeatable' | 'child'
+/**
+ * A `child` is an awaited sub-workflow, whose own row shows that it has begun, so it gets one here only by ending. A
+ * `failed-child` was left by an earlier attempt, and its result is the id of the execution to continue.
+ */
+export type EffectKind = 'repeatable' | 'unrepeatable' | 'child' | 'failed-child'
 
 export interface EffectRow {
   readonly place: string
@@ -52,4 +57,61 @@ export function* saveChildResult(parentId: string, place: string, result: string
 
 export function effectsOf(id: string): Query<EffectRow[]> {
   return rows('SELECT place, kind, label, result FROM baton_effect WHERE execution_id = ?', id)
+}
+
+export type CallInDoubt = Pick<EffectRow, 'place' | 'kind' | 'label'>
+
+export function callsInDoubt(id: string): Query<CallInDoubt[]> {
+  return rows(
+    'SELECT place, kind, label FROM baton_effect WHERE execution_id = ? AND result IS NULL ORDER BY place',
+    id,
+  )
+}
+
+export function* childResultAt(parentId: string, place: string): Query<ChildResult | undefined> {
+  const sql = `SELECT result FROM baton_effect WHERE execution_id = ? AND place = ? AND kind = 'child'`
+  return parseOrUndefined((yield* row<{result: string}>(sql, parentId, place))?.result)
+}
+
+/** What a new attempt takes over from the one before it. */
+export interface Continuation {
+  readonly firstAttempt: string
+  readonly lastAttempt: string
+  /** The node runs that were under way, and whose nodes have not been edited since. */
+  readonly nodeRuns: readonly string[]
+}
+
+/** Gives a new attempt the finished effects of the last, and the children that it has to continue. */
+export function* inheritEffects(id: string, {lastAttempt, nodeRuns}: Continuation): Query<void> {
+  for (const nodeRun of nodeRuns) {
+    yield* change(
+      `INSERT INTO baton_effect (execution_id, place, kind, label, result)
+       SELECT ?, place, kind, label, result FROM baton_effect
+       WHERE execution_id = ? AND substr(place, 1, length(?)) = ? AND result IS NOT NULL
+         AND (kind <> 'child' OR result LIKE '{"status":"success"%')`,
+      id,
+      lastAttempt,
+      nodeRun,
+      nodeRun,
+    )
+  }
+  const failed = yield* rows<{id: string; origin: string}>(
+    `SELECT CAST(id AS TEXT) AS id, origin FROM baton_execution
+     WHERE parent_id = ? AND relation = 'awaited' AND ${NOT_SUCCESS} ORDER BY baton_execution.id`,
+    lastAttempt,
+  )
+  for (const child of failed) {
+    const {childKey: place = ''}: Origin = JSON.parse(child.origin)
+    if (!nodeRuns.includes(nodeRunOf(place))) continue
+    const sql = `INSERT INTO baton_effect (execution_id, place, kind, result) VALUES (?, ?, 'failed-child', ?)
+      ${UPSERT} WHERE baton_effect.kind <> 'child'`
+    yield* change(sql, id, place, child.id)
+  }
+  // Sealed results do not show which files they name.
+  yield* change(
+    `INSERT INTO baton_file_use (execution_id, file_id) SELECT ?, file_id FROM baton_file_use WHERE execution_id = ?
+     ON CONFLICT DO NOTHING`,
+    id,
+    lastAttempt,
+  )
 }

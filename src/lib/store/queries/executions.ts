@@ -129,3 +129,12 @@ export function due(time: number, after: Due | undefined, limit: number): Query<
     limit,
   )
 }
+
+export function* countQueued(): Query<number> {
+  const sql = `SELECT count(*) AS count FROM baton_execution WHERE status = 'new' AND ${NOT_SUCCESS}`
+  return (yield* row<{count: number}>(sql))?.count ?? 0
+}
+
+export function findQueued(id: string): Query<(Queued & {readonly status: Status}) | undefined> {
+  return row(`SELECT ${QUEUED_COLUMNS}, status FROM baton_execution WHERE id = ?`, id)
+}

@@ -1,4 +1,4 @@
-import {EXECUTION_COLUMNS, type ExecutionRow, NOT_SUCCESS} from '../execution-row.js'
+import {EXECUTION_COLUMNS, type ExecutionRow, NOT_SUCCESS, type Recoverable} from '../execution-row.js'
 import {change, type Query, rows} from '../sql.js'
 
 /** A heartbeat is a counter, not a time, so that hosts need not agree on the clock. */
@@ -22,11 +22,16 @@ export function heartbeats(): Query<{id: string; beats: number | null}[]> {
   )
 }
 
+export interface RunningRow extends ExecutionRow {
+  readonly recovery: Recoverable | null
+  readonly losses: number
+}
+
 /** Newest first, which puts children before their parents. */
-export function runningRows(ownerId: string): Query<ExecutionRow[]> {
+export function runningRows(ownerId: string): Query<RunningRow[]> {
   return rows(
-    `SELECT ${EXECUTION_COLUMNS} FROM baton_execution WHERE status = 'running' AND ${NOT_SUCCESS} AND owner = ?
-     ORDER BY baton_execution.id DESC`,
+    `SELECT ${EXECUTION_COLUMNS}, recovery, losses FROM baton_execution
+     WHERE status = 'running' AND ${NOT_SUCCESS} AND owner = ? ORDER BY baton_execution.id DESC`,
     ownerId,
   )
 }

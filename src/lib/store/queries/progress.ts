@@ -1,5 +1,5 @@
 import type {Pause, Wake} from '../../engine/host.js'
-import type {Claim, ExecutionRow, Queued} from '../execution-row.js'
+import type {Claim, Queued, Relation} from '../execution-row.js'
 import {fileIdsIn} from '../file-ids.js'
 import type {Save} from '../run-codec.js'
 import {change, type Query, row} from '../sql.js'
@@ -73,6 +73,8 @@ export interface Pausing extends Claim, SideChanges {
   readonly pause: Pause
   readonly at: number
   readonly spentMs: number
+  /** The parent that awaits it from a row, and may have kept its caller through a recovery. */
+  readonly recoveredParent?: string
   readonly save: Save
 }
 
@@ -97,22 +99,8 @@ export function* pause(pausing: Pausing): Query<{woken?: Queued} | undefined> {
   if (!isHeld) return undefined
   yield* saveRest(id, save)
   yield* saveSideChanges(id, pausing)
+  if (pausing.recoveredParent) yield* releaseCallers(pausing.recoveredParent)
   return {woken: pause.for === 'children' ? yield* wakeIfChildrenEnded(id) : undefined}
-}
-
-/**
- * Makes a row that sleeps in a Wait `waiting` as of its last checkpoint, with the ancestors that await it. If its owner
- * has woken and saved since the row was read, an outside call may be under way, and nothing changes.
- */
-export function* takeOverSleepers(
-  [sleeper, ...ancestors]: readonly [ExecutionRow, ...ExecutionRow[]],
-  at: number,
-): Query<void> {
-  const sql = `UPDATE baton_execution SET status = 'waiting', owner = NULL, caller = NULL, wait_for = ?, stopped_at = ?
-     WHERE id = ? AND status = 'running' AND epoch = ?`
-  const {id, epoch, waitTill} = sleeper
-  if (!(yield* change(`${sql} AND wait_till = ?`, 'time', at, id, epoch, waitTill))) return
-  for (const ancestor of ancestors) yield* change(sql, 'children', at, ancestor.id, ancestor.epoch)
 }
 
 /** What a save holds besides the state in the row. */
@@ -122,4 +110,14 @@ export function* saveRest(id: string, {segment, segments, fileIds}: Save): Query
     yield* change(sql, id, segments, segment)
   }
   yield* noteUses(id, fileIds)
+}
+
+/** No caller is held through a long wait. The process that holds it sees that its row has let go, and answers it. */
+function* releaseCallers(id: string): Query<void> {
+  const ancestor = yield* row<{parentId: string | null; relation: Relation | null}>(
+    `UPDATE baton_execution SET caller = NULL WHERE id = ? AND status = 'waiting'
+     RETURNING CAST(parent_id AS TEXT) AS "parentId", relation`,
+    id,
+  )
+  if (ancestor?.parentId && ancestor.relation === 'awaited') yield* releaseCallers(ancestor.parentId)
 }

@@ -14,8 +14,9 @@ const OF: Record<Outcome, string> = {
 
 export function* removeExecutions(ids: readonly number[], now: number): Query<void> {
   yield* change('DELETE FROM baton_execution WHERE id IN (...?)', ids)
-  yield* change('DELETE FROM baton_segment WHERE execution_id IN (...?)', ids)
-  yield* change('DELETE FROM baton_effect WHERE execution_id IN (...?)', ids)
+  for (const table of ['baton_segment', 'baton_effect', 'baton_loss']) {
+    yield* change(`DELETE FROM ${table} WHERE execution_id IN (...?)`, ids)
+  }
   yield* releaseUses(ids, now + FILE_GRACE_MS)
 }
 

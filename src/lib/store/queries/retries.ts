@@ -1,41 +1,50 @@
 import {BatonError} from '../../support/errors.js'
-import {IS_LIVE} from '../execution-row.js'
+import {IS_LIVE, type Status} from '../execution-row.js'
 import {type Query, row} from '../sql.js'
 import {type Admitted, admit, type NewExecution} from './admission.js'
+import type {Continuation} from './effects.js'
+import {isExecutionId} from './executions.js'
 
-const FIRST_ATTEMPT = `
-  WITH RECURSIVE earlier (id, parent_id, relation) AS (
-    SELECT id, parent_id, relation FROM baton_execution WHERE id = ?
-    UNION ALL
-    SELECT e.id, e.parent_id, e.relation FROM baton_execution AS e
-    JOIN earlier ON e.id = earlier.parent_id AND earlier.relation = 'retry'
+// An execution, its retries and theirs are attempts at one piece of work. Each but the first names the first.
+
+export interface Attempt {
+  readonly id: string
+  readonly status: Status
+  readonly versionId: string
+  readonly firstAttempt: string
+}
+
+/** The first attempt may have been pruned, and is still found by its id. */
+export function* newestAttempt(id: string): Query<Attempt | undefined> {
+  if (!isExecutionId(id)) return undefined
+  const sql = 'SELECT CAST(first_attempt AS TEXT) AS id FROM baton_execution WHERE id = ?'
+  const firstAttempt = (yield* row<{id: string | null}>(sql, id))?.id ?? id
+  const newest = yield* row<Omit<Attempt, 'firstAttempt'>>(
+    `SELECT CAST(id AS TEXT) AS id, status, version_id AS "versionId" FROM baton_execution
+     WHERE id = ? OR first_attempt = ? ORDER BY baton_execution.id DESC LIMIT 1`,
+    firstAttempt,
+    firstAttempt,
   )
-  SELECT min(CASE relation WHEN 'retry' THEN parent_id ELSE id END) AS id FROM earlier`
+  return newest && {...newest, firstAttempt}
+}
 
-/** A success shows in its own row and in that of the attempt which it continued, and either may be gone. */
-const RIVAL = `
-  WITH RECURSIVE attempts (id) AS (
-    SELECT CAST(? AS BIGINT)
-    UNION ALL
-    SELECT e.id FROM baton_execution AS e JOIN attempts ON e.parent_id = attempts.id AND e.relation = 'retry'
+/** Refuses if any attempt has succeeded or is under way. A success also shows in the row that it continued. */
+export function* assertRetryable(id: string, firstAttempt: string): Query<void> {
+  const rival = yield* row<{id: number; successId: number | null}>(
+    `SELECT id, CASE status WHEN 'success' THEN id ELSE retry_success_id END AS "successId" FROM baton_execution
+     WHERE (id = ? OR first_attempt = ?) AND (status = 'success' OR retry_success_id IS NOT NULL OR ${IS_LIVE})`,
+    firstAttempt,
+    firstAttempt,
   )
-  SELECT id, CASE status WHEN 'success' THEN id ELSE retry_success_id END AS "successId" FROM baton_execution
-  WHERE id IN (SELECT id FROM attempts) AND (status = 'success' OR retry_success_id IS NOT NULL OR ${IS_LIVE})`
+  if (!rival) return
+  const news = rival.successId ? `was continued to success as ${rival.successId}` : `is being continued as ${rival.id}`
+  throw new BatonError('conflict', 'already-retried', `Execution ${id} ${news}.`)
+}
 
-/**
- * Admits a retry of the execution `id`, and gives the new id. It refuses if any attempt at the same work has succeeded
- * or is under way. Run it in a transaction of its own.
- */
-export function* admitRetry(id: string, retry: NewExecution): Query<string> {
-  const first = (yield* row<{id: number | null}>(FIRST_ATTEMPT, id))?.id ?? Number(id)
+/** Admits a retry of the execution `id`, and gives the new id. Run it in a transaction of its own. */
+export function* admitRetry(id: string, retry: NewExecution & {readonly continues: Continuation}): Query<string> {
   // The first attempt may have been pruned, so retries take turns at the one row that is always there.
   yield* row('SELECT 1 FROM baton_schema FOR UPDATE')
-  const rival = yield* row<{id: number; successId: number | null}>(RIVAL, first)
-  if (rival) {
-    const news = rival.successId
-      ? `was continued to success as ${rival.successId}`
-      : `is being continued as ${rival.id}`
-    throw new BatonError('conflict', 'already-retried', `Execution ${id} ${news}.`)
-  }
+  yield* assertRetryable(id, retry.continues.firstAttempt)
   return ((yield* admit(retry)) as Admitted).id
 }

@@ -1,11 +1,13 @@
 import {change, type Query, row, rows} from '../sql.js'
 import {allCredentials, type CredentialRow} from './credentials.js'
+import {allPolicies, type PolicyRow} from './policies.js'
 
 /** All that processes keep in memory, as of one revision. */
 export interface SharedState {
   readonly revision: number
   readonly isPaused: boolean
   readonly published: readonly {readonly workflowId: string; readonly versionId: string; readonly publishedAt: number}[]
+  readonly policies: readonly PolicyRow[]
   readonly credentials: readonly CredentialRow[]
   readonly variables: readonly {readonly key: string; readonly value: string}[]
 }
@@ -24,6 +26,7 @@ export function* loadState(): Query<SharedState> {
       `SELECT id AS "workflowId", active_version_id AS "versionId", published_at AS "publishedAt" FROM baton_workflow
        WHERE active_version_id IS NOT NULL`,
     ),
+    policies: yield* allPolicies(),
     credentials: yield* allCredentials(),
     variables: yield* rows<SharedState['variables'][number]>('SELECT key, value FROM baton_variable ORDER BY key'),
   }

@@ -93,7 +93,7 @@ export function saveWorkflow(workflow: Omit<WorkflowRow, 'staticData'>): Query<n
 
 /** Its versions stay until pruning finds that no execution needs them. */
 export function* removeWorkflow(id: string): Query<void> {
-  for (const table of ['baton_workflow_tag', 'baton_key', 'baton_seen', 'baton_mark']) {
+  for (const table of ['baton_workflow_tag', 'baton_key', 'baton_seen', 'baton_mark', 'baton_policy']) {
     yield* change(`DELETE FROM ${table} WHERE workflow_id = ?`, id)
   }
   yield* change('DELETE FROM baton_workflow WHERE id = ?', id)

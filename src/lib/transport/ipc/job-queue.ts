@@ -6,6 +6,7 @@ import type {Link} from './link.js'
 export class IpcJobQueue implements JobQueue {
   private concurrency = 0
   private paused = false
+  private isClosed = false
 
   constructor(private readonly link: Link) {}
 
@@ -30,6 +31,11 @@ export class IpcJobQueue implements JobQueue {
         this.link.channel.send('queue:failed', key)
       }
     })
+    this.setConcurrency(concurrency)
+  }
+
+  setConcurrency(concurrency: number): void {
+    if (this.isClosed) return
     this.concurrency = concurrency
     if (!this.paused) this.offerSlots()
   }
@@ -46,6 +52,7 @@ export class IpcJobQueue implements JobQueue {
   }
 
   close(): Promise<void> {
+    this.isClosed = true
     this.concurrency = 0
     return this.link.requestWhileClosing('queue:pause')
   }

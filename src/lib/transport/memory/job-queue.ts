@@ -2,7 +2,8 @@ import {type Entry, JobLedger} from '../job-ledger.js'
 import type {Job, JobCounts, JobQueue, JobStatus} from '../job-queue.js'
 
 interface Consumer {
-  freeSlots: number
+  concurrency: number
+  inHand: number
   readonly handle: (job: Job) => Promise<void>
 }
 
@@ -26,7 +27,12 @@ export class MemoryJobQueue implements JobQueue {
   }
 
   consume({concurrency}: {concurrency: number}, handle: Consumer['handle']): void {
-    this.consumer = {freeSlots: concurrency, handle}
+    this.consumer = {concurrency, inHand: 0, handle}
+    this.dispatchSoon()
+  }
+
+  setConcurrency(concurrency: number): void {
+    if (this.consumer) this.consumer.concurrency = concurrency
     this.dispatchSoon()
   }
 
@@ -52,7 +58,7 @@ export class MemoryJobQueue implements JobQueue {
 
   private readonly dispatch = (): void => {
     this.dispatchIsDue = false
-    while (this.consumer?.freeSlots && !this.paused) {
+    while (this.consumer && this.consumer.inHand < this.consumer.concurrency && !this.paused) {
       const entry = this.ledger.take()
       if (!entry) return
       void this.run(this.consumer, entry)
@@ -60,14 +66,14 @@ export class MemoryJobQueue implements JobQueue {
   }
 
   private async run(consumer: Consumer, {job, key}: Entry): Promise<void> {
-    consumer.freeSlots--
+    consumer.inHand++
     try {
       await consumer.handle(job)
       this.ledger.finish(key, 'completed')
     } catch {
       this.ledger.finish(key, 'failed')
     }
-    consumer.freeSlots++
+    consumer.inHand--
     this.dispatchSoon()
   }
 }

@@ -21,6 +21,7 @@ export class JobConsumer {
   private readonly inHand = new Set<Bull.Job<Job>>()
   private readonly fetches = new Set<Promise<void>>()
   private readonly timers: NodeJS.Timeout[]
+  private concurrency: number
   private isTaking = false
   private announced = 0
   /** How many jobs may be waiting that no fetch is yet after. */
@@ -32,11 +33,17 @@ export class JobConsumer {
     {lockDurationMs, lockRenewMs, stalledIntervalMs}: RedisSettings,
     private readonly options: ConsumerOptions,
   ) {
+    this.concurrency = options.concurrency
     connection.listen(`${bull.toKey('waiting')}@`, this.onAnnounced, '*')
     const renewLocks = (): Promise<unknown> =>
       Promise.all([...this.inHand].map((job) => job.extendLock(lockDurationMs)))
     this.timers = [setInterval(this.poll, POLL_MS), setInterval(() => connection.attempt(renewLocks()), lockRenewMs)]
     if (stalledIntervalMs > 0) this.timers.push(setInterval(() => bull.moveUnlockedJobsToWait(), stalledIntervalMs))
+  }
+
+  setConcurrency(concurrency: number): void {
+    this.concurrency = concurrency
+    this.fill()
   }
 
   resume(): void {
@@ -69,7 +76,7 @@ export class JobConsumer {
   }
 
   private get wantsJob(): boolean {
-    const room = Math.min(MAX_FETCHES, this.options.concurrency - this.inHand.size)
+    const room = Math.min(MAX_FETCHES, this.concurrency - this.inHand.size)
     return this.isTaking && this.expected > 0 && this.fetches.size < room
   }
 

@@ -3,6 +3,7 @@ import {type Job, type JobCounts, type JobQueue, type JobStatus, keyOf} from '..
 import {type BullQueue, openBull} from './bull.js'
 import type {Connection} from './connection.js'
 import {JobConsumer} from './job-consumer.js'
+import {ranksOf} from './turns.js'
 
 const TALLY_EVERY_MS = 250
 /** Bull stamps a job's hash with `processedOn` in the script that makes it active. */
@@ -68,6 +69,10 @@ export class RedisJobQueue implements JobQueue {
     if (!this.paused) this.consumer.resume()
   }
 
+  setConcurrency(concurrency: number): void {
+    this.consumer?.setConcurrency(concurrency)
+  }
+
   async pause(): Promise<void> {
     this.paused = true
     await this.consumer?.pause()
@@ -86,7 +91,8 @@ export class RedisJobQueue implements JobQueue {
   }
 
   private async add(jobs: readonly Job[]): Promise<void> {
-    const entries = jobs.map((job) => ({data: job, opts: {jobId: keyOf(job), priority: job.priority}}))
+    const ranks = await ranksOf(jobs, this.bull)
+    const entries = jobs.map((job, index) => ({data: job, opts: {jobId: keyOf(job), priority: ranks[index]}}))
     const added = await this.bull.addBulk(entries)
     // `addBulk` drops the error of a single command, and leaves that job without an id. Alone, the command gives its
     // error; and if Redis has forgotten the script, ioredis sends that again, which it does not inside a transaction.

@@ -1,5 +1,4 @@
 import type {RunExecutionData} from '../../../engine/run-object.js'
-import {prepareRetry} from '../../../engine/run-state.js'
 import type {ReplyPlan} from '../../../engine/trigger.js'
 import type {Database} from '../../../store/database.js'
 import {isFinal} from '../../../store/execution-row.js'
@@ -10,6 +9,7 @@ import {RunEncoder} from '../../../store/run-codec.js'
 import {BatonError} from '../../../support/errors.js'
 import type {JsonObject} from '../../../support/json.js'
 import type {Item, NodeRun, RunData, Source} from '../../../workflow/items.js'
+import {continueFrom} from '../../admission/continuing.js'
 import {type LastAnswer, lastAnswer} from '../../callers/replies.js'
 import {type Finale, finaleOf, type NodeEvent, nodeEventsOf, type WaitingEvent} from '../../observe/live-events.js'
 
@@ -42,9 +42,11 @@ export interface Outline {
 }
 
 interface RetryRequest {
-  readonly execution: Omit<NewExecution, 'save' | 'wake'>
+  readonly execution: Omit<NewExecution, 'save' | 'wake' | 'continues'>
   /** The nodes of the version that is to go on. */
   readonly nodes: readonly string[]
+  readonly edited: readonly string[]
+  readonly firstAttempt: string
 }
 
 /** All that a main wants of a stored run. A task may run in another process, so it takes and gives plain JSON. */
@@ -90,17 +92,19 @@ export const TASKS = {
   },
 
   /** Admits the run again, from the node that did not finish, and gives the new execution's id. */
-  retry({row: {id}, run, wake}: Loaded, {execution, nodes}: RetryRequest, database: Database): Promise<string> {
+  retry(loaded: Loaded, {execution, nodes, edited, firstAttempt}: RetryRequest, database: Database): Promise<string> {
+    const {run} = loaded
+    const id = execution.parent?.id ?? loaded.row.id
     const refusal = (why: string): BatonError => new BatonError('conflict', 'not-retryable', `Execution ${id} ${why}.`)
     const due = run.executionData.nodeExecutionStack
     if (due.length === 0) throw refusal('has no node left to run')
     const gone = due.find(({node}) => !nodes.includes(node))
     if (gone) throw refusal(`stands at node "${gone.node}", which the workflow no longer has`)
-    prepareRetry(run)
+    const {wake, continues} = continueFrom(loaded, firstAttempt, edited)
     // Whatever awaited the first attempt has had its answer.
     if (run.parentExecution) run.parentExecution.shouldResume = false
     const save = new RunEncoder(run).inline()
-    return database.writeAlone(() => admitRetry(id, {...execution, save, wake}))
+    return database.writeAlone(() => admitRetry(id, {...execution, save, wake, continues}))
   },
 }
 
