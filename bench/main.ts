@@ -3,11 +3,13 @@ import {parseArgs} from 'node:util'
 import {type Check, GROWTH_CHECKS} from './growth.js'
 import {measureSpeed, type Speed} from './speed.js'
 import {TOPOLOGIES, type Topology} from './subject.js'
+import {recovery, slowService} from './waiting.js'
 
-// npm run bench -- [--topology regular,hypervisor,redis] [--only speed,items,loop,full,soak,upload] [--seconds 8]
+// npm run bench -- [--topology regular,hypervisor,redis] [--only speed,items,loop,full,soak,upload,slow-service,recovery] [--seconds 8]
 // With N8N_BIN naming an n8n executable, `speed` measures that too. Linux only: resources are read from /proc.
 
-const PARTS = ['speed', ...Object.keys(GROWTH_CHECKS)]
+const CHECKS: typeof GROWTH_CHECKS = {...GROWTH_CHECKS, 'slow-service': slowService, recovery}
+const PARTS = ['speed', ...Object.keys(CHECKS)]
 const {values: flags} = parseArgs({
   options: {
     topology: {type: 'string', default: 'regular'},
@@ -58,7 +60,7 @@ console.log(`Node ${process.version} on ${availableParallelism()} cores of ${cpu
 for (const topology of topologies) {
   for (const part of parts) {
     console.log(`\n${topology}: ${part}`)
-    const growth = GROWTH_CHECKS[part]
+    const growth = CHECKS[part]
     const program = process.env.N8N_BIN
     if (growth) for (const check of await growth(topology, seconds)) printCheck(check)
     else

@@ -276,12 +276,14 @@ export interface Hit {
 export async function startMock() {
   const all: Hit[] = []
   const gates = new Map<string, Promise<void>>()
+  const delays = new Map<string, number>()
   const server = createServer(async (request, response) => {
     const {pathname, searchParams} = new URL(request.url as string, 'http://127.0.0.1')
     const bytes = await buffer(request).catch(() => Buffer.alloc(0))
     const hit = {label: pathname.slice(1), query: Object.fromEntries(searchParams), headers: request.headers, bytes}
     all.push(hit)
     await gates.get(hit.label)
+    if (delays.has(hit.label)) await sleep(delays.get(hit.label))
     response.writeHead(200, {'content-type': 'application/json'}).end(JSON.stringify(hit.query))
   }).listen(0, '127.0.0.1')
   await once(server, 'listening')
@@ -299,6 +301,8 @@ export async function startMock() {
       return node(label, 'httpRequest', 4.2, {url: `${url}/${label}`, sendQuery: true, queryParameters: {parameters}})
     },
     reached: (label: string, count = 1) => until(() => hits(label).length >= count && hits(label)),
+    /** Answers as a slow service does. */
+    delay: (label: string, ms: number) => void delays.set(label, ms),
     /** Leaves hits unanswered until the function that it gives is called. */
     hold(label: string) {
       let release = () => {}

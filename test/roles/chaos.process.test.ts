@@ -1,13 +1,16 @@
 import {setTimeout as delay} from 'node:timers/promises'
 import fc from 'fast-check'
+import {countBy} from 'lodash-es'
 import {expect, onTestFinished, test} from 'vitest'
 import {call, Instance, nodes, outputOf, startMock, until} from '../helpers/instance.js'
 import {describeWith, freePort, startPostgres, startRedis} from '../helpers/services.js'
 
-// A long run: BATON_CHAOS_KILLS=200 BATON_CHAOS_SEED=7 npx vitest run chaos -t hypervisor
+// A long run: BATON_CHAOS_KILLS=200 BATON_CHAOS_SEED=7 BATON_CHAOS_RECOVERY=safe npx vitest run chaos -t hypervisor
 const KILLS = Number(process.env.BATON_CHAOS_KILLS ?? 4)
 const seed = Number(process.env.BATON_CHAOS_SEED ?? 1)
 const TIMEOUT_MS = 90_000 + KILLS * 10_000
+/** CI runs both modes on both topologies. */
+const MODES = process.env.BATON_CHAOS_RECOVERY?.split(',') ?? ['off']
 const SETTINGS = {BATON_OWNER_TIMEOUT: '3', EXECUTIONS_DATA_PRUNE: 'false'}
 
 const {hook, sleep, pause, called, sub, everySecond} = nodes
@@ -56,26 +59,37 @@ async function everyExecution(instance: Instance) {
 }
 
 async function survives(instance: Instance, cluster: Cluster) {
+  const recovers = instance.env.BATON_RECOVERY === 'safe'
   const mock = await startMock()
   onTestFinished(mock.close)
-  const effect = (label: string, trigger = 'Hook') =>
-    mock.node(label, {n: `={{ $('${trigger}').first().json.body.n }}`})
+  const read = (label: string, trigger = 'Hook') => mock.node(label, {n: `={{ $('${trigger}').first().json.body.n }}`})
+  const writing = (node) => ({...node, parameters: {...node.parameters, method: 'POST'}})
+  const effect = (label: string, trigger?: string) => writing(read(label, trigger))
   const briefly = pause({limitWaitTime: true, resumeAmount: 1, resumeUnit: 'seconds'})
   const child = await instance.deploy([called(), effect('child', 'Called'), briefly, effect('woken', 'Called')])
+  const payer = await instance.deploy([called(), effect('child', 'Called'), read('slow', 'Called')])
+  const looker = await instance.deploy([called(), mock.node('slow')])
+  // A call that takes a while is what most kills catch in doubt.
+  for (const label of ['slow', 'last']) mock.delay(label, 100)
   const workflows = [
     await instance.deploy([hook(), effect('first'), effect('last')]),
     await instance.deploy([hook('onReceived'), effect('first'), sleep(0.4), effect('last')]),
     await instance.deploy([hook('onReceived'), effect('first'), briefly, effect('last')]),
     await instance.deploy([hook('onReceived'), sub(child.id), effect('last')]),
+    await instance.deploy([hook(), sub(payer.id), read('look'), effect('last')]),
+    await instance.deploy([hook(), read('look'), sub(looker.id), read('seen')]),
   ]
-  const schedule = await instance.deploy([everySecond(), mock.node('tick', {n: '={{ $json.timestamp }}'})])
+  const schedule = await instance.deploy([everySecond(), writing(mock.node('tick', {n: '={{ $json.timestamp }}'}))])
 
   const acknowledged = []
   let [sent, isCalm] = [0, false]
   const caller = async () => {
     for (; !isCalm; await delay(100)) {
       const n = sent++
-      const url = workflows[n % 4].url.replace(instance.url, cluster.origins[(n >> 2) % cluster.origins.length])
+      const url = workflows[n % workflows.length].url.replace(
+        instance.url,
+        cluster.origins[(n >> 3) % cluster.origins.length],
+      )
       const answer = await call(url, {json: {n}}).catch(() => undefined)
       if (answer?.status === 200) acknowledged.push(n)
     }
@@ -101,16 +115,42 @@ async function survives(instance: Instance, cluster: Cluster) {
     expect(effects.length, label).toBeGreaterThan(0)
     expect(new Set(effects).size, label).toBe(effects.length)
   }
-  const finished = new Set(mock.hits('last').map(({query}) => query.execution))
+  const finished = new Set([...mock.hits('last'), ...mock.hits('seen')].map(({query}) => query.execution))
   expect(requests.filter(({id, status}) => status === 'success' && !finished.has(id))).toEqual([])
   const unexplained = executions.filter(
     ({status, data}) => status !== 'success' && !/was lost|that awaited it/.test(data.resultData.error.message),
   )
   expect(unexplained.map(({data}) => data.resultData.error)).toEqual([])
+
+  if (!recovers) return
+  const neverPausing = [workflows[0], workflows[4], workflows[5], schedule].map(({id}) => id)
+  const reasonOf = ({data}) => data.resultData.error.description?.replace(/: .*/, '')
+  const crashed = executions.filter(({status}) => status === 'crashed')
+  const recovered = executions.filter(
+    ({status, holders, workflowId}) => status === 'success' && holders.length > 1 && neverPausing.includes(workflowId),
+  )
+  expect(crashed.filter((execution) => !/may have happened|lost 3 times/.test(reasonOf(execution)))).toEqual([])
+  const onlyReads = executions.filter(({workflowId}) => [workflows[5].id, looker.id].includes(workflowId))
+  const givenUp = onlyReads.filter(({status}) => status !== 'success')
+  expect(onlyReads.length).toBeGreaterThan(0)
+  expect(givenUp.filter((execution) => !/lost 3 times/.test(reasonOf(execution)))).toEqual([])
+  if (process.env.BATON_CHAOS_KILLS) {
+    const [kills, stored] = [KILLS, executions.length]
+    console.log({
+      kills,
+      stored,
+      acknowledged: acknowledged.length,
+      recovered: recovered.length,
+      crashed: countBy(crashed, reasonOf),
+    })
+    console.log({onlyReads: onlyReads.length, givenUp: givenUp.length})
+  }
 }
 
-test(`the hypervisor loses and repeats nothing through ${KILLS} kills`, {timeout: TIMEOUT_MS}, async () => {
-  const instance = await Instance.start(['hypervisor'], SETTINGS)
+const title = (subject: string) => `${subject} nothing through ${KILLS} kills, with recovery %s`
+
+test.for(MODES)(title('the hypervisor loses and repeats'), {timeout: TIMEOUT_MS}, async (BATON_RECOVERY) => {
+  const instance = await Instance.start(['hypervisor'], {...SETTINGS, BATON_RECOVERY})
   onTestFinished(() => instance.remove())
   const replaced = (pid: number) => () =>
     until(async () => (await instance.children()).filter((child) => child.ready && child.pid !== pid).length === 4)
@@ -119,12 +159,13 @@ test(`the hypervisor loses and repeats nothing through ${KILLS} kills`, {timeout
 })
 
 describeWith(['postgres', 'redis-server'], 'on Redis and PostgreSQL', () => {
-  test(`separate processes lose and repeat nothing through ${KILLS} kills`, {timeout: TIMEOUT_MS}, async () => {
+  test.for(MODES)(title('separate processes lose and repeat'), {timeout: TIMEOUT_MS}, async (BATON_RECOVERY) => {
     const [postgres, redis] = await Promise.all([startPostgres(), startRedis()])
     const instance = await Instance.create({
       ...SETTINGS,
       ...postgres.env,
       ...redis.env,
+      BATON_RECOVERY,
       EXECUTIONS_MODE: 'queue',
       N8N_MULTI_MAIN_SETUP_KEY_TTL: '2',
       N8N_MULTI_MAIN_SETUP_CHECK_INTERVAL: '0.2',

@@ -133,6 +133,6 @@ export class HeldCallers {
 
 function isAwaitedBy(row: ExecutionRow | undefined, {processId, callId}: CallerAddress): boolean {
   const caller = parseOrUndefined<CallerAddress>(row?.caller)
-  // A row that waits keeps its caller only through a recovery.
+  // A row that waits keeps its caller only if it was lost in a short Wait, and is to be recovered.
   return row !== undefined && !isFinal(row.status) && caller?.processId === processId && caller.callId === callId
 }

@@ -18,8 +18,8 @@ const MAX_LABEL_LENGTH = 200
 export interface ChildCall extends ChildRequest {
   /** Where an awaited child's result goes among its parent's effects. */
   readonly place?: string
-  /** The child that failed at this place in an earlier attempt, and is to go on from where it stood. */
-  readonly failedChild?: string
+  /** The child that was started at this place before a loss or a retry, and is to go on from where it stood. */
+  readonly unfinishedChild?: string
 }
 
 export interface EffectParts {
@@ -59,7 +59,7 @@ export class Effects implements EffectLog {
 
   takeSaved({name}: Place): {value: unknown} | undefined {
     const row = this.saved?.get(name)
-    if (!row?.result || row.kind === 'failed-child') return undefined
+    if (!row?.result || row.kind === 'unfinished-child') return undefined
     this.saved?.delete(name)
     return row.kind === 'child'
       ? {value: JSON.parse(row.result)}
@@ -85,8 +85,9 @@ export class Effects implements EffectLog {
     if (!place) return startChild(request)
     // A saved result means something only beside the input that it came from.
     if ((request.isOneOfMany || assignment.recovery) && progress.isUnsaved) await progress.save()
-    const failedChild = this.saved?.get(place.name)?.result ?? undefined
-    const result = await startChild({...request, place: place.name, failedChild})
+    const unfinishedChild = this.saved?.get(place.name)?.result ?? undefined
+    this.saved?.delete(place.name)
+    const result = await startChild({...request, place: place.name, unfinishedChild})
     if (this.needsResultOf(request)) this.keepOpen(place.nodeRun)
     return result
   }

@@ -22,7 +22,7 @@ export interface QueuedChildParts {
 }
 
 /**
- * Waits in place for a child that its policy has held back, so that the parent keeps its caller. Any worker may take the
+ * Waits in place for a child that its policy has held back or a loss has queued again, so that the parent keeps its caller. Any worker may take the
  * child's job. The parent tries too, since under a firm limit every slot may be held by a parent like it.
  */
 export async function awaitQueuedChild(

@@ -3,7 +3,8 @@ import {NodeOperationError} from '../../engine/errors.js'
 import type {ChildRequest, ChildResult} from '../../engine/host.js'
 import {isFinal} from '../../store/execution-row.js'
 import {patiently} from '../../store/patience.js'
-import {load} from '../../store/queries/executions.js'
+import {childResultAt} from '../../store/queries/effects.js'
+import {find, load} from '../../store/queries/executions.js'
 import {newestAttempt} from '../../store/queries/retries.js'
 import {addVersion, findWorkflow} from '../../store/queries/workflows.js'
 import type {Admission} from '../admission/admission.js'
@@ -33,7 +34,18 @@ export class SubWorkflows {
   ) {}
 
   async start(parent: ActiveExecution, call: ChildCall): Promise<ChildResult> {
-    const {deployment} = this.parts
+    const {deployment, database} = this.parts
+    const {place = '', unfinishedChild} = call
+    const awaitedBy = {parent, isOneOfMany: call.isOneOfMany}
+    const earlier = unfinishedChild ? await patiently(() => database.read(() => find(unfinishedChild))) : undefined
+    // A child of this very execution has outlived a loss, and goes on under its own id.
+    if (earlier?.parentId === parent.execution.id) {
+      return awaitQueuedChild({executionId: earlier.id, workflowId: earlier.workflowId}, place, awaitedBy, this.parts)
+    }
+    // It may have ended since, and not been saved.
+    const left =
+      unfinishedChild && (await patiently(() => database.read(() => childResultAt(parent.execution.id, place))))
+    if (left) return left
     const launching = async (revision: Revision): Promise<Launch> => {
       const launch = await patiently(() => this.launchFor(parent, call, revision))
       parent.stop.throwIfRequested()
@@ -50,9 +62,8 @@ export class SubWorkflows {
       throw stopped()
     }
     if (child.failure) return {status: 'error', link, error: child.failure}
-    const awaitedBy = {parent, isOneOfMany: call.isOneOfMany}
     if (child.assignment) return this.execute(child.assignment, awaitedBy)
-    return awaitQueuedChild(link, call.place as string, awaitedBy, this.parts)
+    return awaitQueuedChild(link, place, awaitedBy, this.parts)
   }
 
   private async launchFor(parent: ActiveExecution, call: ChildCall, revision: Revision): Promise<Launch> {
@@ -75,13 +86,13 @@ export class SubWorkflows {
       parent: {id, relation: call.awaited ? 'awaited' : 'detached'},
       parentsRecovery: call.awaited ? (parent.assignment.recovery ?? 'off') : undefined,
     }
-    return call.failedChild ? this.continuing(launch, call.failedChild) : launch
+    return call.unfinishedChild ? this.continuing(launch, call.unfinishedChild) : launch
   }
 
   /** The child goes on with the current version, if that has the nodes that are due. One that is gone starts afresh. */
-  private async continuing(launch: Launch, failedChild: string): Promise<Launch> {
+  private async continuing(launch: Launch, unfinishedChild: string): Promise<Launch> {
     const {database, versions} = this.parts
-    const last = await database.read(() => newestAttempt(failedChild))
+    const last = await database.read(() => newestAttempt(unfinishedChild))
     const loaded = last && (await database.read(() => load(last.id)))
     if (!loaded || loaded.row.workflowId !== launch.version.workflowId) return launch
     const {id, status} = loaded.row

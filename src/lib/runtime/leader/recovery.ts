@@ -66,7 +66,7 @@ export class Recovery {
     if ('unrepeatable' in outcome) {
       return this.crash(chain, cause, `It was not recovered, as this may have happened: ${outcome.unrepeatable.label}`)
     }
-    if (outcome.queued) queues.enqueue(outcome.queued)
+    queues.enqueue(outcome.queued)
     for (const row of chain) {
       log.warn(`The execution was lost, and goes on: ${cause}`, {executionId: row.id})
       if (!row.keepsCaller) this.endStream(row)

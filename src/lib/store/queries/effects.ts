@@ -1,6 +1,6 @@
 import {nodeRunOf} from '../../engine/effects.js'
 import type {ChildResult} from '../../engine/host.js'
-import {IS_LIVE, NOT_SUCCESS, type Origin} from '../execution-row.js'
+import {IS_LIVE, type Origin, type Status} from '../execution-row.js'
 import {fileIdsIn} from '../file-ids.js'
 import {change, parseOrUndefined, type Query, row, rows} from '../sql.js'
 import {noteUses} from './files.js'
@@ -8,10 +8,10 @@ import {noteUses} from './files.js'
 // An effect has a row from its start until its node's run is saved. One with no result is in doubt.
 
 /**
- * A `child` is an awaited sub-workflow, whose own row shows that it has begun, so it gets one here only by ending. A
- * `failed-child` was left by an earlier attempt, and its result is the id of the execution to continue.
+ * A `child` is an awaited sub-workflow, whose own row shows that it has begun, so it gets one here only by ending. An
+ * `unfinished-child` was left by a loss or an earlier attempt, and its result is the id of the execution to go on with.
  */
-export type EffectKind = 'repeatable' | 'unrepeatable' | 'child' | 'failed-child'
+export type EffectKind = 'repeatable' | 'unrepeatable' | 'child' | 'unfinished-child'
 
 export interface EffectRow {
   readonly place: string
@@ -95,17 +95,8 @@ export function* inheritEffects(id: string, {lastAttempt, nodeRuns}: Continuatio
       nodeRun,
     )
   }
-  const failed = yield* rows<{id: string; origin: string}>(
-    `SELECT CAST(id AS TEXT) AS id, origin FROM baton_execution
-     WHERE parent_id = ? AND relation = 'awaited' AND ${NOT_SUCCESS} ORDER BY baton_execution.id`,
-    lastAttempt,
-  )
-  for (const child of failed) {
-    const {childKey: place = ''}: Origin = JSON.parse(child.origin)
-    if (!nodeRuns.includes(nodeRunOf(place))) continue
-    const sql = `INSERT INTO baton_effect (execution_id, place, kind, result) VALUES (?, ?, 'failed-child', ?)
-      ${UPSERT} WHERE baton_effect.kind <> 'child'`
-    yield* change(sql, id, place, child.id)
+  for (const child of yield* unfinishedChildren(lastAttempt)) {
+    if (nodeRuns.includes(nodeRunOf(child.place))) yield* noteUnfinishedChild(id, child)
   }
   // Sealed results do not show which files they name.
   yield* change(
@@ -114,4 +105,27 @@ export function* inheritEffects(id: string, {lastAttempt, nodeRuns}: Continuatio
     id,
     lastAttempt,
   )
+}
+
+interface Child {
+  readonly id: string
+  readonly status: Status
+  readonly place: string
+}
+
+/** The awaited children that have not succeeded, oldest first. */
+export function* unfinishedChildren(parentId: string): Query<Child[]> {
+  const children = yield* rows<{id: string; status: Status; origin: string}>(
+    `SELECT CAST(id AS TEXT) AS id, status, origin FROM baton_execution
+     WHERE parent_id = ? AND relation = 'awaited' AND status || '' <> 'success' ORDER BY baton_execution.id`,
+    parentId,
+  )
+  return children.map(({id, status, origin}) => ({id, status, place: parseOrUndefined<Origin>(origin)?.childKey ?? ''}))
+}
+
+/** Unless a child has saved its result at that place. */
+export function noteUnfinishedChild(parentId: string, {id, place}: Child): Query<number> {
+  const sql = `INSERT INTO baton_effect (execution_id, place, kind, result) VALUES (?, ?, 'unfinished-child', ?)
+    ${UPSERT} WHERE baton_effect.kind <> 'child'`
+  return change(sql, parentId, place, id)
 }

@@ -73,7 +73,7 @@ export interface Pausing extends Claim, SideChanges {
   readonly pause: Pause
   readonly at: number
   readonly spentMs: number
-  /** The parent that awaits it from a row, and may have kept its caller through a recovery. */
+  /** The parent that awaits it from a row, and may have kept its caller when this one was lost in a short Wait. */
   readonly recoveredParent?: string
   readonly save: Save
 }

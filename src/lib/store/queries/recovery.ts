@@ -1,7 +1,7 @@
 import type {Wake} from '../../engine/host.js'
-import {IS_LIVE, QUEUED_COLUMNS, type Queued, type Status} from '../execution-row.js'
+import {isFinal, QUEUED_COLUMNS, type Queued} from '../execution-row.js'
 import {change, type Query, row, rows} from '../sql.js'
-import {type CallInDoubt, callsInDoubt} from './effects.js'
+import {type CallInDoubt, callsInDoubt, noteUnfinishedChild, unfinishedChildren} from './effects.js'
 import type {RunningRow} from './owners.js'
 
 /** A lost row, and then the ancestors that were awaiting it in the same process. */
@@ -35,10 +35,10 @@ export function* takeOverSleepers([sleeper, ...ancestors]: Chain, at: number): Q
   for (const each of ancestors) yield* change(LEAVE_TO_WAIT, callerOf(each), 'children', at, each.id, each.epoch)
 }
 
-export type Recovered = {readonly queued: Queued | undefined} | {readonly unrepeatable: CallInDoubt}
+export type Recovered = {readonly queued: Queued} | {readonly unrepeatable: CallInDoubt}
 
 /**
- * Queues the chain's first row again, and has its ancestors wait for it. It changes nothing if a row under `safe` has an
+ * Makes the chain's rows `new` again, and gives the last, whose run leads to the others. It changes nothing if a row under `safe` has an
  * unrepeatable call in doubt, and gives nothing if a row has moved on. The rows are locked first, so an owner that is
  * only frozen can begin no call between the check and the change.
  */
@@ -52,28 +52,23 @@ export function* recover(chain: Chain, cause: string, at: number): Query<Recover
     if (unrepeatable) return {unrepeatable}
     doubts.push(inDoubt)
   }
-  for (const [index, {id, losses}] of chain.entries()) {
-    yield* noteLoss(id, losses + 1, {at, cause, inDoubt: doubts[index] ?? []})
+  let queued: Queued | undefined
+  for (const [index, lost] of chain.entries()) {
+    yield* noteLoss(lost.id, lost.losses + 1, {at, cause, inDoubt: doubts[index] ?? []})
+    // Its node runs again, and must find the children that it has started.
+    for (const child of yield* unfinishedChildren(lost.id)) {
+      if (!isFinal(child.status)) yield* noteUnfinishedChild(lost.id, child)
+    }
+    queued = yield* queueAgain(lost)
   }
-
-  const [first, ...ancestors] = chain
-  const children = yield* rows<{status: Status}>(
-    `SELECT DISTINCT status FROM baton_execution WHERE parent_id = ? AND relation = 'awaited' AND ${IS_LIVE}`,
-    first.id,
-  )
-  // Running again, it would start anew the children that have not ended, so it waits for those too.
-  const goesOnNow = children.length === 0 || children.some(({status}) => status !== 'waiting')
-  for (const each of children.length > 0 ? chain : ancestors) {
-    yield* change(LEAVE_TO_WAIT, goesOnNow ? callerOf(each) : null, 'children', at, each.id, each.epoch)
-  }
-  return {queued: children.length > 0 ? undefined : yield* queueAgain(first)}
+  return queued && {queued}
 }
 
-/** A wake that no save has taken in yet still applies. */
+/** It keeps its place under its policy's limits. A wake that no save has taken in yet still applies. */
 function queueAgain(lost: LostRow): Query<Queued | undefined> {
   return row<Queued>(
-    `UPDATE baton_execution
-     SET status = 'new', owner = NULL, epoch = epoch + 1, wait_till = NULL, caller = ?, wake = coalesce(wake, ?)
+    `UPDATE baton_execution SET status = 'new', owner = NULL, epoch = epoch + 1, wait_till = NULL, is_released = 1,
+       caller = ?, wake = coalesce(wake, ?)
      WHERE id = ? RETURNING ${QUEUED_COLUMNS}`,
     callerOf(lost),
     JSON.stringify({kind: 'runAgain'} satisfies Wake),
