@@ -42,6 +42,10 @@ async function expectToGoOn(instance: Instance, recording: string) {
   expect(await outputAtEnd(ids.timed, 'Set')).toEqual({woke: {order: 7}})
   if (!ids.each) return
 
+  expect((await instance.api('POST', `/executions/${ids.retried}/retry`, {})).body.message).toMatch(
+    'continued to success',
+  )
+
   const runsAtEnd = async (id: string) => {
     await operatorOf(instance).reaches(id, 'success')
     return (await instance.must('GET', `/executions/${id}?includeData=true`)).data.resultData.runData

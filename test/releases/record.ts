@@ -63,7 +63,21 @@ async function fill(instance: Instance) {
     })
     ids[name] = (await workflow.reach(status))[0].id
   }
-  return {...ids, ...(await leaveMidway(instance))}
+  return {...ids, retried: await retryToSuccess(instance), ...(await leaveMidway(instance))}
+}
+
+/** Gives the first of three attempts. */
+async function retryToSuccess(instance: Instance) {
+  const workflow = await instance.deploy([
+    nodes.hook(),
+    nodes.code("if (!$vars.OPEN) throw new Error('shut'); return items"),
+  ])
+  await workflow.call()
+  const [first] = await workflow.reach('error')
+  const second = await instance.must('POST', `/executions/${first.id}/retry`, {})
+  await instance.must('POST', '/variables', {key: 'OPEN', value: 'yes'})
+  await instance.must('POST', `/executions/${second.id}/retry`, {})
+  return first.id
 }
 
 /** A parent with one of two children ended, a tool that awaits a child, and a call of a tool that has not begun. */

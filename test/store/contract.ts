@@ -8,9 +8,10 @@ import {admit, admittingChild, claim, wake} from '../../src/lib/store/queries/ad
 import {effectsOf} from '../../src/lib/store/queries/effects.js'
 import {end} from '../../src/lib/store/queries/ending.js'
 import {due, find, list} from '../../src/lib/store/queries/executions.js'
-import {checkpoint, committingNode, pause, takeOverSleepers} from '../../src/lib/store/queries/progress.js'
+import {checkpoint, committingNode, pause} from '../../src/lib/store/queries/progress.js'
 import {removeExecutions} from '../../src/lib/store/queries/pruning.js'
-import {admitRetry} from '../../src/lib/store/queries/retries.js'
+import {takeOverSleepers} from '../../src/lib/store/queries/recovery.js'
+import {admitRetry, newestAttempt} from '../../src/lib/store/queries/retries.js'
 import {bumpRevision, revisionNumber} from '../../src/lib/store/queries/state.js'
 import {loadStaticData, mergeStaticData} from '../../src/lib/store/queries/static-data.js'
 import {saveWorkflow} from '../../src/lib/store/queries/workflows.js'
@@ -22,6 +23,8 @@ const owner = {id: 'owner', label: 'worker\n'}
 const saveOf = (state = '{}', fileIds: string[] = []) => ({state, segments: 0, fileIds})
 
 /** The SQLite and PostgreSQL test files each call this with the settings of an empty database. */
+const termsAt = (revision: number) => ({revision, isLimited: false, usualRecovery: 'off'})
+
 export function storeContract(variables: () => Record<string, string>) {
   const open = (more = {}) => openDatabase(readSettings({...variables(), ...more}).database, log)
   // Two connections stand for two processes.
@@ -88,7 +91,11 @@ export function storeContract(variables: () => Record<string, string>) {
   })
 
   const retry = (id: string, database = one) =>
-    database.writeAlone(() => admitRetry(id, execution({owner, parent: {id, relation: 'retry'}})))
+    database.writeAlone(function* () {
+      const {firstAttempt, id: lastAttempt} = yield* newestAttempt(id)
+      const continues = {firstAttempt, lastAttempt, nodeRuns: []}
+      return yield* admitRetry(id, execution({owner, parent: {id, relation: 'retry'}, continues}))
+    })
 
   test('of all the attempts at one piece of work, one runs at a time and none follows a success', async () => {
     const first = await add({hasFailed: true})
@@ -158,14 +165,16 @@ export function storeContract(variables: () => Record<string, string>) {
       [before, before + 1, before].map((revision) => one.write(() => admit(execution({revision})))),
     )
     expect(admissions).toEqual([undefined, {id: expect.any(String), isRepeat: false}, undefined])
-    expect(await one.write(() => claim({executionId: id, epoch: 0}, owner, before, 1))).toBe('stale')
+    expect(await one.write(() => claim({executionId: id, epoch: 0}, owner, termsAt(before), 1))).toBe('stale')
     expect(await statusOf(id)).toBe('new')
   })
 
   test('of many claims one wins, and gets the text that was stored', async () => {
     const state = JSON.stringify({b: '\0 \ud800 😀 {"x"} \\ NULL', a: 1})
     const [executionId, now] = [await add({save: saveOf(state)}), await one.read(revisionNumber)]
-    const claims = await race((database) => database.write(() => claim({executionId, epoch: 0}, owner, now, 1)))
+    const claims = await race((database) =>
+      database.write(() => claim({executionId, epoch: 0}, owner, termsAt(now), 1)),
+    )
     expect(claims.filter(Boolean)).toMatchObject([{state}])
     expect(await one.read(() => find(executionId))).toMatchObject({epoch: 1, holders: 'worker\n'})
   })

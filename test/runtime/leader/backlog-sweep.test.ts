@@ -32,7 +32,8 @@ async function setUp() {
     await sweep.sweep(new AbortController().signal)
     return (await parts.executions.find(id)).epoch
   }
-  const claimed = (job) => core.database.write(() => claim(job, core.owner, core.deployment.current.number, 1))
+  const terms = {revision: core.deployment.current.number, isLimited: false, usualRecovery: 'off'}
+  const claimed = (job) => core.database.write(() => claim(job, core.owner, terms, 1))
   return {held, sweepAfter, claimed}
 }
 

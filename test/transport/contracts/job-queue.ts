@@ -18,6 +18,31 @@ export function jobQueueContract(network: Network, spansProcesses: boolean) {
       await expect.poll(() => seen).toEqual([jobs[2], jobs[4], jobs[0], jobs[3], jobs[1]])
     })
 
+    test('lets the workflows of one priority take turns, also one that comes behind a backlog', async () => {
+      const {main, worker} = await pair()
+      const of = (name: string) => ({...job(name), workflowId: name[0] as string})
+      await Promise.all(['a1', 'a2', 'a3', 'a4', 'a5', 'b1', 'b2'].map((name) => main.enqueue(of(name))))
+      const seen: string[] = []
+      worker.consume({concurrency: 1}, async ({executionId}) => {
+        seen.push(executionId)
+        if (executionId === 'b2') await main.enqueue(of('c1'))
+      })
+      await expect.poll(() => seen).toEqual(['a1', 'b1', 'a2', 'b2', 'a3', 'c1', 'a4', 'a5'])
+    })
+
+    test('takes more when its concurrency is raised, and keeps what it has when that is lowered', async () => {
+      const {main, worker} = await pair()
+      const jobs = ['a', 'b', 'c', 'd'].map((id) => job(id))
+      const first = deferred()
+      worker.consume({concurrency: 1}, ({executionId}) => (executionId === 'a' ? first.promise : never()))
+      await Promise.all(jobs.map((one) => main.enqueue(one)))
+      worker.setConcurrency(3)
+      await expect.poll(() => main.statusOf(jobs)).toEqual(['active', 'active', 'active', 'waiting'])
+      worker.setConcurrency(2)
+      first.resolve()
+      await expect.poll(() => main.statusOf(jobs)).toEqual(['absent', 'active', 'active', 'waiting'])
+    })
+
     test('counts a failed job and moves on without retrying it', async () => {
       const {main, worker} = await pair()
       const handle = vi.fn().mockRejectedValueOnce(new Error('boom')).mockResolvedValue(undefined)

@@ -1,7 +1,9 @@
 import {setTimeout as sleep} from 'node:timers/promises'
 import {Pool} from 'undici'
-import type {Check} from '../cli/smoke/checks.js'
-import type {Instance} from '../roles/instance.js'
+import {type Instance, nodes, startMock, until} from '../test/helpers/instance.js'
+import type {Check} from './growth.js'
+import {memoryMb} from './resources.js'
+import {withSubject} from './subject.js'
 
 const RUNS = 5000
 const SERVICE_MS = 10_000
