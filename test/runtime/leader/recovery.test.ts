@@ -1,4 +1,5 @@
-import {afterAll, describe, expect, test} from 'vitest'
+import {afterAll, describe, expect, onTestFinished, test} from 'vitest'
+import {backUp, restore} from '../../../src/lib/cli/backup/backup.js'
 import {lossesOf} from '../../../src/lib/store/queries/recovery.js'
 import {change} from '../../../src/lib/store/sql.js'
 import {LocalInstance} from '../../helpers/in-process.js'
@@ -82,6 +83,23 @@ describe('under safe', () => {
     for (const {id} of await child.reach('waiting', 2)) await safe.must('POST', `/executions/${id}/resume`, {})
     await parent.reach('success')
     expect([hits('w-a', 'w-b'), (await child.executions()).length]).toEqual([[1, 2], 2])
+  })
+
+  test('what was running when a backup was taken is not recovered from it', async () => {
+    const instance = await LocalInstance.open({BATON_RECOVERY: 'safe'})
+    onTestFinished(() => instance.remove())
+    const workflow = await instance.deploy([hook('onReceived'), request('kept', 'GET'), request('since', 'POST')])
+    const [release, file, {settings}] = [mock.hold('kept'), `${instance.home}/backup`, instance.running.core]
+    await workflow.call()
+    await mock.reached('kept')
+    await backUp(settings, file, {includeKey: true})
+    release()
+    await workflow.reach('success')
+    await instance.halt()
+    await restore(settings, file, async () => {})
+    await instance.boot()
+    await instance.passTimeUntil(async () => (await workflow.executions('crashed')).length, 2000)
+    expect(hits('since')).toEqual([1])
   })
 
   test('the third loss ends it', async () => {

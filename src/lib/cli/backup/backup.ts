@@ -22,6 +22,7 @@ import {type BackupLabel, isInUse, unpackBackup, unpinFiles, writeBackup} from '
 import {inTurn} from '../../store/backup-turn.js'
 import {sqliteFilesOf} from '../../store/drivers/sqlite-connection.js'
 import {openDatabase} from '../../store/open.js'
+import {forbidRecovery} from '../../store/queries/recovery.js'
 import {makeDurableFolder, syncFile, syncFolder} from '../../support/durable-files.js'
 import {BatonError, codeOf, messageOf} from '../../support/errors.js'
 import {refuseUnreadable} from '../../support/json-file.js'
@@ -125,7 +126,10 @@ async function stage(
   const label = unpackBackup(staged, file)
   const key = settings.encryptionKey ?? label.encryptionKey ?? findKey(settings, 'encryptionKey')
   if (key === undefined) throw wrongSetting(`${file} does not hold its encryption key. Set N8N_ENCRYPTION_KEY to it.`)
-  await assertOpens({...database, file: staged.database}, key, settings)
+  const copy = {...database, file: staged.database}
+  await assertOpens(copy, key, settings)
+  const opened = await openDatabase(copy, createLogger(settings.log))
+  await opened.write(forbidRecovery).finally(() => opened.close())
   if (label.encryptionKey)
     await writeFile(join(staging, KEY_FILES.encryptionKey), `${label.encryptionKey}\n`, {mode: 0o600})
   for (const name of await readdir(staging, {recursive: true})) await syncFile(join(staging, name))

@@ -1,5 +1,5 @@
 import type {Wake} from '../../engine/host.js'
-import {isFinal, QUEUED_COLUMNS, type Queued} from '../execution-row.js'
+import {isFinal, NOT_SUCCESS, QUEUED_COLUMNS, type Queued} from '../execution-row.js'
 import {change, type Query, row, rows} from '../sql.js'
 import {type CallInDoubt, callsInDoubt, noteUnfinishedChild, unfinishedChildren} from './effects.js'
 import type {RunningRow} from './owners.js'
@@ -89,4 +89,9 @@ export function* lossesOf(id: string): Query<Loss[]> {
   const sql = 'SELECT at, cause, in_doubt AS "inDoubt" FROM baton_loss WHERE execution_id = ? ORDER BY number'
   const stored = yield* rows<{at: number; cause: string; inDoubt: string}>(sql, id)
   return stored.map((loss) => ({...loss, inDoubt: JSON.parse(loss.inDoubt)}))
+}
+
+/** For a database that has gone back in time: what was running then has since made calls that it does not show. */
+export function forbidRecovery(): Query<number> {
+  return change(`UPDATE baton_execution SET recovery = NULL WHERE status = 'running' AND ${NOT_SUCCESS}`)
 }
