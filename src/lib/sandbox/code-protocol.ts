@@ -35,7 +35,5 @@ export interface CodeAnswer {
   readonly results: CodeResult[]
   readonly logs: string[]
   readonly staticData?: JsonObject
-  /** Set if the code has loaded a built-in module that can reach the outside world. */
-  readonly mayHaveCalledOut?: true
   readonly customData?: JsonObject
 }

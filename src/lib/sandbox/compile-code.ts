@@ -4,6 +4,7 @@ import {findNeeds, type Needs} from '../expressions/needs.js'
 import {staticKey} from '../expressions/parse.js'
 import type {Program} from '../expressions/sandbox.js'
 import {messageOf} from '../support/errors.js'
+import {mayRequireMore} from './built-in-modules.js'
 import type {CodeFailure, Dialect} from './code-protocol.js'
 
 export interface CodeOptions {
@@ -13,8 +14,14 @@ export interface CodeOptions {
   readonly variables?: readonly string[]
 }
 
-export type CompiledCode = CodeOptions &
-  ({readonly program: Program; readonly needs: Needs} | {readonly failure: CodeFailure})
+interface RunnableCode {
+  readonly program: Program
+  readonly needs: Needs
+  /** Whether it may ask for a built-in module that does more than compute. */
+  readonly mayLoadAnyModule: boolean
+}
+
+export type CompiledCode = CodeOptions & (RunnableCode | {readonly failure: CodeFailure})
 
 const words = (list: string): string[] => list.split(/\s+/)
 
@@ -73,8 +80,9 @@ export function compileCode(body: string, options: CodeOptions): CompiledCode {
   const needs = findNeeds([tree])
   for (const name of names) needs.roots.add(name === 'getNodeParameter' ? '$parameter' : name)
   const frozen = facts.isWellBehaved ? forFrozenRealm(body, names, facts.catches) : undefined
+  const mayLoadAnyModule = names.includes('require') && mayRequireMore(tree)
   // The body starts on the first line, so that errors give the author's line numbers.
-  return {...options, needs, program: {names, frozen, fresh: `(async function () {${body}\n})`}}
+  return {...options, needs, mayLoadAnyModule, program: {names, frozen, fresh: `(async function () {${body}\n})`}}
 }
 
 interface Survey {

@@ -2,6 +2,7 @@ import {NodeOperationError} from '../../engine/errors.js'
 import type {Effect} from '../../engine/host.js'
 import {keepCustomData} from '../../expressions/evaluate.js'
 import {takeSnapshot} from '../../expressions/snapshot.js'
+import {onlyComputes} from '../../sandbox/built-in-modules.js'
 import type {CodeAnswer, CodeFailure, CodeInput, CodeResult, Dialect} from '../../sandbox/code-protocol.js'
 import {type CompiledCode, compileCode} from '../../sandbox/compile-code.js'
 import {type Json, type JsonObject, setOwn} from '../../support/json.js'
@@ -32,7 +33,11 @@ export async function runCode(context: CodeContext, body: string, options: RunCo
   const {dialect, perItem} = compiled
   if ('failure' in compiled) return (perItem ? items : [0]).map(() => ({failure: compiled.failure}))
 
-  const {program, needs} = compiled
+  const {program, needs, mayLoadAnyModule} = compiled
+  // What a module does cannot be seen from here, so the code as a whole counts as a call.
+  if (mayLoadAnyModule && !host.settings.sandbox.allowedBuiltins.every(onlyComputes)) {
+    await context.effects.begin(0, BY_ITS_OWN_MEANS)
+  }
   const scope = inputs === context.scope.inputs ? context.scope : {...context.scope, inputs}
   const wholeInput = perItem || READ_INPUT.some((name) => needs.roots.has(name))
   const snapshot = takeSnapshot(scope, needs, {
@@ -55,8 +60,6 @@ export async function runCode(context: CodeContext, body: string, options: RunCo
 
   keepCustomData(scope, answer.customData)
   if (staticData) for (const [key, value] of Object.entries(answer.staticData ?? {})) setOwn(staticData, key, value)
-  // A node that has had an effect is not run again over a conflict in static data.
-  if (staticData && answer.mayHaveCalledOut) await context.effects.begin(0, BY_ITS_OWN_MEANS)
   // Someone is watching a run that was started by hand.
   const level = host.execution.mode === 'manual' || host.execution.mode === 'cli' ? 'info' : 'debug'
   for (const line of answer.logs) host.log[level](String(line), {execution: host.execution.id, node: node.name})

@@ -18,10 +18,6 @@ import {createOverlay} from './overlay.js'
 
 const templates = library<typeof import('../../expressions/realm/templates.js')>('./templates.js')
 
-/** The built-in modules that only compute. Any other may reach the outside world. */
-const COMPUTING_MODULES =
-  /^(node:)?(assert|buffer|crypto|events|os|path|punycode|querystring|stream|string_decoder|timers|url|util|zlib)(\/|$)/
-
 /** One request: the code is called once, or once for each item. */
 export class CodeRun {
   readonly results: string[] = []
@@ -30,7 +26,6 @@ export class CodeRun {
   readonly roots: Roots
   /** Rejects the call in progress. */
   interrupt: (error: unknown) => void = same
-  private mayHaveCalledOut: true | undefined
   private timers: Record<string, unknown> | undefined
 
   constructor(
@@ -57,12 +52,6 @@ export class CodeRun {
     })
   }
 
-  require(name: string): unknown {
-    const module = requireBuiltin(name)
-    if (!COMPUTING_MODULES.test(name)) this.mayHaveCalledOut = true
-    return module
-  }
-
   succeed(value: unknown, index: number): void {
     const binary = this.input.dialect === 'functionItem' ? this.roots.item(index)?.binary : undefined
     try {
@@ -80,8 +69,7 @@ export class CodeRun {
 
   answer(): string {
     const {staticData, snapshot} = this.input
-    const {logs, mayHaveCalledOut} = this
-    const rest = serialize({logs, staticData, customData: snapshot.customData, mayHaveCalledOut})
+    const rest = serialize({logs: this.logs, staticData, customData: snapshot.customData})
     return `{"results":[${this.results.join()}],${rest.slice(1)}`
   }
 }
@@ -100,7 +88,7 @@ const GLOBALS: ReadonlyMap<string, Global> = new Map([
     item: (run, index) => (run.input.dialect === 'functionItem' ? itemAt(run, index).json : itemAt(run, index)),
     console: ({logs}) => createConsole(logs),
     Buffer: bufferClass,
-    require: (run) => (name: string) => run.require(name),
+    require: () => (name: string) => requireBuiltin(name),
     module: () => ({exports: {}}),
     global: () => globalThis,
     helpers: createHelpers,
