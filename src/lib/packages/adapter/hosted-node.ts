@@ -1,7 +1,11 @@
+import {nodeRunName} from '../../engine/effects.js'
+import type {Effect} from '../../engine/host.js'
 import type {NodeContext, NodeResult, NodeType} from '../../engine/node-type.js'
 import type {WorkflowNode} from '../../workflow/definition.js'
+import type {Handlers} from '../call-channel.js'
 import type {NodeDescription} from '../description.js'
 import {countMain, isPartOfAnAgent} from '../limits.js'
+import type {NodeServices} from '../protocol.js'
 import {Described} from './described.js'
 import {HostedCall} from './hosted-call.js'
 import type {HostedType, Hosting} from './hosting.js'
@@ -9,6 +13,7 @@ import {triggerOf} from './triggers.js'
 
 /** Operations that pause the execution until someone answers on a page of n8n's. */
 const WAITING_OPERATIONS = ['sendAndWait', 'dispatchAndWait']
+const RENEWAL: Effect = {label: 'Renewing a credential', isRepeatable: true}
 
 /** Presents a package's node as any other. `type` differs from `classType` when it is that node as a tool. */
 export function hostedNode(
@@ -53,9 +58,7 @@ export function hostedNode(
 }
 
 async function run(context: NodeContext<unknown>, hosted: HostedType): Promise<NodeResult> {
-  const {host, scope, inputs, items, effects, node} = context
-  // A package may reach the outside by any means, so the whole node counts as a call to it.
-  await effects.begin(0, {label: `Running ${node.type}`, isRepeatable: false})
+  const {host, scope, inputs, items, effects} = context
   const {credentials, files} = host
   const environment = {
     scope,
@@ -70,6 +73,25 @@ async function run(context: NodeContext<unknown>, hosted: HostedType): Promise<N
   const hostedCall = new HostedCall(hosted.describe(context.node).node, environment, hosted)
   const parameters = Array.from({length: Math.max(items.length, 1)}, (_, index) => context.parameters.forItem(index))
   const facts = hostedCall.factsFor(hosted.type, parameters)
-  const outputs = hostedCall.accept(await hosted.hosts.call('execute', facts, hostedCall.services, host.signal))
+  const services = notingRenewals(hostedCall.services, context)
+  const outputs = hostedCall.accept(await hosted.hosts.call('execute', facts, services, host.signal))
   return outputs ? {outputs} : {outputs: [], leavesNoRun: true}
+}
+
+/**
+ * A node may wait for a login before its first request, and must lend its slot meanwhile. The login has a place apart
+ * from the numbered calls, since the next run may not need one.
+ */
+function notingRenewals(services: Handlers<NodeServices>, {host, scope}: NodeContext<unknown>): Handlers<NodeServices> {
+  return {
+    ...services,
+    async updateCredential(wanted, caller) {
+      const nodeRun = nodeRunName(scope)
+      const place = {nodeRun, name: `${nodeRun}renewal`}
+      await host.effects.begin(place, RENEWAL)
+      const fields = await services.updateCredential(wanted, caller)
+      host.effects.finish(place, RENEWAL, null)
+      return fields
+    },
+  }
 }

@@ -31,10 +31,18 @@ const LACKING_HELPERS = [
 
 export async function execute(call: NodeCall): Promise<Report> {
   try {
+    await beginUnlessSeen(call)
     return call.report(await outputsOf(call))
   } finally {
     await Promise.allSettled(call.cleanups.map(async (cleanup) => cleanup()))
   }
+}
+
+/** What a node does by a library of its own cannot be seen, so such a node counts as one call as a whole. */
+async function beginUnlessSeen({facts: {node, type}, instance, loader, parent}: NodeCall): Promise<void> {
+  const declared = instance.description.credentials?.map(({name}) => name) ?? []
+  if (loader.usesOnlyHelpers(type, [...declared, ...Object.keys(node.credentials ?? {})])) return
+  await parent.call('beginEffect', {label: `Running ${node.type}`, isRepeatable: false})
 }
 
 function outputsOf(call: NodeCall): Promise<Outputs> {

@@ -6,6 +6,7 @@ import {codeOf} from '../../support/errors.js'
 import type {Descriptions} from '../description.js'
 import {type InstalledPackage, installedPackages, readJson, splitType} from '../installed.js'
 import type {CredentialClass, NodeClass, VersionedClass, WorkflowLibrary} from './classes.js'
+import {ModuleGraph} from './module-graph.js'
 
 type Kind = 'nodes' | 'credentials'
 type Classes = {nodes: NodeClass | VersionedClass; credentials: CredentialClass}
@@ -20,6 +21,8 @@ export class Loader {
   private readonly packages: readonly InstalledPackage[]
   private readonly instances = new Map<string, unknown>()
   private readonly indexes = new Map<string, Known | undefined>()
+  private readonly graphs = new Map<string, ModuleGraph>()
+  private readonly origins = new Map<unknown, {readonly root: string; readonly file: string}>()
 
   constructor(readonly settings: NodeSettings) {
     this.packages = installedPackages(settings.packages)
@@ -62,6 +65,18 @@ export class Loader {
     return undefined
   }
 
+  /** Whether a node, and the credential types that it may use, can reach the outside only through baton's helpers. */
+  usesOnlyHelpers(type: string, credentialTypes: readonly string[]): boolean {
+    const {packageName, name} = splitType(type)
+    try {
+      if (!this.onlyComputes(this.find(this.packageNamed(packageName), 'nodes', name))) return false
+      // A type that no package has brings no code.
+      return credentialTypes.flatMap((each) => this.credential(each, type) ?? []).every((one) => this.onlyComputes(one))
+    } catch {
+      return false
+    }
+  }
+
   /** A module as the package of this node type sees it, if it has that. */
   dependency<T>(type: string, specifier: string): T | undefined {
     const {root = this.settings.packages} = this.packages.find(({name}) => name === splitType(type).packageName) ?? {}
@@ -79,6 +94,14 @@ export class Loader {
     return this.dependency(type, 'n8n-workflow')
   }
 
+  private onlyComputes(instance: unknown): boolean {
+    const origin = this.origins.get(instance)
+    if (!origin) return false
+    const graph = this.graphs.get(origin.root) ?? new ModuleGraph(origin.root)
+    this.graphs.set(origin.root, graph)
+    return graph.onlyComputes(origin.file)
+  }
+
   private packageNamed(name: string): InstalledPackage {
     const found = this.packages.find((each) => each.name === name)
     if (!found) throw new NodeOperationError(`The package ${name} is no longer installed`)
@@ -88,7 +111,7 @@ export class Loader {
   private find<K extends Kind>(found: InstalledPackage, kind: K, name: string): Classes[K] | undefined {
     const index = this.indexOf(found, kind)
     const entry = index && Object.hasOwn(index, name) ? index[name] : undefined
-    if (index) return entry && this.instantiate(join(found.root, entry.sourcePath), entry.className)
+    if (index) return entry && this.instantiate(found, entry.sourcePath, entry.className)
     return this.all(found, kind).find((each) => nameOf(each) === name)
   }
 
@@ -101,14 +124,16 @@ export class Loader {
 
   /** By convention, `Acme.node.js` exports the class `Acme`. */
   private all<K extends Kind>(found: InstalledPackage, kind: K): Classes[K][] {
-    return found[kind].map((file) => this.instantiate(join(found.root, file), basename(file).split('.')[0] ?? ''))
+    return found[kind].map((file) => this.instantiate(found, file, basename(file).split('.')[0] ?? ''))
   }
 
-  private instantiate<T>(file: string, className: string): T {
+  private instantiate<T>({root}: InstalledPackage, path: string, className: string): T {
+    const file = join(root, path)
     if (!this.instances.has(file)) {
       const Class = require(file)[className]
       if (typeof Class !== 'function') throw new NodeOperationError(`${file} exports no class ${className}`)
       this.instances.set(file, new Class())
+      this.origins.set(this.instances.get(file), {root, file: require.resolve(file)})
     }
     return this.instances.get(file) as T
   }

@@ -1,0 +1,49 @@
+import {join} from 'node:path'
+import {expect, test} from 'vitest'
+import {localStage} from '../helpers/in-process.js'
+import {nodes} from '../helpers/instance.js'
+import {inDoubtAt} from '../helpers/stored-effects.js'
+import {packagesFolder} from './installed.js'
+
+const folder = packagesFolder(['n8n-nodes-caller'])
+const files = packagesFolder([])
+const stage = await localStage({BATON_PACKAGES: folder, N8N_RESTRICT_FILE_ACCESS_TO: files})
+const {instance, mock} = stage
+
+const hosted = (type: string, label: string, file = '') => ({
+  name: 'Hosted',
+  type: `n8n-nodes-caller.${type}`,
+  typeVersion: 1,
+  parameters: {url: `${mock.url}/${label}`, file},
+})
+const GET = expect.stringMatching(/^repeatable: GET /)
+
+test('a node that uses only the helpers is judged by its requests', async () => {
+  expect(await inDoubtAt(stage, 'plain', hosted('caller', 'plain'))).toEqual([GET])
+})
+
+test('a node with a library of its own is unrepeatable as a whole', async () => {
+  const calls = await inDoubtAt(stage, 'own', hosted('driver', 'own'))
+  expect(calls).toEqual(['unrepeatable: Running n8n-nodes-caller.driver', GET])
+})
+
+test('so is one whose credential type calls out by itself', async () => {
+  const node = {...hosted('caller', 'signed'), ...(await instance.credential('driverApi', {url: mock.url}))}
+  expect(await inDoubtAt(stage, 'signed', node)).toEqual(['unrepeatable: Running n8n-nodes-caller.caller', GET])
+})
+
+test('writing a file is an effect of its own', async () => {
+  const file = join(files, 'note.txt')
+  const calls = await inDoubtAt(stage, 'file', hosted('caller', 'file', file))
+  expect(calls).toEqual([`unrepeatable: Writing ${file}`, GET])
+})
+
+test('a conflict in static data does not run a node again after its request', async () => {
+  const workflow = await instance.deploy([nodes.hook(), hosted('caller', 'conflict')])
+  const release = mock.hold('conflict')
+  const answers = Promise.all([workflow.call(), workflow.call()])
+  await mock.reached('conflict', 2)
+  release()
+  expect((await answers).map(({status}) => status)).toEqual([200, 200])
+  expect(mock.hits('conflict')).toHaveLength(2)
+})
