@@ -116,6 +116,16 @@ export interface Schedule {
   /** The first tick after `time`, in epoch milliseconds, or `undefined` when there are no more. */
   next(time: number): number | undefined
   item(tick: number): Item
+  /** Left out for the default, which skips a tick that is more than a minute late. */
+  readonly misfire?: Misfire
+}
+
+/** What becomes of ticks that could not be started on time. */
+export interface Misfire {
+  /** How late a tick may be before it counts as missed, if not the default. */
+  readonly graceMs?: number
+  /** Series of ticks, of each of which the latest runs however late it is. Together they are all ticks, or none. */
+  readonly caughtUp: readonly Schedule['next'][]
 }
 
 /** Tells an outside service where to call, and takes that back. Either may be repeated. */

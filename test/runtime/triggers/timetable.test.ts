@@ -46,3 +46,15 @@ test('a schedule that was published under a clock that was ahead starts now', ()
   const timetable = new Timetable({next: ticksOf([{cron: '* * * * *'}], 'UTC')}, at('10:00'), at('09:00:30'))
   expect(timetable.next).toBe(at('09:01'))
 })
+
+test('the latest of millions of missed ticks is found without visiting them', () => {
+  const everySecond = ticksOf([{everyMs: 1000}], 'UTC')
+  let looks = 0
+  const next = (time: number) => {
+    looks++
+    return everySecond(time)
+  }
+  const timetable = new Timetable({next, misfire: {caughtUp: [next]}}, 0, at('09:00:00.500'))
+  expect(timetable.due(at('09:00:00.500'))?.at).toBe(at('09:00:00'))
+  expect(looks).toBeLessThan(100)
+})

@@ -1,5 +1,6 @@
 import {DateTime} from 'luxon'
 import {z} from 'zod'
+import type {Misfire} from '../../engine/trigger.js'
 import type {JsonObject} from '../../support/json.js'
 import {defineNode} from '../define-node.js'
 import {text} from '../shared/parameters.js'
@@ -24,6 +25,18 @@ const interval = z.object({
 })
 
 const schema = z.object({rule: z.object({interval: z.array(interval).prefault([{}])}).prefault({})})
+
+const misfireSchema = z.object({
+  misfirePolicy: z.enum(['skip', 'coalesce', 'coalesce_owner']).default('skip'),
+  misfireGraceSeconds: whole(0, 0, 1e9),
+})
+
+function misfireOf(parameters: JsonObject, rules: readonly Rule[], timezone: string): Misfire | undefined {
+  const {misfirePolicy, misfireGraceSeconds} = misfireSchema.parse(parameters)
+  if (misfirePolicy === 'skip' && misfireGraceSeconds === 0) return undefined
+  const series = {skip: [], coalesce: rules.map((rule) => [rule]), coalesce_owner: [rules]}[misfirePolicy]
+  return {graceMs: misfireGraceSeconds * 1000 || undefined, caughtUp: series.map((each) => ticksOf(each, timezone))}
+}
 
 function ruleOf(given: z.output<typeof interval>): Rule {
   const timeOfDay = `${given.triggerAtMinute} ${given.triggerAtHour}`
@@ -75,15 +88,15 @@ export const scheduleTrigger = defineNode({
   versions: [1, 1.1, 1.2, 1.3, 1.4],
   trigger: {
     kind: 'schedule',
-    schedule: (_node, parameters, timezone) => ({
-      next: ticksOf(schema.parse(parameters).rule.interval.map(ruleOf), timezone),
-      item: (tick) => ({json: describeTick(tick, timezone)}),
-    }),
+    schedule(node, parameters, timezone) {
+      const rules = schema.parse(parameters).rule.interval.map(ruleOf)
+      return {
+        next: ticksOf(rules, timezone),
+        item: (tick) => ({json: describeTick(tick, timezone)}),
+        misfire: node.typeVersion >= 1.4 ? misfireOf(parameters, rules, timezone) : undefined,
+      }
+    },
   },
   ports: () => ({inputs: 0}),
-  unsupported: ({parameters: {misfirePolicy = 'skip', misfireGraceSeconds}}) => [
-    ...(misfirePolicy === 'skip' ? [] : [`the misfire policy ${misfirePolicy}`]),
-    ...(misfireGraceSeconds ? ['a misfire grace period of its own'] : []),
-  ],
   run: ({items}) => ({outputs: [items]}),
 })

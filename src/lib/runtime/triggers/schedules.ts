@@ -1,4 +1,5 @@
 import type {Schedule} from '../../engine/trigger.js'
+import type {AdmissionKey} from '../../store/queries/admission.js'
 import type {Clock} from '../../support/clock.js'
 import {messageOf} from '../../support/errors.js'
 import type {Logger} from '../../support/log.js'
@@ -7,7 +8,7 @@ import {briefKey} from '../admission/launch.js'
 import type {EnvironmentParts} from '../execution/node-environment.js'
 import type {Deployment, Revision} from '../workflows/deployment.js'
 import type {Version, Versions} from '../workflows/versions.js'
-import {Timetable} from './timetable.js'
+import {type Tick, Timetable} from './timetable.js'
 import {TriggerNode} from './trigger-node.js'
 
 /** A schedule that could not be compiled, perhaps for a passing reason, is tried again well within the catch-up time. */
@@ -38,6 +39,18 @@ export async function schedulesOf(
       }
     }),
   )
+}
+
+/**
+ * A tick's key is committed with its execution, and is the only record that it ran. So under a misfire policy it
+ * lasts for as long as a new leader would take the tick for a missed one.
+ */
+function keyOf({node, schedule, timetable}: Entry, tick: Tick, clock: Clock): AdmissionKey {
+  const key = briefKey(`tick:${node}:${tick.key}`, clock)
+  if (!schedule.misfire) return key
+  const expiresAt = key.expiresAt + Math.max(0, timetable.dueTill(tick) - clock.now())
+  // A new leader knows nothing of a clock that went back, and so knows a repeated tick by its time alone.
+  return {...key, alias: `tick:${node}:${tick.at}`, expiresAt: Math.min(expiresAt, Number.MAX_SAFE_INTEGER)}
 }
 
 export interface ScheduleParts {
@@ -98,11 +111,12 @@ export class Schedules {
     }
   }
 
-  private async startIfDue({version, node, schedule, timetable}: Entry): Promise<void> {
+  private async startIfDue(entry: Entry): Promise<void> {
+    const {version, node, schedule, timetable} = entry
     const {admission, clock} = this.parts
     const tick = timetable.due(clock.now())
     if (!tick) return
-    const [start, key] = [{node, items: [[schedule.item(tick.at)]]}, briefKey(`tick:${node}:${tick.key}`, clock)]
+    const [start, key] = [{node, items: [[schedule.item(tick.at)]]}, keyOf(entry, tick, clock)]
     // A tick whose admission fails stays due for the next round.
     await admission.startWhilePublished({version, mode: 'trigger', start, key})
     timetable.markStarted(tick)
