@@ -6,15 +6,23 @@ import {createLogger} from '../../src/lib/support/log.js'
 import {TestClock} from './clock.js'
 import {Instance, startMock, until} from './instance.js'
 
-/** A main in regular mode that runs in the test's own process, on a clock that the test can move. */
+/**
+ * A main in regular mode that runs in the test's own process, on a clock that the test can move.
+ * It leaves no record in its data folder, so commands do not find it.
+ */
 export class LocalInstance extends Instance {
   readonly clock = new TestClock()
   running: Running
   private lines = ''
 
-  static async open(env = {}, options: Partial<InstanceOptions> = {}) {
+  /** Starts nothing yet: `boot` serves its data from this process, and `launch` from another. */
+  static override async create(env = {}) {
     const {home, url, env: all} = await Instance.create(env)
-    const instance = new LocalInstance(home, url, all)
+    return new LocalInstance(home, url, all)
+  }
+
+  static async open(env = {}, options: Partial<InstanceOptions> = {}) {
+    const instance = await LocalInstance.create(env)
     await instance.boot(options)
     return instance
   }
@@ -31,13 +39,13 @@ export class LocalInstance extends Instance {
   }
 
   override get log() {
-    return this.lines
+    return this.lines + super.log
   }
 
   /** Keeps the data. As a process does, it drains on SIGTERM, and otherwise gives up what is running at once. */
   override async halt(signal?: NodeJS.Signals) {
-    await this.running.close(signal === 'SIGTERM' ? undefined : AbortSignal.abort())
-    return []
+    await this.running?.close(signal === 'SIGTERM' ? undefined : AbortSignal.abort())
+    return super.halt(signal)
   }
 
   /** Like `until`, but each look that finds nothing moves the clock on. */

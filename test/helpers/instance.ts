@@ -9,7 +9,7 @@ import {join} from 'node:path'
 import {buffer} from 'node:stream/consumers'
 import {setTimeout as sleep} from 'node:timers/promises'
 import {BIN, runBinary, runHere} from './command.js'
-import {freePort} from './services.js'
+import {CACHE, freePort} from './services.js'
 
 export {BIN}
 export const API_KEY = 'test-api-key'
@@ -103,6 +103,8 @@ export class Instance {
       N8N_LISTEN_ADDRESS: '127.0.0.1',
       N8N_PORT: `${port}`,
       N8N_WEBHOOK_URL: url,
+      // Node 22 and later keep compiled code there. The benchmark times a start without it.
+      ...(!IS_BENCHMARK && {NODE_COMPILE_CACHE: join(CACHE, 'compiled')}),
       ...env,
     })
   }

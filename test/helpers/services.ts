@@ -13,7 +13,7 @@ import {describe} from 'vitest'
 const LOOPBACK = '127.0.0.1'
 /** Debian keeps PostgreSQL's server programs off the PATH. */
 const DEBIAN_POSTGRES = '/usr/lib/postgresql'
-const CACHE = fileURLToPath(new URL('../../node_modules/.cache/baton', import.meta.url))
+export const CACHE = fileURLToPath(new URL('../../node_modules/.cache/baton', import.meta.url))
 
 const run = promisify(execFile)
 

@@ -6,7 +6,8 @@ import pg from 'pg'
 import {describe, expect, onTestFinished, test} from 'vitest'
 import {SCHEMA_VERSION} from '../../src/lib/store/migrations.js'
 import {operatorOf} from '../commands/operator.js'
-import {call, Instance, outputOf} from '../helpers/instance.js'
+import {LocalInstance} from '../helpers/in-process.js'
+import {call, outputOf} from '../helpers/instance.js'
 import {describeWith, startPostgres} from '../helpers/services.js'
 import {FILE_TEXT, HOMES, PUBLIC_URL, readBack, SETTINGS} from './stored.js'
 
@@ -14,16 +15,16 @@ const formats = readdirSync(HOMES)
 const unpacked = (format: string, name: string) => `${gunzipSync(readFileSync(join(HOMES, format, `${name}.gz`)))}`
 
 async function create(env = {}) {
-  const instance = await Instance.create({...SETTINGS, ...env})
+  const instance = await LocalInstance.create({...SETTINGS, ...env})
   onTestFinished(() => instance.remove())
   return instance
 }
 
-async function expectToGoOn(instance: Instance, recording: string) {
+async function expectToGoOn(instance: LocalInstance, recording: string) {
   const {ids, stored} = JSON.parse(recording)
   // In format 1 a call's tool was on the stack from the start. Now its trigger puts it there.
   stored[`/executions/${ids.queuedTool}?includeData=true`]?.data.executionData.nodeExecutionStack.pop()
-  await instance.launch()
+  await instance.boot()
   const now = await readBack(instance, ids)
   expect(now).toMatchObject(stored)
 

@@ -4,6 +4,7 @@ import {join} from 'node:path'
 import {fileURLToPath} from 'node:url'
 import {afterAll, beforeAll, describe, expect, onTestFinished, test} from 'vitest'
 import {connect, use} from '../helpers/clients.js'
+import {LocalInstance} from '../helpers/in-process.js'
 import {Instance, nodes, outputOf, startMock, until} from '../helpers/instance.js'
 
 const {hook, set, sleep, called, sub} = nodes
@@ -12,14 +13,14 @@ const EXAMPLES = fileURLToPath(new URL('../../examples', import.meta.url))
 type Workflow = Awaited<ReturnType<Instance['deploy']>>
 
 async function create(env = {}) {
-  const instance = await Instance.create(env)
+  const instance = await LocalInstance.create(env)
   onTestFinished(() => instance.remove())
   return instance
 }
 
 test('the examples boot under the hypervisor with a curl line that works, and a second boot changes nothing', async () => {
   const instance = await create()
-  await instance.launch(['hypervisor', '--workers', '1', '--workflows', EXAMPLES])
+  await instance.launch(['hypervisor', '--mains', '1', '--workers', '1', '--workflows', EXAMPLES])
   const [, curl] = await until(() => /Try: (curl .*\/quote .*)/.exec(instance.log))
   expect(JSON.parse(execSync(`${curl} --silent --fail --noproxy '*'`).toString())).toHaveProperty('total')
   const client = await connect(`${instance.url}/mcp/shop`)
@@ -47,7 +48,7 @@ test('a wrong setting, or a file that is no workflow, stops the boot with one li
 
 test('a generated encryption key is private, and another key stops the boot', async () => {
   const instance = await create()
-  await instance.launch()
+  await instance.boot()
   await instance.halt()
   expect(statSync(join(instance.home, 'encryption-key')).mode & 0o777).toBe(0o600)
   const {code, stderr} = await instance.command(['start'], {env: {N8N_ENCRYPTION_KEY: 'another'}})
@@ -67,7 +68,7 @@ test('a drain answers the callers in hand, and keeps a short wait that outlasts 
   await until(() => instance.log.includes('Draining'))
   release()
   expect([(await answer).body, await halted]).toEqual([{done: true}, [0]])
-  await instance.launch()
+  await instance.boot()
   expect(outputOf((await parent.reach('success'))[0], 'Sub')).toEqual([{slept: true}])
   expect(mock.hits('once')).toHaveLength(1)
 })

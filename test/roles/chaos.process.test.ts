@@ -86,7 +86,9 @@ async function survives(instance: Instance, cluster: Cluster) {
   })
   await load
   await until(() => instance.must('POST', `/workflows/${schedule.id}/unpublish`))
-  await until(async () => (await instance.must('GET', '/executions?status=new,running,waiting')).data.length === 0)
+  await until(
+    async () => (await instance.must('GET', '/executions?status=new,running,waiting&limit=1')).data.length === 0,
+  )
 
   const executions = await everyExecution(instance)
   const requestOf = ({data}) =>

@@ -1,7 +1,8 @@
 import {randomBytes, randomUUID} from 'node:crypto'
 import {join} from 'node:path'
 import {afterAll, beforeAll, expect, onTestFinished, test} from 'vitest'
-import {call, Instance, nodes, outputOf, startMock, until} from '../helpers/instance.js'
+import {LocalInstance} from '../helpers/in-process.js'
+import {call, type Instance, nodes, outputOf, startMock, until} from '../helpers/instance.js'
 import {describeWith, freePort, type Service, startPostgres, startProxy, startRedis} from '../helpers/services.js'
 
 const {hook, set, respond, everySecond} = nodes
@@ -17,7 +18,7 @@ describeWith(['postgres', 'redis-server'], 'many hosts', () => {
 
   async function create(more = {}) {
     const name = randomUUID()
-    const instance = await Instance.create({
+    const instance = await LocalInstance.create({
       ...postgres.env,
       ...redis.env,
       EXECUTIONS_MODE: 'queue',
@@ -92,7 +93,7 @@ describeWith(['postgres', 'redis-server'], 'many hosts', () => {
     onTestFinished(() => proxy.close())
     const through = {DB_POSTGRESDB_PORT: `${proxy.port}`, DB_POSTGRESDB_CONNECTION_TIMEOUT: '1000'}
     const instance = await create({...through, EXECUTIONS_MODE: 'regular'})
-    await instance.launch()
+    await instance.boot()
     const workflow = await instance.deploy([hook(), mock.node('paid'), set('{done: true}')])
     const release = mock.hold('paid')
     const answer = workflow.call()

@@ -1,24 +1,26 @@
 import type {Browser} from 'playwright-core'
 import {afterAll, beforeAll, expect, test} from 'vitest'
-import {LocalInstance} from '../../helpers/in-process.js'
-import {outputOf, startMock, until} from '../../helpers/instance.js'
-import {serve} from '../../helpers/outside.js'
-import {describeWith, findProgram} from '../../helpers/services.js'
-import {ask, field, formsOn, required, sizes} from './forms.js'
+import {say} from '../helpers/clients.js'
+import {LocalInstance} from '../helpers/in-process.js'
+import {nodes, outputOf, startMock, until} from '../helpers/instance.js'
+import {serve} from '../helpers/outside.js'
+import {describeWith, findProgram} from '../helpers/services.js'
+import {publish as publishChat, STREAMING} from './chat/chats.js'
+import {ask, field, formsOn, required, sizes} from './forms/forms.js'
 
 const [instance, mock] = await Promise.all([LocalInstance.open(), startMock()])
 afterAll(() => instance.remove().then(mock.close))
 
 const {publish, pause} = formsOn(instance)
 
-describeWith('chromium', 'a form in a browser', () => {
+describeWith('chromium', 'in a browser', () => {
   let browser: Browser
   beforeAll(async () => {
     browser = await (await import('playwright-core')).chromium.launch({executablePath: findProgram('chromium')})
   })
   afterAll(() => browser.close())
 
-  test('counts once after a second click, a reload, and Back', async () => {
+  test('a form counts once after a second click, a reload, and Back', async () => {
     const form = await publish([field('Name')], {responseMode: 'lastNode'}, [mock.node('click')])
     const release = mock.hold('click')
     const page = await browser.newPage()
@@ -45,7 +47,7 @@ describeWith('chromium', 'a form in a browser', () => {
     expect(items.map((item) => item.formQueryParameters)).toEqual([undefined, {from: 'a&b'}])
   })
 
-  test('gives no second approval on a reload or Back', async () => {
+  test('a form gives no second approval on a reload or Back', async () => {
     const {url, workflow} = await pause(ask('First'), ask('Second'))
     const page = await browser.newPage()
     await page.goto(url)
@@ -61,7 +63,7 @@ describeWith('chromium', 'a form in a browser', () => {
     expect(await workflow.executions('waiting')).toHaveLength(1)
   })
 
-  test('is filled in by its labels, corrected, sent and left for its redirect', async () => {
+  test('a form is filled in by its labels, corrected, sent and left for its redirect', async () => {
     const after = await serve()
     const form = await publish(
       [
@@ -97,5 +99,19 @@ describeWith('chromium', 'a form in a browser', () => {
       Spares: ['S', '<L>'],
       Photo: {filename: 'Zoë.png', mimetype: 'image/png', size: 3},
     })
+  })
+
+  test('a hosted chat shows plain and streamed replies as text', async () => {
+    const page = await browser.newPage()
+    const hosted = {mode: 'hostedChat', initialMessages: '<i>Hello'}
+    for (const chat of [
+      await publishChat(instance, hosted, [nodes.set('{output: "Re: " + $json.chatInput}')]),
+      await publishChat(instance, {...hosted, ...STREAMING}, [say('Reply', '=Re: {{ $json.chatInput }}')]),
+    ]) {
+      await page.goto(chat.url)
+      await page.getByLabel('Message').fill('<b>hi')
+      await page.keyboard.press('Enter')
+      await expect.poll(() => page.locator('#log p').allTextContents()).toEqual(['<i>Hello', '<b>hi', 'Re: <b>hi'])
+    }
   })
 })
