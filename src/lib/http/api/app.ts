@@ -15,6 +15,7 @@ import {executionRoutes} from './executions.js'
 import {instanceRoutes} from './instance.js'
 import {operatorRoutes} from './operator.js'
 import type {ApiParts} from './parts.js'
+import {policyRoutes} from './policies.js'
 import {type Route, Streamed, urlOf} from './route.js'
 import {tagRoutes} from './tags.js'
 import {transferRoutes} from './transfer.js'
@@ -23,6 +24,7 @@ import {workflowRoutes} from './workflows.js'
 
 const ROUTES: readonly Route[] = [
   ...workflowRoutes,
+  ...policyRoutes,
   ...executionRoutes,
   ...eventRoutes,
   ...credentialRoutes,

@@ -6,6 +6,7 @@ import type {ExecutionControl} from '../../runtime/execution/control.js'
 import type {Pauses} from '../../runtime/waits/pauses.js'
 import type {Deployment} from '../../runtime/workflows/deployment.js'
 import type {WorkflowLibrary} from '../../runtime/workflows/library.js'
+import type {Policies} from '../../runtime/workflows/policies.js'
 import type {Tags} from '../../runtime/workflows/tags.js'
 import type {Versions} from '../../runtime/workflows/versions.js'
 import type {Database} from '../../store/database.js'
@@ -28,6 +29,7 @@ export interface ApiParts {
   readonly pauses: Pauses
   readonly executions: ExecutionControl
   readonly workflows: WorkflowLibrary
+  readonly policies: Policies
   readonly tags: Tags
   readonly credentials: CredentialLibrary
   readonly variables: WorkflowVariables

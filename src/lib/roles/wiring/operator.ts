@@ -4,6 +4,7 @@ import {CredentialLibrary} from '../../runtime/credentials/library.js'
 import {WorkflowVariables} from '../../runtime/data/variables.js'
 import {ExecutionControl} from '../../runtime/execution/control.js'
 import {WorkflowLibrary} from '../../runtime/workflows/library.js'
+import {Policies} from '../../runtime/workflows/policies.js'
 import {Tags} from '../../runtime/workflows/tags.js'
 import type {Core} from './core.js'
 
@@ -11,11 +12,13 @@ import type {Core} from './core.js'
 export function wireOperator(core: Core, draining: AbortSignal): ApiParts {
   const {settings, database, deployment, clock} = core
   const executions = new ExecutionControl({...core, settings: settings.executions})
+  const workflows = new WorkflowLibrary({...core, executions})
   return {
     ...core,
     draining,
     executions,
-    workflows: new WorkflowLibrary({...core, executions}),
+    workflows,
+    policies: new Policies({deployment, workflows}),
     tags: new Tags(database, clock),
     credentials: new CredentialLibrary({...core, stored: core.credentials}, () => existingEncryptionKey(settings)),
     variables: new WorkflowVariables(database, deployment),
