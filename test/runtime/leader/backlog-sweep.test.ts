@@ -5,6 +5,7 @@ import {throwaway} from '../../../src/lib/roles/settings.js'
 import {BacklogSweep} from '../../../src/lib/runtime/leader/backlog-sweep.js'
 import {importWorkflows} from '../../../src/lib/runtime/workflows/importing.js'
 import {claim} from '../../../src/lib/store/queries/admission.js'
+import {change} from '../../../src/lib/store/sql.js'
 import {deferred} from '../../../src/lib/support/async.js'
 import {TestClock} from '../../helpers/clock.js'
 import {chain, nodes} from '../../helpers/instance.js'
@@ -34,7 +35,7 @@ async function setUp() {
   }
   const terms = {revision: core.deployment.current.number, isLimited: false, usualRecovery: 'off'}
   const claimed = (job) => core.database.write(() => claim(job, core.owner, terms, 1))
-  return {held, sweepAfter, claimed}
+  return {core, sweep, held, sweepAfter, claimed}
 }
 
 test('a row whose job was taken and never claimed gets a new job, and the old one no longer counts', async () => {
@@ -52,4 +53,16 @@ test('a row that is claimed in time is not issued again', async () => {
   await sweepAfter(0)
   await claimed(held[0])
   expect([await sweepAfter(6000), held.length]).toEqual([1, 1])
+})
+
+test('rows that need no job do not hide one that does', async () => {
+  const {core, sweep, held} = await setUp()
+  const copy = `WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i <= 2000)
+    INSERT INTO baton_execution (workflow_id, version_id, mode, status, epoch, priority, created_at, holders, state)
+    SELECT CASE WHEN i <= 2000 THEN 'busy' ELSE 'other' END, version_id, mode, status, 0, priority, 0, '', state
+    FROM n CROSS JOIN baton_execution ORDER BY i`
+  await core.database.write(() => change(copy))
+  sweep.noteSetAside('busy')
+  await sweep.sweep(new AbortController().signal)
+  await expect.poll(() => held.slice(1).map(({workflowId}) => workflowId)).toEqual(['other'])
 })

@@ -173,6 +173,34 @@ describe("an operator's retry", () => {
     ])
   })
 
+  test('goes on from an attempt that failed, even where failures are not saved', async () => {
+    const steps = [request('lost', 'GET'), request('once', 'POST'), code("throw new Error('boom')")]
+    const workflow = await off.deploy([hook('onReceived'), ...steps], {saveDataErrorExecution: 'none'})
+    const id = await restartAt(off, workflow, 'lost')
+    await workflow.reach('crashed')
+    await off.must('POST', `/executions/${id}/resume`, {fromCheckpoint: true})
+    await mock.reached('once')
+    await until(async () => (await workflow.executions('running')).length === 0)
+    expect([(await retry(id)).status, hits('once')]).toEqual(['error', [1]])
+  })
+
+  test.for(['child', 'parent'])('finishes an unsaved child once, if the %s is retried first', async (first) => {
+    const gate = code(`if (!$vars.${first}) throw new Error('shut'); return items`)
+    const child = await off.deploy([called(), gate, request(first, 'POST')], {saveDataSuccessExecution: 'none'})
+    const parent = await off.deploy([hook(), sub(child.id)])
+    await parent.call()
+    const ids = [(await child.reach('error'))[0].id, (await parent.reach('error'))[0].id]
+    await off.must('POST', '/variables', {key: first, value: 'open'})
+    if (first === 'parent') ids.reverse()
+    await off.must('POST', `/executions/${ids[0]}/resume`, {fromCheckpoint: true})
+    await mock.reached(first)
+    await until(
+      async () => [...(await child.executions('running')), ...(await parent.executions('running'))].length === 0,
+    )
+    expect(JSON.stringify(await retry(ids[1]).catch(String))).toMatch('was continued to success')
+    expect(hits(first)).toEqual([1])
+  })
+
   test('starts a node afresh that has been edited since', async () => {
     const sending = (end: string) =>
       code(`await helpers.httpRequest({method: 'POST', url: '${mock.url}/sent'}); ${end}`)

@@ -108,7 +108,7 @@ export class Executor {
   ): Promise<ChildResult> {
     const {database, endings, errorWorkflows, settings, clock, log} = this.parts
     const {awaitedBy} = execution
-    const {id, epoch, mode, version, run, origin, parent} = execution.assignment
+    const {id, epoch, mode, version, run, origin, parent, firstAttempt} = execution.assignment
     const {status} = outcome
     const error = outcome.status === 'error' ? outcome.error : status === 'canceled' ? TIMED_OUT : undefined
     const outputs = !error && parent?.relation === 'awaited' ? childOutput(run, version) : []
@@ -117,6 +117,8 @@ export class Executor {
     const place = !awaitedBy || awaitedBy.parent.effects.needsResultOf(awaitedBy) ? origin?.childKey : undefined
     const {lastNodeExecuted} = run.resultData
     const {staticData, effects} = execution.progress.takeSideChanges()
+    // Without it, the next retry would go on from an earlier attempt, and repeat what this one has finished.
+    const isNeeded = firstAttempt !== undefined && status === 'error'
     const ending: Ending = {
       id,
       epoch,
@@ -125,7 +127,7 @@ export class Executor {
       at: clock.now(),
       save,
       error: save && status === 'error' ? undefined : error,
-      discard: !isSaved(status, origin, version.definition.settings, settings),
+      discard: !isNeeded && !isSaved(status, origin, version.definition.settings, settings),
       staticData,
       effects,
       errorRun:
@@ -133,7 +135,7 @@ export class Executor {
         (await patiently(() => errorWorkflows.rowFor({id, mode, version, origin, retryOf, error, lastNodeExecuted}))),
       toParent: parent && place ? {id: parent.id, place, result: JSON.stringify(result), wake: !awaitedBy} : undefined,
       mayHaveChildren: execution.mayHaveChildren,
-      retryOf,
+      retryOf: retryOf ?? firstAttempt,
     }
     if (execution.observe) await execution.observe({type: 'committing', unsaved: ending.discard ? status : undefined})
     const followUps = await database.writePatiently(() => end(ending))

@@ -5,7 +5,7 @@ import {isFinal} from '../../store/execution-row.js'
 import {patiently} from '../../store/patience.js'
 import {childResultAt} from '../../store/queries/effects.js'
 import {find, load} from '../../store/queries/executions.js'
-import {newestAttempt} from '../../store/queries/retries.js'
+import {assertRetryable, newestAttempt} from '../../store/queries/retries.js'
 import {addVersion, findWorkflow} from '../../store/queries/workflows.js'
 import type {Admission} from '../admission/admission.js'
 import {continueFrom, editedNodes} from '../admission/continuing.js'
@@ -98,6 +98,8 @@ export class SubWorkflows {
     const {id, status} = loaded.row
     const {executionData, resultData} = loaded.run
     if (!isFinal(status)) throw new NodeOperationError(`The sub-workflow is already being continued as execution ${id}`)
+    // An attempt that has succeeded may not have been saved.
+    if (status !== 'success') await database.read(() => assertRetryable(id, last.firstAttempt))
     const due = executionData.nodeExecutionStack
     if (due.length === 0 && resultData.error) {
       throw new NodeOperationError(resultData.error.message, {description: `It failed in execution ${id}.`})

@@ -6,6 +6,8 @@ import type {Clock} from '../../support/clock.js'
 import type {Queues} from '../admission/queues.js'
 
 const PAGE = 500
+/** How many pages of rows that need no job a round may pass over, so that they hide no lost job for long. */
+const MAX_PASSED_OVER = 20
 /** A job that a consumer holds for this long without claiming its row went down with that consumer. */
 const UNCLAIMED_MS = 5000
 /** How long a workflow is left alone after a worker has had no room for its jobs. */
@@ -32,14 +34,15 @@ export class BacklogSweep {
   /** Looks at one page a round, unless most of it needed jobs: then the queue has lost all, and it goes straight on. */
   async sweep(signal: AbortSignal): Promise<void> {
     const {database, queues} = this.parts
-    for (let isUrgent = true; isUrgent && !signal.aborted; ) {
+    for (let isUrgent = true, passedOver = 0; isUrgent && !signal.aborted; ) {
       const rows = await database.read(() => unstarted(this.after, PAGE))
       const statuses = [...(await queues.statusOf(rows.filter((row) => this.needsJob(row))))]
       const absent = statuses.filter(([, status]) => status === 'absent')
       for (const [row] of absent) queues.enqueue(row)
       await this.reissueUnclaimed(statuses.filter(([, status]) => status === 'active').map(([row]) => row))
       this.after = rows.length === PAGE ? Number(rows.at(-1)?.executionId) : 0
-      isUrgent = this.after > 0 && absent.length > PAGE / 2
+      const passesOver = statuses.length < PAGE / 2 && ++passedOver < MAX_PASSED_OVER
+      isUrgent = this.after > 0 && (absent.length > PAGE / 2 || passesOver)
       // Let the event loop turn: SQLite answers without it.
       if (isUrgent) await new Promise(setImmediate)
     }

@@ -46,14 +46,11 @@ export function* hasHeldRuns(workflowId: string): Query<boolean> {
 
 /** How many of a workflow's runs have been released and not yet started, and how many are running. */
 export function* runsUnderWay(workflowId: string): Query<{released: number; running: number}> {
-  const count = function* (source: string): Query<number> {
-    return (yield* row<{count: number}>(`SELECT count(*) AS count FROM ${source}`, workflowId))?.count ?? 0
-  }
-  // In this order, a run that starts meanwhile is counted twice rather than not at all.
-  const released = yield* count(queued(1))
   // The index by workflow would lead through all its past executions, so the condition hides from it.
-  const running = yield* count(`baton_execution WHERE status = 'running' AND ${NOT_SUCCESS} AND workflow_id || '' = ?`)
-  return {released, running}
+  const running = `baton_execution WHERE status = 'running' AND ${NOT_SUCCESS} AND workflow_id || '' = ?`
+  // One statement sees one moment. Two would miss a run that a recovery queues again between them.
+  const sql = `SELECT (SELECT count(*) FROM ${queued(1)}) AS released, (SELECT count(*) FROM ${running}) AS running`
+  return (yield* row<{released: number; running: number}>(sql, workflowId, workflowId)) ?? {released: 0, running: 0}
 }
 
 export interface Release {
