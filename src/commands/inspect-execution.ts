@@ -38,12 +38,13 @@ export default class InspectExecution extends ApiCommand {
       await follow(api, id, this.interruption())
     }
     const execution = await api.execution(id)
+    const losses = await api.losses(id)
     if (flags.html) {
-      await writeOutput(flags.html, (await import('../lib/cli/execution/page/page.js')).pageOf(execution))
+      await writeOutput(flags.html, (await import('../lib/cli/execution/page/page.js')).pageOf(execution, losses))
       this.note(`Wrote ${flags.html}.`)
     }
     const part = flags.node === undefined ? flags.state && execution.data : await itemsOfNode(execution, flags.node)
-    if (this.jsonEnabled()) return part || execution
-    return this.print(part ? [toJson(part)] : reportOf(execution, await api.relatives(id)))
+    if (this.jsonEnabled()) return part || {...execution, ...losses}
+    return this.print(part ? [toJson(part)] : reportOf(execution, await api.relatives(id), losses))
   }
 }

@@ -33,9 +33,9 @@ export default class Resume extends ApiCommand {
     const api = await this.connect(flags)
     if (wait) this.requireServer(api, '--wait')
     const id = await chooseExecution(api, args.id, fromCheckpoint ? ['crashed', 'error', 'canceled'] : ['waiting'])
-    const warning = fromCheckpoint && (await checkpointWarning(api, id))
-    if (warning) {
-      this.note(warning)
+    const warning = fromCheckpoint ? await checkpointWarning(api, id) : []
+    if (warning.length > 0) {
+      for (const line of warning) this.note(line)
       await confirm('Continue it?', yes)
     }
     const request = {input, fromCheckpoint, keep: wait || this.jsonEnabled()}

@@ -27,7 +27,7 @@ test('a killed worker shows in status --watch, and its execution continues from 
   const watch = onTerminal(cluster, ['status', '--watch'])
   const kill = onTerminal(cluster, ['kill-child', '--execution', id])
   await watch.shows(new RegExp(`${pid} +worker +\\d+ MB +\\d+ MB +0 +${id} `))
-  await kill.shows(`Send SIGKILL to worker ${pid}? It is running 1 execution (${id}). That work will be lost.`)
+  await kill.shows(`Send SIGKILL to worker ${pid}? It is running 1 execution (${id}). That work will be lost, unless`)
   kill.type('y\r')
   expect(await kill.exited).toBe(0)
   const [successor] = await cluster.children('worker')

@@ -9,6 +9,6 @@ test("smoke proves its promises apart from the operator's settings, and leaves n
   const instance = await Instance.create({N8N_TRANSPORT_QUEUE: 'memory'})
   onTestFinished(() => instance.remove())
   const output = await operatorOf(instance).ok(['smoke'], {env: {TMPDIR: instance.home}, ownProcess: true})
-  expect(output).toContain('8 passed, 0 failed')
+  expect(output).toContain('9 passed, 0 failed')
   expect(readdirSync(instance.home)).toEqual([])
 })

@@ -25,6 +25,12 @@ export function nodeRunOf(place: string): string {
   return place.slice(0, place.lastIndexOf(':') + 1)
 }
 
+/** The parts of a place's name. A node's name may itself hold colons. */
+export function readPlace(place: string): {node: string; run: number; item: number; call: number} {
+  const [, node = place, run = 0, item = 0, call = 0] = /^(.*):(\d+):(-?\d+)(?:#(\d+))?$/s.exec(place) ?? []
+  return {node, run: Number(run), item: Number(item), call: Number(call)}
+}
+
 /** How one try of a node reaches the outside world. It gives each call its place: node, run, item and call. */
 export class NodeEffects {
   private byItem: Map<number, Calls> | undefined

@@ -3,6 +3,7 @@ import type {Settings} from '../../config/settings.js'
 import type {RunExecutionData} from '../../engine/run-object.js'
 import type {ExecutionRecord} from '../../http/api/execution-record.js'
 import type {StatusRecord} from '../../http/api/instance.js'
+import type {LossReport} from '../../http/api/losses.js'
 import type {Relatives, WorkflowSummary} from '../../http/api/operator.js'
 import type {Page} from '../../http/api/paging.js'
 import {refusalOf} from '../../http/refusals.js'
@@ -105,6 +106,10 @@ export class ApiClient {
 
   relatives(id: string): Promise<Relatives> {
     return this.get(path`/executions/${id}/surroundings`)
+  }
+
+  losses(id: string): Promise<LossReport> {
+    return this.get(path`/executions/${id}/losses`)
   }
 
   workflows(): Promise<WorkflowSummary[]> {

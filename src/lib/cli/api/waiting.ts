@@ -32,13 +32,27 @@ export async function poll<T>(
   }
 }
 
+/** A recovered parent is `waiting` while its child runs again, and then goes on by itself. */
+async function hasBusyDescendant(api: ApiClient, id: string): Promise<boolean> {
+  const awaited = new Set([id])
+  const statuses = new Set<string>()
+  for (const {id: each, parentId, relation, status, waitFor} of (await api.relatives(id)).family) {
+    if (relation !== 'awaited' || !parentId || !awaited.has(parentId)) continue
+    awaited.add(each)
+    if (waitFor !== 'children') statuses.add(status)
+  }
+  return statuses.has('new') || statuses.has('running')
+}
+
 /** Gives the execution once it has ended. `onWaiting` hears of the first time that it is seen to wait. */
 export async function untilEnded(api: ApiClient, id: string, onWaiting?: () => void): Promise<Execution> {
   let hasWaited = false
   await poll(async () => {
-    const {status} = await api.record(id)
-    if (status === 'waiting' && !hasWaited) onWaiting?.()
-    hasWaited ||= status === 'waiting'
+    const {status, waitFor} = await api.record(id)
+    if (onWaiting && !hasWaited && status === 'waiting') {
+      hasWaited = waitFor !== 'children' || !(await hasBusyDescendant(api, id))
+      if (hasWaited) onWaiting()
+    }
     return isFinal(status)
   })
   return patiently(() => api.execution(id))

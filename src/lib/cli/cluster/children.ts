@@ -28,7 +28,7 @@ export interface KillReport {
   readonly leader: boolean
   readonly signal: Signal
   /** What it was running, and what became of each. */
-  readonly executions: readonly {id: string; status: ExecutionRecord['status'] | 'unsaved'}[]
+  readonly executions: readonly {id: string; status: ExecutionRecord['status'] | 'unsaved'; recovered: boolean}[]
   readonly replacement: {pid: number; respawns: number; afterMs: number} | null
 }
 
@@ -78,13 +78,18 @@ export function killQuestion(child: ProcessRecord, signal: Signal): string {
   const isAbrupt = signal === 'SIGKILL' || signal === 'SIGABRT'
   const loss =
     child.role === 'worker'
-      ? child.executions.length > 0 && 'That work will be lost.'
+      ? child.executions.length > 0 && 'That work will be lost, unless its recovery setting lets it go on.'
       : 'The callers that it holds will be cut off.'
   return `Send ${signal} to ${nameOf(child)}? It is ${workOf(child)}.${isAbrupt && loss ? ` ${loss}` : ''}`
 }
 
 /** Signals a child and, if that ends it, waits for its replacement and for its executions to be settled. */
 export async function killChild(api: ApiClient, child: ProcessRecord, signal: Signal): Promise<KillReport> {
+  const earlierLosses = new Map(
+    await Promise.all(
+      child.executions.map(async (id) => [id, (await unlessGone(api.losses(id)))?.losses.length] as const),
+    ),
+  )
   const startedAt = Date.now()
   const {
     pid,
@@ -110,29 +115,49 @@ export async function killChild(api: ApiClient, child: ProcessRecord, signal: Si
   const replacement = successor
     ? {pid: successor.pid, respawns: successor.respawns, afterMs: Date.now() - startedAt}
     : null
-  const fates = (): Promise<KillReport['executions']> => Promise.all(held.map((id) => fateOf(api, id)))
-  if (ends) await poll(async () => (await fates()).every(({status}) => status !== 'running'), SETTLING_MS)
+  const fates = (): Promise<KillReport['executions']> =>
+    Promise.all(held.map((id) => fateOf(api, id, earlierLosses.get(id))))
+  // One that was recovered may be running again already.
+  if (ends)
+    await poll(
+      async () => (await fates()).every(({status, recovered}) => recovered || status !== 'running'),
+      SETTLING_MS,
+    )
   return {pid, role, leader, signal, executions: await patiently(fates), replacement}
 }
 
-async function fateOf(api: ApiClient, id: string): Promise<KillReport['executions'][number]> {
+type Fate = KillReport['executions'][number]
+
+async function fateOf(api: ApiClient, id: string, earlierLosses = 0): Promise<Fate> {
+  const status = (await unlessGone(api.record(id)))?.status ?? 'unsaved'
+  const losses = (await unlessGone(api.losses(id)))?.losses.length ?? 0
+  return {id, status, recovered: status !== 'crashed' && losses > earlierLosses}
+}
+
+/** A crashed execution is always kept, so one that is gone ended by itself and was not saved. */
+async function unlessGone<T>(reading: Promise<T>): Promise<T | undefined> {
   try {
-    return {id, status: (await api.get<ExecutionRecord>(path`/executions/${id}`)).status}
+    return await reading
   } catch (error) {
-    // A lost execution is always kept, so one that is gone ended by itself and was not saved.
-    if (error instanceof BatonError && error.code === 'no-execution') return {id, status: 'unsaved'}
+    if (error instanceof BatonError && error.code === 'no-execution') return undefined
     throw error
   }
 }
 
+function verbFor({status, recovered}: Fate): string {
+  if (recovered) return 'Recovered'
+  return status === 'crashed' ? 'Lost' : 'Kept'
+}
+
 export function killLines(report: KillReport): string[] {
   const {signal, executions, replacement, role} = report
-  const statuses = [...new Set(executions.map(({status}) => status))]
-  const fates = statuses.map((status) => {
-    const ids = executions.filter((each) => each.status === status).map(({id}) => id)
-    return `${status === 'crashed' ? 'Lost' : 'Kept'} execution${ids.length > 1 ? 's' : ''} ${some(ids, 10)} (${status === 'unsaved' ? 'ended, and not saved' : byStatus(status)}).`
+  const kindOf = (fate: Fate): string => `${verbFor(fate)} ${fate.status}`
+  const fates = [...new Map(executions.map((fate) => [kindOf(fate), fate]))].map(([kind, fate]) => {
+    const ids = executions.filter((each) => kindOf(each) === kind).map(({id}) => id)
+    const state = fate.status === 'unsaved' ? 'ended, and not saved' : byStatus(fate.status)
+    return `${verbFor(fate)} execution${ids.length > 1 ? 's' : ''} ${some(ids, 10)} (${state}).`
   })
-  const lost = executions.find(({status}) => status === 'crashed')
+  const lost = executions.find(({status}) => status === 'crashed') ?? executions.find(({recovered}) => recovered)
   return [
     `Sent ${signal} to ${nameOf(report)}.`,
     ...(fates.length ? fates : ['It was running no execution.']),

@@ -35,7 +35,24 @@ export function statusLines(report: StatusReport): string[] {
     ...(paused ? [style.yellow('Paused: nothing starts until "baton queue:continue".')] : []),
     `${style.dim('Now    ')} ${count('new', 'queued')}, ${count('running')}, ${count('waiting')}${rate}`,
     `${style.dim('Stored ')} ${count('error', 'failed')}, ${count('crashed')}, ${count('canceled')}`,
+    ...queueLines(report),
   ]
+}
+
+function queueLines({url, queued: {workflows, others}}: StatusReport): string[] {
+  if (workflows.length === 0) return []
+  const rows = workflows.map(({workflowId, name, count, heldBy, limit}) => {
+    const holds = {
+      pause: "the queue's pause",
+      concurrency: `its concurrency of ${limit}`,
+      rate: `its rate of ${limit}`,
+      workers: 'busy workers',
+    }
+    const hold = url || heldBy === 'pause' ? holds[heldBy] : 'no server is running'
+    return [plain(name ?? workflowId, 40), counted(count, '', '').trimEnd(), plain(hold)]
+  })
+  const rest = `and ${counted(others.count, 'execution')} of ${counted(others.workflows, 'other workflow')}`
+  return ['', ...table(['WORKFLOW', 'QUEUED', 'HELD BY'], rows, [1]), ...(others.workflows ? [style.dim(rest)] : [])]
 }
 
 function transportsOf({transports}: StatusReport): string[] {

@@ -34,7 +34,7 @@ async function redraw(api: ApiClient, id: string, interrupted: AbortSignal): Pro
   const view = new LiveView(process.stderr)
   const left = new AbortController()
   const read = (): Promise<Parameters<typeof reportOf>> =>
-    patiently(() => Promise.all([api.execution(id), api.relatives(id)]))
+    patiently(() => Promise.all([api.execution(id), api.relatives(id), api.losses(id)]))
   let shown = await read()
   let latest: string | undefined
   let isOutdated = false

@@ -1,7 +1,9 @@
+import type {LossReport} from '../../http/api/losses.js'
 import type {Relative, Relatives} from '../../http/api/operator.js'
 import type {Execution} from '../api/client.js'
 import {byStatus, plain, style} from '../terminal/style.js'
 import {duration, relativeTime, shellWord} from '../terminal/wording.js'
+import {doubtLines, lossLines} from './losses.js'
 import {currentNode} from './outcome.js'
 import {timelineOf} from './timeline.js'
 
@@ -13,10 +15,12 @@ const NO_LIMIT = '3000-'
 const RELATIONS = {awaited: 'sub-workflow', detached: 'detached', error: 'error run', retry: 'retry'} as const
 
 /** What happened, where, and what to type next. */
-export function reportOf(execution: Execution, relatives: Relatives): string[] {
+export function reportOf(execution: Execution, relatives: Relatives, losses: LossReport): string[] {
   const {id, status, workflowData, holders} = execution
   const sections: [label: string, lines: string[]][] = [
     ['Error', errorLines(execution)],
+    ['In doubt', doubtLines(id, losses)],
+    ['Lost', lossLines(id, losses)],
     ['Waits', waitLines(execution, relatives)],
     ['Held by', holders.length ? [plain(holders.slice(-4).join(', then '))] : []],
     ['Family', familyLines(id, relatives)],

@@ -7,6 +7,7 @@ import {outputOf} from '../execution/outcome.js'
 import {stopOne} from '../execution/stopping.js'
 import {counted, duration} from '../terminal/wording.js'
 import {type Check, type CheckResult, must, runChecks} from './checks.js'
+import {startStallingService} from './stalling-service.js'
 import {Throwaway} from './throwaway.js'
 
 const PATIENCE_MS = 30_000
@@ -109,6 +110,24 @@ async function replacesAWorker(cluster: Throwaway): Promise<string> {
   return `${status} after ${duration(at - killedAt)}, a new worker after ${duration(replacement?.afterMs ?? 0)}`
 }
 
+async function recoversARun(cluster: Throwaway): Promise<string> {
+  const {api, url} = cluster
+  await api.call('PATCH', '/workflows/recover/policy', {recovery: 'safe'})
+  const service = await startStallingService()
+  try {
+    const answer = call(`${url}/webhook/recover`, {url: service.url}).catch(() => undefined)
+    await eventually('Calling the service', async () => service.calls > 0)
+    const id = await inHand(cluster)
+    const {executions} = await killChild(api, await chooseChild(api, {execution: id}), 'SIGKILL')
+    must(executions[0]?.recovered, `execution ${id} is ${executions[0]?.status}, and was not recovered`)
+    const {status = 'no answer', text = ''} = (await answer) ?? {}
+    must(status === 200 && text === JSON.stringify({id}), `the caller of execution ${id} got ${status}: ${text}`)
+    return `execution ${id} outlived its worker, and answered its caller`
+  } finally {
+    service.close()
+  }
+}
+
 async function movesTheLead({api}: Throwaway): Promise<string> {
   const old = await chooseChild(api, {leader: true})
   await killChild(api, old, 'SIGKILL')
@@ -148,6 +167,7 @@ const PROMISES: readonly Check<Throwaway>[] = [
   ['A stop reaches a worker', stopsAJob],
   ['A memory hog harms nobody else', survivesAHog],
   ['A killed worker fails fast and returns', replacesAWorker],
+  ['A lost execution is recovered', recoversARun],
   ['Leadership moves', movesTheLead],
   ['A wait survives a restart', keepsAWait],
   ['Nothing connects to Redis', needsNoRedis],

@@ -28,6 +28,12 @@ export const SMOKE_WORKFLOWS: readonly JsonObject[] = [
     }),
   ),
   chain('slow', webhook('slow', 'lastNode'), code('await new Promise((done) => setTimeout(done, 120000)); return []')),
+  chain(
+    'recover',
+    webhook('recover', 'lastNode'),
+    node('Fetch', 'httpRequest', 4.2, {url: '={{ $json.body.url }}'}),
+    node('Answer', 'set', 3.4, {mode: 'raw', jsonOutput: '={{ {id: $execution.id} }}'}),
+  ),
   chain('wait', webhook('wait', 'onReceived'), node('Wait', 'wait', 1.1, {resume: 'webhook', httpMethod: 'POST'})),
   chain('hog', webhook('hog', 'onReceived'), code('const kept = []; for (;;) kept.push(new Array(1e6).fill(0.5))')),
 ]

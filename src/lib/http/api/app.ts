@@ -13,6 +13,7 @@ import {credentialRoutes} from './credentials.js'
 import {eventRoutes} from './events.js'
 import {executionRoutes} from './executions.js'
 import {instanceRoutes} from './instance.js'
+import {lossRoutes} from './losses.js'
 import {operatorRoutes} from './operator.js'
 import type {ApiParts} from './parts.js'
 import {policyRoutes} from './policies.js'
@@ -27,6 +28,7 @@ const ROUTES: readonly Route[] = [
   ...policyRoutes,
   ...executionRoutes,
   ...eventRoutes,
+  ...lossRoutes,
   ...credentialRoutes,
   ...variableRoutes,
   ...tagRoutes,

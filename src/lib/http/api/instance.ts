@@ -1,6 +1,7 @@
 import {hostname} from 'node:os'
 import {z} from 'zod'
 import {ROLES} from '../../config/settings.js'
+import {HOLDS, readBacklog} from '../../runtime/admission/backlog.js'
 import {countByStatus, latestId} from '../../store/queries/executions.js'
 import {setPaused} from '../../store/queries/state.js'
 import {within} from '../../support/async.js'
@@ -25,6 +26,13 @@ const processRecord = z.object({
 })
 
 const count = z.number()
+const workflowBacklog = z.object({
+  workflowId: z.string(),
+  name: z.string().nullable(),
+  count,
+  heldBy: z.enum(HOLDS).describe('What keeps its next execution from starting.'),
+  limit: z.union([z.number(), z.string()]).nullable().describe("The policy's concurrency or rate, if that holds it."),
+})
 const statusRecord = z.object({
   version: z.string(),
   mode: z.enum(['regular', 'queue', 'hypervisor']),
@@ -35,6 +43,10 @@ const statusRecord = z.object({
   processes: z.array(processRecord).nullable().describe('Null while the registry does not answer.'),
   publishedWorkflows: count,
   executions: z.object({new: count, running: count, waiting: count, error: count, crashed: count, canceled: count}),
+  queued: z.object({
+    workflows: z.array(workflowBacklog).describe('The ten longest queues, longest first.'),
+    others: z.object({workflows: count, count}),
+  }),
   latestExecutionId: z.number().describe('Ids only rise, so two readings give a rate.'),
 })
 
@@ -75,6 +87,7 @@ async function statusOf(parts: ApiParts): Promise<StatusRecord> {
     ...processes,
     publishedWorkflows: snapshot.published.size,
     executions: {new: 0, running: 0, waiting: 0, error: 0, crashed: 0, canceled: 0, ...counts},
+    queued: await readBacklog(database, snapshot),
     latestExecutionId,
   }
 }

@@ -1,8 +1,10 @@
+import type {LossReport} from '../../../http/api/losses.js'
 import type {WorkflowNode} from '../../../workflow/definition.js'
 import type {Item, NodeRun} from '../../../workflow/items.js'
 import type {Execution} from '../../api/client.js'
 import {plain} from '../../terminal/style.js'
 import {counted, duration} from '../../terminal/wording.js'
+import {doubtLines, lossLines} from '../losses.js'
 import {currentNode, failureOf} from '../outcome.js'
 import {itemCount, type Step, stepsOf} from '../timeline.js'
 import {graphOf} from './graph.js'
@@ -15,7 +17,7 @@ const MAX_ITEMS = 100
 const MAX_ITEM_LENGTH = 20_000
 
 /** One page that needs no script and loads nothing. */
-export function pageOf(execution: Execution): string {
+export function pageOf(execution: Execution, losses: LossReport): string {
   const {id, status, mode, createdAt, startedAt, holders, workflowData, data} = execution
   const nodes = workflowData.nodes.filter(({type}) => type !== 'n8n-nodes-base.stickyNote')
   const steps = stepsOf(execution)
@@ -32,6 +34,8 @@ export function pageOf(execution: Execution): string {
 <h1>${workflowData.name} <small>execution ${id}</small> <span class="status ${status}">${status}</span></h1>
 <p class="faint">Mode ${mode}, ${startedAt ? `started ${startedAt}` : `queued ${createdAt}`}${holders.length > 0 && `, held by ${holders.join(', then ')}`}</p>
 ${failure && html`<p class="fault ${status}">${failure}</p>`}
+${listCard('In doubt', doubtLines(id, losses))}
+${listCard('Lost', lossLines(id, losses))}
 <div class="card">${graphOf(execution, nodes, steps)}</div>
 <div class="halves">
 <div class="card"><h2>Timeline</h2>${timeline(steps, nodes)}</div>
@@ -39,6 +43,10 @@ ${failure && html`<p class="fault ${status}">${failure}</p>`}
 </div>
 </html>
 `.text
+}
+
+function listCard(title: string, lines: readonly string[]): Markup | false {
+  return lines.length > 0 && html`<div class="card"><h2>${title}</h2><pre>${lines.join('\n')}</pre></div>`
 }
 
 function timeline(steps: readonly Step[], nodes: readonly WorkflowNode[]): Markup {
