@@ -13,8 +13,10 @@ import {credentialRoutes} from './credentials.js'
 import {eventRoutes} from './events.js'
 import {executionRoutes} from './executions.js'
 import {instanceRoutes} from './instance.js'
+import {lossRoutes} from './losses.js'
 import {operatorRoutes} from './operator.js'
 import type {ApiParts} from './parts.js'
+import {policyRoutes} from './policies.js'
 import {type Route, Streamed, urlOf} from './route.js'
 import {tagRoutes} from './tags.js'
 import {transferRoutes} from './transfer.js'
@@ -23,8 +25,10 @@ import {workflowRoutes} from './workflows.js'
 
 const ROUTES: readonly Route[] = [
   ...workflowRoutes,
+  ...policyRoutes,
   ...executionRoutes,
   ...eventRoutes,
+  ...lossRoutes,
   ...credentialRoutes,
   ...variableRoutes,
   ...tagRoutes,
