@@ -56,6 +56,18 @@ test("a crashed execution names its child's call in doubt, as does continuing it
   expect([code, stderr]).toEqual([0, expect.stringMatching(new RegExp(`made again:\n  ${named.source}`))])
 })
 
+test('continuing an execution again names the calls in doubt of its newest attempt', async () => {
+  const id = await loseAt('before', await deployAs('Twice', [hook(), mock.node('before'), mock.node('after')]))
+  await instance.passTimeUntil(async () => (await instance.must('GET', `/executions/${id}`)).status === 'crashed')
+  const release = mock.hold('after')
+  const {executionId} = await instance.must('POST', `/executions/${id}/resume`, {fromCheckpoint: true})
+  await mock.reached('after')
+  await instance.must('POST', `/executions/${executionId}/stop`)
+  release()
+  const {stderr} = await instance.command(['resume', id, '--from-checkpoint', '--yes', '--url', instance.url])
+  expect(stderr).toMatch(/at node "after".*\n.*made again:\n {2}node "after"/)
+})
+
 test('an execution that was stopped between calls says that none was in doubt', async () => {
   const id = await start(await deployAs('Idle', [hook(), mock.node('done'), pause()]))
   await reaches(id, 'waiting')

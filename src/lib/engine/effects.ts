@@ -27,7 +27,7 @@ export function nodeRunOf(place: string): string {
 
 /** The parts of a place's name. A node's name may itself hold colons. */
 export function readPlace(place: string): {node: string; run: number; item: number; call: number} {
-  const [, node = place, run = 0, item = 0, call = 0] = /^(.*):(\d+):(-?\d+)(?:#(\d+))?$/s.exec(place) ?? []
+  const [, node = place, run = 0, item = 0, call = 0] = /^(.*):(\d+):(-?\d+)?[^:#]*(?:#(\d+))?$/s.exec(place) ?? []
   return {node, run: Number(run), item: Number(item), call: Number(call)}
 }
 
