@@ -4,6 +4,8 @@ import type {ChildRequest, ChildResult, Effect, EffectLog, Place} from './host.j
 /** The calls that one item has made. */
 interface Calls {
   made: number
+  /** Those that were only begun are numbered apart, so that one more or less of them moves no saved result. */
+  begun: number
   underWay: number
   /** False once calls have overlapped or one has failed, as the next run may then make others, or in another order. */
   willRecur: boolean
@@ -66,7 +68,9 @@ export class NodeEffects {
 
   /** Await it before a call whose result cannot be saved. That call stays in doubt until the node has finished. */
   begin(itemIndex: number, effect: Effect): Promise<void> {
-    return this.log.begin(this.nextPlace(itemIndex), this.judged(effect))
+    const nodeRun = nodeRunName(this.scope)
+    const name = `${nodeRun}${itemIndex}-unsaved-${this.callsOf(itemIndex).begun++}`
+    return this.log.begin({nodeRun, name}, this.judged(effect))
   }
 
   /** Runs a sub-workflow for an item, unless an earlier turn of the execution has its result. */
@@ -88,7 +92,7 @@ export class NodeEffects {
 
   private callsOf(itemIndex: number): Calls {
     this.byItem ??= new Map()
-    const calls = this.byItem.get(itemIndex) ?? {made: 0, underWay: 0, willRecur: true}
+    const calls = this.byItem.get(itemIndex) ?? {made: 0, begun: 0, underWay: 0, willRecur: true}
     this.byItem.set(itemIndex, calls)
     return calls
   }

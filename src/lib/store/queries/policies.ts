@@ -44,6 +44,15 @@ export function* hasHeldRuns(workflowId: string): Query<boolean> {
   return (yield* row(`SELECT 1 FROM ${queued(0)} LIMIT 1`, workflowId)) !== undefined
 }
 
+export function firstReleased(workflowId: string): Query<Queued | undefined> {
+  return row(`SELECT ${QUEUED_COLUMNS} FROM ${queued(1)} ORDER BY priority, baton_execution.id LIMIT 1`, workflowId)
+}
+
+/** Lets one run through, whatever the limits are. */
+export function releaseOne(id: string): Query<number> {
+  return change(`UPDATE baton_execution SET is_released = 1 WHERE id = ? AND status = 'new'`, id)
+}
+
 /** How many of a workflow's runs have been released and not yet started, and how many are running. */
 export function* runsUnderWay(workflowId: string): Query<{released: number; running: number}> {
   // The index by workflow would lead through all its past executions, so the condition hides from it.
