@@ -24,18 +24,18 @@ test('a node that uses only the helpers is judged by its requests', async () => 
 
 test('a node with a library of its own is unrepeatable as a whole', async () => {
   const calls = await inDoubtAt(stage, 'own', hosted('driver', 'own'))
-  expect(calls).toEqual(['unrepeatable: Running n8n-nodes-caller.driver', GET])
+  expect(calls).toEqual([GET, 'unrepeatable: Running n8n-nodes-caller.driver'])
 })
 
 test('so is one whose credential type calls out by itself', async () => {
   const node = {...hosted('caller', 'signed'), ...(await instance.credential('driverApi', {url: mock.url}))}
-  expect(await inDoubtAt(stage, 'signed', node)).toEqual(['unrepeatable: Running n8n-nodes-caller.caller', GET])
+  expect(await inDoubtAt(stage, 'signed', node)).toEqual([GET, 'unrepeatable: Running n8n-nodes-caller.caller'])
 })
 
 test('writing a file is an effect of its own', async () => {
   const file = join(files, 'note.txt')
   const calls = await inDoubtAt(stage, 'file', hosted('caller', 'file', file))
-  expect(calls).toEqual([`unrepeatable: Writing ${file}`, GET])
+  expect(calls).toEqual([GET, `unrepeatable: Writing ${file}`])
 })
 
 test('a conflict in static data does not run a node again after its request', async () => {
