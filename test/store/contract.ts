@@ -5,7 +5,13 @@ import type {Database} from '../../src/lib/store/database.js'
 import {FileStore} from '../../src/lib/store/file-store.js'
 import {openDatabase} from '../../src/lib/store/open.js'
 import {admit, admittingChild, claim, wake} from '../../src/lib/store/queries/admission.js'
-import {effectsOf} from '../../src/lib/store/queries/effects.js'
+import {
+  childResultText,
+  effectsOf,
+  inheritEffects,
+  saveChildResult,
+  saveEffects,
+} from '../../src/lib/store/queries/effects.js'
 import {end} from '../../src/lib/store/queries/ending.js'
 import {due, find, list} from '../../src/lib/store/queries/executions.js'
 import {checkpoint, committingNode, pause} from '../../src/lib/store/queries/progress.js'
@@ -258,5 +264,26 @@ export function storeContract(variables: () => Record<string, string>) {
     await second.write(() => change('UPDATE baton_schema SET version = 999'))
     await second.close()
     await expect(open({DB_TABLE_PREFIX: 'second_'})).rejects.toThrow('schema 999, from a newer baton')
+  })
+
+  test("a node run's effects are told from those of a node whose name begins like its places", async () => {
+    const [lost, retry] = [await add(), await add()]
+    const places = async (id: string) => (await other.read(() => effectsOf(id))).map(({place}) => place).sort()
+    const noted = ['A:0:0', 'A:0:B:0:0'].map((place) => ({
+      place,
+      kind: 'repeatable',
+      label: '',
+      result: '1',
+      fileIds: [],
+    }))
+    await one.write(() => saveEffects(lost, {dropped: [], noted}))
+    await one.write(() => saveChildResult(lost, 'A:0:1', childResultText({link: {}, outputs: [], status: 'success'})))
+    await one.write(() => saveChildResult(lost, 'A:0:2', childResultText({link: {}, error: {}, status: 'error'})))
+
+    await one.write(() => inheritEffects(retry, {firstAttempt: lost, lastAttempt: lost, nodeRuns: ['A:0:']}))
+    await one.write(() => saveEffects(lost, {dropped: ['A:0:'], noted: []}))
+
+    expect(await places(retry)).toEqual(['A:0:0', 'A:0:1'])
+    expect(await places(lost)).toEqual(['A:0:B:0:0'])
   })
 }

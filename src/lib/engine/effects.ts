@@ -51,12 +51,13 @@ export class NodeEffects {
     if (calls.underWay > 0) calls.willRecur = false
     const saved = calls.willRecur && this.log.takeSaved(place)
     if (saved) return saved.value as T
+    const judged = this.judged(effect)
     calls.underWay++
     try {
-      await this.log.begin(place, this.judged(effect))
+      await this.log.begin(place, judged)
       const value = await work()
       // A result under a place that another call may take next time would be given to the wrong one.
-      if (calls.willRecur) this.log.finish(place, this.judged(effect), value)
+      if (calls.willRecur) this.log.finish(place, judged, value)
       return value
     } catch (error) {
       calls.willRecur = false

@@ -2,6 +2,7 @@ import type {ChildResult} from '../../engine/host.js'
 import type {Database} from '../../store/database.js'
 import type {CallerAddress, ExecutionRow, Origin} from '../../store/execution-row.js'
 import type {NewExecution} from '../../store/queries/admission.js'
+import {childResultText} from '../../store/queries/effects.js'
 import {type Ending, end, type FollowUps} from '../../store/queries/ending.js'
 import {parseOrUndefined} from '../../store/sql.js'
 import type {Clock} from '../../support/clock.js'
@@ -59,7 +60,7 @@ export class Endings {
       discard: false,
       mayHaveChildren: true,
       errorRun: status === 'crashed' ? await this.errorRunOfLost(row, origin, error) : undefined,
-      toParent: parentId && place ? {id: parentId, place, result: JSON.stringify(result), wake: true} : undefined,
+      toParent: parentId && place ? {id: parentId, place, result: childResultText(result), wake: true} : undefined,
     }
     const followUps = await database.write(() => end(ending))
     if (!followUps) return false

@@ -3,6 +3,7 @@ import type {ExecutionSettings} from '../../config/executions.js'
 import {toRunError} from '../../engine/errors.js'
 import type {ChildResult, Pause, RunOutcome} from '../../engine/host.js'
 import {patiently} from '../../store/patience.js'
+import {childResultText} from '../../store/queries/effects.js'
 import {type Ending, end} from '../../store/queries/ending.js'
 import {find} from '../../store/queries/executions.js'
 import {checkpoint, pause} from '../../store/queries/progress.js'
@@ -133,7 +134,7 @@ export class Executor {
       errorRun:
         error &&
         (await patiently(() => errorWorkflows.rowFor({id, mode, version, origin, retryOf, error, lastNodeExecuted}))),
-      toParent: parent && place ? {id: parent.id, place, result: JSON.stringify(result), wake: !awaitedBy} : undefined,
+      toParent: parent && place ? {id: parent.id, place, result: childResultText(result), wake: !awaitedBy} : undefined,
       mayHaveChildren: execution.mayHaveChildren,
       retryOf: retryOf ?? firstAttempt,
     }

@@ -33,7 +33,8 @@ export class BacklogSweep {
 
   /** Looks at one page a round, unless most of it needed jobs: then the queue has lost all, and it goes straight on. */
   async sweep(signal: AbortSignal): Promise<void> {
-    const {database, queues} = this.parts
+    const {database, queues, clock} = this.parts
+    for (const [id, at] of this.setAsideAt) if (clock.monotonic() - at > SET_ASIDE_MS) this.setAsideAt.delete(id)
     for (let isUrgent = true, passedOver = 0; isUrgent && !signal.aborted; ) {
       const rows = await database.read(() => unstarted(this.after, PAGE))
       const statuses = [...(await queues.statusOf(rows.filter((row) => this.needsJob(row))))]
@@ -49,9 +50,7 @@ export class BacklogSweep {
   }
 
   private needsJob(row: Queued): boolean {
-    const {queues, clock} = this.parts
-    const setAsideAt = this.setAsideAt.get(row.workflowId) ?? Number.NEGATIVE_INFINITY
-    return !queues.isHeld(row) && clock.monotonic() - setAsideAt > SET_ASIDE_MS
+    return !this.parts.queues.isHeld(row) && !this.setAsideAt.has(row.workflowId)
   }
 
   private async reissueUnclaimed(rows: readonly Queued[]): Promise<void> {

@@ -36,10 +36,23 @@ export interface EffectChanges {
 const UPSERT = `ON CONFLICT (execution_id, place)
   DO UPDATE SET kind = excluded.kind, label = excluded.label, result = excluded.result`
 
+/** The rule of `nodeRunOf`, for which the node run is given three times. Another node's name may begin with it. */
+const IS_OF_NODE_RUN = `substr(place, 1, length(?)) = ? AND substr(place, length(?) + 1) NOT LIKE '%:%'`
+
+/** Its status comes first, so that a query can tell a success without decoding the items. */
+export function childResultText({status, ...rest}: ChildResult): string {
+  return JSON.stringify({status, ...rest})
+}
+
 export function* saveEffects(id: string, {dropped, noted}: EffectChanges): Query<void> {
   for (const nodeRun of dropped) {
-    const sql = 'DELETE FROM baton_effect WHERE execution_id = ? AND substr(place, 1, length(?)) = ?'
-    yield* change(sql, id, nodeRun, nodeRun)
+    yield* change(
+      `DELETE FROM baton_effect WHERE execution_id = ? AND ${IS_OF_NODE_RUN}`,
+      id,
+      nodeRun,
+      nodeRun,
+      nodeRun,
+    )
   }
   for (const {place, kind, label, result, fileIds} of noted) {
     const sql = `INSERT INTO baton_effect (execution_id, place, kind, label, result) VALUES (?, ?, ?, ?, ?) ${UPSERT}`
@@ -48,7 +61,7 @@ export function* saveEffects(id: string, {dropped, noted}: EffectChanges): Query
   }
 }
 
-/** Keeps a child's result for a parent that has not ended. `result` is the JSON of a `ChildResult`. */
+/** Keeps a child's result for a parent that has not ended. `result` is from `childResultText`. */
 export function* saveChildResult(parentId: string, place: string, result: string): Query<void> {
   const sql = `INSERT INTO baton_effect (execution_id, place, kind, result)
     SELECT id, ?, 'child', ? FROM baton_execution WHERE id = ? AND ${IS_LIVE} ${UPSERT}`
@@ -87,10 +100,11 @@ export function* inheritEffects(id: string, {lastAttempt, nodeRuns}: Continuatio
     yield* change(
       `INSERT INTO baton_effect (execution_id, place, kind, label, result)
        SELECT ?, place, kind, label, result FROM baton_effect
-       WHERE execution_id = ? AND substr(place, 1, length(?)) = ? AND result IS NOT NULL
+       WHERE execution_id = ? AND ${IS_OF_NODE_RUN} AND result IS NOT NULL
          AND (kind <> 'child' OR result LIKE '{"status":"success"%')`,
       id,
       lastAttempt,
+      nodeRun,
       nodeRun,
       nodeRun,
     )

@@ -20,7 +20,7 @@ export interface Ending extends SideChanges {
   /** The save settings say not to keep it. */
   readonly discard: boolean
   readonly errorRun?: NewExecution
-  /** For an awaited child whose parent cannot simply be handed the result: the JSON of its `ChildResult`. */
+  /** For an awaited child whose parent cannot simply be handed the result: its `childResultText`. */
   readonly toParent?: {readonly id: string; readonly place: string; readonly result: string; readonly wake: boolean}
   readonly mayHaveChildren: boolean
   readonly retryOf?: string
