@@ -1,13 +1,11 @@
 import {afterAll, expect, test} from 'vitest'
-import {recordInstance} from '../../src/lib/config/home.js'
 import {chatTrigger, say} from '../helpers/clients.js'
 import {LocalInstance} from '../helpers/in-process.js'
 import {startMock} from '../helpers/instance.js'
 import {onTerminal} from '../helpers/terminal.js'
 
-const [instance, mock] = await Promise.all([LocalInstance.open(), startMock()])
+const [instance, mock] = await Promise.all([LocalInstance.served(), startMock()])
 afterAll(() => instance.remove().then(mock.close))
-recordInstance(instance.running.core.settings)
 
 test('the chat command shows a reply as it streams, until Ctrl-C', async () => {
   const {id} = await instance.create([chatTrigger(), say('Looking'), mock.node('never')])

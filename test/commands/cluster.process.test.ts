@@ -1,6 +1,7 @@
 import {get} from 'node:http'
 import {text} from 'node:stream/consumers'
 import {afterAll, describe, expect, onTestFinished, test} from 'vitest'
+import {LocalInstance} from '../helpers/in-process.js'
 import {Instance, nodes, startMock} from '../helpers/instance.js'
 import {describeWith, startRedis} from '../helpers/services.js'
 import {onTerminal} from '../helpers/terminal.js'
@@ -98,7 +99,7 @@ describe('queue:pause stores work and starts none until queue:continue', () => {
   test('under the hypervisor', () => pauseAndContinue(cluster, 'hypervisor'))
 
   test('in regular mode', async () => {
-    const instance = await Instance.start()
+    const instance = await LocalInstance.served()
     onTestFinished(() => instance.remove())
     await pauseAndContinue(instance, 'regular')
   })
@@ -106,9 +107,9 @@ describe('queue:pause stores work and starts none until queue:continue', () => {
   describeWith('redis-server', 'on Redis', () => {
     test('with a worker', async () => {
       const redis = await startRedis()
-      const instance = await Instance.create({...redis.env, EXECUTIONS_MODE: 'queue'})
+      const instance = await LocalInstance.create({...redis.env, EXECUTIONS_MODE: 'queue'})
       onTestFinished(() => instance.remove().then(redis.remove))
-      await Promise.all([instance.launch(), instance.launch(['worker'])])
+      await (await instance.serve()).join('worker')
       await pauseAndContinue(instance, 'redis')
     })
   })

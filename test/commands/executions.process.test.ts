@@ -4,12 +4,13 @@ import {readFileSync} from 'node:fs'
 import {join} from 'node:path'
 import {afterAll, describe, expect, test} from 'vitest'
 import {parseStringPromise} from 'xml2js'
-import {API_KEY, BIN, call, Instance, nodes, Process, until} from '../helpers/instance.js'
+import {LocalInstance} from '../helpers/in-process.js'
+import {API_KEY, BIN, call, nodes, Process, until} from '../helpers/instance.js'
 import {freePort} from '../helpers/services.js'
 import {asSaved, operatorOf} from './operator.js'
 
 const {called, set, pause, fail, sub, onError, node} = nodes
-const instance = await Instance.start()
+const instance = await LocalInstance.served()
 afterAll(() => instance.remove())
 const {ok, json, refuses, file, deployAs, start, reaches} = operatorOf(instance)
 const double = await deployAs('Double it', [called(), set('{twice: 2 * $json.n}')])

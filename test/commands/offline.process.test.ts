@@ -2,17 +2,18 @@ import {existsSync, readdirSync, readFileSync, statSync} from 'node:fs'
 import {join} from 'node:path'
 import {describe, expect, test} from 'vitest'
 import {decryptFields} from '../../src/lib/support/n8n-cipher.js'
-import {call, chain, Instance, nodes} from '../helpers/instance.js'
+import {LocalInstance} from '../helpers/in-process.js'
+import {call, chain, nodes} from '../helpers/instance.js'
 import {asSaved, operatorOf} from './operator.js'
 
 const {called, set, pause, hook, fail, sub, node} = nodes
 const ownProcess = true
 
 /** A data folder that no server has used. */
-const it = test.extend<{instance: Instance}>({
+const it = test.extend<{instance: LocalInstance}>({
   // biome-ignore lint/correctness/noEmptyPattern: Vitest reads a fixture's needs from this pattern.
   instance: async ({}, use) => {
-    const instance = await Instance.create({N8N_ENCRYPTION_KEY: 'own-key'})
+    const instance = await LocalInstance.create({N8N_ENCRYPTION_KEY: 'own-key'})
     await use(instance)
     await instance.remove()
   },
@@ -58,7 +59,7 @@ describe('with no server', () => {
 
     expect(await ok(['list:executions', '--status', 'new'])).toMatch(new RegExp(`^ID .*\\n${id} +new .*$`))
 
-    await instance.launch()
+    await instance.serve()
     await reaches(id, 'success')
   })
 
@@ -72,7 +73,7 @@ describe('with no server', () => {
     await instance.halt()
     expect(await ok(['inspect-execution', id])).toMatch(/Waits +at node "Pause", for a call/)
     await Promise.all([ok(['resume', id, '--input', '{"b":2}']), ok(['queue:pause'])])
-    await instance.launch()
+    await instance.serve()
     expect(await instance.must('GET', '/status')).toMatchObject({paused: true, executions: {new: 1}})
     await ok(['queue:continue'])
     await reaches(id, 'success')
@@ -183,9 +184,9 @@ describe('with no server', () => {
     instance,
     onTestFinished,
   }) => {
-    const target = await Instance.create({N8N_PORT: instance.env.N8N_PORT})
+    const target = await LocalInstance.create({N8N_PORT: instance.env.N8N_PORT})
     onTestFinished(() => target.remove())
-    await instance.launch()
+    await instance.serve()
     const text = 'payload '.repeat(50_000)
     const toFile = node('File', 'convertToFile', 1.1, {operation: 'toText', sourceProperty: 'body.text'})
     const read = nodes.code("return [{json: {}, binary: $('File').first().binary}]")
@@ -232,7 +233,7 @@ describe('with no server', () => {
     expect(readdirSync(replaced)).toContain('baton.sqlite')
 
     // It serves on the port of the instance that it replaces, so that the old resume URL is the one to call.
-    await target.launch()
+    await target.serve()
     await call(resumeUrl, {json: {}})
     await operatorOf(instance).reaches(id, 'success')
     expect(JSON.parse(await ok(['inspect-execution', id, '--node', 'Text']))[0].data).toBe(text)

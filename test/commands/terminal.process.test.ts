@@ -3,13 +3,14 @@ import {dirname, join} from 'node:path'
 import {pathToFileURL} from 'node:url'
 import {afterAll, expect, onTestFinished, test} from 'vitest'
 import {insertable, splitLine} from '../../src/lib/cli/completion/line.js'
-import {BIN, Instance, nodes} from '../helpers/instance.js'
+import {LocalInstance} from '../helpers/in-process.js'
+import {BIN, nodes} from '../helpers/instance.js'
 import {describeWith, findProgram} from '../helpers/services.js'
 import {onTerminal, openTerminal} from '../helpers/terminal.js'
 import {operatorOf} from './operator.js'
 
 const {called, set, pause, node} = nodes
-const instance = await Instance.start()
+const instance = await LocalInstance.served()
 afterAll(() => instance.remove())
 const {ok, file, deployAs, start, reaches} = operatorOf(instance)
 const waits = await deployAs('Waits', [called(), pause()])

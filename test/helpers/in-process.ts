@@ -1,18 +1,21 @@
 import {afterAll} from 'vitest'
+import {recordInstance} from '../../src/lib/config/home.js'
 import {readSettings} from '../../src/lib/config/settings.js'
 import {createInstance, type Instance as Running} from '../../src/lib/roles/instance.js'
 import type {InstanceOptions} from '../../src/lib/roles/wiring/options.js'
+import {systemClock} from '../../src/lib/support/clock.js'
 import {createLogger} from '../../src/lib/support/log.js'
 import {TestClock} from './clock.js'
 import {Instance, startMock, until} from './instance.js'
 
 /**
  * A main in regular mode that runs in the test's own process, on a clock that the test can move.
- * It leaves no record in its data folder, so commands do not find it.
+ * Commands find it only if it was started with `serve`.
  */
 export class LocalInstance extends Instance {
   readonly clock = new TestClock()
   running: Running
+  private readonly joined: Running[] = []
   private lines = ''
 
   /** Starts nothing yet: `boot` serves its data from this process, and `launch` from another. */
@@ -27,15 +30,36 @@ export class LocalInstance extends Instance {
     return instance
   }
 
+  static async served(env = {}) {
+    return (await LocalInstance.create(env)).serve()
+  }
+
   /** Starts it on its data as that stands. */
   async boot(options: Partial<InstanceOptions> = {}) {
-    const settings = readSettings(this.env)
+    this.running = await this.startRole({}, options)
+  }
+
+  /** Stands for `baton start`: it goes by the real time, and commands find it. */
+  async serve(env = {}) {
+    this.running = await this.startRole(env, {clock: systemClock})
+    recordInstance(this.running.core.settings)
+    return this
+  }
+
+  /** Stands for one more process, which shares the data. */
+  async join(role: InstanceOptions['role'], env = {}) {
+    this.joined.push(await this.startRole(env, {role, clock: systemClock}))
+  }
+
+  private async startRole(env: object, options: Partial<InstanceOptions>) {
+    const settings = readSettings({...this.env, ...env})
     const log = createLogger(settings.log, (line) => {
       this.lines += line
     })
-    this.running = await createInstance({settings, log, clock: this.clock, ...options})
-    await this.running.listen()
-    await this.running.start()
+    const running = await createInstance({settings, log, clock: this.clock, ...options})
+    await running.listen()
+    await running.start()
+    return running
   }
 
   override get log() {
@@ -44,7 +68,8 @@ export class LocalInstance extends Instance {
 
   /** Keeps the data. As a process does, it drains on SIGTERM, and otherwise gives up what is running at once. */
   override async halt(signal?: NodeJS.Signals) {
-    await this.running?.close(signal === 'SIGTERM' ? undefined : AbortSignal.abort())
+    const hurry = signal === 'SIGTERM' ? undefined : AbortSignal.abort()
+    await Promise.all([this.running, ...this.joined.splice(0)].map((each) => each?.close(hurry)))
     return super.halt(signal)
   }
 

@@ -3,15 +3,16 @@ import {rmSync, symlinkSync, writeFileSync} from 'node:fs'
 import {createRequire} from 'node:module'
 import {dirname, join} from 'node:path'
 import {afterAll, beforeAll, expect, onTestFinished, test} from 'vitest'
-import {call, Instance, startMock} from '../helpers/instance.js'
+import {LocalInstance} from '../helpers/in-process.js'
+import {call, startMock} from '../helpers/instance.js'
 import {packagesFolder} from './installed.js'
 
 const folder = packagesFolder(['n8n-nodes-moody'])
 symlinkSync(dirname(createRequire(import.meta.url).resolve('luxon/package.json')), join(folder, 'node_modules/luxon'))
-let instance: Instance
+let instance: LocalInstance
 
 beforeAll(async () => {
-  instance = await Instance.start(['start'], {BATON_PACKAGES: folder, N8N_RUNNERS_TASK_TIMEOUT: '3'})
+  instance = await LocalInstance.served({BATON_PACKAGES: folder, N8N_RUNNERS_TASK_TIMEOUT: '3'})
 })
 afterAll(() => instance.remove())
 
@@ -48,7 +49,7 @@ test('a package that failed to load comes back without a restart, for what is pu
   const sulking = join(folder, 'node_modules/n8n-nodes-moody/sulking')
   await instance.halt()
   writeFileSync(sulking, '')
-  await instance.launch()
+  await instance.serve()
   expect((await send()).status).toBe(404)
   await expect(deploy()).rejects.toThrow('cannot be loaded: not now')
   rmSync(sulking)

@@ -5,7 +5,7 @@ import {fileURLToPath} from 'node:url'
 import {afterAll, beforeAll, describe, expect, onTestFinished, test} from 'vitest'
 import {connect, use} from '../helpers/clients.js'
 import {LocalInstance} from '../helpers/in-process.js'
-import {Instance, nodes, outputOf, startMock, until} from '../helpers/instance.js'
+import {type Instance, nodes, outputOf, startMock, until} from '../helpers/instance.js'
 
 const {hook, set, sleep, called, sub} = nodes
 const EXAMPLES = fileURLToPath(new URL('../../examples', import.meta.url))
@@ -74,13 +74,13 @@ test('a drain answers the callers in hand, and keeps a short wait that outlasts 
 })
 
 describe('after a kill and a restart', () => {
-  let instance: Instance
+  let instance: LocalInstance
   let mock: Awaited<ReturnType<typeof startMock>>
   let noting: Workflow
   let sleeping: Workflow
   let limited: Workflow
   beforeAll(async () => {
-    ;[instance, mock] = await Promise.all([Instance.create({BATON_OWNER_TIMEOUT: '3600'}), startMock()])
+    ;[instance, mock] = await Promise.all([LocalInstance.create({BATON_OWNER_TIMEOUT: '3600'}), startMock()])
     await instance.launch()
     const note = nodes.code(`$getWorkflowStaticData('global').cursor = 7; return {}`)
     const read = {...nodes.code(`return {...$getWorkflowStaticData('global')}`), name: 'Read'}
@@ -92,7 +92,7 @@ describe('after a kill and a restart', () => {
     await sleeping.call()
     await until(async () => (await sleeping.executions())[0].data.resultData.runData.Hook)
     await instance.halt()
-    await instance.launch(['start'], {NODES_EXCLUDE: '["n8n-nodes-base.limit"]'})
+    await instance.serve({NODES_EXCLUDE: '["n8n-nodes-base.limit"]'})
   })
   afterAll(() => Promise.all([instance.remove(), mock.close()]))
 

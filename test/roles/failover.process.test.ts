@@ -14,6 +14,7 @@ import {
   startChat,
   use,
 } from '../helpers/clients.js'
+import {LocalInstance} from '../helpers/in-process.js'
 import {BIN, Instance, nodes, Process, startMock, until} from '../helpers/instance.js'
 import {describeWith, freePort, type Service, startRedis} from '../helpers/services.js'
 
@@ -109,17 +110,16 @@ describe('under the hypervisor', () => {
 
 describeWith('redis-server', 'with two mains on Redis', () => {
   let redis: Service
-  let instance: Instance
-  let mains: Process[]
+  let instance: LocalInstance
+  let first: Process
   let other: string
   beforeAll(async () => {
     redis = await startRedis()
-    instance = await Instance.create({...redis.env, EXECUTIONS_MODE: 'queue', N8N_ENCRYPTION_KEY: 'shared'})
+    instance = await LocalInstance.create({...redis.env, EXECUTIONS_MODE: 'queue', N8N_ENCRYPTION_KEY: 'shared'})
     const port = `${await freePort()}`
     other = `http://127.0.0.1:${port}`
-    const first = await instance.launch()
-    const [second] = await Promise.all([instance.launch(['start'], {N8N_PORT: port}), instance.launch(['worker'])])
-    mains = [first, second]
+    first = await instance.launch()
+    await Promise.all([instance.join('main', {N8N_PORT: port}), instance.join('worker')])
   })
   afterAll(() => instance.remove().then(() => redis.remove()))
 
@@ -130,6 +130,6 @@ describeWith('redis-server', 'with two mains on Redis', () => {
   })
 
   test('a session and a stream outlive their main', async () => {
-    await outlive(instance, 'redis', () => mains[0].stop(), other)
+    await outlive(instance, 'redis', () => first.stop(), other)
   })
 })

@@ -38,8 +38,8 @@ describeWith(['postgres', 'redis-server'], 'many hosts', () => {
     const [instance, port] = [await create(), await freePort()]
     const host = (name: string) => ({BATON_HOME: join(instance.home, name)})
     await Promise.all([
-      instance.launch(['start']),
-      instance.launch(['worker'], host('worker')),
+      instance.serve(),
+      instance.join('worker', host('worker')),
       instance.launch(['webhook'], {...host('webhook'), N8N_PORT: `${port}`}),
     ])
     const workflow = await instance.deploy([hook('responseNode'), respond({respondWith: 'binary'})])
@@ -55,15 +55,16 @@ describeWith(['postgres', 'redis-server'], 'many hosts', () => {
     const instance = await create()
     const leader = await instance.launch(['start'], {N8N_PORT: `${await freePort()}`})
     await until(() => leader.log.includes('now the leader'))
-    const [follower] = await Promise.all([instance.launch(['start']), instance.launch(['worker'])])
+    await Promise.all([instance.serve(), instance.join('worker')])
+    const leaders = () => instance.log.match(/now the leader/g)
     const workflow = await instance.deploy([everySecond()])
     await workflow.reach('success')
-    expect(follower.log).not.toContain('now the leader')
+    expect(leaders()).toHaveLength(1)
     await leader.stop()
     const done = await workflow.reach('success', (await workflow.executions()).length + 2)
     const ticks = done.map((each) => outputOf(each, 'Tick')[0].timestamp)
     expect(new Set(ticks).size).toBe(ticks.length)
-    expect(follower.log).toContain('now the leader')
+    expect(leaders()).toHaveLength(2)
   })
 
   test('an explicit transport wins under the hypervisor: jobs on Redis, the rest on ipc', async () => {
@@ -76,14 +77,14 @@ describeWith(['postgres', 'redis-server'], 'many hosts', () => {
 
   test('executions that had not started survive a Redis that comes back empty', async () => {
     const instance = await create()
-    await instance.launch(['start'])
+    await instance.serve()
     const workflow = await instance.deploy([hook('onReceived'), mock.node('queued')])
     await workflow.call()
     await redis.halt()
     await expect.poll(() => readiness(instance)).toBe(503)
     expect((await workflow.call()).status).toBe(200)
     await redis.start()
-    await instance.launch(['worker'])
+    await instance.join('worker')
     await workflow.reach('success', 2)
     expect([mock.hits('queued').length, await readiness(instance)]).toEqual([2, 200])
   })

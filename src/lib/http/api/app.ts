@@ -40,12 +40,18 @@ const ROUTES: readonly Route[] = [
 
 const NO_QUERY = z.strictObject({})
 
+function noCompiler(): never {
+  throw new Error('A route may give Fastify no schema')
+}
+
 /** The public API. It does not listen: a server hands it requests, and so does a command that has no server to call. */
 export async function createApi(parts: ApiParts, apiKey: string): Promise<FastifyInstance> {
   const {http} = parts.settings
   const prefix = `/${http.paths.api}/v1`
   const app = Fastify({
     bodyLimit: Math.ceil(http.maxBodyBytes),
+    // Routes check their requests with zod. Left to itself, Fastify would load two schema compilers that none uses.
+    schemaController: {compilersFactory: {buildValidator: () => noCompiler, buildSerializer: () => noCompiler}},
     routerOptions: {ignoreTrailingSlash: true, maxParamLength: 1000},
   })
   app.removeAllContentTypeParsers()
