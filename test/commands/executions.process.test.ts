@@ -90,7 +90,7 @@ describe('inspect-execution, resume and stop-execution', () => {
     expect(report).toMatch(/✓ Sub +[·█]{24} +[\d.]+ m?s +1 item\n✗ Fail/)
     expect(report).toMatch(/Error +no stock\n +at node "Fail"/)
     expect(report).toMatch(/├ \d+ success Double it \(sub-workflow\)\n +└ \d+ \w+ Handler \(error run\)/)
-    expect(report).toContain(`main ${instance.processes[0].pid}@`)
+    expect(report).toContain(`main ${process.pid}@`)
     expect(report.split('\n').at(-1)).toMatch(`baton resume ${id} --from-checkpoint`)
     await refuses(['inspect-execution', id, '--node', 'Subb'], 1, 'Did you mean "Sub"?')
     await refuses(['inspect-execution', '987654', '--json'], 1, '987654')
