@@ -1,15 +1,20 @@
 import {defineConfig} from 'vitest/config'
+import {BaseSequencer} from 'vitest/node'
 
-/** Tests that start a server, a role's process, a package host or a browser, or that make a process run away. The rest are unit tests. */
-const PROCESS_TESTS = ['test/**/*.process.test.ts']
+/** These start a role's process, a package host or a browser, or make a process run away. The rest are unit tests. */
+const startsProcesses = ({moduleId}) => moduleId.endsWith('.process.test.ts')
+
+/** The short unit tests come last, and fill the time in which the others end. */
+class ProcessTestsFirst extends BaseSequencer {
+  async sort(files) {
+    return (await super.sort(files)).sort((a, b) => startsProcesses(b) - startsProcesses(a))
+  }
+}
 
 export default defineConfig({
   test: {
-    // Projects run in the order of their names, so the short unit tests fill the time in which the last others end.
-    projects: [
-      {extends: true, test: {name: 'process', include: PROCESS_TESTS}},
-      {extends: true, test: {name: 'unit', include: ['test/**/*.test.ts'], exclude: PROCESS_TESTS}},
-    ],
+    include: ['test/**/*.test.ts'],
+    sequence: {sequencer: ProcessTestsFirst},
     // Starting a worker, loading baton and starting a sandbox take longer than most files, so files share all three.
     isolate: false,
     setupFiles: ['test/helpers/setup.ts'],

@@ -1,3 +1,4 @@
+import {readFileSync} from 'node:fs'
 import {join} from 'node:path'
 import {fileURLToPath, pathToFileURL} from 'node:url'
 import {Config, settings} from '@oclif/core'
@@ -35,12 +36,19 @@ test('loading every command loads no heavy library', async () => {
     import {readdirSync} from 'node:fs'
     import {register} from 'node:module'
     register('./hooks.mjs', import.meta.url)
-    const folder = new URL('${new URL('../../dist/commands/', import.meta.url)}')
+    const folder = new URL('${new URL('../../dist/bundle/commands/', import.meta.url)}')
     for (const name of readdirSync(folder, {recursive: true})) if (name.endsWith('.js')) await import(new URL(name, folder))`,
   )
   const {stderr} = await instance.command(['--help'], {
     env: {NODE_OPTIONS: `--import=${pathToFileURL(join(instance.home, 'trace.mjs'))}`},
   })
   expect(stderr).toContain('commands/enqueue.js')
-  expect(stderr).not.toMatch(/node_modules\/(zod|fastify|better-sqlite3|pg|inquirer|luxon|undici|bull|execa|xml2js)\//)
+  // A bundled file names the modules in it.
+  const loaded = stderr
+    .match(/^file:.*/gm)
+    .flatMap((url) => [url, readFileSync(new URL(url), 'utf8').match(/^\/\/ .*/gm)])
+  expect(`${loaded}`).toContain('dist/lib/cli/bases/base-command.js')
+  expect(`${loaded}`).not.toMatch(
+    /node_modules\/(zod|fastify|better-sqlite3|pg|inquirer|luxon|undici|bull|execa|xml2js)\//,
+  )
 })

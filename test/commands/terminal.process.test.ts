@@ -5,7 +5,7 @@ import {afterAll, expect, onTestFinished, test} from 'vitest'
 import {insertable, splitLine} from '../../src/lib/cli/completion/line.js'
 import {LocalInstance} from '../helpers/in-process.js'
 import {BIN, nodes} from '../helpers/instance.js'
-import {describeWith, findProgram} from '../helpers/services.js'
+import {describeWith, startChromium} from '../helpers/services.js'
 import {onTerminal, openTerminal} from '../helpers/terminal.js'
 import {operatorOf} from './operator.js'
 
@@ -122,7 +122,7 @@ describeWith('chromium', 'inspect-execution --html', () => {
     await reaches(id, 'success')
     await ok(['inspect-execution', id, '--html', 'run.html'])
 
-    const browser = await (await import('playwright-core')).chromium.launch({executablePath: findProgram('chromium')})
+    const browser = await startChromium()
     onTestFinished(() => browser.close())
     const page = await browser.newPage()
     const requests: string[] = []

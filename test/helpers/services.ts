@@ -237,3 +237,11 @@ export async function startProxy(firstPort: number): Promise<Proxy> {
     },
   }
 }
+
+/** Without a GPU process, or the pages of its own that each window would load, it starts in half the time. */
+export async function startChromium() {
+  const unused =
+    'InitialWebUI,PreloadTopChromeWebUI,WebUIOmniboxAimPopup,WebUIOmniboxPopup,SpareRendererForSitePerProcess'
+  const args = ['--disable-gpu', '--disable-software-rasterizer', `--disable-features=${unused}`]
+  return (await import('playwright-core')).chromium.launch({executablePath: findProgram('chromium'), args})
+}

@@ -4,7 +4,7 @@ import {say} from '../helpers/clients.js'
 import {LocalInstance} from '../helpers/in-process.js'
 import {nodes, outputOf, startMock, until} from '../helpers/instance.js'
 import {serve} from '../helpers/outside.js'
-import {describeWith, findProgram} from '../helpers/services.js'
+import {describeWith, startChromium} from '../helpers/services.js'
 import {publish as publishChat, STREAMING} from './chat/chats.js'
 import {ask, field, formsOn, required, sizes} from './forms/forms.js'
 
@@ -16,7 +16,7 @@ const {publish, pause} = formsOn(instance)
 describeWith('chromium', 'in a browser', () => {
   let browser: Browser
   beforeAll(async () => {
-    browser = await (await import('playwright-core')).chromium.launch({executablePath: findProgram('chromium')})
+    browser = await startChromium()
   })
   afterAll(() => browser.close())
 

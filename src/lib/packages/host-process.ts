@@ -29,7 +29,7 @@ export class HostProcess {
     private readonly settings: NodeSettings,
     log: Logger,
   ) {
-    this.child = fork(createRequire(import.meta.url).resolve('#dist/lib/packages/child/main.js'), {
+    this.child = fork(createRequire(import.meta.url).resolve('#dist/bundle/lib/packages/child/main.js'), {
       serialization: 'advanced',
       execArgv: ['--no-warnings'],
       env: Object.fromEntries(Object.entries(settings.hostEnvironment).filter(([name]) => !WITHHELD.test(name))),

@@ -17,7 +17,7 @@ export interface HypervisorOptions extends ClusterShape {
 export async function runHypervisor(settings: Settings, options: HypervisorOptions): Promise<number> {
   return superviseUntilDrained({
     plans: planChildren(settings, options),
-    entry: createRequire(import.meta.url).resolve('#dist/lib/roles/hypervisor-child.js'),
+    entry: createRequire(import.meta.url).resolve('#dist/bundle/lib/roles/hypervisor-child.js'),
     respawn: RESPAWN_POLICY,
     // A worker may block for seconds on end. By twice the owner timeout, recovery has long taken its executions.
     maxSilenceMs: 2 * settings.executions.ownerTimeoutMs,

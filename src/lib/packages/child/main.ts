@@ -1,5 +1,7 @@
 // The entry point of a package host.
+
 import {writeSync} from 'node:fs'
+import {createRequire} from 'node:module'
 import {Worker} from 'node:worker_threads'
 import {messageOf} from '../../support/errors.js'
 import {leaveSignalsToParent} from '../../support/parent.js'
@@ -44,7 +46,8 @@ const channel = new CallChannel<Record<never, never>, HostMethods>((message) => 
 
 process.on('message', (message) => channel.receive(message as Message))
 process.on('disconnect', () => process.exit())
-new Worker(new URL('orphan-watch.js', import.meta.url), {workerData: process.ppid}).unref()
+const orphanWatch = createRequire(import.meta.url).resolve('#dist/lib/packages/child/orphan-watch.js')
+new Worker(orphanWatch, {workerData: process.ppid}).unref()
 
 // Libraries leave promises rejected as connections close. After an exception, though, some node may never finish.
 process.on('unhandledRejection', (reason) => console.error(`Unhandled rejection: ${messageOf(reason)}`))

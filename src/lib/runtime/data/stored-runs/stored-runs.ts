@@ -91,7 +91,7 @@ export class StoredRuns {
 }
 
 async function* outputOfReader(request: ReaderRequest): AsyncGenerator<string> {
-  const entry = createRequire(import.meta.url).resolve('#dist/lib/runtime/data/stored-runs/reader.js')
+  const entry = createRequire(import.meta.url).resolve('#dist/bundle/lib/runtime/data/stored-runs/reader.js')
   const reader = spawn(process.execPath, [entry])
   const ended = Promise.all([once(reader, 'close'), text(reader.stderr)])
   // Whatever goes wrong shows in how the reader ends.
