@@ -90,6 +90,6 @@ test("an operator's retry of a root keeps its answers, and Retry On Fail asks ag
 
 test('a root can run only the nodes beneath it', async () => {
   const {asked, go} = setUp([['Stranger', {n: 1}]])
-  expect((await go()).error.message).toBe('No node called "Stranger" is connected to "Root" as ai_tool')
+  expect((await go()).error.message).toBe('No node called "Stranger" is connected beneath "Root"')
   expect(asked).toEqual([])
 })

@@ -109,6 +109,7 @@ export function effectLog(overrides: Partial<EffectLog> = {}): EffectLog {
     takeSaved: () => undefined,
     async begin() {},
     finish() {},
+    retract() {},
     startChild: absent,
     async forget() {},
     ...overrides,

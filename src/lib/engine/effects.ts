@@ -1,5 +1,6 @@
 import type {Scope} from '../expressions/scope.js'
 import type {ChildRequest, ChildResult, Effect, EffectLog, Place} from './host.js'
+import {Lanes} from './lanes.js'
 
 /** The calls that one item has made. */
 interface Calls {
@@ -36,6 +37,7 @@ export function readPlace(place: string): {node: string; run: number; item: numb
 /** How one try of a node reaches the outside world. It gives each call its place: node, run, item and call. */
 export class NodeEffects {
   private byItem: Map<number, Calls> | undefined
+  private inLanes: Lanes | undefined
 
   constructor(
     private readonly scope: Scope,
@@ -79,6 +81,18 @@ export class NodeEffects {
     if (!request.awaited) return this.perform(itemIndex, DETACHED_CHILD, () => this.log.startChild(request))
     const place = this.nextPlace(itemIndex)
     return (this.log.takeSaved(place)?.value as ChildResult | undefined) ?? this.log.startChild(request, place)
+  }
+
+  /** For calls that overlap, or that the node sends again when they fail. */
+  get lanes(): Lanes {
+    this.inLanes ??= new Lanes(nodeRunName(this.scope), this.log, (effect) => this.judged(effect))
+    return this.inLanes
+  }
+
+  /** Drops the results so far, once the node has stored all that it needs of them in the run object. */
+  startOver(): Promise<void> {
+    this.byItem = this.inLanes = undefined
+    return this.log.forget(nodeRunName(this.scope))
   }
 
   /** An author who sets Retry On Fail has said that the node's calls may be made twice. */

@@ -106,6 +106,8 @@ export interface EffectLog {
   begin(place: Place, effect: Effect): Promise<void>
   /** Has the result saved promptly. */
   finish(place: Place, effect: Effect, value: unknown): void
+  /** Takes a result back, as if the call had failed. */
+  retract(place: Place, effect: Effect): void
   /** An awaited child needs no `begin`, as its own row shows that. It saves its result at `place` by itself. */
   startChild(request: ChildRequest, place?: Place): Promise<ChildResult>
   /** Drops the saved results of a node run that is to start afresh. */
@@ -151,6 +153,8 @@ export interface ExecutionHost {
    * paused or failed the execution is not done, and will run again if the execution goes on.
    */
   nodeFinished(scope: Scope, run: NodeRun | undefined, isDone: boolean): MaybePromise<void>
+  /** The loop calls this after it has recorded the run of a sub-node that its root ran by itself. */
+  subNodeRan?(node: string, runIndex: number, run: NodeRun): void
   /** Sleeps in place. If the process is lost meanwhile, the execution wakes elsewhere with `passThrough`. */
   sleepUntil(time: number): Promise<void>
   /** The workflow's static data (`global`, `node:<name>`), for the running node to change in place. */

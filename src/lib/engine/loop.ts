@@ -2,20 +2,20 @@ import {setImmediate as nextTurn} from 'node:timers/promises'
 import type {Scope} from '../expressions/scope.js'
 import type {MaybePromise} from '../support/async.js'
 import type {WorkflowNode} from '../workflow/definition.js'
-import type {Item, ItemsByPort, NodeRun, RunError} from '../workflow/items.js'
+import type {Item, ItemsByPort, NodeRun, RunError, Source} from '../workflow/items.js'
 import {NodeOperationError, toRunError} from './errors.js'
 import type {ExecutionHost, Pause, RunOutcome, Wake} from './host.js'
 import {isSkippedInLegacyOrder} from './legacy-order.js'
 import {pairWithSelf} from './lineage.js'
 import type {NodeResult} from './node-type.js'
-import {finishOutputs, routeErrors, subNodeOutput} from './outputs.js'
-import type {WorkflowPlan} from './plan.js'
+import {finishOutputs, routeErrors, subNodeOutput, toolInput} from './outputs.js'
+import type {PlannedNode, WorkflowPlan} from './plan.js'
 import {reviseEarlierOutput} from './revisions.js'
 import {type NodeTurn, runNode} from './run-node.js'
 import type {RunExecutionData, StackEntry} from './run-object.js'
 import {dropUnfinishedRun, nextExecutionIndex} from './run-state.js'
 import {Scheduler} from './scheduler.js'
-import {type Loop, type SubNodeCall, SubNodes} from './sub-nodes.js'
+import {type Loop, type NotedRun, type SubNodeCall, SubNodes} from './sub-nodes.js'
 
 /** How long the loop may keep the event loop to itself, and so hold up heartbeats and stops. */
 const MAX_BUSY_MS = 5
@@ -57,8 +57,20 @@ class NodeLoop implements Loop {
     return refusal ? Promise.resolve(this.fail(refusal)) : this.loop()
   }
 
-  async runSubNode(root: StackEntry, call: SubNodeCall): Promise<RunOutcome | undefined> {
-    this.scheduler.call(root.node, call, true)
+  subNodeOf(root: StackEntry, name: string): PlannedNode {
+    return this.scheduler.subNodeOf(root, name)
+  }
+
+  recordSubNode(root: StackEntry, node: string, noted: NotedRun): boolean {
+    // The run that waits must stay the last, so that it can be dropped when its node wakes.
+    if (this.run.waitTill || this.host.isStopped) return false
+    const nodeRun = {...noted, executionIndex: this.executionIndex++, source: [this.sourceFor(root)]}
+    this.host.subNodeRan?.(node, this.append(node, nodeRun), nodeRun)
+    return true
+  }
+
+  async runSubNode(root: StackEntry, call: SubNodeCall, key: string): Promise<RunOutcome | undefined> {
+    this.scheduler.call(root, call, key)
     const outcome = await this.loop(root)
     this.host.nodeStarted?.(this.turnOf(root).scope)
     return this.scheduler.next() === root && !this.host.isStopped ? undefined : outcome
@@ -118,6 +130,7 @@ class NodeLoop implements Loop {
       runIndex: runData[entry.node]?.length ?? 0,
       inputs: entry.data.main.map((items, input) => items && pairWithSelf(items, input)),
       source: entry.source?.main ?? [],
+      toolCall: entry.subNode?.toolCall,
       runData,
       contextData: this.run.executionData.contextData,
       customData: metadata,
@@ -141,6 +154,8 @@ class NodeLoop implements Loop {
     const {wake} = this
     this.wake = undefined
     if (wake?.kind === 'items') return {outputs: [wake.items]}
+    // A tool's input holds what the model wrote, which must not pass for the answer that nobody gave in time.
+    if (wake?.kind === 'passThrough' && scope.toolCall) return {outputs: [[]]}
     if (wake?.kind === 'passThrough' || planned.node.disabled) return {outputs: [scope.inputs[0] ?? []]}
     const pinned = this.pinnedItems(planned.node)
     if (pinned) return {outputs: [pinned]}
@@ -155,15 +170,17 @@ class NodeLoop implements Loop {
   }
 
   private record(turn: NodeTurn, attempt: Attempt, startTime: number): NodeRun | undefined {
-    const {node, source} = turn.scope
-    if (attempt.leavesNoRun && !node.alwaysOutputData && !turn.entry.subNode?.isAwaited) return undefined
+    const {node, source, toolCall} = turn.scope
+    const isAwaited = turn.entry.subNode?.isAwaited
+    if (attempt.leavesNoRun && !node.alwaysOutputData && !isAwaited) return undefined
     const nodeRun: NodeRun = {
       startTime,
       executionTime: Math.max(0, this.host.clock.now() - startTime),
       executionIndex: this.executionIndex++,
       executionStatus: attempt.error ? 'error' : attempt.pause ? 'waiting' : 'success',
-      source: source as NodeRun['source'],
+      source: isAwaited ? [this.sourceFor(this.scheduler.root)] : (source as NodeRun['source']),
     }
+    if (toolCall) nodeRun.inputOverride = toolInput(turn.planned, toolCall)
     if (attempt.error) nodeRun.error = attempt.error
     const data = attempt.error ? dataAfterFailure(turn) : this.dataOf(turn, attempt)
     if (data) nodeRun.data = data
@@ -171,17 +188,28 @@ class NodeLoop implements Loop {
 
     const {resultData} = this.run
     reviseEarlierOutput(resultData.runData, nodeRun)
-    const runs = resultData.runData[node.name]
-    if (runs) runs.push(nodeRun)
-    else resultData.runData[node.name] = [nodeRun]
+    this.append(node.name, nodeRun)
     if (!attempt.leavesNoRun) resultData.lastNodeExecuted = node.name
     return nodeRun
   }
 
+  /** Gives the run's index. */
+  private append(node: string, nodeRun: NodeRun): number {
+    const {runData} = this.run.resultData
+    runData[node] ??= []
+    return runData[node].push(nodeRun) - 1
+  }
+
+  /** Names the run that a root will leave when it ends. */
+  private sourceFor({node}: StackEntry): Source {
+    return {previousNode: node, previousNodeRun: this.run.resultData.runData[node]?.length ?? 0}
+  }
+
   private dataOf({entry, planned, scope: {node, inputs}}: NodeTurn, result: NodeResult): ItemsByPort {
-    if (entry.subNode) return subNodeOutput(entry.subNode.kind, result.outputs, planned.type?.tool)
+    if (entry.subNode) return subNodeOutput(entry.subNode, result.outputs, planned.type?.tool)
     const routesErrors = node.onError === 'continueErrorOutput' && !this.pinnedItems(node)
-    const outputs = routesErrors ? routeErrors(result.outputs, planned.ports.outputs, inputs) : result.outputs
+    const errorOutput = result.outputCount ?? planned.ports.outputs
+    const outputs = routesErrors ? routeErrors(result.outputs, errorOutput, inputs) : result.outputs
     return {main: finishOutputs(node, outputs, inputs) as Item[][]}
   }
 
@@ -191,10 +219,10 @@ class NodeLoop implements Loop {
     if (nodeRun?.error && !nodeRun.data) return this.fail(nodeRun.error)
     if (attempt.pause) return this.pause(attempt.pause)
     try {
-      if (entry.subNode?.isAwaited) scheduler.answerRoot(scope.runIndex)
+      if (entry.subNode?.isAwaited) scheduler.answerRoot()
       else if (nodeRun) scheduler.advance(planned, scope.runIndex, nodeRun.data?.main ?? [])
       else scheduler.skip()
-      if (attempt.next) scheduler.call(entry.node, attempt.next, false)
+      if (attempt.next) scheduler.call(entry, attempt.next)
       return undefined
     } catch (error) {
       return this.fail(this.errorOf(error))

@@ -28,7 +28,7 @@ export interface NodeContext<P> {
   readonly host: ExecutionHost
   /** Every call to the outside world goes through this. */
   readonly effects: NodeEffects
-  readonly subNodes: Pick<SubNodes, 'run'>
+  readonly subNodes: Omit<SubNodes, 'untilIdle'>
   /** What the node keeps between its runs, to be changed in place. Every save writes it, so it must not hold items. */
   state(): JsonObject
   /** Evaluates a parameter's text for one item, with further roots such as `$response`. */
@@ -37,6 +37,8 @@ export interface NodeContext<P> {
 
 export interface NodeResult {
   readonly outputs: (readonly Item[])[]
+  /** Stands in for `Ports.outputs` where only running the node tells it. */
+  readonly outputCount?: number
   readonly pause?: Pause
   /** A sub-node to run once this run is recorded. Nobody awaits it, so its failure is the execution's. */
   readonly next?: SubNodeCall
@@ -57,6 +59,8 @@ export interface Ports {
 export interface NodeType<P = unknown> {
   readonly type: string
   readonly versions: readonly number[]
+  /** Set on a type that comes from a package. */
+  readonly isHosted?: boolean
   readonly trigger?: Trigger
   readonly tool?: Tool
   readonly resumable?: Resumable

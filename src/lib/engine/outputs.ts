@@ -1,6 +1,8 @@
 import type {WorkflowNode} from '../workflow/definition.js'
-import type {Item, ItemsByPort} from '../workflow/items.js'
+import type {Item, ItemsByPort, ToolCall} from '../workflow/items.js'
 import {guessPairing, pairWithAll} from './lineage.js'
+import type {PlannedNode} from './plan.js'
+import type {StackEntry} from './run-object.js'
 import {type Tool, toolItems} from './tool.js'
 
 type Inputs = readonly (readonly Item[] | null)[]
@@ -41,6 +43,16 @@ function showErrors(items: readonly Item[]): readonly Item[] {
 }
 
 /** A sub-node's items in the form in which they are recorded. */
-export function subNodeOutput(kind: string, [items = []]: Outputs, tool: Tool | undefined): ItemsByPort {
-  return {[kind]: [[...(tool ? toolItems(tool, items) : items)]]}
+export function subNodeOutput(
+  {kind, toolCall}: NonNullable<StackEntry['subNode']>,
+  [items = []]: Outputs,
+  tool: Tool | undefined,
+): ItemsByPort {
+  return {[kind]: [[...(tool && toolCall?.style !== 'action' ? toolItems(tool, items) : items)]]}
+}
+
+/** A tool's arguments in the form in which they are recorded. */
+export function toolInput({node, type}: PlannedNode, {style, arguments: given}: ToolCall): ItemsByPort {
+  const json = style === 'function' && type?.tool?.query ? {query: type.tool.query(node, given)} : given
+  return {ai_tool: [[{json}]]}
 }

@@ -12,9 +12,9 @@ import type {PlannedNode} from './plan.js'
 
 /** Evaluates all of a node's expressions for its first `count` items, in one batch. */
 export function resolveParameters(
-  planned: PlannedNode,
+  planned: Pick<PlannedNode, 'parameters'>,
   scope: Scope,
-  host: ExecutionHost,
+  host: Pick<ExecutionHost, 'sandbox' | 'signal'>,
   count: number,
 ): MaybePromise<NodeParameters<unknown>> {
   const {templates, read} = planned.parameters

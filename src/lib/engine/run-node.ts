@@ -86,7 +86,7 @@ async function withRetries(turn: NodeTurn, run: RunExecutionData, host: Executio
     }
     await subNodes.untilIdle
     if (subNodes.waitingFor) return {outputs: []}
-    subNodes.startOver()
+    subNodes.beginRound()
     await host.effects.forget(nodeRunName(scope))
     await sleep(host.clock, pauseMs, host.signal)
   }

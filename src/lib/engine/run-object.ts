@@ -1,5 +1,5 @@
-import type {JsonObject} from '../support/json.js'
-import type {ExecutionLink, Item, RunData, RunError, Source} from '../workflow/items.js'
+import type {Json, JsonObject} from '../support/json.js'
+import type {ExecutionLink, Item, RunData, RunError, Source, ToolCall} from '../workflow/items.js'
 
 /** A node that is due to run, with its input. */
 export interface StackEntry {
@@ -8,9 +8,19 @@ export interface StackEntry {
   data: {main: (Item[] | null)[]}
   source: {main: (Source | null)[]} | null
   /** Set on a sub-node. A root that awaits it is the next entry, and runs again if the sub-node has had to wait. */
-  subNode?: {kind: string; isAwaited: boolean}
-  /** Of a root: the sub-node runs that have answered its calls so far, in order. */
-  answeredBy?: [node: string, runIndex: number][]
+  subNode?: {kind: string; isAwaited: boolean; key?: string; toolCall?: ToolCall}
+  /** Set on a root that is under way. */
+  round?: Round
+}
+
+/** What a root that runs again need not do again. Most roots have one round; an Agent may have one for each turn. */
+export interface Round {
+  /** What the root left for itself when it began the round. */
+  readonly state?: Json
+  /** The sub-node runs that have answered its calls, each with the key of the call. */
+  readonly answers: [key: string, runIndex: number][]
+  /** How many successful runs it has noted of the sub-nodes that it runs itself, by name. */
+  readonly noted: [node: string, count: number][]
 }
 
 export interface ParentExecution extends ExecutionLink {

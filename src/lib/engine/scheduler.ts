@@ -4,7 +4,7 @@ import {NodeOperationError} from './errors.js'
 import {nodesToForce} from './legacy-order.js'
 import type {PlannedNode, WorkflowPlan} from './plan.js'
 import type {RunExecutionData, StackEntry} from './run-object.js'
-import type {SubNodeCall} from './sub-nodes.js'
+import {roundOf, type SubNodeCall} from './sub-nodes.js'
 import {WaitingInputs} from './waiting-inputs.js'
 
 /** Decides which node runs next. All that it knows is in the run object. */
@@ -45,20 +45,35 @@ export class Scheduler {
     this.releaseStarvedNode()
   }
 
-  /** Makes a sub-node the one that is due. */
-  call(root: string, {node, kind, items}: SubNodeCall, isAwaited: boolean): void {
-    if (!this.plan.graph.subNodesOf(root, kind).includes(node)) {
-      throw new NodeOperationError(`No node called "${node}" is connected to "${root}" as ${kind}`)
+  /** Makes a sub-node the one that is due. With a key, the root awaits it. */
+  call(root: StackEntry, {node, kind, items, toolCall}: SubNodeCall, key?: string): void {
+    this.subNodeOf(root, node)
+    // Through a tool that is itself a root, lineage still starts from the outermost root's item.
+    const outer = root.subNode?.toolCall
+    const subNode = {
+      kind,
+      key,
+      isAwaited: key !== undefined,
+      toolCall: toolCall && outer ? {...toolCall, itemIndex: outer.itemIndex} : toolCall,
     }
-    this.stack.unshift({node, data: {main: [items]}, source: null, subNode: {kind, isAwaited}})
+    this.stack.unshift({node, data: {main: [items]}, source: toolCall ? root.source : null, subNode})
   }
 
-  /** Takes an awaited sub-node off the stack, and notes its run for the root. */
-  answerRoot(runIndex: number): void {
-    const {node} = this.stack.shift() as StackEntry
-    const root = this.stack[0] as StackEntry
-    root.answeredBy ??= []
-    root.answeredBy.push([node, runIndex])
+  /** Takes an awaited sub-node off the stack, and notes its last run for the root. */
+  answerRoot(): void {
+    const {node, subNode} = this.stack.shift() as StackEntry
+    const runs = this.run.resultData.runData[node] ?? []
+    roundOf(this.stack[0] as StackEntry).answers.push([subNode?.key ?? '', runs.length - 1])
+  }
+
+  /** The root that awaits the sub-node which is due. */
+  get root(): StackEntry {
+    return this.stack[1] as StackEntry
+  }
+
+  subNodeOf(root: StackEntry, name: string): PlannedNode {
+    if (this.plan.graph.allBeneath(root.node).has(name)) return this.plannedNode(name)
+    throw new NodeOperationError(`No node called "${name}" is connected beneath "${root.node}"`)
   }
 
   plannedNode(name: string): PlannedNode {

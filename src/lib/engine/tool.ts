@@ -1,4 +1,4 @@
-import type {JsonObject} from '../support/json.js'
+import type {Json, JsonObject} from '../support/json.js'
 import type {WorkflowNode} from '../workflow/definition.js'
 import type {Item} from '../workflow/items.js'
 import type {RunExecutionData} from './run-object.js'
@@ -8,6 +8,8 @@ export type ToolAnswer = 'response' | 'firstItem' | 'allItems'
 
 /** What lets a model call a node. The node runs like any other, on one item that holds the call's arguments. */
 export interface Tool {
+  /** Set on a node that asks a person before the tools beneath it may run. */
+  readonly isApproval?: boolean
   /** What a model is told that the node does. */
   description(node: WorkflowNode): string
   /** By default, the node's own name. */
@@ -16,6 +18,8 @@ export interface Tool {
   inputSchema?(node: WorkflowNode): JsonObject | undefined
   /** Set by a node whose items are recorded as they are. By default, their data becomes the `response` of one item. */
   answer?(node: WorkflowNode): ToolAnswer
+  /** Set by a node whose author knows the arguments as one value, `query`. */
+  query?(node: WorkflowNode, given: JsonObject): Json | undefined
 }
 
 export interface ConnectedTool {
@@ -49,6 +53,10 @@ export function toolItems(tool: Tool, items: readonly Item[]): readonly Item[] {
 /** The result of the tool that ran last, as text. */
 export function toolResponse({resultData}: RunExecutionData, answer: ToolAnswer): string {
   const items = resultData.runData[resultData.lastNodeExecuted ?? '']?.at(-1)?.data?.ai_tool?.[0] ?? []
+  return toolText(items, answer)
+}
+
+export function toolText(items: readonly Item[], answer: ToolAnswer): string {
   const all = items.map(({json}) => json)
   if (answer !== 'response') return JSON.stringify(answer === 'allItems' ? all : (all[0] ?? {}), undefined, 2)
   const response = all[0]?.response ?? ''

@@ -19,7 +19,7 @@ const matchesOfMany = new WeakMap<readonly PairedItem[], Map<string, Match>>()
 export function matchingItem(scope: Scope, name: string, itemIndex: number): Match {
   if (!scope.runData[name]?.length) return notExecuted(name)
   if (!scope.inputs[0]?.[itemIndex]) return new ExpressionError(`The input has no item ${itemIndex}`)
-  const match = follow(scope.runData, name, scope.source[0], itemIndex)
+  const match = follow(scope.runData, name, scope.source[0], scope.toolCall?.itemIndex ?? itemIndex)
   if (match || isUpstream(scope, name)) return match
   return new ExpressionError(`No path back to the node '${name}'`, 'The current item does not descend from that node.')
 }

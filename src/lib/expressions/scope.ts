@@ -1,7 +1,7 @@
 import type {Variables} from '../config/environment.js'
 import type {JsonObject} from '../support/json.js'
 import type {WorkflowDefinition, WorkflowNode} from '../workflow/definition.js'
-import type {ExecutionMode, Item, RunData, Source} from '../workflow/items.js'
+import type {ExecutionMode, Item, RunData, Source, ToolCall} from '../workflow/items.js'
 
 /** What stays the same for every node of one execution. */
 export interface ExecutionFacts {
@@ -29,6 +29,8 @@ export interface Scope {
   /** The node's items, by input. */
   readonly inputs: readonly (readonly Item[] | null)[]
   readonly source: readonly (Source | null)[]
+  /** Set for a tool. Its one item stands for the root's item, and `source` is the root's. */
+  readonly toolCall?: ToolCall
   readonly runData: RunData
   /** What nodes keep between their runs, under `node:<name>`. */
   readonly contextData: Readonly<Record<string, JsonObject>>

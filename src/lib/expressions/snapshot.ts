@@ -80,7 +80,7 @@ export const FACTS: ReadonlyMap<string, (scope: Scope) => JsonObject[string]> = 
     $runIndex: ({runIndex}) => runIndex,
     $self: () => ({}),
     $thisRunIndex: ({runIndex}) => runIndex,
-    $tool: () => ({}),
+    $tool: ({toolCall}) => ({name: toolCall?.arguments.tool, parameters: toolCall?.arguments.toolParameters}),
     $vars: ({execution}) => execution.vars,
     $webhookId: ({node}) => node.webhookId,
     $workflow: ({execution, workflow}) => ({
@@ -109,6 +109,7 @@ export function takeSnapshot(scope: Scope, needs: Needs, window: Window): Snapsh
     const fact = FACTS.get(name)
     if (fact) facts[name] = fact(scope)
   }
+  if (scope.toolCall) facts.$fromAI = scope.toolCall.arguments
   return {
     timezone: scope.execution.timezone,
     from,

@@ -6,7 +6,8 @@ type Found = NodeType | {readonly absence?: string}
 
 /** Each type is imported when a workflow first uses it, so that a process holds only the nodes that it runs. */
 const NATIVE_TYPES: Readonly<Record<string, (packages?: Packages) => Promise<NodeType>>> = {
-  '@n8n/n8n-nodes-langchain.chatTrigger': async () => (await import('./chat/chat-trigger.js')).chatTrigger,
+  '@n8n/n8n-nodes-langchain.chatTrigger': async (packages) =>
+    (await import('./chat/chat-trigger.js')).chatTrigger(packages),
   '@n8n/n8n-nodes-langchain.mcpTrigger': async () => (await import('./mcp/mcp-trigger.js')).mcpTrigger,
   '@n8n/n8n-nodes-langchain.toolCode': async () => (await import('./tools/code-tool.js')).codeTool,
   '@n8n/n8n-nodes-langchain.toolWorkflow': async () => (await import('./tools/workflow-tool.js')).workflowTool,

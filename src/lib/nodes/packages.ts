@@ -21,11 +21,23 @@ export interface Packages {
 }
 
 export const BASE_PACKAGE = 'n8n-nodes-base'
-/** The base package pins its siblings exactly, so its newest version does not always install. This one is tested. */
-export const BASE_VERSION = '2.41.1'
+export const AI_PACKAGE = '@n8n/n8n-nodes-langchain'
+/** n8n's packages pin their siblings exactly, so their newest versions do not always install. This one is tested. */
+const TESTED_VERSION = '2.41.1'
 
+export function isFromN8n(packageName: string): boolean {
+  return packageName === BASE_PACKAGE || packageName === AI_PACKAGE
+}
+
+/** One of n8n's own packages, named without a version, stands for the tested one. */
+export function withTestedVersion(spec: string): string {
+  return isFromN8n(spec) ? `${spec}@${TESTED_VERSION}` : spec
+}
+
+/** The AI nodes use credential types of the base package. */
 export function installCommand(packageName: string): string {
-  return `baton packages:install ${packageName}${packageName === BASE_PACKAGE ? `@${BASE_VERSION}` : ''}`
+  const names = packageName === AI_PACKAGE ? [BASE_PACKAGE, AI_PACKAGE] : [packageName]
+  return `baton packages:install ${names.map(withTestedVersion).join(' ')}`
 }
 
 /** A credential type's name does not say which package it is from. */

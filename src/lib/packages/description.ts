@@ -64,7 +64,14 @@ export interface WebhookDescription extends JsonObject {
   restartWebhook?: boolean
 }
 
-type Ports = string | readonly (string | {readonly type: string})[]
+export interface Port {
+  readonly type: string
+  readonly displayName?: string
+  readonly required?: boolean
+  readonly maxConnections?: number
+}
+
+type Ports = string | readonly (string | Port)[]
 
 export interface NodeDescription {
   readonly name: string

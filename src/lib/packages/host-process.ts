@@ -31,7 +31,8 @@ export class HostProcess {
   ) {
     this.child = fork(createRequire(import.meta.url).resolve('#dist/bundle/lib/packages/child/main.js'), {
       serialization: 'advanced',
-      execArgv: ['--no-warnings'],
+      // Supabase's client needs a WebSocket, which Node 20 has only with this flag.
+      execArgv: ['--no-warnings', ...('WebSocket' in globalThis ? [] : ['--experimental-websocket'])],
       env: Object.fromEntries(Object.entries(settings.hostEnvironment).filter(([name]) => !WITHHELD.test(name))),
       stdio: ['ignore', 'pipe', 'pipe', 'ipc'],
     })

@@ -1,11 +1,15 @@
 import type {Settings} from '../config/settings.js'
+import {NodeOperationError} from '../engine/errors.js'
 import type {NodeType} from '../engine/node-type.js'
 import {installCommand, type PackageCredential, type Packages} from '../nodes/packages.js'
 import {messageOf} from '../support/errors.js'
 import type {Logger} from '../support/log.js'
+import type {WorkflowNode} from '../workflow/definition.js'
+import {Described} from './adapter/described.js'
 import {hostedNode} from './adapter/hosted-node.js'
 import type {Hosting} from './adapter/hosting.js'
 import {sendWithHostedCredential} from './adapter/http-credentials.js'
+import {type FoundType, findType} from './derived-types.js'
 import {type CredentialDescription, withAncestors} from './description.js'
 import {HostPool} from './host-pool.js'
 import {type InstalledPackage, installedPackages, splitType} from './installed.js'
@@ -13,35 +17,28 @@ import {Inventory} from './inventory.js'
 import {whyUnusable} from './limits.js'
 import {RetriedLoad} from './retried-load.js'
 
+type Absent = {readonly absence: string}
+
 /** The packages that were installed when this process first needed one. */
 export class HostedPackages implements Packages {
   private readonly hosting: Hosting
   private readonly inventories = new Map<string, RetriedLoad<Inventory>>()
+  private readonly described = new WeakMap<WorkflowNode, Described>()
   private readonly installed: readonly InstalledPackage[]
 
   constructor(settings: Settings, log: Logger) {
     this.installed = installedPackages(settings.nodes.packages)
-    this.hosting = {hosts: new HostPool(settings.nodes, log), http: settings.http, log}
+    this.hosting = {
+      hosts: new HostPool(settings.nodes, log),
+      http: settings.http,
+      log,
+      describeSubNode: (node) => this.describe(node),
+    }
   }
 
-  async node(type: string): Promise<NodeType | {readonly absence: string}> {
-    const {packageName, name} = splitType(type)
-    const unusable = whyUnusable(type)
-    if (unusable) return {absence: unusable}
-    const found = this.installed.find((each) => each.name === packageName)
-    if (!found) return {absence: packageName ? `install its package with "${installCommand(packageName)}"` : ''}
-    const label = `${found.name}@${found.version}`
-    try {
-      const inventory = await this.inventoryOf(found).get()
-      const own = inventory.node(name)
-      if (own.length > 0) return hostedNode(type, type, own, this.hosting)
-      // No package holds the types of tools: each stands for the node of the same name without `Tool`.
-      const tools = inventory.node(name.replace(/Tool$/, '')).filter(({usableAsTool}) => usableAsTool)
-      if (tools.length > 0) return hostedNode(type, type.replace(/Tool$/, ''), tools, this.hosting)
-      return {absence: `${label} has no such node`}
-    } catch (error) {
-      return {absence: `${label} cannot be loaded: ${messageOf(error)}`}
-    }
+  async node(type: string): Promise<NodeType | Absent> {
+    const found = await this.find(type)
+    return 'absence' in found ? found : hostedNode(type, found, this.hosting)
   }
 
   async credential(type: string): Promise<PackageCredential | undefined> {
@@ -63,6 +60,32 @@ export class HostedPackages implements Packages {
 
   close(): Promise<void> {
     return this.hosting.hosts.close()
+  }
+
+  private async find(type: string): Promise<FoundType | Absent> {
+    const {packageName} = splitType(type)
+    const unusable = whyUnusable(type)
+    if (unusable) return {absence: unusable}
+    const found = this.installed.find((each) => each.name === packageName)
+    if (!found) return {absence: packageName ? `install its package with "${installCommand(packageName)}"` : ''}
+    const label = `${found.name}@${found.version}`
+    try {
+      const inventory = await this.inventoryOf(found).get()
+      return findType(type, (each) => inventory.node(splitType(each).name)) ?? {absence: `${label} has no such node`}
+    } catch (error) {
+      return {absence: `${label} cannot be loaded: ${messageOf(error)}`}
+    }
+  }
+
+  private async describe(node: WorkflowNode): Promise<Described> {
+    const known = this.described.get(node)
+    if (known) return known
+    const found = await this.find(node.type)
+    if ('absence' in found)
+      throw new NodeOperationError(`The node type ${node.type} is not available: ${found.absence}`)
+    const described = new Described(node, found)
+    this.described.set(node, described)
+    return described
   }
 
   private async loaded(ask: (load: RetriedLoad<Inventory>) => Promise<Inventory>): Promise<Inventory[]> {

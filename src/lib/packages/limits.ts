@@ -1,11 +1,10 @@
-import {BASE_PACKAGE} from '../nodes/packages.js'
+import {AI_PACKAGE, BASE_PACKAGE} from '../nodes/packages.js'
+import type {WorkflowNode} from '../workflow/definition.js'
 import type {NodeDescription} from './description.js'
 import {splitType} from './installed.js'
 
-const AI_PACKAGE = '@n8n/n8n-nodes-langchain'
-
 /** Nodes of the base package that load, and that need a part of n8n itself. */
-const NEEDS: Readonly<Record<string, string>> = {
+const BASE_NEEDS: Readonly<Record<string, string>> = {
   aiTransform: "n8n's code runner",
   dataTable: "n8n's table store",
   dynamicCredentialCheck: "n8n's user accounts",
@@ -21,19 +20,34 @@ const NEEDS: Readonly<Record<string, string>> = {
   workflowTrigger: "n8n's own events",
 }
 
+/** The same, of the AI package. */
+const AI_NEEDS: Readonly<Record<string, string>> = {
+  chatHubVectorStorePGVector: "n8n's user accounts",
+  chatHubVectorStorePinecone: "n8n's user accounts",
+  chatHubVectorStoreQdrant: "n8n's user accounts",
+  code: "to run its author's JavaScript outside the sandbox",
+  manualChatTrigger: "n8n's editor",
+  mcpRegistryClientTool: "n8n's registry of MCP servers",
+  toolExecutor: "n8n's editor",
+}
+
 /** Why installing its package would not make this type work. */
 export function whyUnusable(type: string): string | undefined {
   const {packageName, name} = splitType(type)
-  if (packageName === AI_PACKAGE) return "baton does not host n8n's AI nodes"
-  if (packageName !== BASE_PACKAGE) return undefined
-  if (name.endsWith('HitlTool')) return "it asks for approval on behalf of n8n's agents"
-  const own = name.replace(/Tool$/, '')
-  return Object.hasOwn(NEEDS, own) ? `it needs ${NEEDS[own]}` : undefined
+  const needs = packageName === AI_PACKAGE ? AI_NEEDS : packageName === BASE_PACKAGE ? BASE_NEEDS : {}
+  const own = [name, name.replace(/Tool$/, '')].find((each) => Object.hasOwn(needs, each))
+  return own && `it needs ${needs[own]}`
 }
 
-/** Parts of an AI agent, such as models and memories, have no main output. */
-export function isPartOfAnAgent({outputs}: NodeDescription): boolean {
-  return typeof outputs !== 'string' && outputs.length > 0 && countMain(outputs) === 0
+/** The options of a hosted node, given with its defaults, that cannot work. */
+export function unusableOptions({type, parameters: {agent, dataSource}}: WorkflowNode): string[] {
+  const needsSqlite = type === `${AI_PACKAGE}.agent` && agent === 'sqlAgent' && dataSource === 'sqlite'
+  return needsSqlite ? ['SQLite as the source of the SQL agent'] : []
+}
+
+/** Whether the ports of one side may include this kind, or a kind that begins so. An expression names all that it may give. */
+export function mayInclude(ports: NodeDescription['inputs'], kind: string): boolean {
+  return JSON.stringify(ports).includes(kind)
 }
 
 /** Where an expression decides, one is assumed. */

@@ -3,7 +3,7 @@ import {mkdir, mkdtemp, rm, writeFile} from 'node:fs/promises'
 import {tmpdir} from 'node:os'
 import {join} from 'node:path'
 import type {NodeSettings} from '../config/nodes.js'
-import {BASE_PACKAGE, BASE_VERSION} from '../nodes/packages.js'
+import {isFromN8n, withTestedVersion} from '../nodes/packages.js'
 import {BatonError, messageOf} from '../support/errors.js'
 import {isJsonObject, type Json, type JsonObject} from '../support/json.js'
 import type {Logger} from '../support/log.js'
@@ -12,8 +12,8 @@ import {dependenciesOf, type InstalledPackage, installedPackages, readJson} from
 import {Inventory} from './inventory.js'
 import {type NpmOptions, npm} from './npm.js'
 
-/** Its manifest only points at a file. */
-const BASE_LICENSE =
+/** The manifests of n8n's own packages only point at a file. */
+const N8N_LICENSE =
   "n8n's Sustainable Use License: for your own business, or personal or non-commercial use (https://docs.n8n.io/sustainable-use-license/)"
 
 const TARBALL = /\.(tgz|tar\.gz|tar)$/i
@@ -35,7 +35,7 @@ export interface PackageSummary extends Release {
 }
 
 function licenseOf(name: string, declared: unknown): string {
-  if (name === BASE_PACKAGE) return BASE_LICENSE
+  if (isFromN8n(name)) return N8N_LICENSE
   return typeof declared === 'string' ? declared : 'none declared'
 }
 
@@ -77,7 +77,7 @@ export class PackageManager {
 
   /** What a name, a name with a version, a folder or a tarball would install. None of its code runs. */
   async lookUp(wanted: string, options?: NpmOptions): Promise<Offer> {
-    const spec = wanted === BASE_PACKAGE ? `${BASE_PACKAGE}@${BASE_VERSION}` : wanted
+    const spec = withTestedVersion(wanted)
     const found = await (TARBALL.test(spec) ? manifestInTarball : manifestOf)(spec, options)
     if (!isJsonObject(found)) throw new BatonError('notFound', 'no-package', `npm knows no package ${spec}.`)
     const [name, version] = [`${found.name}`, `${found.version}`]

@@ -2,13 +2,15 @@
 
 import type {IncomingHttpHeaders} from 'node:http'
 import type {NodeSettings} from '../config/nodes.js'
+import type {AnswerLink} from '../engine/answer-links.js'
 import type {CallerResponse, Chunk, CredentialUse, Effect, FileDescription} from '../engine/host.js'
+import type {LaneCall} from '../engine/lanes.js'
 import type {RequestBody} from '../engine/trigger.js'
 import type {Snapshot} from '../expressions/snapshot.js'
 import type {Json, JsonObject} from '../support/json.js'
 import type {LogLevel} from '../support/log.js'
 import type {WorkflowDefinition, WorkflowNode} from '../workflow/definition.js'
-import type {BinaryData, ExecutionMode, Item, RunError, Source} from '../workflow/items.js'
+import type {BinaryData, ExecutionMode, Item, RunError, Source, ToolCall} from '../workflow/items.js'
 import type {Method} from './call-channel.js'
 
 /** Stands for a parameter's value that is no JSON. No JSON holds a `Map`, so no data can pass for one. */
@@ -34,6 +36,50 @@ export interface CallFacts {
   readonly memory: Memory
   /** By the name of each of the node's webhooks. */
   readonly webhookUrls: Readonly<Record<string, string>>
+  /** For a node that may wait for a person's answer. */
+  readonly answerLink?: AnswerLink
+}
+
+/** What differs for a sub-node from the facts of its root. The snapshot lacks the input, which is the root's. */
+export type SubNodeFacts = Pick<CallFacts, 'node' | 'type' | 'parameters' | 'snapshot'> & {
+  /** Set where baton has the node itself, so that its class only describes the tool. */
+  readonly isBuiltIn: boolean
+}
+
+/** A node that the engine runs when a model calls it. */
+export interface ToolFacts {
+  readonly name: string
+  readonly description: string
+  readonly inputSchema: JsonObject
+  readonly parameters: JsonObject
+  /** Set on one that asks a person before the tools beneath it run. */
+  readonly isApproval: boolean
+}
+
+/** What a root may return in the place of items, after n8n's `EngineRequest`. */
+export interface ActionRequest extends JsonObject {
+  actions: (JsonObject & {nodeName: string; type: string; id: string; input: JsonObject; metadata?: JsonObject})[]
+  metadata?: JsonObject
+}
+
+/** What it is given when it runs again. */
+export interface ActionResponse {
+  readonly actionResponses: readonly {readonly action: ActionRequest['actions'][number]; readonly data: unknown}[]
+  readonly metadata?: JsonObject
+}
+
+/** A run of a sub-node within the host. */
+export interface SubNodeRun {
+  readonly node: string
+  readonly kind: string
+  readonly executionTime: number
+  /** As JSON text, by input. */
+  readonly input: string
+  /** As JSON text, by output. */
+  readonly output?: string
+  readonly error?: RunError
+  /** False within an effect: a root that runs again gets its saved result, and makes no such run. */
+  readonly recurs: boolean
 }
 
 /** What a node changes in place. */
@@ -50,9 +96,20 @@ export interface Report {
   readonly memory: string
 }
 
+export interface ExecuteReport extends Report {
+  /** An `ActionRequest` as JSON text. */
+  readonly request?: string
+  /** Set by a node that puts its execution to wait, in epoch milliseconds. */
+  readonly waitTill?: number
+}
+
 type Pieces = {readonly next: Method<void, Buffer | undefined>}
 
-export type WantedCredential = CredentialUse & {readonly type: string}
+export type WantedCredential = CredentialUse & {
+  readonly type: string
+  /** The sub-node that asks, if it is not the called node itself. */
+  readonly subNode?: string
+}
 
 /** What a node can ask of the process that called it. */
 export type NodeServices = {
@@ -72,6 +129,21 @@ export type NodeServices = {
   >
   readonly writeFile: Method<FileDescription, BinaryData, Pieces>
   readonly readFile: Method<BinaryData, void, {readonly piece: Method<Buffer, void>}>
+}
+
+/** What a node can ask about the nodes beneath it, which it knows by name. */
+export type SubNodeServices = {
+  readonly describeSubNode: Method<string, SubNodeFacts>
+  readonly describeTool: Method<string, ToolFacts>
+  /** Gives what the model is to be told. */
+  readonly runTool: Method<Omit<ToolCall, 'style'> & {readonly node: string}, string>
+  readonly noteRun: Method<SubNodeRun, void>
+  /** Like `performEffect`. `isAnswer` marks a model's answer, which is taken back if the root then fails. */
+  readonly performInLane: Method<
+    LaneCall & {readonly isAnswer: boolean},
+    string | undefined,
+    {readonly make: Method<void, string, {readonly raise: Method<Effect, void>}>}
+  >
 }
 
 export interface IncomingRequest {
@@ -115,7 +187,11 @@ export type HostMethods = {
   readonly ping: Method<void, void>
   /** As JSON text, which leaves out their functions. */
   readonly describe: Method<string, string>
-  readonly execute: Method<CallFacts, Report, NodeServices>
+  readonly execute: Method<
+    CallFacts & {readonly response?: ActionResponse},
+    ExecuteReport,
+    NodeServices & SubNodeServices
+  >
   readonly poll: Method<CallFacts, Report, NodeServices>
   /** Lasts until it is aborted, or the node gives up. */
   readonly listen: Method<CallFacts, Report, ListenerServices>

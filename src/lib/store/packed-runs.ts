@@ -50,6 +50,7 @@ export function unpackRun(packed: PackedRun, runData: RunData): NodeRun {
     executionStatus: 'success',
     source,
     data: {main},
+    inputOverride: undefined,
     error: undefined,
     metadata,
   } satisfies EveryField<NodeRun>

@@ -189,12 +189,12 @@ function mapInputs(
     )
   }
   const nodeExecutionStack = executionData.nodeExecutionStack.map(
-    ({node, data, source, subNode, answeredBy}): EveryField<StackEntry> => ({
+    ({node, data, source, subNode, round}): EveryField<StackEntry> => ({
       node,
       data: mapped(data, source?.main),
       source,
       subNode,
-      answeredBy,
+      round,
     }),
   )
   return {nodeExecutionStack, waitingExecution, waitingExecutionSource, contextData}

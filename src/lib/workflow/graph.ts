@@ -47,6 +47,14 @@ export class Graph {
     return (this.subNodes.get(root) ?? []).filter((each) => each.kind === kind).map(({node}) => node)
   }
 
+  /** The nodes beneath a root at any depth, by any kind of connection. */
+  allBeneath(root: string): ReadonlySet<string> {
+    const below = (name: string): string[] => (this.subNodes.get(name) ?? []).map(({node}) => node)
+    const reached = new Set(below(root))
+    for (const name of reached) for (const node of below(name)) reached.add(node)
+    return reached
+  }
+
   /** The node and every node that its items can reach. */
   reachableFrom(node: string): ReadonlySet<string> {
     const reached = new Set([node])

@@ -60,6 +60,15 @@ export interface ExecutionLink {
   workflowId: string
 }
 
+/** A model's call of a node as a tool. */
+export interface ToolCall {
+  readonly arguments: JsonObject
+  /** Which of the root's input items it is made for. */
+  readonly itemIndex: number
+  /** A root either hands an `action` to the engine and runs again with its items, or calls a `function` and gets text. */
+  readonly style: 'action' | 'function'
+}
+
 /** One run of one node, in the shape of n8n's `ITaskData`. */
 export interface NodeRun {
   startTime: number
@@ -69,6 +78,8 @@ export interface NodeRun {
   executionStatus: 'success' | 'error' | 'waiting' | 'canceled' | 'crashed'
   source: (Source | null)[]
   data?: ItemsByPort
+  /** Of a sub-node: what it was asked. Its `source` is the node that asked. */
+  inputOverride?: ItemsByPort
   error?: RunError
   metadata?: {
     subExecution?: ExecutionLink

@@ -1,40 +1,43 @@
 import {randomUUID} from 'node:crypto'
+import type {NodeType} from '../../engine/node-type.js'
 import {jsonResponse} from '../../engine/responses.js'
 import type {CallContext, Endpoint, Reception, ReplyPlan, RequestBody} from '../../engine/trigger.js'
 import {isJsonObject, type JsonObject} from '../../support/json.js'
 import type {WorkflowNode} from '../../workflow/definition.js'
 import type {Item} from '../../workflow/items.js'
 import {defineNode} from '../define-node.js'
+import type {Packages} from '../packages.js'
 import {checkAccess, missingCredential} from '../webhook/access.js'
+import {loadSession} from './memory.js'
 
 const optionsOf = ({options}: JsonObject): JsonObject => (isJsonObject(options) ? options : {})
 
-export const chatTrigger = defineNode({
-  type: '@n8n/n8n-nodes-langchain.chatTrigger',
-  versions: [1, 1.1, 1.2, 1.3, 1.4, 1.5],
-  readsParametersOnce: true,
-  trigger: {
-    kind: 'call',
-    isChat: true,
-    itemFor: (json) => ({json: {action: 'sendMessage', sessionId: randomUUID(), ...json}}),
-    endpoints: endpointsOf,
-    receive,
-  },
-  ports: () => ({inputs: 0}),
-  issues: (node) => (node.parameters.public ? missingCredential(node, node.parameters.authentication) : []),
-  unsupported({parameters}) {
-    const {loadPreviousSession, responseMode} = optionsOf(parameters)
-    const {public: isPublic, authentication = 'none'} = parameters
-    return [
-      ...(isPublic && authentication !== 'none' && authentication !== 'basicAuth'
-        ? ['signing in with an n8n account']
-        : []),
-      ...(isPublic && loadPreviousSession === 'memory' ? ['loading a previous session from a memory node'] : []),
-      ...(responseMode === 'responseNodes' ? ['the response mode "Using Response Nodes"'] : []),
-    ]
-  },
-  run: ({items}) => ({outputs: [items]}),
-})
+export const chatTrigger = (packages?: Packages): NodeType =>
+  defineNode({
+    type: '@n8n/n8n-nodes-langchain.chatTrigger',
+    versions: [1, 1.1, 1.2, 1.3, 1.4, 1.5],
+    readsParametersOnce: true,
+    trigger: {
+      kind: 'call',
+      isChat: true,
+      itemFor: (json) => ({json: {action: 'sendMessage', sessionId: randomUUID(), ...json}}),
+      endpoints: endpointsOf,
+      receive: (context) => receive(context, packages),
+    },
+    ports: () => ({inputs: 0}),
+    issues: (node) => (node.parameters.public ? missingCredential(node, node.parameters.authentication) : []),
+    unsupported({parameters}) {
+      const {responseMode} = optionsOf(parameters)
+      const {public: isPublic, authentication = 'none'} = parameters
+      return [
+        ...(isPublic && authentication !== 'none' && authentication !== 'basicAuth'
+          ? ['signing in with an n8n account']
+          : []),
+        ...(responseMode === 'responseNodes' ? ['the response mode "Using Response Nodes"'] : []),
+      ]
+    },
+    run: ({items}) => ({outputs: [items]}),
+  })
 
 /** A chat that is not public is reached only through the API. */
 function endpointsOf({webhookId, id, name}: WorkflowNode, parameters: JsonObject): Endpoint[] {
@@ -44,7 +47,7 @@ function endpointsOf({webhookId, id, name}: WorkflowNode, parameters: JsonObject
   return methods.map((method) => ({base: 'webhook', method, path: `${webhookId ?? id ?? name}/chat`, allowedOrigins}))
 }
 
-async function receive(context: CallContext): Promise<Reception> {
+async function receive(context: CallContext, packages?: Packages): Promise<Reception> {
   const {call, node} = context
   const authentication = node.parameters.authentication === 'basicAuth' ? 'basicAuth' : 'none'
   const {refusal} = await checkAccess(context, {authentication})
@@ -60,7 +63,8 @@ async function receive(context: CallContext): Promise<Reception> {
   }
   const asksForHistory = json.action === 'loadPreviousSession'
   if (asksForHistory && options.loadPreviousSession !== 'manually') {
-    return {kind: 'answer', response: jsonResponse(200, {data: []})}
+    const data = options.loadPreviousSession === 'memory' ? await loadSession(context, json, packages) : []
+    return {kind: 'answer', response: jsonResponse(200, {data})}
   }
   const reply = replyPlanOf(parameters)
   const item = files.length > 0 ? withFiles(json, files) : {json}

@@ -3,7 +3,7 @@ import {NodeOperationError} from '../../engine/errors.js'
 import {evaluateCode} from '../code/run-code.js'
 import {defineNode} from '../define-node.js'
 import {missing, text} from '../shared/parameters.js'
-import {ONE_TEXT, queryOf, schemaIssues, statedSchema} from './input-schema.js'
+import {argumentsOf, ONE_TEXT, queryOf, schemaIssues, statedSchema} from './input-schema.js'
 
 export const codeTool = defineNode({
   type: '@n8n/n8n-nodes-langchain.toolCode',
@@ -16,12 +16,13 @@ export const codeTool = defineNode({
     description: ({parameters}) => `${parameters.description ?? ''}`,
     inputSchema: (node) => statedSchema(node, node.typeVersion >= 1.3) ?? ONE_TEXT,
     answer: () => 'response',
+    query: queryOf,
   },
   issues: (node) => [...missing(node, 'jsCode'), ...schemaIssues(node)],
   unsupported: ({parameters: {language = 'javaScript'}}) =>
     language === 'javaScript' ? [] : [`Python code (language: ${language})`],
   async run(context) {
-    const query = queryOf(context.node, context.items[0]?.json)
+    const query = queryOf(context.node, argumentsOf(context))
     const value = await evaluateCode(context, context.parameters.forItem(0).jsCode, {query})
     if (typeof value !== 'string' && typeof value !== 'number') {
       throw new NodeOperationError('The code must return a string or a number', {

@@ -1,3 +1,4 @@
+import type {NodeContext} from '../../engine/node-type.js'
 import {isJsonObject, type Json, type JsonObject, parseJson} from '../../support/json.js'
 import type {WorkflowNode} from '../../workflow/definition.js'
 
@@ -19,8 +20,13 @@ export function schemaIssues(node: WorkflowNode): string[] {
   return node.parameters.specifyInputSchema && !statedSchema(node) ? ['its input schema describes no JSON object'] : []
 }
 
+/** The MCP Server Trigger gives a tool its arguments as its item. */
+export function argumentsOf({scope, items}: NodeContext<unknown>): JsonObject {
+  return scope.toolCall?.arguments ?? items[0]?.json ?? {}
+}
+
 /** What the author's code or sub-workflow knows as `query`. */
-export function queryOf({parameters}: WorkflowNode, input: JsonObject = {}): Json | undefined {
+export function queryOf({parameters}: WorkflowNode, input: JsonObject): Json | undefined {
   return parameters.specifyInputSchema ? input : input.input
 }
 

@@ -1,4 +1,4 @@
-import type {ConnectedTool, OfferedTool} from '../../engine/tool.js'
+import type {ConnectedTool, OfferedTool, Tool} from '../../engine/tool.js'
 import type {CallContext} from '../../engine/trigger.js'
 import type {JsonObject} from '../../support/json.js'
 import type {WorkflowNode} from '../../workflow/definition.js'
@@ -21,19 +21,22 @@ export function toolsOf(context: Pick<CallContext, 'node' | 'tools'>): readonly 
 function describeTools(connected: readonly ConnectedTool[]): OfferedTool[] {
   const byName = new Map<string, OfferedTool>()
   for (const {node, tool} of connected) {
-    const wanted = (tool.name?.(node) || node.name).replace(/[^\w-]+/g, '_').slice(0, MAX_NAME_LENGTH)
-    let name = wanted
-    for (let number = 2; byName.has(name); number++) name = `${wanted}_${number}`
-    const inputSchema = closed(tool.inputSchema?.(node) ?? schemaFromAi(node.parameters))
-    byName.set(name, {
-      name,
-      node,
-      inputSchema,
-      description: tool.description(node),
-      answer: tool.answer?.(node) ?? 'response',
-    })
+    const offered = offerOf(node, tool)
+    let {name} = offered
+    for (let number = 2; byName.has(name); number++) name = `${offered.name}_${number}`
+    byName.set(name, {...offered, name})
   }
   return [...byName.values()]
+}
+
+export function offerOf(node: WorkflowNode, tool: Tool): OfferedTool {
+  return {
+    node,
+    name: (tool.name?.(node) || node.name).replace(/[^\w-]+/g, '_').slice(0, MAX_NAME_LENGTH),
+    description: tool.description(node),
+    inputSchema: closed(tool.inputSchema?.(node) ?? schemaFromAi(node.parameters)),
+    answer: tool.answer?.(node) ?? 'response',
+  }
 }
 
 /** A misspelt argument should be refused, rather than be taken for one that was left out. */

@@ -11,7 +11,7 @@ import {anything, text} from '../shared/parameters.js'
 import {executeWorkflow, inline, workflowIdOf} from '../sub-workflows/execute-workflow.js'
 import {withMappedInputs, workflowInputs} from '../sub-workflows/inputs.js'
 import {schemaFromAi} from './from-ai.js'
-import {ONE_TEXT, queryOf, schemaIssues, statedSchema} from './input-schema.js'
+import {argumentsOf, ONE_TEXT, queryOf, schemaIssues, statedSchema} from './input-schema.js'
 
 const FIELD_TYPES = {
   stringValue: 'string',
@@ -45,6 +45,7 @@ export const workflowTool = defineNode({
     description: ({parameters}) => `${parameters.description ?? ''}`,
     inputSchema: (node) => (hasAiArguments(node) ? undefined : (statedSchema(node) ?? ONE_TEXT)),
     answer: ({typeVersion}) => (typeVersion > 2 ? 'allItems' : 'firstItem'),
+    query,
   },
   callee: executeWorkflow.callee,
   issues: (node) => [...(executeWorkflow.issues?.(node) ?? []), ...schemaIssues(node)],
@@ -57,12 +58,16 @@ export const workflowTool = defineNode({
       awaited: true,
       isOneOfMany: false,
     })
+    const metadata = {subExecution: result.link}
     if (result.status === 'error') {
+      // As in n8n, this one tool makes a result of its failure for a root that calls it as a function.
+      if (node.typeVersion >= 2 && context.scope.toolCall?.style === 'function') {
+        return {outputs: [[{json: {error: result.error.message}, error: result.error}]], metadata}
+      }
       throw new NodeOperationError(result.error.message, {
         description: `It failed in execution ${result.link.executionId}.`,
       })
     }
-    const metadata = {subExecution: result.link}
     if (result.status !== 'success') return {outputs: [], metadata, pause: {for: 'children'}}
     if (node.typeVersion <= 2 && !result.outputs[0]?.length) {
       throw new NodeOperationError('The workflow did not return a response')
@@ -72,16 +77,20 @@ export const workflowTool = defineNode({
 })
 
 function inputOf(context: NodeContext<z.output<typeof schema>>): Item {
-  const {node, items, parameters} = context
+  const {node, parameters} = context
   const given = parameters.forItem(0)
-  const query = hasAiArguments(node) ? items[0]?.json : queryOf(node, items[0]?.json)
-  const json: JsonObject = query === undefined ? {} : {query}
+  const asked = query(node, argumentsOf(context))
+  const json: JsonObject = asked === undefined ? {} : {query: asked}
   if (node.typeVersion >= 2) return withMappedInputs({json}, given.workflowInputs, 0, context)
   for (const {name, type, ...values} of given.fields.values) {
     const value = (values as JsonObject)[type] ?? ''
     setField(json, name, (CONVERT[FIELD_TYPES[type]](value) ?? value) as Json)
   }
   return {json}
+}
+
+function query(node: WorkflowNode, given: JsonObject): Json | undefined {
+  return hasAiArguments(node) ? given : queryOf(node, given)
 }
 
 function hasAiArguments({typeVersion, parameters}: WorkflowNode): boolean {

@@ -1,25 +1,39 @@
+import {type CompiledParameters, compileParameters} from '../../engine/compile-parameters.js'
 import {isJsonObject, type Json, type JsonObject} from '../../support/json.js'
 import type {WorkflowNode} from '../../workflow/definition.js'
 import {withDefaults} from '../defaults.js'
+import {askingForApproval, type FoundType} from '../derived-types.js'
 import {choicesOf, type NodeDescription, type Property} from '../description.js'
 import {isDisplayed, lookupIn, type Subject} from '../display.js'
 
 /** Parameters that n8n adds to a package's own, and that are kept as they were written. */
 const ADDED = ['pollTimes', 'requestOptions', 'descriptionType', 'toolDescription']
+const APPROVAL_MESSAGE = '=The agent wants to use {{ $tool.name }}.'
 
 /** One node of a workflow, read by the description of its version. */
 export class Described {
   /** With its defaults. */
   readonly node: WorkflowNode
+  readonly description: NodeDescription
+  readonly classType: string
   private readonly subject: Subject
+  private compiled: CompiledParameters | undefined
 
-  constructor(
-    written: WorkflowNode,
-    readonly description: NodeDescription,
-    isTool: boolean,
-  ) {
-    this.subject = {version: written.typeVersion, features: description.features, isTool}
-    this.node = {...written, parameters: this.complete(written.parameters)}
+  constructor(written: WorkflowNode, {classType, use, descriptions}: FoundType) {
+    const ofVersion = descriptions.find(({version}) => [version].flat().includes(written.typeVersion))
+    this.description = ofVersion ?? (descriptions[0] as NodeDescription)
+    this.classType = classType
+    this.subject = {version: written.typeVersion, features: this.description.features, isTool: use !== 'itself'}
+    const given =
+      use === 'approval'
+        ? {message: APPROVAL_MESSAGE, ...written.parameters, ...askingForApproval(this.description)}
+        : written.parameters
+    this.node = {...written, parameters: this.complete(given)}
+  }
+
+  get parameters(): CompiledParameters {
+    this.compiled ??= compileParameters(this.node.parameters)
+    return this.compiled
   }
 
   complete(parameters: JsonObject): JsonObject {

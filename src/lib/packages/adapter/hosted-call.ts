@@ -3,15 +3,17 @@ import {isDeepStrictEqual} from 'node:util'
 import type {NodeEffects} from '../../engine/effects.js'
 import {toRunError} from '../../engine/errors.js'
 import type {Credentials, ExecutionHost, Files} from '../../engine/host.js'
+import {resolveParameters} from '../../engine/parameters.js'
 import {emptyNeeds, mergeNeeds, type Needs} from '../../expressions/needs.js'
 import type {Scope} from '../../expressions/scope.js'
 import {takeSnapshot} from '../../expressions/snapshot.js'
 import {compileTemplate} from '../../expressions/template.js'
+import {AI_PACKAGE, BASE_PACKAGE} from '../../nodes/packages.js'
 import {type JsonObject, setOwn, stringsIn} from '../../support/json.js'
-import type {WorkflowNode} from '../../workflow/definition.js'
+import type {WorkflowDefinition, WorkflowNode} from '../../workflow/definition.js'
 import type {Item} from '../../workflow/items.js'
 import type {Handlers} from '../call-channel.js'
-import type {CallFacts, Memory, NodeServices, Report, Special} from '../protocol.js'
+import type {CallFacts, Memory, NodeServices, Report, Special, SubNodeFacts} from '../protocol.js'
 import type {Hosting} from './hosting.js'
 
 /** What an execution, or a trigger, provides for one call of a hosted node. */
@@ -33,6 +35,8 @@ export interface CallEnvironment {
 export class HostedCall {
   private readonly memory: Memory
   private sent: Memory
+  /** Those that the host has been told of, which may ask for their credentials. */
+  private readonly subNodes = new Map<string | undefined, WorkflowNode>()
 
   constructor(
     private readonly node: WorkflowNode,
@@ -65,8 +69,28 @@ export class HostedCall {
       publicUrl: this.hosting.http.publicUrl,
       isStreaming: environment.host?.caller.isStreaming ?? false,
       parameters: parameters.map((values) => portable(values, portables) as JsonObject),
-      snapshot: takeSnapshot(scope, needsOf(node), {from: 0, count, wholeInput: true}),
+      snapshot: takeSnapshot(scope, needsOf(node, workflow), {from: 0, count, wholeInput: true}),
       memory: this.sent,
+    }
+  }
+
+  /** A sub-node's expressions see the items of its root. */
+  async factsForSubNode(
+    written: WorkflowNode,
+    host: Pick<ExecutionHost, 'sandbox' | 'signal'>,
+  ): Promise<Omit<SubNodeFacts, 'isBuiltIn'>> {
+    const described = await this.hosting.describeSubNode(written)
+    const {node, classType} = described
+    const scope = {...this.environment.scope, node: written}
+    const count = Math.max(1, scope.inputs[0]?.length ?? 0)
+    const values = await resolveParameters(described, scope, host, count)
+    const portables = new WeakMap<object, unknown>()
+    this.subNodes.set(node.name, node)
+    return {
+      node,
+      type: classType,
+      parameters: Array.from({length: count}, (_, index) => portable(values.forItem(index), portables) as JsonObject),
+      snapshot: {...takeSnapshot(scope, needsOf(node, scope.workflow), {from: 0, count, wholeInput: true}), input: []},
     }
   }
 
@@ -78,6 +102,7 @@ export class HostedCall {
   get services(): Handlers<NodeServices> {
     const {node, environment} = this
     const {credentials, files, scope} = environment
+    const owner = (subNode: string | undefined): WorkflowNode => this.subNodes.get(subNode) ?? node
     const fields = {
       node: node.name,
       workflowId: scope.execution.workflowId,
@@ -100,9 +125,9 @@ export class HostedCall {
         const origin = {nodeId: node.id, nodeName: node.name, runIndex: scope.runIndex, itemIndex}
         return host?.caller.sendChunk({...chunk, metadata: {...origin, timestamp: host.clock.now()}})
       },
-      credential: ({type, ...use}) => credentials.get(node, type, use),
-      updateCredential: ({type, ...use}, host) =>
-        credentials.update(node, type, async (stored) => (await host.call('change', stored)) ?? stored, use),
+      credential: ({type, subNode, ...use}) => credentials.get(owner(subNode), type, use),
+      updateCredential: ({type, subNode, ...use}, host) =>
+        credentials.update(owner(subNode), type, async (stored) => (await host.call('change', stored)) ?? stored, use),
       writeFile(description, host) {
         async function* pieces(): AsyncGenerator<Buffer> {
           for (let piece = await host.call('next', undefined); piece; piece = await host.call('next', undefined)) {
@@ -118,14 +143,11 @@ export class HostedCall {
   }
 
   /** Takes over what the node has changed, and only that, and gives its outputs. */
-  accept({outputs, memory}: Report): Item[][] | undefined {
+  accept({outputs, memory}: Report, staticData = this.memory.staticData): Item[][] | undefined {
+    const held = {...this.memory, staticData}
     const returned: Memory = JSON.parse(memory)
     for (const part of ['staticData', 'customData', 'state'] as const) {
-      const [kept, before, after]: [JsonObject, JsonObject, JsonObject] = [
-        this.memory[part],
-        this.sent[part],
-        returned[part],
-      ]
+      const [kept, before, after]: [JsonObject, JsonObject, JsonObject] = [held[part], this.sent[part], returned[part]]
       for (const key of Object.keys(before)) if (!Object.hasOwn(after, key)) delete kept[key]
       for (const [key, value] of Object.entries(after))
         if (!isDeepStrictEqual(value, before[key])) setOwn(kept, key, value)
@@ -159,16 +181,20 @@ function isDateTime(value: object): value is {toISO(): string; zoneName: string}
   return 'toISO' in value && typeof value.toISO === 'function'
 }
 
+const CHAT_TRIGGER = `${AI_PACKAGE}.chatTrigger`
 const needsByNode = new WeakMap<WorkflowNode, Needs>()
 
 /** A node finds the expressions that it evaluates itself, such as those within SQL, in its parameters' text. */
-function needsOf(node: WorkflowNode): Needs {
+function needsOf(node: WorkflowNode, workflow: WorkflowDefinition): Needs {
   const known = needsByNode.get(node)
   if (known) return known
   const templates = stringsIn(node.parameters).filter((text) => text.includes('{{'))
   const own = templates.flatMap((text) => compileTemplate(`=${text}`).sandboxed?.needs ?? [])
   // A credential type's defaults may read these.
   const always = {...emptyNeeds(), roots: new Set(['$vars', '$env', '$workflow'])}
+  // A memory that finds no session in its item asks the Chat Trigger.
+  const chats = workflow.nodes.filter(({type}) => type === CHAT_TRIGGER && !node.type.startsWith(`${BASE_PACKAGE}.`))
+  for (const {name} of chats) always.nodes.set(name, new Set(['first']))
   const needs = mergeNeeds([always, ...own])
   needsByNode.set(node, needs)
   return needs

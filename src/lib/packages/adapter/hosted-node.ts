@@ -1,97 +1,57 @@
-import {nodeRunName} from '../../engine/effects.js'
-import type {Effect} from '../../engine/host.js'
-import type {NodeContext, NodeResult, NodeType} from '../../engine/node-type.js'
+import type {NodeType} from '../../engine/node-type.js'
+import type {Tool} from '../../engine/tool.js'
+import {schemaFromAi} from '../../nodes/tools/from-ai.js'
+import {ONE_TEXT} from '../../nodes/tools/input-schema.js'
 import type {WorkflowNode} from '../../workflow/definition.js'
-import type {Handlers} from '../call-channel.js'
+import type {FoundType} from '../derived-types.js'
 import type {NodeDescription} from '../description.js'
-import {countMain, isPartOfAnAgent} from '../limits.js'
-import type {NodeServices} from '../protocol.js'
+import {countMain, mayInclude, unusableOptions} from '../limits.js'
 import {Described} from './described.js'
-import {HostedCall} from './hosted-call.js'
 import type {HostedType, Hosting} from './hosting.js'
+import {runHosted} from './run.js'
 import {triggerOf} from './triggers.js'
+import {resumableOf, unsupportedWaits} from './waiting.js'
 
-/** Operations that pause the execution until someone answers on a page of n8n's. */
-const WAITING_OPERATIONS = ['sendAndWait', 'dispatchAndWait']
-const RENEWAL: Effect = {label: 'Renewing a credential', isRepeatable: true}
-
-/** Presents a package's node as any other. `type` differs from `classType` when it is that node as a tool. */
-export function hostedNode(
-  type: string,
-  classType: string,
-  descriptions: readonly NodeDescription[],
-  hosting: Hosting,
-): NodeType {
-  const versionsOf = ({version}: NodeDescription): number[] => [version].flat()
-  const [first] = descriptions as [NodeDescription]
+/** Presents a package's node as any other. */
+export function hostedNode(type: string, found: FoundType, hosting: Hosting): NodeType {
+  const {classType, descriptions} = found
   const known = new WeakMap<WorkflowNode, Described>()
   const describe = (node: WorkflowNode): Described => {
-    const description = descriptions.find((each) => versionsOf(each).includes(node.typeVersion)) ?? first
-    const described = known.get(node) ?? new Described(node, description, type !== classType)
+    const described = known.get(node) ?? new Described(node, found)
     known.set(node, described)
     return described
   }
   const hosted: HostedType = {...hosting, type: classType, describe}
-  const trigger = triggerOf(first, hosted)
+  const trigger = triggerOf(descriptions[0] as NodeDescription, hosted)
   return {
     type,
     trigger,
+    isHosted: true,
     callsOutAtOnce: !trigger,
-    versions: descriptions.flatMap(versionsOf).sort((a, b) => a - b),
+    versions: descriptions.flatMap(({version}) => version).sort((a, b) => a - b),
+    tool: toolOf(found, describe),
+    resumable: resumableOf(descriptions, hosted),
     // A trigger's parameters have done their work by the time that it runs.
     translate: (node) => (trigger ? {} : describe(node).node.parameters),
     written: (node) => describe(node).node.parameters,
     issues: (node) => describe(node).issues(),
-    tool: type === classType ? undefined : {description: (node) => describe(node).toolDescription()},
     ports(node) {
       const {inputs, outputs} = describe(node).description
       return {inputs: countMain(inputs), outputs: countMain(outputs)}
     },
-    unsupported(node) {
-      const {description, node: complete} = describe(node)
-      if (isPartOfAnAgent(description)) return ['being a part of an AI agent']
-      const waits = WAITING_OPERATIONS.includes(`${complete.parameters.operation}`)
-      return waits ? ['an operation that waits for a response'] : []
-    },
-    run: trigger ? ({inputs}) => ({outputs: inputs.map((items) => items ?? [])}) : (context) => run(context, hosted),
+    unsupported: (node) => [...unusableOptions(describe(node).node), ...unsupportedWaits(describe(node))],
+    run: trigger
+      ? ({inputs}) => ({outputs: inputs.map((items) => items ?? [])})
+      : (context) => runHosted(context, hosted),
   }
 }
 
-async function run(context: NodeContext<unknown>, hosted: HostedType): Promise<NodeResult> {
-  const {host, scope, inputs, items, effects} = context
-  const {credentials, files} = host
-  const environment = {
-    scope,
-    inputs,
-    credentials,
-    files,
-    effects,
-    host,
-    staticData: await host.staticData(),
-    state: context.state(),
-  }
-  const hostedCall = new HostedCall(hosted.describe(context.node).node, environment, hosted)
-  const parameters = Array.from({length: Math.max(items.length, 1)}, (_, index) => context.parameters.forItem(index))
-  const facts = hostedCall.factsFor(hosted.type, parameters)
-  const services = notingRenewals(hostedCall.services, context)
-  const outputs = hostedCall.accept(await hosted.hosts.call('execute', facts, services, host.signal))
-  return outputs ? {outputs} : {outputs: [], leavesNoRun: true}
-}
-
-/**
- * A node may wait for a login before its first request, and must lend its slot meanwhile. The login has a place apart
- * from the numbered calls, since the next run may not need one.
- */
-function notingRenewals(services: Handlers<NodeServices>, {host, scope}: NodeContext<unknown>): Handlers<NodeServices> {
-  return {
-    ...services,
-    async updateCredential(wanted, caller) {
-      const nodeRun = nodeRunName(scope)
-      const place = {nodeRun, name: `${nodeRun}renewal`}
-      await host.effects.begin(place, RENEWAL)
-      const fields = await services.updateCredential(wanted, caller)
-      host.effects.finish(place, RENEWAL, null)
-      return fields
-    },
-  }
+function toolOf({use, descriptions}: FoundType, describe: HostedType['describe']): Tool | undefined {
+  const description = (node: WorkflowNode): string => describe(node).toolDescription()
+  if (use !== 'itself') return {description, isApproval: use === 'approval'}
+  if (!descriptions.some(({outputs}) => mayInclude(outputs, 'ai_tool'))) return undefined
+  // A node that was made to be a tool takes one text, unless its author leaves parameters to the model.
+  const takesText = ({parameters}: WorkflowNode): boolean =>
+    Object.keys(schemaFromAi(parameters).properties).length === 0
+  return {description, inputSchema: (node) => (takesText(node) ? ONE_TEXT : undefined)}
 }

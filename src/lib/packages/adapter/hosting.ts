@@ -9,6 +9,8 @@ export interface Hosting {
   readonly hosts: HostPool
   readonly http: HttpSettings
   readonly log: Logger
+  /** By its package's description, even where baton has a node of that type itself. */
+  describeSubNode(node: WorkflowNode): Promise<Described>
 }
 
 export interface HostedType extends Hosting {

@@ -2,6 +2,7 @@
 import type {Json, JsonObject} from '../../support/json.js'
 import type {Item} from '../../workflow/items.js'
 import type {CredentialDescription, NodeDescription} from '../description.js'
+import type {ActionRequest} from '../protocol.js'
 
 /** An object that a package made, of which baton reads a few fields and passes on the rest. */
 export type Loose = Record<string, unknown>
@@ -9,12 +10,14 @@ export type Loose = Record<string, unknown>
 /** The object that a node's method gets as `this`, and also as its argument if its class extends n8n's `Node`. */
 export type Functions = object
 
-type NodeMethod<Result> = (this: Functions, context?: Functions) => Promise<Result>
+export type NodeMethod<Result> = (this: Functions, ...given: unknown[]) => Promise<Result>
 export type Outputs = Item[][] | null | undefined
 
 export interface NodeClass {
   readonly description: NodeDescription
-  readonly execute?: NodeMethod<Outputs>
+  readonly execute?: NodeMethod<Outputs | ActionRequest>
+  /** Of a sub-node: gives its root a live object, such as a model. */
+  readonly supplyData?: NodeMethod<{response: unknown; closeFunction?(): Promise<void>}>
   /** By resource and operation: what a declarative node cannot say with its rules. */
   readonly customOperations?: Record<string, Record<string, NodeMethod<Outputs> | undefined> | undefined>
   readonly poll?: NodeMethod<Outputs>
@@ -47,6 +50,9 @@ export interface WorkflowLibrary {
   readonly NodeApiError: new (node: object, cause: unknown, options?: object) => Error
   readonly NodeOperationError: new (node: object, message: string, options?: object) => Error
   isNodeClassInstance?(instance: object): boolean
+  /** These two turn `$fromAI()` calls into Zod schemas. */
+  traverseNodeParameters(parameters: unknown, found: {key: string; description?: string; type?: string}[]): void
+  generateZodSchema(argument: object): unknown
   executeFilter(value: unknown, options: {itemIndex: number}): boolean
   validateFieldType(
     name: string,

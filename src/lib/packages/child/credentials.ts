@@ -45,7 +45,12 @@ export class Credential {
   }
 
   private wanted(): WantedCredential {
-    return {type: this.type, itemIndex: this.itemIndex, defaults: withDefaults(this.properties, {}, {version: 1})}
+    return {
+      type: this.type,
+      subNode: this.call.subNode,
+      itemIndex: this.itemIndex,
+      defaults: withDefaults(this.properties, {}, {version: 1}),
+    }
   }
 
   /** Fills in the type's defaults, which may be expressions over the other fields. */

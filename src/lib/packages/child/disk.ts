@@ -28,7 +28,7 @@ export function diskHelpers(call: NodeCall): Loose {
     pinDirectory: async () => null,
     createReadStream: async (path: unknown) => (await openFile(`${path}`, 'read', settings)).createReadStream(),
     async writeContentToFile(path: unknown, content: string | Buffer | Readable, flags = 0) {
-      await call.parent.call('beginEffect', {label: `Writing ${path}`, isRepeatable: false})
+      await call.begin({label: `Writing ${path}`, isRepeatable: false})
       const file = await openFile(`${path}`, flags & constants.O_APPEND ? 'append' : 'write', settings)
       await writeFile(file, content).finally(() => file.close())
     },

@@ -1,4 +1,4 @@
-import Module, {createRequire} from 'node:module'
+import {createRequire} from 'node:module'
 import {basename, join} from 'node:path'
 import type {NodeSettings} from '../../config/nodes.js'
 import {NodeOperationError} from '../../engine/errors.js'
@@ -26,7 +26,6 @@ export class Loader {
 
   constructor(readonly settings: NodeSettings) {
     this.packages = installedPackages(settings.packages)
-    standInForCore()
   }
 
   describe(packageName: string): Descriptions {
@@ -48,6 +47,13 @@ export class Loader {
     const chosen = node && 'nodeVersions' in node ? node.nodeVersions[version] : node
     if (!chosen) throw new NodeOperationError(`${packageName} has no version ${version} of the node ${name}`)
     return chosen
+  }
+
+  /** Whether a package has a class of this very type, and that class gives its root a live object. */
+  supplies(type: string, version: number): boolean {
+    const {packageName, name} = splitType(type)
+    const found = this.packages.find((each) => each.name === packageName)
+    return Boolean(found && this.find(found, 'nodes', name) && this.node(type, version).supplyData)
   }
 
   /** Looks in the asking node's own package first, so that a broken package harms only its own. */
@@ -137,23 +143,4 @@ export class Loader {
     }
     return this.instances.get(file) as T
   }
-}
-
-/**
- * Some nodes import n8n's own runtime, `n8n-core`, without depending on it, for the few paths that sign or show pages
- * of n8n's. They load with this in its place, and such a path fails with the name of what it wanted.
- */
-function standInForCore(): void {
-  const lacking = (name: string): unknown => {
-    // No arrow, as it may be constructed or extended.
-    function refuse(): never {
-      throw new NodeOperationError(`baton does not provide ${name} of n8n-core`)
-    }
-    return Object.defineProperty(refuse, 'name', {value: name})
-  }
-  const core = new Proxy({}, {get: (_, name) => name === '__esModule' || lacking(String(name))})
-  // Node 20 has no public hook for `require`.
-  const loading = Module as unknown as {_load(specifier: string, ...rest: unknown[]): unknown}
-  const load = loading._load
-  loading._load = (specifier, ...rest) => (specifier === 'n8n-core' ? core : load.call(Module, specifier, ...rest))
 }

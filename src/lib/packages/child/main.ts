@@ -12,9 +12,12 @@ import {execute} from './execute.js'
 import {Loader} from './loader.js'
 import {NodeCall} from './node-call.js'
 import {authenticateForHttpRequest} from './requests/for-http-request.js'
+import {installStandIns} from './stand-ins.js'
 import {inTimeZone, type Luxon} from './time-zones.js'
 import {hook, listen, poll} from './triggers.js'
 import {receiveWebhook} from './webhook.js'
+
+installStandIns()
 
 let loader: Loader
 /** Never closed: they end with this process. */
@@ -32,7 +35,7 @@ const channel = new CallChannel<Record<never, never>, HostMethods>((message) => 
   },
   ping() {},
   describe: (name) => JSON.stringify(loader.describe(name)),
-  execute: (facts, caller) => asCall(facts, caller, execute),
+  execute: (facts, caller) => asCall(facts, caller, (call) => execute(call, caller, facts.response)),
   poll: (facts, caller) => asCall(facts, caller, poll),
   // A listener that is told to stop still has to say goodbye to its service.
   listen: (facts, caller) => asCall(facts, caller, (call) => listen(call, caller), new AbortController().signal),

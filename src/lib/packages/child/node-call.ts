@@ -1,12 +1,15 @@
+import {AsyncResource} from 'node:async_hooks'
 import {type FailureDetails, NodeOperationError, toRunError} from '../../engine/errors.js'
 import type {Effect} from '../../engine/host.js'
 import type {JsonObject} from '../../support/json.js'
 import type {Resources} from '../../support/resources.js'
 import type {Item} from '../../workflow/items.js'
 import type {Peer} from '../call-channel.js'
+import type {Port} from '../description.js'
 import type {Subject} from '../display.js'
 import type {CallFacts, NodeServices, Report} from '../protocol.js'
-import type {Functions, NodeClass, Outputs, WorkflowLibrary} from './classes.js'
+import {activity} from './activity.js'
+import type {Functions, NodeClass, NodeMethod, Outputs, WorkflowLibrary} from './classes.js'
 import {Expressions} from './expressions.js'
 import type {Loader} from './loader.js'
 import {RemoteFiles, withoutLentIds} from './remote-files.js'
@@ -16,7 +19,9 @@ export class NodeCall {
   readonly expressions: Expressions
   readonly files: RemoteFiles
   /** What the node wants done when the call is over. */
-  readonly cleanups: (() => unknown)[] = []
+  readonly cleanups: (() => unknown)[]
+  /** Its name, if it is a sub-node. */
+  readonly subNode: string | undefined
   private readonly storedKeys: ReadonlySet<string>
 
   constructor(
@@ -26,9 +31,13 @@ export class NodeCall {
     readonly resources: Resources,
     /** Stops the node's requests. */
     readonly signal: AbortSignal = parent.signal,
+    /** Of a sub-node: the call within which it lives. */
+    root?: NodeCall,
   ) {
     this.expressions = new Expressions(facts.snapshot)
-    this.files = new RemoteFiles(parent, facts.inputs)
+    this.files = root?.files ?? new RemoteFiles(parent, facts.inputs)
+    this.cleanups = root?.cleanups ?? []
+    this.subNode = root && facts.node.name
     this.storedKeys = new Set(Object.keys(facts.memory.staticData))
   }
 
@@ -45,23 +54,31 @@ export class NodeCall {
     return {version: node.typeVersion, isTool: node.type !== type, features: this.instance.description.features}
   }
 
-  async invoke<T>(method: (this: Functions, context?: Functions) => Promise<T>, functions: Functions): Promise<T> {
+  /** Its inputs or outputs, which its parameters may decide. */
+  ports(side: 'inputs' | 'outputs'): Port[] {
+    return this.expressions
+      .ofRule<(string | Port)[]>(this.instance.description[side], {
+        $parameter: this.facts.node.parameters,
+        $nodeVersion: this.facts.node.typeVersion,
+      })
+      .map((port) => (typeof port === 'string' ? {type: port} : port))
+  }
+
+  async invoke<T>(method: NodeMethod<T>, functions: Functions, ...rest: unknown[]): Promise<T> {
     const {instance} = this
-    return this.library?.isNodeClassInstance?.(instance) ? method.call(instance, functions) : method.call(functions)
+    const isOnInstance = this.library?.isNodeClassInstance?.(instance)
+    return isOnInstance ? method.call(instance, functions, ...rest) : method.call(functions, ...rest)
+  }
+
+  /** Await it before a call whose result cannot be saved. */
+  begin(effect: Effect): Promise<void> {
+    return activity.getStore()?.announce?.(effect) ?? this.parent.call('beginEffect', effect)
   }
 
   /** Makes a call whose result is plain JSON as an effect, which the parent may answer from an earlier turn. */
   async perform<T>(effect: Effect, work: () => Promise<T>): Promise<T> {
-    // What crosses to the parent and back would lose its class, and be copied twice.
-    let made: Promise<T> | undefined
-    const make = async (): Promise<string> => {
-      made = work()
-      return JSON.stringify({value: await made})
-    }
-    const saved = await this.parent.call('performEffect', effect, {make}).catch((error) => {
-      if (!made) throw error
-    })
-    return made ?? JSON.parse(saved as string).value
+    if (activity.getStore()?.announce) return this.begin(effect).then(work)
+    return madeOrSaved((make) => this.parent.call('performEffect', effect, {make}), work)
   }
 
   /** Of the class that the package's own code tests for. */
@@ -103,7 +120,25 @@ export class NodeCall {
   }
 }
 
-function serialize(value: unknown): string {
+/** Gives the result of `work`, unless `ask` has one saved and so never has it made. */
+export async function madeOrSaved<T, Caller>(
+  ask: (make: (request: unknown, caller: Caller) => Promise<string>) => Promise<string | undefined>,
+  work: (caller: Caller) => Promise<T>,
+): Promise<T> {
+  // What crosses to the parent and back would lose its class, and be copied twice.
+  let made: Promise<T> | undefined
+  const make = async (_request: unknown, caller: Caller): Promise<string> => {
+    made = work(caller)
+    return JSON.stringify({value: await made})
+  }
+  // A message from the parent is otherwise handled outside the call that it is for.
+  const saved = await ask(AsyncResource.bind(make)).catch((error) => {
+    if (!made) throw error
+  })
+  return made ?? JSON.parse(saved as string).value
+}
+
+export function serialize(value: unknown): string {
   try {
     return JSON.stringify(value)
   } catch {

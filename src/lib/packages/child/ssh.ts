@@ -16,7 +16,7 @@ export function sshHelpers(call: NodeCall): Loose {
       if (!ssh) throw call.failure('An SSH tunnel needs the ssh2 package, which this package does not bring')
       const {sshHost: host, sshPort: port, sshUser: username, sshPassword: password, privateKey, passphrase} = fields
       const secret = fields.sshAuthenticateWith === 'privateKey' ? {privateKey, passphrase} : {password}
-      await call.parent.call('beginEffect', {label: 'Connecting over SSH', isRepeatable: false})
+      await call.begin({label: 'Connecting over SSH', isRepeatable: false})
       const client = new ssh.Client()
       client.on('error', () => lifetime?.abort()).on('close', () => lifetime?.abort())
       if (lifetime) lifetime.signal.addEventListener('abort', () => client.end())

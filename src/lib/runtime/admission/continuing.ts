@@ -18,7 +18,9 @@ export interface Continued {
 /** Changes the run in place. Of the nodes in `edited`, no saved result is taken over. */
 export function continueFrom({row, run, wake}: Loaded, firstAttempt: string, edited: readonly string[]): Continued {
   prepareRetry(run)
-  const nodeRuns = entriesUnderWay(run)
+  const underWay = entriesUnderWay(run)
+  for (const entry of underWay) if (edited.includes(entry.node)) entry.round = undefined
+  const nodeRuns = underWay
     .filter(({node}) => !edited.includes(node))
     .map(({node: name}) => nodeRunName({node: {name}, runIndex: run.resultData.runData[name]?.length ?? 0}))
   return {run, wake, continues: {firstAttempt, lastAttempt: row.id, nodeRuns}}

@@ -44,11 +44,15 @@ export class Secrets {
     return error
   }
 
-  /** Masks a run's error and its error items. It changes those in place, as the run object shares them. */
-  maskRun({error, data}: NodeRun): void {
+  /**
+   * Masks a run's error, its error items, and a model's settings, among which some libraries list the key. It changes
+   * those in place, as the run object shares them.
+   */
+  maskRun({error, data, inputOverride}: NodeRun): void {
     if (!this.known) return
     this.maskFields(error, ERROR_TEXTS)
-    for (const item of (data?.main ?? []).flat()) {
+    for (const item of inputOverride?.ai_languageModel?.[0] ?? []) this.maskFields(item.json, ['options'])
+    for (const item of (data?.main ?? data?.ai_tool ?? []).flat()) {
       if (!item?.error && !item?.json.error) continue
       this.maskFields(item.error, ERROR_TEXTS)
       this.maskFields(item.json, ['error', ...ERROR_TEXTS])

@@ -174,22 +174,18 @@ export class ActiveExecution extends NodeEnvironment implements ExecutionHost {
     const {progress} = this
     const hasCalledOut = this.effects.nodeFinished(scope, isDone)
     progress.noteNodeRun()
-    if (nodeRun) {
-      this.secrets.maskRun(nodeRun)
-      void this.observer?.({
-        type: 'node',
-        ...this.observed,
-        node: scope.node.name,
-        runIndex: scope.runIndex,
-        run: nodeRun,
-      })
-    }
+    if (nodeRun) this.publish(scope.node.name, scope.runIndex, nodeRun)
     // After the last node, the save that ends the execution follows anyway.
     const [next] = run.executionData.nodeExecutionStack
     if (!next) return
     if (hasCalledOut && isDone && version.plan.nodes.get(next.node)?.type?.callsOutAtOnce) return progress.saveShortly()
     const savesEach = savesProgress(version.definition.settings, this.parts.settings.executions)
     if (hasCalledOut || progress.isOwed || savesEach) return progress.save()
+  }
+
+  subNodeRan(node: string, runIndex: number, nodeRun: NodeRun): void {
+    this.progress.noteNodeRun()
+    this.publish(node, runIndex, nodeRun)
   }
 
   /** The length is fixed at the start, so a clock that steps meanwhile changes nothing. */
@@ -211,6 +207,11 @@ export class ActiveExecution extends NodeEnvironment implements ExecutionHost {
 
   protected scopeFor(): Scope {
     return this.scope as Scope
+  }
+
+  private publish(node: string, runIndex: number, run: NodeRun): void {
+    this.secrets.maskRun(run)
+    void this.observer?.({type: 'node', ...this.observed, node, runIndex, run})
   }
 
   private async startChild(call: ChildCall): Promise<ChildResult> {

@@ -80,6 +80,10 @@ export class Effects implements EffectLog {
     this.parts.progress.saveShortly()
   }
 
+  retract(place: Place, effect: Effect): void {
+    if (this.open?.has(place.nodeRun)) this.note(place, effect, undefined)
+  }
+
   async startChild(request: ChildRequest, place?: Place): Promise<ChildResult> {
     const {assignment, progress, startChild} = this.parts
     if (!place) return startChild(request)

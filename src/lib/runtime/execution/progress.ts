@@ -1,3 +1,4 @@
+import {nodeRunOf} from '../../engine/effects.js'
 import type {Wake} from '../../engine/host.js'
 import type {Database} from '../../store/database.js'
 import type {NotedEffect} from '../../store/queries/effects.js'
@@ -61,7 +62,7 @@ export class Progress {
   dropEffects(nodeRun: string): void {
     const {dropped, noted} = this.effectChanges()
     dropped.push(nodeRun)
-    for (const place of noted.keys()) if (place.startsWith(nodeRun)) noted.delete(place)
+    for (const place of noted.keys()) if (nodeRunOf(place) === nodeRun) noted.delete(place)
   }
 
   /** What has been noted goes with the next save, whichever kind that is. */

@@ -9,9 +9,11 @@ import {fromLegacyOptions, fromOptions, type HelperRequest} from '../../../outbo
 import {jsonOrText, resultOf} from '../../../outbound/helper-results.js'
 import {messageOf} from '../../../support/errors.js'
 import {isJsonObject} from '../../../support/json.js'
+import {activity} from '../activity.js'
 import type {Loose, RequestOptions} from '../classes.js'
 import type {NodeCall} from '../node-call.js'
 import {asReadable} from '../remote-files.js'
+import {modelEffect} from '../sub-nodes/model-calls.js'
 
 /** `helpers.httpRequest`, or the older `helpers.request`. */
 export type Generation = 'current' | 'legacy'
@@ -40,10 +42,11 @@ export async function helperRequestOf(
 /** Sends a node's request with baton's one HTTP client, as an effect. */
 export async function send(call: NodeCall, generation: Generation, given: RequestOptions): Promise<unknown> {
   const request = await helperRequestOf(call, generation, given)
-  const effect = requestEffect(request.call.method, request.call.url)
+  const {method, url} = request.call
+  const effect = (activity.getStore() && modelEffect(method, url, given.body)) ?? requestEffect(method, url)
   const work = (): Promise<unknown> => exchange(call, generation, given, request)
   if (request.format !== 'bytes' && !wantsStream(given)) return call.perform(effect, work)
-  await call.parent.call('beginEffect', effect)
+  await call.begin(effect)
   return work()
 }
 

@@ -1,0 +1,39 @@
+import type {NodeContext} from '../../engine/node-type.js'
+import type {Item} from '../../workflow/items.js'
+import type {ActionRequest, ActionResponse} from '../protocol.js'
+
+type Action = ActionRequest['actions'][number]
+
+/** What an approval counts as when its time has run out. */
+const DECLINED: Item = {json: {data: {approved: false}}}
+
+/** Runs the nodes that a root has asked for, in order. Gives nothing if one of them has to wait. */
+export async function runActions(
+  {actions, metadata}: ActionRequest,
+  context: NodeContext<unknown>,
+): Promise<ActionResponse | undefined> {
+  const actionResponses: ActionResponse['actionResponses'][number][] = []
+  for (const action of actions) {
+    const data = await runAction(action, context)
+    if (!data) return undefined
+    actionResponses.push({action, data})
+  }
+  return {actionResponses, metadata}
+}
+
+/** Gives as much of n8n's `ITaskData` as tells the result. A failure is one too, for the model to hear of. */
+async function runAction(action: Action, {items, subNodes}: NodeContext<unknown>): Promise<object | undefined> {
+  const {nodeName: node, type: kind, id, input = {}} = action
+  const itemIndex = Number(action.metadata?.itemIndex ?? 0)
+  const {json, binary} = items[itemIndex] ?? {}
+  const result = await subNodes.run({
+    node,
+    kind,
+    items: [{json: {...json, ...input, toolCallId: id}, binary}],
+    toolCall: {arguments: input, itemIndex, style: 'action'},
+  })
+  if (result.status === 'waiting') return undefined
+  const given: readonly Item[] = result.status === 'error' ? [{json: {error: result.error.message}}] : result.items
+  const isUnanswered = given.length === 0 && subNodes.find(node).type?.tool?.isApproval
+  return {executionStatus: result.status, source: [], data: {[kind]: [isUnanswered ? [DECLINED] : given]}}
+}

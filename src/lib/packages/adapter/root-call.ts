@@ -1,0 +1,123 @@
+import {NodeOperationError} from '../../engine/errors.js'
+import type {NodeContext} from '../../engine/node-type.js'
+import type {SubNodeResult} from '../../engine/sub-nodes.js'
+import {type Tool, toolText} from '../../engine/tool.js'
+import {offerOf} from '../../nodes/tools/offered-tools.js'
+import type {WorkflowNode} from '../../workflow/definition.js'
+import type {ToolCall} from '../../workflow/items.js'
+import type {Handlers} from '../call-channel.js'
+import type {SubNodeFacts, SubNodeRun, SubNodeServices, ToolFacts} from '../protocol.js'
+import type {HostedCall} from './hosted-call.js'
+
+/** Serves one call of a hosted node with the nodes beneath it. */
+export class RootCall {
+  hasRunTools = false
+  private readonly abandoned = new AbortController()
+  /** Set while the last thing that has happened is a model's answer. */
+  private lastAnswer: {model?: string} | undefined
+
+  constructor(
+    private readonly context: NodeContext<unknown>,
+    private readonly hostedCall: HostedCall,
+  ) {}
+
+  /** Gives nothing if the call was given up because a tool waits. The root then runs again after the wait. */
+  async run<T>(call: (signal: AbortSignal) => Promise<T>): Promise<T | undefined> {
+    const {host, subNodes} = this.context
+    const abandon = (): void => this.abandoned.abort(host.signal.reason)
+    host.signal.throwIfAborted()
+    host.signal.addEventListener('abort', abandon)
+    try {
+      return await call(this.abandoned.signal)
+    } catch (error) {
+      if (subNodes.waitingFor) return undefined
+      if (!host.isStopped) this.retractLastAnswer()
+      throw error
+    } finally {
+      host.signal.removeEventListener('abort', abandon)
+    }
+  }
+
+  get services(): Handlers<SubNodeServices> {
+    return {
+      describeSubNode: (name) => this.describeSubNode(name),
+      describeTool: (name) => this.describeTool(name),
+      runTool: ({node, ...call}) => this.runTool(node, {...call, style: 'function'}),
+      noteRun: (run) => this.note(run),
+      performInLane: async ({isAnswer, ...call}, host) => {
+        let isMade = false
+        this.lastAnswer = undefined
+        const result = await this.context.effects.lanes.perform(call, (raise) => {
+          isMade = true
+          return host.call('make', undefined, {raise})
+        })
+        this.lastAnswer = isAnswer ? {} : undefined
+        return isMade ? undefined : result
+      },
+    }
+  }
+
+  private async describeSubNode(name: string): Promise<SubNodeFacts> {
+    const {node, type} = this.context.subNodes.find(name)
+    if (!type) throw new NodeOperationError(`The node type ${node.type} is not available`)
+    return {...(await this.hostedCall.factsForSubNode(node, this.context.host)), isBuiltIn: !type.isHosted}
+  }
+
+  private async describeTool(name: string): Promise<ToolFacts> {
+    const {node, tool} = this.toolNamed(name)
+    const offer = offerOf(node, tool)
+    return {
+      name: offer.name,
+      description: `${await this.context.evaluate(offer.description, 0)}`,
+      inputSchema: offer.inputSchema,
+      parameters: node.parameters,
+      isApproval: tool.isApproval === true,
+    }
+  }
+
+  private async runTool(name: string, toolCall: ToolCall): Promise<string> {
+    const {items, subNodes} = this.context
+    const {node, tool} = this.toolNamed(name)
+    const {json = {}, binary} = items[toolCall.itemIndex] ?? {}
+    this.hasRunTools = true
+    this.lastAnswer = undefined
+    const result = await subNodes.run({node: name, kind: 'ai_tool', items: [{json, binary}], toolCall})
+    if (result.status !== 'waiting') return textOf(result, node, tool)
+    this.abandoned.abort()
+    throw new NodeOperationError('The execution is waiting')
+  }
+
+  private note({node, kind, executionTime, input, output, error, recurs}: SubNodeRun): void {
+    const {subNodes, host} = this.context
+    const run = {
+      startTime: host.clock.now() - executionTime,
+      executionTime,
+      executionStatus: error ? 'error' : 'success',
+      inputOverride: {[kind]: JSON.parse(input)},
+      data: {[kind]: output ? JSON.parse(output) : []},
+      error,
+    } as const
+    subNodes.note(node, run, recurs)
+    if (this.lastAnswer && kind === 'ai_languageModel' && recurs && !error) this.lastAnswer.model = node
+  }
+
+  /** It may be that very answer which the root could not use, and a retry that was given it again would fail again. */
+  private retractLastAnswer(): void {
+    const {lastAnswer, context} = this
+    if (lastAnswer) context.effects.lanes.retractLast()
+    if (lastAnswer?.model) context.subNodes.expectAgain(lastAnswer.model)
+  }
+
+  private toolNamed(name: string): {node: WorkflowNode; tool: Tool} {
+    const {node, type} = this.context.subNodes.find(name)
+    if (type?.tool) return {node, tool: type.tool}
+    throw new NodeOperationError(`The node type ${node.type} is not available as a tool`)
+  }
+}
+
+/** As in n8n, only a tool that was made to be one tells the model why it failed. */
+function textOf(result: Exclude<SubNodeResult, {status: 'waiting'}>, node: WorkflowNode, tool: Tool): string {
+  const error = result.status === 'error' ? result.error : tool.answer && result.items[0]?.error
+  if (error) return tool.answer ? `There was an error: "${error.message}"` : ''
+  return toolText(result.status === 'success' ? result.items : [], tool.answer?.(node) ?? 'response')
+}

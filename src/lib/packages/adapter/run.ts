@@ -1,0 +1,78 @@
+import {nodeRunName} from '../../engine/effects.js'
+import type {Effect} from '../../engine/host.js'
+import type {NodeContext, NodeResult} from '../../engine/node-type.js'
+import type {Handlers} from '../call-channel.js'
+import type {ActionRequest, ActionResponse, NodeServices} from '../protocol.js'
+import {runActions} from './actions.js'
+import {HostedCall} from './hosted-call.js'
+import type {HostedType} from './hosting.js'
+import {RootCall} from './root-call.js'
+import {answerLinkFor, pauseUntil} from './waiting.js'
+
+const RENEWAL: Effect = {label: 'Renewing a credential', isRepeatable: true}
+/** The loop takes the pause from the sub-node that waits. */
+const WAITING: NodeResult = {outputs: []}
+
+/**
+ * Runs a hosted node. One that returns actions in the place of items is called again with their results, and each
+ * request is stored, so that the node goes on from its last one in any process.
+ */
+export async function runHosted(context: NodeContext<unknown>, hosted: HostedType): Promise<NodeResult> {
+  const {subNodes, effects} = context
+  for (;;) {
+    const request = subNodes.state as ActionRequest | undefined
+    const response = request && (await runActions(request, context))
+    if (subNodes.waitingFor) return WAITING
+    const result = await callOnce(context, hosted, response)
+    if (!('actions' in result)) return result as NodeResult
+    subNodes.beginRound(result)
+    await effects.startOver()
+  }
+}
+
+async function callOnce(
+  context: NodeContext<unknown>,
+  hosted: HostedType,
+  response: ActionResponse | undefined,
+): Promise<NodeResult | ActionRequest> {
+  const {host, scope, inputs, items, effects, subNodes} = context
+  const {credentials, files} = host
+  const described = hosted.describe(context.node)
+  const staticData = await host.staticData()
+  const environment = {scope, inputs, credentials, files, effects, host, staticData, state: context.state()}
+  const hostedCall = new HostedCall(described.node, environment, hosted)
+  const parameters = Array.from({length: Math.max(items.length, 1)}, (_, index) => context.parameters.forItem(index))
+  const facts = {
+    ...hostedCall.factsFor(hosted.type, parameters),
+    response,
+    answerLink: answerLinkFor(context, described),
+  }
+  const root = new RootCall(context, hostedCall)
+  const services = {...notingRenewals(hostedCall.services, context), ...root.services}
+
+  const report = await root.run((signal) => hosted.hosts.call('execute', facts, services, signal))
+  if (!report || subNodes.waitingFor) return WAITING
+  const outputs = hostedCall.accept(report, root.hasRunTools ? await host.staticData() : staticData)
+  if (report.request) return JSON.parse(report.request) as ActionRequest
+  if (report.waitTill !== undefined) return {outputs: outputs ?? [items], pause: pauseUntil(report.waitTill)}
+  if (!outputs) return {outputs: [], leavesNoRun: true}
+  return {outputs, outputCount: typeof described.description.outputs === 'string' ? outputs.length || 1 : undefined}
+}
+
+/**
+ * A node may wait for a login before its first request, and must lend its slot meanwhile. The login has a place apart
+ * from the numbered calls, since the next run may not need one.
+ */
+function notingRenewals(services: Handlers<NodeServices>, {host, scope}: NodeContext<unknown>): Handlers<NodeServices> {
+  return {
+    ...services,
+    async updateCredential(wanted, caller) {
+      const nodeRun = nodeRunName(scope)
+      const place = {nodeRun, name: `${nodeRun}renewal`}
+      await host.effects.begin(place, RENEWAL)
+      const fields = await services.updateCredential(wanted, caller)
+      host.effects.finish(place, RENEWAL, null)
+      return fields
+    },
+  }
+}

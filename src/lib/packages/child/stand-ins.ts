@@ -1,0 +1,63 @@
+import Module from 'node:module'
+import {NodeOperationError} from '../../engine/errors.js'
+import {activity} from './activity.js'
+import type {Loose} from './classes.js'
+
+/** Several tools that one node gives. */
+export class StructuredToolkit<Tool> {
+  constructor(readonly tools: Tool[]) {}
+
+  getTools(): Tool[] {
+    return this.tools
+  }
+}
+
+const CORE: Loose = {
+  __esModule: true,
+  StructuredToolkit,
+  isEngineRequest: (value: unknown) => typeof value === 'object' && value !== null && 'actions' in value,
+}
+
+/**
+ * Some nodes import n8n's own runtime, `n8n-core`, without depending on it, for the few paths that sign or show pages
+ * of n8n's. They load with this in its place, and such a path fails with the name of what it wanted.
+ */
+const core = new Proxy(CORE, {get: (given, name) => given[String(name)] ?? lacking(String(name))})
+
+function lacking(name: string): unknown {
+  // No arrow, as it may be constructed or extended.
+  function refuse(): never {
+    throw new NodeOperationError(`baton does not provide ${name} of n8n-core`)
+  }
+  return Object.defineProperty(refuse, 'name', {value: name})
+}
+
+const rerouted = new WeakSet<object>()
+
+/** Models bring their own HTTP clients. Within an AI node's call, their `fetch` becomes that call's. */
+function reroute(owner: {fetch?: typeof fetch}): void {
+  const own = owner.fetch
+  if (!own || rerouted.has(owner)) return
+  rerouted.add(owner)
+  owner.fetch = (input, init) => (activity.getStore()?.fetch ?? own)(input, init)
+}
+
+/** Call it before any package is loaded. */
+export function installStandIns(): void {
+  reroute(globalThis)
+  // Node 20 has no public hook for `require`.
+  const loading = Module as unknown as {_load(specifier: string, ...rest: unknown[]): object}
+  const load = loading._load
+  loading._load = (specifier, ...rest) => {
+    if (specifier === 'n8n-core') return core
+    try {
+      const loaded = load.call(Module, specifier, ...rest)
+      if (specifier === 'undici') reroute(loaded)
+      return loaded
+    } catch (error) {
+      // Without its install script it has no binary. The Agent imports it, and needs it only for one kind of source.
+      if (specifier === 'sqlite3') return {}
+      throw error
+    }
+  }
+}

@@ -1,0 +1,113 @@
+import type {Effect} from '../../../engine/host.js'
+import type {LaneCall} from '../../../engine/lanes.js'
+import {AI_PACKAGE} from '../../../nodes/packages.js'
+import {digestOf} from '../../../support/digest.js'
+import type {Method, Peer} from '../../call-channel.js'
+import {splitType} from '../../installed.js'
+import {mayInclude} from '../../limits.js'
+import type {SubNodeServices} from '../../protocol.js'
+import {activity, during} from '../activity.js'
+import {madeOrSaved, NodeCall} from '../node-call.js'
+import {fetchFor, type Turn} from './fetch.js'
+import {NotedRuns} from './noted-runs.js'
+
+const LANE_NAME_LENGTH = 16
+
+type Raiser = Peer<{readonly raise: Method<Effect, void>}>
+
+export interface SubNode {
+  readonly call: NodeCall
+  readonly runs: NotedRuns
+  readonly isBuiltIn: boolean
+}
+
+/** One call of a node together with the nodes beneath it, whose objects live in this host until the call ends. */
+export class Root {
+  private readonly subNodes = new Map<string, Promise<SubNode>>()
+  /** By item: the answers that are still arriving. A library may act on one before it has read to the end. */
+  private readonly arriving = new Map<number, Promise<unknown>>()
+
+  constructor(
+    readonly call: NodeCall,
+    readonly parent: Peer<SubNodeServices>,
+  ) {}
+
+  /** Runs the node's work, and then closes what it and its sub-nodes have opened. */
+  run<T>(work: () => Promise<T>): Promise<T> {
+    const {call} = this
+    const whole = async (): Promise<T> => {
+      try {
+        return await work()
+      } finally {
+        const close = async (cleanup: () => unknown): Promise<unknown> => cleanup()
+        await during({announce: async () => {}}, () => Promise.allSettled(call.cleanups.map(close)))
+      }
+    }
+    return isAiNode(call) ? activity.run({fetch: fetchFor(call, this), itemIndex: 0}, whole) : whole()
+  }
+
+  subNode(name: string): Promise<SubNode> {
+    const known = this.subNodes.get(name) ?? this.load(name)
+    this.subNodes.set(name, known)
+    return known
+  }
+
+  /** Makes a model call as an effect. `work` calls `onArriving` when it hands the answer on before its end. */
+  async ask<T>(turn: Turn, work: (onArriving: () => void) => Promise<T>): Promise<T> {
+    const itemIndex = currentItem()
+    const onArriving = (): void =>
+      void this.arriving.set(
+        itemIndex,
+        Promise.allSettled([this.arriving.get(itemIndex), answer]).then(() => {}),
+      )
+    const answer: Promise<T> = this.inLane(turn, true, () => work(onArriving))
+    return answer
+  }
+
+  /** Makes one effect of all that `work` does. It is unrepeatable from the first such call within it. */
+  async perform<T>(turn: Turn, work: () => Promise<T>): Promise<T> {
+    if (activity.getStore()?.isWithinEffect) return this.call.begin(turn).then(work)
+    await this.untilAnswered()
+    return this.inLane(turn, false, (caller) => {
+      const announce = async (inner: Effect): Promise<void> => {
+        if (!inner.isRepeatable) await caller.call('raise', inner)
+      }
+      return during({announce, isWithinEffect: true}, work)
+    })
+  }
+
+  /** Await it before acting on a model's answer, which must be saved first. */
+  async untilAnswered(): Promise<void> {
+    await this.arriving.get(currentItem())
+    this.call.signal.throwIfAborted()
+  }
+
+  private inLane<T>(turn: Turn, isAnswer: boolean, work: (caller: Raiser) => Promise<T>): Promise<T> {
+    const call: LaneCall = {
+      label: turn.label,
+      isRepeatable: turn.isRepeatable,
+      itemIndex: currentItem(),
+      lane: digestOf(turn.lane).slice(0, LANE_NAME_LENGTH),
+      digest: digestOf(turn.request),
+    }
+    return madeOrSaved((make) => this.parent.call('performInLane', {...call, isAnswer}, {make}), work)
+  }
+
+  private async load(name: string): Promise<SubNode> {
+    const {facts, parent, loader, resources, signal} = this.call
+    const {isBuiltIn, snapshot, ...own} = await this.parent.call('describeSubNode', name)
+    const merged = {...facts, ...own, snapshot: {...snapshot, input: facts.snapshot.input}}
+    const runs = new NotedRuns(own.node, this.parent)
+    this.call.cleanups.push(() => runs.flush())
+    return {isBuiltIn, runs, call: new NodeCall(merged, parent, loader, resources, signal, this.call)}
+  }
+}
+
+function currentItem(): number {
+  return activity.getStore()?.itemIndex ?? 0
+}
+
+function isAiNode({facts, instance: {description}}: NodeCall): boolean {
+  const hasAiPorts = [description.inputs, description.outputs].some((ports) => mayInclude(ports, 'ai_'))
+  return hasAiPorts || splitType(facts.type).packageName === AI_PACKAGE
+}
