@@ -7,6 +7,7 @@ import {chooseExecution, executionArg, requireUnlessAsking} from '../lib/cli/ter
 import {writeOutput} from '../lib/cli/terminal/output-file.js'
 import {toJson} from '../lib/cli/terminal/wording.js'
 import {STATUSES} from '../lib/store/execution-row.js'
+import {tokensByModel} from '../lib/workflow/tokens.js'
 
 export default class InspectExecution extends ApiCommand {
   static override summary = 'Show what happened in an execution, where, and what to do next.'
@@ -44,7 +45,8 @@ export default class InspectExecution extends ApiCommand {
       this.note(`Wrote ${flags.html}.`)
     }
     const part = flags.node === undefined ? flags.state && execution.data : await itemsOfNode(execution, flags.node)
-    if (this.jsonEnabled()) return part || {...execution, ...losses}
+    if (this.jsonEnabled())
+      return part || {...execution, ...losses, tokens: tokensByModel(execution.data.resultData.runData)}
     return this.print(part ? [toJson(part)] : reportOf(execution, await api.relatives(id), losses))
   }
 }

@@ -33,6 +33,7 @@ export function serveMetrics(parts: MetricsParts): Handler {
   metrics.describeInstance(transports)
   if (executionDuration)
     metrics.histogram('workflow_execution_duration_seconds', 'How long executions ran.', 'execution_seconds')
+  metrics.counter('ai_tokens_total', 'Tokens that models have read and written.', 'tokens', true)
   if (events) metrics.events()
   if (webhooks) metrics.histogram('webhook_request_duration_seconds', 'How long callers waited.', 'call_seconds')
   if (queue && settings.executions.mode === 'queue') metrics.queue(transports)
@@ -108,7 +109,7 @@ class Metrics {
     )
   }
 
-  private counter(name: string, help: string, subject: Subject, isLabelled = false): void {
+  counter(name: string, help: string, subject: Subject, isLabelled = false): void {
     this.counted('counter', name, help, subject, (all) =>
       all.length === 0 && !isLabelled ? [{labels: {}, value: 0}] : all.map(({labels, sum}) => ({labels, value: sum})),
     )

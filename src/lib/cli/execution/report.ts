@@ -6,6 +6,7 @@ import {duration, relativeTime, shellWord} from '../terminal/wording.js'
 import {doubtLines, lossLines} from './losses.js'
 import {currentNode} from './outcome.js'
 import {timelineOf} from './timeline.js'
+import {tokenLines} from './turns.js'
 
 const MAX_CHILDREN = 6
 const MAX_TEXT = 400
@@ -22,6 +23,7 @@ export function reportOf(execution: Execution, relatives: Relatives, losses: Los
     ['In doubt', doubtLines(id, losses)],
     ['Lost', lossLines(id, losses)],
     ['Waits', waitLines(execution, relatives)],
+    ['Tokens', tokenLines(execution.data.resultData.runData)],
     ['Held by', holders.length ? [plain(holders.slice(-4).join(', then '))] : []],
     ['Family', familyLines(id, relatives)],
     ['Next', [style.bold(plain(nextCommand(execution, relatives)))]],

@@ -1,6 +1,7 @@
 import type {MetricsSettings} from '../../config/http.js'
 import type {Cache, Totals} from '../../transport/cache.js'
 import type {Messages} from '../../transport/messages.js'
+import {type Tokens, tokensOf} from '../../workflow/tokens.js'
 import type {Observed, Observer} from './events.js'
 
 const KEY = 'counters'
@@ -17,6 +18,7 @@ export type Subject =
   | `job_${'enqueued' | 'completed' | 'failed'}`
   | 'execution_seconds'
   | 'call_seconds'
+  | 'tokens'
 
 export interface Series {
   readonly labels: Labels
@@ -45,6 +47,7 @@ export class Counters {
     if (event.type === 'queued') this.count('job_enqueued', {})
     else if (event.type === 'job') this.count(event.hasFailed ? 'job_failed' : 'job_completed', {})
     else if (event.type === 'started') this.count('workflow_started', this.labelsOf(event))
+    else if (event.type === 'node') this.countTokens(tokensOf(event.node, event.run), event)
     else if (event.type === 'ended') {
       const {status, mode, durationMs} = event
       const labels = this.labelsOf(event)
@@ -92,6 +95,13 @@ export class Counters {
     const name = JSON.stringify([subject, labels, bucket])
     this.unreported ??= {}
     this.unreported[name] = (this.unreported[name] ?? 0) + amount
+  }
+
+  private countTokens(tokens: Tokens | undefined, observed: Observed): void {
+    if (!tokens) return
+    for (const type of ['input', 'output'] as const) {
+      this.count('tokens', {model: tokens.model, type, ...this.labelsOf(observed)}, tokens[type])
+    }
   }
 
   private time(subject: Subject, labels: Labels, ms: number): void {

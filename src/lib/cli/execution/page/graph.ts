@@ -2,7 +2,7 @@ import type {WorkflowNode} from '../../../workflow/definition.js'
 import type {Execution} from '../../api/client.js'
 import {plain} from '../../terminal/style.js'
 import {counted} from '../../terminal/wording.js'
-import type {Step} from '../timeline.js'
+import type {Step} from '../steps.js'
 import {html, type Markup} from './markup.js'
 
 const [WIDTH, HEIGHT, MARGIN, LOOP_DROP] = [150, 56, 24, 64]
@@ -15,14 +15,16 @@ interface Link {
   readonly output: number
   readonly outputs: number
   readonly to: string
+  /** Set where `from` is a sub-node, which hangs beneath its root. */
+  readonly isBeneath: boolean
 }
 
 /** The workflow as the editor laid it out, with the path that the execution took. Each node links to its panel. */
 export function graphOf(execution: Execution, nodes: readonly WorkflowNode[], steps: readonly Step[]): Markup {
   const links = Object.entries(execution.workflowData.connections).flatMap(([from, kinds]) =>
-    Object.values(kinds).flatMap((ports) =>
+    Object.entries(kinds).flatMap(([kind, ports]) =>
       ports.flatMap((targets, output) =>
-        (targets ?? []).map(({node: to}) => ({from, output, outputs: ports.length, to})),
+        (targets ?? []).map(({node: to}) => ({from, output, outputs: ports.length, to, isBeneath: kind !== 'main'})),
       ),
     ),
   )
@@ -35,7 +37,7 @@ export function graphOf(execution: Execution, nodes: readonly WorkflowNode[], st
   // A wide graph shrinks to fit, but only so far: beyond that it scrolls.
   return html`<svg role="group" aria-label="The workflow" viewBox="${left} ${top} ${width} ${height}"
     style="max-width:${width}px;min-width:${Math.round(0.6 * width)}px">
-    ${links.map((link) => edge(link, places, taken.has(keyOf(link.from, link.output, link.to))))}
+    ${links.map((link) => edge(link, places, link.isBeneath ? lastSteps.has(link.from) : taken.has(keyOf(link.from, link.output, link.to))))}
     ${nodes.map((node, index) => box(node, index, places.get(node.name) as Point, lastSteps.get(node.name)))}
   </svg>`
 }
@@ -74,12 +76,16 @@ function placesOf(nodes: readonly WorkflowNode[], links: readonly Link[]): Map<s
 }
 
 function edge(
-  {from, output, outputs, to}: Link,
+  {from, output, outputs, to, isBeneath}: Link,
   places: ReadonlyMap<string, Point>,
   isTaken: boolean,
 ): Markup | undefined {
   const [start, end] = [places.get(from), places.get(to)]
   if (!start || !end) return undefined
+  if (isBeneath) {
+    const [x, y, rootX, rootY] = [start[0] + WIDTH / 2, start[1], end[0] + WIDTH / 2, end[1] + HEIGHT]
+    return html`<path class="edge beneath${isTaken && ' taken'}" d="M${x} ${y} C${x} ${y - 40} ${rootX} ${rootY + 40} ${rootX} ${rootY}"/>`
+  }
   const [x1, y1] = [start[0] + WIDTH, start[1] + Math.round((HEIGHT * (output + 1)) / (outputs + 1))]
   const [x2, y2] = [end[0], end[1] + HEIGHT / 2]
   const low = Math.max(start[1], end[1]) + HEIGHT + LOOP_DROP / 2
@@ -96,5 +102,5 @@ function box({name, disabled}: WorkflowNode, index: number, [x, y]: Point, step:
   return html`<a href="#node-${index}" class="node ${step?.status ?? 'idle'}"><title>${name}</title>
     <rect x="${x}" y="${y}" width="${WIDTH}" height="${HEIGHT}" rx="8"/>
     <text x="${x + 12}" y="${y + 24}" class="name">${plain(name, 18)}</text>
-    <text x="${x + 12}" y="${y + 43}">${outcome}${step && step.runs > 1 && ` in ${step.runs} runs`}</text></a>`
+    <text x="${x + 12}" y="${y + 43}">${outcome}${step && step.runs.length > 1 && ` in ${step.runs.length} runs`}</text></a>`
 }

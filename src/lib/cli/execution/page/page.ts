@@ -6,7 +6,8 @@ import {plain} from '../../terminal/style.js'
 import {counted, duration} from '../../terminal/wording.js'
 import {doubtLines, lossLines} from '../losses.js'
 import {currentNode, failureOf} from '../outcome.js'
-import {itemCount, type Step, stepsOf} from '../timeline.js'
+import {itemCount, type Step, stepsOf} from '../steps.js'
+import {tokenLines, turnOf} from '../turns.js'
 import {graphOf} from './graph.js'
 import {html, type Markup} from './markup.js'
 import {STYLES} from './styles.js'
@@ -15,6 +16,7 @@ import {STYLES} from './styles.js'
 const MAX_RUNS = 20
 const MAX_ITEMS = 100
 const MAX_ITEM_LENGTH = 20_000
+const MAX_TURN_TEXT = 200
 
 /** One page that needs no script and loads nothing. */
 export function pageOf(execution: Execution, losses: LossReport): string {
@@ -36,6 +38,7 @@ export function pageOf(execution: Execution, losses: LossReport): string {
 ${failure && html`<p class="fault ${status}">${failure}</p>`}
 ${listCard('In doubt', doubtLines(id, losses))}
 ${listCard('Lost', lossLines(id, losses))}
+${listCard('Tokens', tokenLines(data.resultData.runData))}
 <div class="card">${graphOf(execution, nodes, steps)}</div>
 <div class="halves">
 <div class="card"><h2>Timeline</h2>${timeline(steps, nodes)}</div>
@@ -54,12 +57,16 @@ function timeline(steps: readonly Step[], nodes: readonly WorkflowNode[]): Marku
   const span = Math.max(1, ...steps.map(({end}) => end - origin))
   const percent = (ms: number): string => `${((100 * ms) / span).toFixed(2)}%`
   const indexes = new Map(nodes.map(({name}, index) => [name, index]))
-  return html`<table>${steps.map(
-    ({node, status, runs, start, end, busyMs, items}) => html`<tr class="${status}">
-      <td><a href="#node-${indexes.get(node)}">${plain(node, 32)}</a>${runs > 1 && ` ×${runs}`}</td>
+  const row = (step: Step): Markup => {
+    const {node, status, runs, start, end, busyMs, items, depth} = step
+    const [turn, indent] = [turnOf(step, MAX_TURN_TEXT), `padding-left:${6 + 16 * depth}px`]
+    return html`<tr class="${status}">
+      <td style="${indent}"><a href="#node-${indexes.get(node)}">${plain(node, 32)}</a>${runs.length > 1 && ` ×${runs.length}`}</td>
       <td class="track"><div class="bar" style="margin-left:${percent(start - origin)};width:${percent(end - start)}"></div></td>
-      <td>${duration(busyMs)}</td><td>${items === undefined ? status : counted(items, 'item')}</td></tr>`,
-  )}</table>`
+      <td>${duration(busyMs)}</td><td>${items === undefined ? status : depth === 0 && counted(items, 'item')}</td></tr>
+      ${turn && html`<tr><td class="turn faint" colspan="4" style="${indent}">${turn}</td></tr>`}`
+  }
+  return html`<table>${steps.map(row)}</table>`
 }
 
 function panel({name, type}: WorkflowNode, index: number, runs: readonly NodeRun[], isFirst: boolean): Markup {
@@ -74,8 +81,10 @@ function panel({name, type}: WorkflowNode, index: number, runs: readonly NodeRun
 
 function runDetails(run: NodeRun, number: number, total: number): Markup {
   const outputs = Object.values(run.data ?? {}).flatMap((ports) => ports ?? [])
+  const asked = Object.values(run.inputOverride ?? {}).flatMap((ports) => ports?.[0] ?? [])
   return html`<details${number === total && ' open'}>
     <summary>Run ${number}: ${run.executionStatus}, ${counted(itemCount(run) ?? 0, 'item')}, ${duration(run.executionTime)}</summary>
+    ${asked.length > 0 && [html`<p class="faint">Asked</p>`, asked.slice(0, MAX_ITEMS).map(itemBlock), html`<p class="faint">Gave</p>`]}
     ${run.error && html`<p class="fault error">${[run.error.message, run.error.description].filter(Boolean).join('\n')}</p>`}
     ${outputs.map((items, output) => [
       outputs.length > 1 && html`<p class="faint">Output ${output}: ${counted(items?.length ?? 0, 'item')}</p>`,

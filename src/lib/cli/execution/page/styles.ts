@@ -14,10 +14,11 @@ a { color: inherit } p { margin: 4px 0 } small, .faint { color: var(--faint); fo
 .fault { padding-left: 10px; border-left: 3px solid var(--tone); white-space: pre-wrap }
 .halves { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(420px, 100%), 1fr)); gap: 0 16px; align-items: start }
 svg { display: block; margin: auto }
-.edge { fill: none; stroke: var(--line); stroke-width: 1.5 } .edge.taken { stroke: var(--tone); stroke-width: 2.5 }
+.edge { fill: none; stroke: var(--line); stroke-width: 1.5 } .edge.taken { stroke: var(--tone); stroke-width: 2.5 } .beneath { stroke-dasharray: 5 4 }
 .node rect { fill: var(--card); stroke: var(--tone); stroke-width: 2 } .node:is(:hover, :focus) rect { stroke-width: 4 }
 .node text { fill: var(--faint); font-size: 12px } .node .name { font-size: 13px; font-weight: 600 } .node:not(.idle) .name { fill: var(--ink) }
 table { width: 100%; border-collapse: collapse } td { padding: 3px 6px; white-space: nowrap } td:nth-child(n + 3) { text-align: right }
+.turn { padding-top: 0; font-size: 12px; white-space: normal; overflow-wrap: anywhere }
 .track { width: 50% } .bar { height: 10px; min-width: 3px; border-radius: 3px; background: var(--tone) }
 .panel, .panels:has(:target) .first { display: none } .first, .panels .panel:target { display: block }
 .panel { scroll-margin-top: 50vh }
