@@ -14,6 +14,8 @@ export interface ExecutionFacts {
   /** Signed on first read, so read them only when they are used. */
   readonly resumeUrl: string
   readonly resumeFormUrl: string
+  /** The link that answers one question with a verdict, or without one shows its page. */
+  answerUrl(node: WorkflowNode, questionId: string, approved?: boolean): string
   readonly vars: Readonly<Record<string, string>>
   /** `undefined` when access to `$env` is blocked. */
   readonly env: Variables | undefined

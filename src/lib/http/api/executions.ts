@@ -150,11 +150,16 @@ export const executionRoutes: Route[] = [
     method: 'POST',
     path: '/executions/{id}/resume',
     summary: 'Wake a waiting execution now, or continue a crashed or failed one from its checkpoint',
-    body: z.strictObject({input: inputItems, fromCheckpoint: z.boolean().optional(), keep: z.boolean().optional()}),
+    body: z.strictObject({
+      input: inputItems,
+      fromCheckpoint: z.boolean().optional(),
+      keep: z.boolean().optional(),
+      questionId: z.string().optional().describe('Refuses the input unless this is the question that is open.'),
+    }),
     result: z.object({executionId: z.string()}),
-    async handle({params: {id}, body: {input, fromCheckpoint, keep}}, {executions}) {
+    async handle({params: {id}, body: {input, fromCheckpoint, keep, questionId}}, {executions}) {
       if (fromCheckpoint) return {executionId: await executions.retry(checkedId(id), {keep})}
-      await executions.resume(checkedId(id), input, keep)
+      await executions.resume(checkedId(id), input, keep, questionId)
       return {executionId: id}
     },
   }),

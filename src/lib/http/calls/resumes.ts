@@ -34,11 +34,12 @@ export class ResumeCalls {
     try {
       await this.take(exchange, outgoing)
     } catch (error) {
-      if (exchange.base !== 'form' || !(error instanceof HttpError)) return outgoing.refuse(error)
-      const {notice} = await import('../../nodes/forms/page.js')
+      const isForPerson = exchange.base === 'form' || wantsPage(exchange)
+      if (!isForPerson || !(error instanceof HttpError)) return outgoing.refuse(error)
       // Opening a form again is no mistake, unlike posting it again.
-      const status = error.status === 409 && exchange.request.method === 'GET' ? 200 : error.status
-      await outgoing.answer(notice(status, 'This form cannot take answers', error.message))
+      const isReopened = exchange.base === 'form' && error.status === 409 && exchange.request.method === 'GET'
+      const title = exchange.base === 'form' ? 'This form cannot take answers' : 'Nothing has changed'
+      await outgoing.answer(await page(isReopened ? 200 : error.status, title, error.message))
     }
   }
 
@@ -49,6 +50,9 @@ export class ResumeCalls {
     // People also add a suffix to the whole URL, where it lands after the signature.
     const [signature = '', ...appended] = `${call.query.signature ?? ''}`.split('/')
     const isSigned = resumeUrls.isSigned(id, signature)
+    if (!isSigned && call.query.question !== undefined) {
+      return outgoing.answer(await this.answerQuestion(id, rest.join('/'), exchange, call))
+    }
     let attemptId = id
     try {
       let row = await database.read(() => find(id))
@@ -58,7 +62,7 @@ export class ResumeCalls {
         if (attemptId !== id) row = await database.read(() => find(attemptId))
       }
       if (!row) throw new HttpError(404, `The execution "${id}" does not exist.`)
-      if (!isSigned) return outgoing.answer(jsonResponse(401, {error: 'Invalid token'}))
+      if (!isSigned) return outgoing.answer(await wrongSignature(exchange))
       await this.untilPaused(row)
       await this.resume(attemptId, [...rest, ...appended].join('/'), exchange, call, outgoing)
     } catch (error) {
@@ -69,6 +73,18 @@ export class ResumeCalls {
       if (!repeated) throw error
       await outgoing.answer(repeated)
     }
+  }
+
+  private async answerQuestion(
+    id: string,
+    node: string,
+    exchange: Exchange,
+    call: IncomingCall,
+  ): Promise<CallerResponse> {
+    const link = this.parts.resumeUrls.answerIn(id, node, call.query)
+    if (!link) return wrongSignature(exchange)
+    const {AnswerCall} = await import('./answers.js')
+    return new AnswerCall(link, call, this.parts).respond()
   }
 
   private async answerToRepeat(id: string, call: IncomingCall): Promise<CallerResponse | undefined> {
@@ -131,6 +147,21 @@ export class ResumeCalls {
     )
     if (!isWoken) throw notWaiting(id, await database.read(() => find(id)))
   }
+}
+
+/** Browsers name HTML first. Some scripts accept it too, further down their list. */
+function wantsPage({request}: Exchange): boolean {
+  return request.headers.accept?.startsWith('text/html') ?? false
+}
+
+async function page(status: number, title: string, message: string): Promise<CallerResponse> {
+  return (await import('../../nodes/forms/page.js')).notice(status, title, message)
+}
+
+async function wrongSignature(exchange: Exchange): Promise<CallerResponse> {
+  if (!wantsPage(exchange)) return jsonResponse(401, {error: 'Invalid token'})
+  const advice = 'It may have been cut off or altered. Nothing has changed. Open the whole link, as it was sent to you.'
+  return page(401, 'This link is not valid', advice)
 }
 
 function notWaiting(id: string, row: ExecutionRow | undefined): HttpError {

@@ -1,12 +1,14 @@
 import type {SendMailOptions, Transporter} from 'nodemailer'
 import {z} from 'zod'
+import {answerLinkOf} from '../../engine/answer-links.js'
 import {NodeOperationError} from '../../engine/errors.js'
 import type {Effect, Files} from '../../engine/host.js'
+import type {NodeContext, NodeResult} from '../../engine/node-type.js'
 import {messageOf} from '../../support/errors.js'
 import type {JsonObject} from '../../support/json.js'
 import type {Item} from '../../workflow/items.js'
 import {defineNode} from '../define-node.js'
-import {mapItemsAsync} from '../shared/each-item.js'
+import {mapItemsAsync, tolerate} from '../shared/each-item.js'
 import {fileOf} from '../shared/item-file.js'
 import {anything, flag, missing, names} from '../shared/parameters.js'
 
@@ -16,7 +18,8 @@ const text = anything().transform((value) =>
 )
 
 const parametersOf = (version: number) =>
-  z.object({
+  // The parameters of Send and Wait pass unchecked, to be read as those of any node that asks.
+  z.looseObject({
     fromEmail: text,
     toEmail: text,
     subject: text,
@@ -24,7 +27,7 @@ const parametersOf = (version: number) =>
     html: text,
     emailFormat: z.enum(['text', 'html', 'both']).default(version === 1 ? 'both' : version === 2 ? 'text' : 'html'),
     options: z
-      .object({
+      .looseObject({
         ccEmail: text,
         bccEmail: text,
         replyTo: text,
@@ -59,9 +62,9 @@ export const emailSend = defineNode({
     return {...parameters, options: {...(options as JsonObject), ccEmail, bccEmail, fileAttachments}}
   },
   issues: (node) => missing(node, 'fromEmail', 'toEmail'),
-  unsupported: ({parameters}) => (parameters.operation === 'sendAndWait' ? ['sending and waiting for a response'] : []),
   async run(context) {
     const {node, host, effects} = context
+    if (node.parameters.operation === 'sendAndWait') return sendAndWait(context)
     const output = await mapItemsAsync(context, async (item, index) => {
       const given = context.parameters.forItem(index)
       const transport = await transportFor(await host.credentials.get(node, 'smtp', {itemIndex: index}), given)
@@ -71,6 +74,26 @@ export const emailSend = defineNode({
     return {outputs: [output]}
   },
 })
+
+/** One mail goes out, for the first item. */
+async function sendAndWait(context: NodeContext<Parameters>): Promise<NodeResult> {
+  const {node, host, effects, scope} = context
+  const [{prepareAsking}, {questionMail}] = await Promise.all([
+    import('../questions/asking.js'),
+    import('./question-mail.js'),
+  ])
+  try {
+    const {question, waiting} = prepareAsking(context)
+    const given = context.parameters.forItem(0)
+    const transport = await transportFor(await host.credentials.get(node, 'smtp'), given)
+    const body = questionMail(question, answerLinkOf(scope))
+    const message = {from: given.fromEmail, to: given.toEmail, subject: given.subject, ...body}
+    await effects.perform(0, SENDING, () => send(message, transport))
+    return waiting
+  } catch (error) {
+    return {outputs: [[{json: {error: tolerate(context, error, 0).message}, pairedItem: {item: 0}}]]}
+  }
+}
 
 async function send(message: SendMailOptions, transport: Transporter): Promise<JsonObject> {
   const receipt = await transport.sendMail(message).catch((cause) => {

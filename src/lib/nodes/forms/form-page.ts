@@ -65,7 +65,7 @@ ${description && html`<div class="description">${new Markup(cleanMarkup(descript
 ${(reason || links.length > 0) && html`<div class="problems" role="alert" tabindex="-1" autofocus><h2>The form was not sent</h2>${reason && html`<p>${reason}</p>`}${links.length > 0 && html`<ul>${links}</ul>`}</div>`}
 <form method="post" action="${posting.action}" enctype="multipart/form-data">
 ${entries.map(fieldMarkup)}
-<input type="hidden" name="${STAMP_NAME}" value="${posting.stamp}">
+${posting.stamp && html`<input type="hidden" name="${STAMP_NAME}" value="${posting.stamp}">`}
 <button type="submit">${button}</button>
 </form>`
   return pageResponse(status, {title: title || 'Form', css, content})

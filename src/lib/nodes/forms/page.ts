@@ -31,6 +31,8 @@ img, video, iframe { max-width: 100% }
 .choice input { flex: none; width: 1.25rem; height: 1.25rem; margin: 0; accent-color: var(--accent) }
 input, select, textarea { width: 100%; padding: .5rem; border: 1px solid var(--line); border-radius: .25rem; background: var(--card); color: inherit; font: inherit }
 button { padding: .6rem 1.5rem; border: 0; border-radius: .25rem; background: var(--accent); color: var(--card); font: inherit; font-weight: 600; cursor: pointer }
+.buttons { display: flex; flex-wrap: wrap; gap: .75rem }
+.secondary { background: none; color: var(--accent); box-shadow: inset 0 0 0 1px }
 :focus-visible { outline: 3px solid var(--accent); outline-offset: 2px }
 [aria-invalid] { border-color: var(--bad) }
 .problem { margin: 0 0 .25rem; color: var(--bad) }

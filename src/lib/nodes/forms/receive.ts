@@ -16,6 +16,8 @@ const REASONS = {
   used: 'That page has been sent before, with other answers. To send these as well, send it again.',
 }
 
+export const NOT_MULTIPART = notice(415, 'The form was not sent', 'A form must be posted as multipart/form-data.')
+
 const answer = (response: CallerResponse): Reception => ({kind: 'answer', response})
 
 /** Takes a call for a Form Trigger or a Wait: a GET is shown the form, and a post that fills it in rightly runs. */
@@ -28,9 +30,7 @@ export async function receiveForm(context: CallContext): Promise<Reception> {
   const {refusal} = await checkAccess(context, form)
   if (refusal) return answer(refusal)
   if (call.method === 'GET') return answer(blankForm(form, newPosting(form, context), queryOf(context)))
-  if (!isMultipart(call)) {
-    return answer(notice(415, 'The form was not sent', 'A form must be posted as multipart/form-data.'))
-  }
+  if (!isMultipart(call)) return answer(NOT_MULTIPART)
   const body = await call.body()
   const stamp = await stampIn(body, context.files)
   const outdated = stamp && (await answerToOutdated(stamp, body, form, context))
@@ -70,7 +70,7 @@ async function answerToOutdated(
   return returnedForm(form, anew, answers, queryOf(context), earlier ? REASONS.used : REASONS.changed)
 }
 
-function isMultipart({headers}: Call): boolean {
+export function isMultipart({headers}: Call): boolean {
   return /^multipart\/form-data/i.test(headers['content-type'] ?? '')
 }
 

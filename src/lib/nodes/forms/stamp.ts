@@ -1,6 +1,6 @@
 import {createHash, randomBytes} from 'node:crypto'
 import type {Files} from '../../engine/host.js'
-import type {CallContext, Receipt, RequestBody} from '../../engine/trigger.js'
+import type {Call, CallContext, Receipt, RequestBody} from '../../engine/trigger.js'
 import {digestOf} from '../../support/digest.js'
 import {isJsonObject} from '../../support/json.js'
 import type {BinaryData} from '../../workflow/items.js'
@@ -11,7 +11,8 @@ export const STAMP_NAME = 'baton-page'
 
 /** What a page posts besides its answers, and where to. */
 export interface Posting {
-  readonly stamp: string
+  /** Left out where the address alone says what the page is for. */
+  readonly stamp?: string
   readonly action: string
 }
 
@@ -30,13 +31,17 @@ export function occasionOf({scope, pause}: CallContext): string {
   return digestOf(scope.execution.workflowId, pause).slice(0, 8)
 }
 
+export function newPosting({fields}: Form, context: CallContext): Posting {
+  const stamp = [randomBytes(16).toString('base64url'), occasionOf(context), ...fields.map(markOf)].join('.')
+  return postingTo(context.call, stamp)
+}
+
 /**
  * A browser drops its copy of a page when it posts to that page's address, and on Back would then fetch another, which
  * would count anew. So a page posts to its own address with one more query parameter.
  */
-export function newPosting({fields}: Form, context: CallContext): Posting {
-  const stamp = [randomBytes(16).toString('base64url'), occasionOf(context), ...fields.map(markOf)].join('.')
-  const others = context.call.search.split('&').filter((pair) => pair && !pair.startsWith(`${STAMP_NAME}=`))
+export function postingTo({search}: Call, stamp?: string): Posting {
+  const others = search.split('&').filter((pair) => pair && !pair.startsWith(`${STAMP_NAME}=`))
   return {stamp, action: `?${[...others, `${STAMP_NAME}=${digestOf(stamp).slice(0, 4)}`].join('&')}`}
 }
 

@@ -1,26 +1,42 @@
-import type {AnswerLink} from '../../engine/answer-links.js'
-import type {Pause} from '../../engine/host.js'
-import type {NodeContext} from '../../engine/node-type.js'
+import {type AnswerLink, answerLinkOf} from '../../engine/answer-links.js'
+import type {NodeContext, NodeResult} from '../../engine/node-type.js'
 import type {Resumable} from '../../engine/trigger.js'
+import {AI_PACKAGE} from '../../nodes/packages.js'
 import type {NodeDescription} from '../description.js'
 import type {Described} from './described.js'
 import type {HostedType} from './hosting.js'
 
-/** Operations that pause the execution until someone answers on a page of n8n's. */
-const WAITING_OPERATIONS = ['sendAndWait', 'dispatchAndWait']
+/** Options with which the vendor calls back in the person's stead, at an address of n8n's that baton does not have. */
+const VENDOR_CALLBACKS = {captureResponder: 'Capture Who Responded', chatApproval: 'Approve Within Chat'}
 
-export function unsupportedWaits({node}: Described): string[] {
-  return WAITING_OPERATIONS.includes(`${node.parameters.operation}`) ? ['an operation that waits for a response'] : []
+const asksPerson = ({node}: Described): boolean => node.parameters.operation === 'sendAndWait'
+
+export function unsupportedWaits(described: Described): string[] {
+  const {classType, node} = described
+  if (node.parameters.operation === 'dispatchAndWait') return ['the operation Dispatch and Wait for Completion']
+  if (!asksPerson(described)) return []
+  if (classType === `${AI_PACKAGE}.chat`) return ['an operation that waits for a response']
+  return Object.entries(VENDOR_CALLBACKS).flatMap(([name, label]) =>
+    node.parameters[name] ? `the option ${label}` : [],
+  )
 }
 
 export function resumableOf(_descriptions: readonly NodeDescription[], _hosted: HostedType): Resumable | undefined {
   return undefined
 }
 
-export function answerLinkFor(_context: NodeContext<unknown>, _described: Described): AnswerLink | undefined {
-  return undefined
+/** What a node that asks a person is given, and its result once it has sent its message and asked to wait. */
+export interface HostedAsking {
+  readonly answerLink: AnswerLink
+  readonly waiting: NodeResult
 }
 
-export function pauseUntil(till: number): Pause {
-  return {for: 'call', till}
+/** The package only sends the message. The question, its pages and its time limit are baton's. */
+export async function askingOf(context: NodeContext<unknown>, described: Described): Promise<HostedAsking | undefined> {
+  if (!asksPerson(described)) return undefined
+  const {prepareAsking} = await import('../../nodes/questions/asking.js')
+  const {question, waiting} = prepareAsking(context)
+  const links = answerLinkOf(context.scope)
+  // Packages ask for the link to a form as they do for an approving one.
+  return {waiting, answerLink: question.kind === 'approval' ? links : {...links, approve: links.page}}
 }

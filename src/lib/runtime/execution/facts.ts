@@ -1,6 +1,7 @@
 import type {Variables} from '../../config/environment.js'
 import type {Settings} from '../../config/settings.js'
 import type {ExecutionFacts} from '../../expressions/scope.js'
+import type {WorkflowNode} from '../../workflow/definition.js'
 import type {ExecutionMode} from '../../workflow/items.js'
 import type {ResumeUrls} from '../waits/resume-urls.js'
 import type {Deployment} from '../workflows/deployment.js'
@@ -42,6 +43,10 @@ export class Facts implements ExecutionFacts {
 
   get resumeFormUrl(): string {
     return this.sources.resumeUrls.for(this.firstAttempt, 'form')
+  }
+
+  answerUrl(node: WorkflowNode, questionId: string, approved?: boolean): string {
+    return this.sources.resumeUrls.forAnswer(this.firstAttempt, node, questionId, approved)
   }
 
   get vars(): Readonly<Record<string, string>> {

@@ -1,3 +1,4 @@
+import type {Wake} from '../../engine/host.js'
 import type {PlannedNode} from '../../engine/plan.js'
 import type {Resumable, ResumeEndpoint} from '../../engine/trigger.js'
 import {ANY, mergeNeeds} from '../../expressions/needs.js'
@@ -6,6 +7,7 @@ import type {Database} from '../../store/database.js'
 import type {ExecutionRow} from '../../store/execution-row.js'
 import {type WakeRequest, wake} from '../../store/queries/admission.js'
 import type {MaybePromise} from '../../support/async.js'
+import {BatonError} from '../../support/errors.js'
 import type {JsonObject} from '../../support/json.js'
 import type {Item} from '../../workflow/items.js'
 import type {Queues} from '../admission/queues.js'
@@ -14,6 +16,7 @@ import type {Earlier, Sight} from '../data/stored-runs/tasks.js'
 import type {EnvironmentParts} from '../execution/node-environment.js'
 import {TriggerNode} from '../triggers/trigger-node.js'
 import type {Version, Versions} from '../workflows/versions.js'
+import {Questions} from './questions.js'
 import type {ResumeUrls} from './resume-urls.js'
 
 /** An execution that waits for a call: at which node, and where the call is to come. */
@@ -39,7 +42,11 @@ export interface PauseParts {
 
 /** Who waits for what, and how a wait is ended. Routes and commands both ask here. */
 export class Pauses {
-  constructor(private readonly parts: PauseParts) {}
+  readonly questions: Questions
+
+  constructor(private readonly parts: PauseParts) {
+    this.questions = new Questions(parts)
+  }
 
   /** Gives nothing unless the execution is waiting for a call. */
   async callAwaitedBy({id, status, waitFor, versionId}: ExecutionRow): Promise<AwaitedCall | undefined> {
@@ -69,11 +76,27 @@ export class Pauses {
   }
 
   async resumeUrlOf(row: ExecutionRow): Promise<string | undefined> {
+    const open = await this.questions.awaitedBy(row)
+    if (open) return (await this.questions.linksTo(open)).page
     const wait = await this.callAwaitedBy(row)
     if (!wait) return undefined
     // Calling the URL tells of an expression that fails, and the execution can be shown all the same.
     const [endpoint] = await wait.endpoints().catch(() => [])
     return this.parts.resumeUrls.for(row.id, endpoint?.base ?? 'webhook', endpoint?.path)
+  }
+
+  /** How an operator's input ends a wait. With `questionId`, only that question is answered. */
+  async wakeByInput(row: ExecutionRow, input: readonly JsonObject[], questionId?: string): Promise<Wake> {
+    const open = await this.questions.awaitedBy(row)
+    if (row.waitFor === 'answer' || questionId !== undefined) {
+      if (!open || (questionId ?? open.id) !== open.id) {
+        throw new BatonError('conflict', 'not-waiting', `Execution ${row.id} is no longer waiting for that answer.`)
+      }
+      const {itemForInput} = await import('../../nodes/questions/answers.js')
+      return {kind: 'items', items: [itemForInput(open, input, this.parts.environment.clock.now())]}
+    }
+    const wait = await this.callAwaitedBy(row)
+    return wait ? {kind: 'items', items: input.map(wait.itemFor)} : {kind: 'passThrough'}
   }
 
   /** Continues a waiting execution, on whichever process takes its job. Says whether this call was the one to do it. */

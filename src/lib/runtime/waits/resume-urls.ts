@@ -1,7 +1,30 @@
 import type {HttpSettings} from '../../config/http.js'
+import type {JsonObject} from '../../support/json.js'
+import type {WorkflowNode} from '../../workflow/definition.js'
 import type {Vault} from '../credentials/vault.js'
 
-/** The addresses at which a waiting execution is resumed. One signature serves all of an execution's waits. */
+/** What the signature of a link to a question covers. */
+export interface SignedAnswer {
+  readonly executionId: string
+  /** As the path names it: by its id, if it has one. */
+  readonly node: string
+  readonly questionId: string
+  readonly approved: boolean | undefined
+}
+
+const VERDICTS = new Map<unknown, boolean | undefined>([
+  [undefined, undefined],
+  ['true', true],
+  ['false', false],
+])
+
+const textOf = ({executionId, node, questionId, approved}: SignedAnswer): string =>
+  `answer ${JSON.stringify([executionId, node, questionId, approved])}`
+
+/**
+ * The addresses at which a waiting execution is resumed. One signature serves all of an execution's Wait nodes, and
+ * each answer to a question has its own.
+ */
 export class ResumeUrls {
   constructor(
     private readonly settings: HttpSettings,
@@ -17,5 +40,21 @@ export class ResumeUrls {
 
   isSigned(executionId: string, signature: string): boolean {
     return this.vault.verify(`resume ${executionId}`, signature)
+  }
+
+  forAnswer(executionId: string, {id, name}: WorkflowNode, questionId: string, approved?: boolean): string {
+    const {publicUrl, paths} = this.settings
+    // A name may hold what would end a link in a chat message.
+    const node = id && /^[\w-]+$/.test(id) ? id : Buffer.from(name).toString('hex', 0, 16)
+    const signature = this.vault.sign(textOf({executionId, node, questionId, approved}))
+    const query = `${approved === undefined ? '' : `approved=${approved}&`}question=${questionId}&signature=${signature}`
+    return `${publicUrl}/${paths.webhookWaiting}/${executionId}/${node}?${query}`
+  }
+
+  /** Gives nothing for a link that has been altered. Parameters that a mail service has added are ignored. */
+  answerIn(executionId: string, node: string, {question, approved, signature}: JsonObject): SignedAnswer | undefined {
+    if (typeof question !== 'string' || typeof signature !== 'string' || !VERDICTS.has(approved)) return undefined
+    const answer = {executionId, node, questionId: question, approved: VERDICTS.get(approved)}
+    return this.vault.verify(textOf(answer), signature) ? answer : undefined
   }
 }

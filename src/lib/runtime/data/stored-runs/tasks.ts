@@ -1,7 +1,7 @@
 import type {RunExecutionData} from '../../../engine/run-object.js'
 import type {ReplyPlan} from '../../../engine/trigger.js'
 import type {Database} from '../../../store/database.js'
-import {isFinal} from '../../../store/execution-row.js'
+import {type ExecutionRow, isFinal} from '../../../store/execution-row.js'
 import type {NewExecution} from '../../../store/queries/admission.js'
 import type {Loaded} from '../../../store/queries/executions.js'
 import {admitRetry} from '../../../store/queries/retries.js'
@@ -9,6 +9,7 @@ import {RunEncoder} from '../../../store/run-codec.js'
 import {BatonError} from '../../../support/errors.js'
 import type {JsonObject} from '../../../support/json.js'
 import type {Item, NodeRun, RunData, Source} from '../../../workflow/items.js'
+import type {Question} from '../../../workflow/question.js'
 import {continueFrom} from '../../admission/continuing.js'
 import {type LastAnswer, lastAnswer} from '../../callers/replies.js'
 import {type Finale, finaleOf, type NodeEvent, nodeEventsOf, type WaitingEvent} from '../../observe/live-events.js'
@@ -33,6 +34,14 @@ export interface Sight {
   readonly node: string
   /** Without `wholeInput`, only the input's first item is read. */
   readonly reads?: {readonly nodes: readonly string[] | 'all'; readonly wholeInput: boolean}
+}
+
+/** The run of a node that is due or waits, with the row as it stood in that very state. */
+export interface Asking extends Pick<ExecutionRow, 'status' | 'epoch' | 'waitTill'> {
+  readonly node?: string
+  readonly runIndex: number
+  /** Set once the node has paused for an answer, and until its next run is saved. */
+  readonly question?: Question
 }
 
 export interface Outline {
@@ -75,6 +84,13 @@ export const TASKS = {
     )
     const source = entry?.source?.main ?? []
     return {...waiting, runData: Object.fromEntries(runs), inputs, source}
+  },
+
+  asking({row: {status, epoch, waitTill}, run}: Loaded): Asking {
+    const node = run.executionData.nodeExecutionStack[0]?.node
+    const runs = (node !== undefined && run.resultData.runData[node]) || []
+    const question = runs.at(-1)?.metadata?.question
+    return {status, epoch, waitTill, node, question, runIndex: question ? runs.length - 1 : runs.length}
   },
 
   outline: ({row: {id, status}, run}: Loaded): Outline => ({
