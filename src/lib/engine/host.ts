@@ -168,7 +168,7 @@ export interface ExecutionHost {
 
 /** Why a node pauses its execution. */
 export interface Pause {
-  readonly for: 'time' | 'call' | 'children'
+  readonly for: 'time' | 'call' | 'answer' | 'children'
   /** Epoch milliseconds; left out when there is no limit. */
   readonly till?: number
 }

@@ -1,4 +1,5 @@
 import type {JsonObject} from '../support/json.js'
+import type {Question} from './question.js'
 
 export interface BinaryData {
   /** The content in base64, unless `id` is set. */
@@ -86,6 +87,8 @@ export interface NodeRun {
     subExecutionsCount?: number
     /** The output whose items take the place of their origins in earlier nodes' output. */
     revisedInputAt?: number
+    /** Of a run that waits for a person's answer. */
+    question?: Question
   }
 }
 

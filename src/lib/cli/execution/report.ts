@@ -62,14 +62,17 @@ function errorLines(execution: Execution): string[] {
   return [style.red(plain(error.message, MAX_TEXT)), ...details.map((text) => plain(text, MAX_TEXT))]
 }
 
-function waitLines(execution: Execution, {resumeUrl, sleepsUntil}: Relatives): string[] {
+function waitLines(execution: Execution, {resumeUrl, sleepsUntil, question}: Relatives): string[] {
   if (execution.status !== 'waiting' && !sleepsUntil) return []
   const {waitFor, waitTill} = sleepsUntil ? {waitFor: 'time', waitTill: sleepsUntil} : execution
   const place = `at node "${plain(currentNode(execution))}"`
   const limit = waitTill && !waitTill.startsWith(NO_LIMIT) && `until ${waitTill} (${relativeTime(waitTill)})`
   if (waitFor === 'children') return [`${place}, for its sub-workflows`]
   if (waitFor === 'time') return [`${place}, ${limit}`]
-  return [`${place}, for a call${limit ? `, ${limit}` : ''}`, ...(resumeUrl ? [plain(resumeUrl)] : [])]
+  const details = [question && plain(question.message, MAX_TEXT), resumeUrl && plain(resumeUrl)].flatMap(
+    (line) => line || [],
+  )
+  return [`${place}, for ${question ? 'an answer' : 'a call'}${limit ? `, ${limit}` : ''}`, ...details]
 }
 
 function familyLines(selfId: string, {family, hasMore}: Relatives): string[] {

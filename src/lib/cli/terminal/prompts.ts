@@ -26,7 +26,7 @@ export function pick<T>(message: string, choices: readonly Choice<T>[]): Promise
   return ask<T>({type: 'search', message, source, pageSize: 12})
 }
 
-async function ask<T>(question: object): Promise<T> {
+export async function ask<T>(question: object): Promise<T> {
   const {default: inquirer} = await import('inquirer')
   const prompt = inquirer.createPromptModule({output: process.stderr})
   try {

@@ -24,7 +24,7 @@ export const executionRecord = z.object({
   startedAt: date,
   stoppedAt: date,
   waitTill: date,
-  waitFor: z.enum(['time', 'call', 'children']).nullable(),
+  waitFor: z.enum(['time', 'call', 'answer', 'children']).nullable(),
   parentId: z.string().nullable(),
   relation: z.enum(['awaited', 'detached', 'error', 'retry']).nullable(),
   holders: z.array(z.string()).describe('The processes that have held it, in order.'),

@@ -7,7 +7,7 @@ import {runActions} from './actions.js'
 import {HostedCall} from './hosted-call.js'
 import type {HostedType} from './hosting.js'
 import {RootCall} from './root-call.js'
-import {answerLinkFor, pauseUntil} from './waiting.js'
+import {askingOf} from './waiting.js'
 
 const RENEWAL: Effect = {label: 'Renewing a credential', isRepeatable: true}
 /** The loop takes the pause from the sub-node that waits. */
@@ -38,6 +38,7 @@ async function callOnce(
   const {host, scope, inputs, items, effects, subNodes} = context
   const {credentials, files} = host
   const described = hosted.describe(context.node)
+  const asking = await askingOf(context, described)
   const staticData = await host.staticData()
   const environment = {scope, inputs, credentials, files, effects, host, staticData, state: context.state()}
   const hostedCall = new HostedCall(described.node, environment, hosted)
@@ -45,7 +46,7 @@ async function callOnce(
   const facts = {
     ...hostedCall.factsFor(hosted.type, parameters),
     response,
-    answerLink: answerLinkFor(context, described),
+    answerLink: asking?.answerLink,
   }
   const root = new RootCall(context, hostedCall)
   const services = {...notingRenewals(hostedCall.services, context), ...root.services}
@@ -54,7 +55,7 @@ async function callOnce(
   if (!report || subNodes.waitingFor) return WAITING
   const outputs = hostedCall.accept(report, root.hasRunTools ? await host.staticData() : staticData)
   if (report.request) return JSON.parse(report.request) as ActionRequest
-  if (report.waitTill !== undefined) return {outputs: outputs ?? [items], pause: pauseUntil(report.waitTill)}
+  if (asking && report.waitTill !== undefined) return asking.waiting
   if (!outputs) return {outputs: [], leavesNoRun: true}
   return {outputs, outputCount: typeof described.description.outputs === 'string' ? outputs.length || 1 : undefined}
 }

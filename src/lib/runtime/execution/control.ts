@@ -1,6 +1,5 @@
 import {setTimeout as sleep} from 'node:timers/promises'
 import type {ExecutionSettings} from '../../config/executions.js'
-import type {Wake} from '../../engine/host.js'
 import type {Database} from '../../store/database.js'
 import {type ExecutionRow, isFinal, type Origin} from '../../store/execution-row.js'
 import type {Admitted} from '../../store/queries/admission.js'
@@ -90,14 +89,13 @@ export class ExecutionControl {
   }
 
   /** Wakes a waiting execution now. A Wait for a call gets `input` as if it had been called with it. */
-  async resume(id: string, input: readonly JsonObject[] = [{}], keep = false): Promise<void> {
+  async resume(id: string, input: readonly JsonObject[] = [{}], keep = false, questionId?: string): Promise<void> {
     const row = await this.find(id)
     const refusal = (why: string): BatonError => new BatonError('conflict', 'not-waiting', `Execution ${id} ${why}.`)
     if (row.status !== 'waiting') throw refusal(`is not waiting (${row.status})`)
     if (row.waitFor === 'children') throw refusal('waits for its sub-workflows; resume those')
     const {pauses} = this.parts
-    const wait = await pauses.callAwaitedBy(row)
-    const wake: Wake = wait ? {kind: 'items', items: input.map(wait.itemFor)} : {kind: 'passThrough'}
+    const wake = await pauses.wakeByInput(row, input, questionId)
     const origin = keep ? {...parseOrUndefined<Origin>(row.origin), keep} : undefined
     if (!(await pauses.wake({id, epoch: row.epoch, wake, origin}))) throw refusal('has just been resumed or stopped')
   }
