@@ -5,6 +5,7 @@ import type {Connection} from './connection.js'
 
 /** Steps of Bull's own processing loop, which its type declarations leave out. Its version is pinned. */
 export interface BullQueue extends Bull.Queue<Job> {
+  readonly token: string
   /** Takes and locks the next waiting job in one script, without blocking. */
   moveToActive(): Promise<Bull.Job<Job> | null>
   /** Makes a job of what `moveToCompleted` has fetched. */
@@ -26,7 +27,6 @@ export function openBull(connection: Connection, settings: RedisSettings): BullQ
     prefix: connection.prefix,
     createClient: () => connection.client,
     skipVersionCheck: true,
-    defaultJobOptions: {removeOnComplete: true, removeOnFail: true},
     settings: {maxStalledCount: 0, lockDuration: settings.lockDurationMs, stalledInterval: settings.stalledIntervalMs},
   }
   // Not n8n's "jobs", so that the two never take each other's work from a shared Redis.

@@ -3,7 +3,7 @@ import {type Job, type JobCounts, type JobQueue, type JobStatus, keyOf} from '..
 import {type BullQueue, openBull} from './bull.js'
 import type {Connection} from './connection.js'
 import {JobConsumer} from './job-consumer.js'
-import {ranksOf} from './turns.js'
+import {addInTurns} from './turns.js'
 
 const TALLY_EVERY_MS = 250
 /** Bull stamps a job's hash with `processedOn` in the script that makes it active. */
@@ -31,13 +31,13 @@ export class RedisJobQueue implements JobQueue {
     this.tallyKey = connection.key('job-outcomes')
   }
 
-  /** The jobs of one turn of the event loop share a transaction. */
+  /** The jobs of one turn of the event loop share a script. */
   enqueue(job: Job): Promise<void> {
     if (!this.batch) {
       const jobs: Job[] = []
       const added = new Promise(setImmediate).then(() => {
         this.batch = undefined
-        return this.connection.call(this.add(jobs))
+        return this.connection.call(addInTurns(jobs, this.bull))
       })
       this.batch = {jobs, added}
     }
@@ -88,16 +88,6 @@ export class RedisJobQueue implements JobQueue {
     this.consumer = undefined
     await Promise.allSettled([consumer?.close(), this.batch?.added, this.tally()])
     await this.bull.close()
-  }
-
-  private async add(jobs: readonly Job[]): Promise<void> {
-    const ranks = await ranksOf(jobs, this.bull)
-    const entries = jobs.map((job, index) => ({data: job, opts: {jobId: keyOf(job), priority: ranks[index]}}))
-    const added = await this.bull.addBulk(entries)
-    // `addBulk` drops the error of a single command, and leaves that job without an id. Alone, the command gives its
-    // error; and if Redis has forgotten the script, ioredis sends that again, which it does not inside a transaction.
-    const failed = entries.filter((_, index) => !added[index]?.id)
-    await Promise.all(failed.map(({data, opts}) => this.bull.add(data, opts)))
   }
 
   private async tally(): Promise<void> {
