@@ -5,6 +5,7 @@ import {type DatabaseSettings, readDatabaseSettings} from './database.js'
 import {Environment, type Variables} from './environment.js'
 import {type ExecutionSettings, readExecutionSettings} from './executions.js'
 import {type HttpSettings, type MetricsSettings, readHttpSettings, readMetricsSettings} from './http.js'
+import {type MemorySettings, readMemorySettings} from './memory.js'
 import {type NodeSettings, readNodeSettings} from './nodes.js'
 import {readTransportSettings, type TransportSettings} from './transports.js'
 
@@ -34,6 +35,7 @@ export interface Settings {
   readonly transports: TransportSettings
   readonly executions: ExecutionSettings
   readonly nodes: NodeSettings
+  readonly memory: MemorySettings
   readonly hypervisor: HypervisorSettings
   /** The environment as it was given, for the processes that baton starts. */
   readonly variables: Variables
@@ -64,6 +66,7 @@ export function readSettings(variables: Variables = {...process.env}): Settings 
     transports: readTransportSettings(env),
     executions: readExecutionSettings(env),
     nodes: readNodeSettings(env, home, variables),
+    memory: readMemorySettings(env),
     hypervisor: {
       childRole,
       mainHeapMb: env.limit('N8N_HYPERVISOR_OOM_DEMO_HEAP_MB_MAIN'),

@@ -9,6 +9,7 @@ import type {Logger} from '../support/log.js'
 import type {Resources} from '../support/resources.js'
 import type {WorkflowDefinition, WorkflowNode} from '../workflow/definition.js'
 import type {BinaryData, ExecutionLink, Item, NodeRun, RunError} from '../workflow/items.js'
+import type {Memories} from './memories.js'
 
 export interface FileDescription {
   readonly fileName?: string
@@ -139,6 +140,7 @@ export interface ExecutionHost {
   readonly files: Files
   readonly credentials: Credentials
   readonly history: History
+  readonly memories: Memories
   readonly caller: Caller
   readonly log: Logger
   /** True once the execution is stopped, has timed out or has lost its claim. Cheaper to read than `signal`. */

@@ -109,6 +109,19 @@ const MIGRATIONS: readonly ((types: Types) => string)[] = [
     CREATE TABLE baton_policy (
       workflow_id TEXT PRIMARY KEY, concurrency INTEGER, rate_count INTEGER, rate_ms BIGINT, recovery TEXT, releases TEXT
     )`,
+  ({serial, bytes}) => `
+    CREATE TABLE baton_memory (
+      id ${serial}, kind TEXT NOT NULL, digest TEXT, label TEXT NOT NULL, workflow_id TEXT, used_at BIGINT NOT NULL,
+      dimensions INTEGER NOT NULL, next_position BIGINT NOT NULL DEFAULT 0, bytes BIGINT NOT NULL DEFAULT 0,
+      UNIQUE (kind, digest)
+    );
+    CREATE INDEX baton_memory_by_use ON baton_memory (kind, used_at, bytes) WHERE digest IS NOT NULL;
+    CREATE INDEX baton_memory_by_workflow ON baton_memory (workflow_id);
+    CREATE INDEX baton_memory_dropped ON baton_memory (id) WHERE digest IS NULL;
+    CREATE TABLE baton_memory_entry (
+      memory_id BIGINT NOT NULL, position BIGINT NOT NULL, bytes INTEGER NOT NULL, vector ${bytes},
+      content TEXT NOT NULL, PRIMARY KEY (memory_id, position)
+    )`,
 ]
 
 export const SCHEMA_VERSION = MIGRATIONS.length

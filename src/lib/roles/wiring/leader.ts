@@ -1,6 +1,7 @@
 import {BacklogSweep} from '../../runtime/leader/backlog-sweep.js'
 import {startDuties} from '../../runtime/leader/duties.js'
 import {Leadership} from '../../runtime/leader/leadership.js'
+import {MemoryPruner} from '../../runtime/leader/memory-pruner.js'
 import {OwnerWatch} from '../../runtime/leader/owner-watch.js'
 import {Pruner} from '../../runtime/leader/pruner.js'
 import {TriggerKeeper} from '../../runtime/triggers/keeper.js'
@@ -26,6 +27,7 @@ export function wireLeader(core: Core): Candidate {
       waits: new WaitTracker(core),
       sweep: new BacklogSweep(core),
       pruner: new Pruner({...core, settings: settings.pruning}),
+      memoryPruner: new MemoryPruner(core),
       ownerTimeoutMs: settings.ownerTimeoutMs,
       owners,
       recovery,

@@ -1,5 +1,6 @@
 import type {Settings} from '../../config/settings.js'
 import type {Credentials, Files} from '../../engine/host.js'
+import type {Memories} from '../../engine/memories.js'
 import type {Sandbox} from '../../expressions/sandbox.js'
 import type {ExecutionFacts, Scope} from '../../expressions/scope.js'
 import type {Database} from '../../store/database.js'
@@ -13,6 +14,7 @@ import type {Assignment} from '../admission/launch.js'
 import {EvaluatedCredentials} from '../credentials/expressions.js'
 import {Secrets} from '../credentials/secrets.js'
 import {BinaryFiles} from '../data/files.js'
+import {StoredMemories} from '../data/memories.js'
 import type {ResumeUrls} from '../waits/resume-urls.js'
 import type {Deployment} from '../workflows/deployment.js'
 import {Facts} from './facts.js'
@@ -59,6 +61,10 @@ export abstract class NodeEnvironment {
 
   get files(): Files {
     return new BinaryFiles(this.parts.fileStore, this.execution.id || undefined)
+  }
+
+  get memories(): Memories {
+    return new StoredMemories(this.execution.workflowId, this.parts)
   }
 
   get log(): Logger {

@@ -8,6 +8,7 @@ import type {TriggerKeeper} from '../triggers/keeper.js'
 import type {Schedules} from '../triggers/schedules.js'
 import type {WaitTracker} from '../waits/wait-tracker.js'
 import type {BacklogSweep} from './backlog-sweep.js'
+import type {MemoryPruner} from './memory-pruner.js'
 import type {OwnerWatch} from './owner-watch.js'
 import type {Pruner} from './pruner.js'
 import type {Recovery} from './recovery.js'
@@ -25,6 +26,7 @@ export interface DutyParts {
   readonly waits: WaitTracker
   readonly sweep: BacklogSweep
   readonly pruner: Pruner
+  readonly memoryPruner: MemoryPruner
   readonly owners: OwnerWatch
   readonly recovery: Recovery
   readonly throttle: Throttle
@@ -58,6 +60,7 @@ export function startDuties(parts: DutyParts): Repeating {
     duty('Sweeping the backlog', EVERY_SECOND, () => sweep.sweep(signal), parts),
     duty('Releasing held runs', EVERY_SECOND, () => parts.throttle.reconsiderAll(), parts),
     duty('Pruning', PRUNE_MS, () => pruner.prune(signal), parts),
+    duty('Pruning memories', PRUNE_MS, () => parts.memoryPruner.prune(signal), parts),
   ]
   return {
     async stop() {

@@ -1,4 +1,5 @@
 import {change, type Query, row, rows, where} from '../sql.js'
+import {dropMemoriesOf} from './memories.js'
 
 export interface WorkflowRow {
   readonly id: string
@@ -96,6 +97,7 @@ export function* removeWorkflow(id: string): Query<void> {
   for (const table of ['baton_workflow_tag', 'baton_key', 'baton_seen', 'baton_mark', 'baton_policy']) {
     yield* change(`DELETE FROM ${table} WHERE workflow_id = ?`, id)
   }
+  yield* dropMemoriesOf(id)
   yield* change('DELETE FROM baton_workflow WHERE id = ?', id)
 }
 
