@@ -1,5 +1,6 @@
 import type {IncomingHttpHeaders} from 'node:http'
 import type {HttpSettings} from '../config/http.js'
+import type {Sandbox} from '../expressions/sandbox.js'
 import type {Scope} from '../expressions/scope.js'
 import type {MaybePromise} from '../support/async.js'
 import type {Json, JsonObject} from '../support/json.js'
@@ -7,6 +8,7 @@ import type {WorkflowNode} from '../workflow/definition.js'
 import type {Graph} from '../workflow/graph.js'
 import type {BinaryData, Item, RunError} from '../workflow/items.js'
 import type {CallerResponse, Credentials, Files} from './host.js'
+import type {Memories} from './memories.js'
 import type {ConnectedTool, ToolAnswer, ToolOffer} from './tool.js'
 
 /** An address at which a node takes calls. */
@@ -54,6 +56,8 @@ export interface TriggerContext {
   readonly scope: Scope
   readonly credentials: Credentials
   readonly files: Files
+  readonly memories: Memories
+  readonly sandbox: Sandbox
   /** The node's parameters with their expressions evaluated, `$json` being `json`. They are not yet validated. */
   parameters(json?: JsonObject): MaybePromise<JsonObject>
   /** The workflow's static data, to be changed in place. Changes are committed with the execution that follows. */

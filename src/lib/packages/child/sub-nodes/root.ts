@@ -23,6 +23,8 @@ export interface SubNode {
 
 /** One call of a node together with the nodes beneath it, whose objects live in this host until the call ends. */
 export class Root {
+  /** What is left to write once the node's work has succeeded. A failure here is the node's. */
+  readonly commits: (() => Promise<void>)[] = []
   private readonly subNodes = new Map<string, Promise<SubNode>>()
   /** By item: the answers that are still arriving. A library may act on one before it has read to the end. */
   private readonly arriving = new Map<number, Promise<unknown>>()
@@ -37,7 +39,9 @@ export class Root {
     const {call} = this
     const whole = async (): Promise<T> => {
       try {
-        return await work()
+        const result = await work()
+        for (const commit of this.commits) await commit()
+        return result
       } finally {
         const close = async (cleanup: () => unknown): Promise<unknown> => cleanup()
         await during({announce: async () => {}}, () => Promise.allSettled(call.cleanups.map(close)))
