@@ -1,6 +1,9 @@
 import type {NodeContext, NodeType} from '../engine/node-type.js'
+import type {TriggerContext} from '../engine/trigger.js'
 import type {Call} from '../outbound/call.js'
 import type {HttpResponse} from '../outbound/client.js'
+import type {Json, JsonObject} from '../support/json.js'
+import type {WorkflowNode} from '../workflow/definition.js'
 
 /** A credential type that an installed package defines. */
 export interface PackageCredential {
@@ -11,11 +14,26 @@ export interface PackageCredential {
   send(call: Call, context: NodeContext<unknown>, itemIndex: number): Promise<HttpResponse>
 }
 
+export interface ChatMessage {
+  readonly from: 'ai' | 'user'
+  readonly text: string
+}
+
+/** A memory node of an installed package, for the built-in node above it. */
+export interface PackageMemory {
+  /** All messages of the session, as LangChain serializes them. The memory's expressions see `json` as `$json`. */
+  load(context: TriggerContext, json: JsonObject): Promise<Json[]>
+  /** As an effect. The memory's expressions see the node's first item. */
+  add(context: NodeContext<unknown>, message: ChatMessage): Promise<void>
+}
+
 /** What the node packages that the user has installed add to baton's own nodes. */
 export interface Packages {
   /** `absence` says why there is no such type, or what would bring it. */
   node(type: string): Promise<NodeType | {readonly absence: string}>
   credential(type: string): Promise<PackageCredential | undefined>
+  /** Throws, with what would bring it, if there is no such type. */
+  memory(node: WorkflowNode): Promise<PackageMemory>
   /** Ends its child processes. Safe to call twice. */
   close(): Promise<void>
 }

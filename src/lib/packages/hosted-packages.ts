@@ -1,11 +1,12 @@
 import type {Settings} from '../config/settings.js'
 import {NodeOperationError} from '../engine/errors.js'
 import type {NodeType} from '../engine/node-type.js'
-import {installCommand, type PackageCredential, type Packages} from '../nodes/packages.js'
+import {installCommand, type PackageCredential, type PackageMemory, type Packages} from '../nodes/packages.js'
 import {messageOf} from '../support/errors.js'
 import type {Logger} from '../support/log.js'
 import type {WorkflowNode} from '../workflow/definition.js'
 import {Described} from './adapter/described.js'
+import {HostedMemory} from './adapter/hosted-memory.js'
 import {hostedNode} from './adapter/hosted-node.js'
 import type {Hosting} from './adapter/hosting.js'
 import {sendWithHostedCredential} from './adapter/http-credentials.js'
@@ -56,6 +57,10 @@ export class HostedPackages implements Packages {
       send: (call, context, itemIndex) =>
         sendWithHostedCredential(call, {credentialType: type, itemIndex}, context, this.hosting),
     }
+  }
+
+  async memory(node: WorkflowNode): Promise<PackageMemory> {
+    return new HostedMemory(await this.describe(node), this.hosting)
   }
 
   close(): Promise<void> {

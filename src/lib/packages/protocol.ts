@@ -5,8 +5,10 @@ import type {NodeSettings} from '../config/nodes.js'
 import type {AnswerLink} from '../engine/answer-links.js'
 import type {CallerResponse, Chunk, CredentialUse, Effect, FileDescription} from '../engine/host.js'
 import type {LaneCall} from '../engine/lanes.js'
+import type {Memories} from '../engine/memories.js'
 import type {RequestBody} from '../engine/trigger.js'
 import type {Snapshot} from '../expressions/snapshot.js'
+import type {ChatMessage} from '../nodes/packages.js'
 import type {Json, JsonObject} from '../support/json.js'
 import type {LogLevel} from '../support/log.js'
 import type {WorkflowDefinition, WorkflowNode} from '../workflow/definition.js'
@@ -111,8 +113,14 @@ export type WantedCredential = CredentialUse & {
   readonly subNode?: string
 }
 
+export type MemoryServices = {
+  readonly [Name in keyof Memories]: Method<Parameters<Memories[Name]>[0], Awaited<ReturnType<Memories[Name]>>>
+}
+
+export type MemoryUse = {readonly kind: 'load'} | ({readonly kind: 'add'} & ChatMessage)
+
 /** What a node can ask of the process that called it. */
-export type NodeServices = {
+export type NodeServices = MemoryServices & {
   /** For a call whose result cannot be saved. */
   readonly beginEffect: Method<Effect, void>
   /** Gives the JSON of the call's saved result. Without one it calls `make`, which gives that JSON, and gives nothing. */
@@ -200,7 +208,13 @@ export type HostMethods = {
     Report,
     NodeServices
   >
-  readonly webhook: Method<CallFacts & {readonly request: IncomingRequest}, WebhookReport, NodeServices>
+  readonly webhook: Method<
+    CallFacts & {readonly request: IncomingRequest},
+    WebhookReport,
+    NodeServices & SubNodeServices
+  >
+  /** The facts are those of a memory node. A load gives its messages as JSON text. */
+  readonly useMemory: Method<CallFacts & {readonly use: MemoryUse}, string, NodeServices & SubNodeServices>
   /** `attempt` sends the request and gives its status. It is called again if the credential has been renewed. */
   readonly authenticate: Method<
     CallFacts & {readonly credentialType: string; readonly itemIndex: number; readonly request: PlainRequest},

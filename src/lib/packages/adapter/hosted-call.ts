@@ -1,8 +1,9 @@
 import {Readable} from 'node:stream'
 import {isDeepStrictEqual} from 'node:util'
 import type {NodeEffects} from '../../engine/effects.js'
-import {toRunError} from '../../engine/errors.js'
+import {NodeOperationError, toRunError} from '../../engine/errors.js'
 import type {Credentials, ExecutionHost, Files} from '../../engine/host.js'
+import type {Memories} from '../../engine/memories.js'
 import {resolveParameters} from '../../engine/parameters.js'
 import {emptyNeeds, mergeNeeds, type Needs} from '../../expressions/needs.js'
 import type {Scope} from '../../expressions/scope.js'
@@ -13,7 +14,7 @@ import {type JsonObject, setOwn, stringsIn} from '../../support/json.js'
 import type {WorkflowDefinition, WorkflowNode} from '../../workflow/definition.js'
 import type {Item} from '../../workflow/items.js'
 import type {Handlers} from '../call-channel.js'
-import type {CallFacts, Memory, NodeServices, Report, Special, SubNodeFacts} from '../protocol.js'
+import type {CallFacts, Memory, MemoryServices, NodeServices, Report, Special, SubNodeFacts} from '../protocol.js'
 import type {Hosting} from './hosting.js'
 
 /** What an execution, or a trigger, provides for one call of a hosted node. */
@@ -26,7 +27,9 @@ export interface CallEnvironment {
   readonly state?: JsonObject
   readonly inputs?: CallFacts['inputs']
   /** A trigger has none. */
-  readonly host?: Pick<ExecutionHost, 'caller' | 'clock'>
+  readonly host?: Pick<ExecutionHost, 'caller' | 'clock' | 'memories'>
+  /** For a trigger, in the place of its host's. */
+  readonly memories?: Memories
   /** A trigger has none, as it runs outside any execution. */
   readonly effects?: NodeEffects
 }
@@ -109,6 +112,7 @@ export class HostedCall {
       executionId: scope.execution.id || undefined,
     }
     return {
+      ...memoryServices(environment),
       beginEffect: (effect) => environment.effects?.begin(0, effect),
       async performEffect(effect, host) {
         let isMade = false
@@ -154,6 +158,22 @@ export class HostedCall {
     }
     this.sent = returned
     return outputs === undefined ? undefined : JSON.parse(outputs)
+  }
+}
+
+function memoryServices(environment: CallEnvironment): Handlers<MemoryServices> {
+  const memories = (): Memories => {
+    const found = environment.memories ?? environment.host?.memories
+    if (!found) throw new NodeOperationError('No memory can be used here')
+    return found
+  }
+  return {
+    messages: (wanted) => memories().messages(wanted),
+    changeSession: (change) => memories().changeSession(change),
+    insert: (insertion) => memories().insert(insertion),
+    store: (key) => memories().store(key),
+    vectors: (range) => memories().vectors(range),
+    documents: (selection) => memories().documents(selection),
   }
 }
 

@@ -3,12 +3,13 @@ import type {CallContext, Reception, ReplyPlan, Trigger, TriggerContext} from '.
 import {ticksOfTimes} from '../../nodes/triggers/cron.js'
 import {MAX_TIMER_MS} from '../../support/async.js'
 import {BatonError} from '../../support/errors.js'
-import type {Json, JsonObject} from '../../support/json.js'
+import {isJsonObject, type Json, type JsonObject} from '../../support/json.js'
 import type {NodeDescription} from '../description.js'
-import {countMain} from '../limits.js'
+import {countMain, mayInclude} from '../limits.js'
 import type {CallFacts} from '../protocol.js'
 import {HostedCall} from './hosted-call.js'
-import type {HostedType} from './hosting.js'
+import type {HostedType, Hosting} from './hosting.js'
+import {triggerSubNodes} from './trigger-root.js'
 import {webhooksOf} from './webhooks.js'
 
 const EVERY_MINUTE = {item: [{mode: 'everyMinute'}]}
@@ -19,12 +20,19 @@ export function triggerOf(description: NodeDescription, hosted: HostedType): Tri
   return countMain(description.inputs) === 0 && countMain(description.outputs) > 0 ? listening(hosted) : undefined
 }
 
-async function open(context: TriggerContext, hosted: HostedType): Promise<{hostedCall: HostedCall; facts: CallFacts}> {
-  const {scope, credentials, files} = context
+async function open(
+  context: TriggerContext,
+  hosted: HostedType,
+  body?: Json,
+): Promise<{hostedCall: HostedCall; facts: CallFacts}> {
+  const {credentials, files, memories} = context
   const described = hosted.describe(context.node)
+  // The nodes beneath a trigger see the body of its call as their item.
+  const showsBody = isJsonObject(body) && mayInclude(described.description.inputs, 'ai_')
+  const scope = showsBody ? {...context.scope, inputs: [[{json: body}]]} : context.scope
   const hostedCall = new HostedCall(
     described.node,
-    {scope, credentials, files, staticData: await context.staticData()},
+    {scope, credentials, files, memories, staticData: await context.staticData()},
     hosted,
   )
   const {publicUrl, paths} = hosted.http
@@ -89,14 +97,19 @@ function called(hosted: HostedType): Trigger {
 async function receive(context: CallContext, hosted: HostedType): Promise<Reception> {
   const {method, url, ip, headers, params, query} = context.call
   const body = await context.call.body({raw: 'also'})
-  const {hostedCall, facts} = await open(context, hosted)
+  const {hostedCall, facts} = await open(context, hosted, body.json)
   const candidates = webhooksOf(hosted.describe(context.node), facts.workflow.id).filter(
     (each) => each.method === method,
   )
   const {name = '', fields = {}} = candidates.find(({path}) => url.endsWith(`/${path}`)) ?? {}
   const request = {webhook: name, method, url, ip, headers, params, query, body}
   const report = await inTime(context, hosted, (overdue) =>
-    hosted.hosts.call('webhook', {...facts, request}, hostedCall.services, overdue),
+    hosted.hosts.call(
+      'webhook',
+      {...facts, request},
+      {...hostedCall.services, ...triggerSubNodes(context, hostedCall, overdue)},
+      overdue,
+    ),
   )
   const items = hostedCall.accept(report)
   const {response, answer} = report
@@ -109,9 +122,9 @@ async function receive(context: CallContext, hosted: HostedType): Promise<Recept
 }
 
 /** Services call again after a 503. */
-async function inTime<T>(
-  {node}: CallContext,
-  {hosts, log}: HostedType,
+export async function inTime<T>(
+  {node}: TriggerContext,
+  {hosts, log}: Hosting,
   work: (overdue: AbortSignal) => Promise<T>,
 ): Promise<T> {
   const message = `The trigger "${node.name}" did not answer within ${hosts.timeoutMs / 1000} seconds`

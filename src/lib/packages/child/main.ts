@@ -15,6 +15,7 @@ import {authenticateForHttpRequest} from './requests/for-http-request.js'
 import {installStandIns} from './stand-ins.js'
 import {inTimeZone, type Luxon} from './time-zones.js'
 import {hook, listen, poll} from './triggers.js'
+import {useMemory} from './use-memory.js'
 import {receiveWebhook} from './webhook.js'
 
 installStandIns()
@@ -40,7 +41,8 @@ const channel = new CallChannel<Record<never, never>, HostMethods>((message) => 
   // A listener that is told to stop still has to say goodbye to its service.
   listen: (facts, caller) => asCall(facts, caller, (call) => listen(call, caller), new AbortController().signal),
   hook: (facts, caller) => asCall(facts, caller, (call) => hook(call, facts.webhook, facts.wish)),
-  webhook: (facts, caller) => asCall(facts, caller, (call) => receiveWebhook(call, facts.request)),
+  webhook: (facts, caller) => asCall(facts, caller, (call) => receiveWebhook(call, caller, facts.request)),
+  useMemory: (facts, caller) => asCall(facts, caller, (call) => useMemory(call, caller, facts.use)),
   authenticate: (facts, caller) =>
     asCall(facts, caller, (call) =>
       authenticateForHttpRequest(call, facts, (request) => caller.call('attempt', request)),

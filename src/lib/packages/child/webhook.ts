@@ -7,12 +7,15 @@ import {Readable} from 'node:stream'
 import {pipeline} from 'node:stream/promises'
 import qs from 'qs'
 import {mediaTypeOf} from '../../support/headers.js'
-import type {IncomingRequest, WebhookReport} from '../protocol.js'
+import type {Peer} from '../call-channel.js'
+import type {IncomingRequest, SubNodeServices, WebhookReport} from '../protocol.js'
 import {prepareBinary} from './binary.js'
 import type {Loose} from './classes.js'
 import {baseFunctions} from './functions.js'
 import type {NodeCall} from './node-call.js'
 import {RecordedResponse} from './recorded-response.js'
+import {Root} from './sub-nodes/root.js'
+import {connectedData} from './sub-nodes/supply.js'
 
 const LACKING = [
   'beginN8nOAuth2Flow',
@@ -25,14 +28,20 @@ const LACKING = [
   'logHitlResponse',
 ]
 
-export async function receiveWebhook(call: NodeCall, incoming: IncomingRequest): Promise<WebhookReport> {
-  try {
+export function receiveWebhook(
+  call: NodeCall,
+  parent: Peer<SubNodeServices>,
+  incoming: IncomingRequest,
+): Promise<WebhookReport> {
+  const root = new Root(call, parent)
+  return root.run(async () => {
     const request = await expressRequest(call, incoming)
     const response = new RecordedResponse()
     const functions = {
       ...baseFunctions(call),
       ...call.lacking(...LACKING),
       getMode: () => 'webhook',
+      getInputConnectionData: (kind: string) => connectedData(root, call, kind, 0),
       getBodyData: () => request.body,
       getHeaderData: () => incoming.headers,
       getParamsData: () => incoming.params,
@@ -55,9 +64,7 @@ export async function receiveWebhook(call: NodeCall, incoming: IncomingRequest):
       response: isAnswered ? await response.result(call.files) : undefined,
       answer: webhookResponse === undefined ? undefined : JSON.parse(JSON.stringify(webhookResponse)),
     }
-  } finally {
-    await Promise.allSettled(call.cleanups.map(async (cleanup) => cleanup()))
-  }
+  })
 }
 
 /** As much of Express's request as nodes use, with the raw body that n8n adds for checking signatures. */

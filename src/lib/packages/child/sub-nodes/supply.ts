@@ -2,6 +2,8 @@ import type {Effect} from '../../../engine/host.js'
 import {messageOf} from '../../../support/errors.js'
 import type {WorkflowNode} from '../../../workflow/definition.js'
 import {activity, during} from '../activity.js'
+import {SIMPLE_MEMORY, simpleMemory} from '../kept/simple-memory.js'
+import {keepStoresOf, SIMPLE_VECTOR_STORE} from '../kept/simple-vector-store.js'
 import {subNodesOf} from '../neighbours.js'
 import type {NodeCall} from '../node-call.js'
 import {asEffects} from './memories.js'
@@ -20,6 +22,7 @@ export async function connectedData(root: Root, owner: NodeCall, kind: string, i
   const lacking = ports.filter(({required}) => required)[nodes.length]
   if (lacking) throw owner.failure(`A ${lacking.displayName || kind} sub-node must be connected and enabled`)
   const all = await supplyAll(root, nodes, kind, itemIndex)
+  if (kind === 'ai_embedding' && owner.facts.type.startsWith(SIMPLE_VECTOR_STORE)) keepStoresOf(owner, all[0])
   return most === 1 ? all[0] : all
 }
 
@@ -34,11 +37,13 @@ async function supplyAll(root: Root, nodes: WorkflowNode[], kind: string, itemIn
   return all
 }
 
-async function supply(root: Root, name: string, kind: string, itemIndex: number): Promise<unknown> {
+/** The live object of one sub-node. */
+export async function supply(root: Root, name: string, kind: string, itemIndex: number): Promise<unknown> {
   const subNode = await root.subNode(name)
   const {call, runs} = subNode
   const functions = supplyFunctions(call, runs, kind, (...request) => connectedData(root, call, ...request))
   try {
+    if (call.facts.type === SIMPLE_MEMORY) return simpleMemory(root, call, functions, itemIndex)
     const {supplyData} = call.instance
     if (!supplyData) throw call.failure(`It cannot be connected as ${kind}`)
     const {response, closeFunction} = await settingUp(root, () => call.invoke(supplyData, functions, itemIndex))
