@@ -20,10 +20,11 @@ async function create(env = {}) {
   return instance
 }
 
-async function expectToGoOn(instance: LocalInstance, recording: string) {
-  const {ids, stored} = JSON.parse(recording)
+async function expectToGoOn(instance: LocalInstance, format: string, recording: string) {
+  const {ids, stored} = JSON.parse(unpacked(format, recording))
   // In format 1 a call's tool was on the stack from the start. Now its trigger puts it there.
-  stored[`/executions/${ids.queuedTool}?includeData=true`]?.data.executionData.nodeExecutionStack.pop()
+  if (format.includes('-run-1'))
+    stored[`/executions/${ids.queuedTool}?includeData=true`]?.data.executionData.nodeExecutionStack.pop()
   await instance.boot()
   const now = await readBack(instance, ids)
   expect(now).toMatchObject(stored)
@@ -73,7 +74,7 @@ describe('on SQLite', () => {
       mkdirSync(dirname(join(instance.home, name)), {recursive: true})
       writeFileSync(join(instance.home, name), content)
     }
-    await expectToGoOn(instance, unpacked(format, 'sqlite.json'))
+    await expectToGoOn(instance, format, 'sqlite.json')
   })
 })
 
@@ -84,6 +85,6 @@ describeWith('postgres', 'on PostgreSQL', () => {
     const client = new pg.Client({host: '127.0.0.1', port: postgres.port, user: 'postgres'})
     await client.connect()
     await client.query(unpacked(format, 'postgres.sql')).finally(() => client.end())
-    await expectToGoOn(await create({...postgres.env, N8N_ENCRYPTION_KEY: format}), unpacked(format, 'postgres.json'))
+    await expectToGoOn(await create({...postgres.env, N8N_ENCRYPTION_KEY: format}), format, 'postgres.json')
   })
 })
