@@ -14,6 +14,7 @@ const statusesOf = (execution, node) => runsOf(execution, node).map(({executionS
 
 describe.each([1, 2])('a root of version %d', (version) => {
   const named = (label) => `${label}${version}`
+  const client = version === 1 ? 'http' : 'fetch'
 
   test("gives a tool the model's arguments, its own item and earlier nodes", async () => {
     const fields = {
@@ -57,7 +58,7 @@ describe.each([1, 2])('a root of version %d', (version) => {
   test('that is stopped gives up its request, sends no other, and closes its memory', async () => {
     const model = await startModel(() => undefined)
     const memory = part('Notes', 'notebook', {url: `${mock.url}/${named('stopped')}`})
-    const workflow = await deployThinker(instance, version, model, [memory], {model: {tries: 5}})
+    const workflow = await deployThinker(instance, version, model, [memory], {model: {tries: 5, client}})
     const answer = workflow.ask()
     await until(() => model.asked.length)
     await instance.must('POST', `/executions/${(await workflow.reach('running'))[0].id}/stop`)
@@ -86,7 +87,7 @@ describe.each([1, 2])('a root of version %d', (version) => {
     const model = await startModel((messages, response) =>
       model.asked.length === 2 ? fail(response) : turns(messages),
     )
-    const workflow = await deployThinker(instance, version, model, [httpTool(mock, pay, 'POST')])
+    const workflow = await deployThinker(instance, version, model, [httpTool(mock, pay, 'POST')], {model: {client}})
     await workflow.ask()
     const failed = await workflow.ended()
     expect([failed.status, statusesOf(failed, 'Model').length, statusesOf(failed, pay)]).toEqual([
@@ -164,10 +165,14 @@ test("a model's own client obeys the proxy and the address filter", async () => 
     LocalInstance.open({BATON_PACKAGES, N8N_SSRF_PROTECTION_ENABLED: 'true'}),
   ])
   onTestFinished(() => Promise.all([proxied.remove(), guarded.remove()]))
-  const [through, refused] = await Promise.all([deployThinker(proxied, 1, mock), deployThinker(guarded, 1, model)])
-  expect((await Promise.all([through.ask('proxied'), refused.ask('refused')])).map(({status}) => status)).toEqual([
-    200, 500,
-  ])
-  expect([model.asked, mock.hits('chat/completions')]).toEqual([[['proxied']], []])
-  expect((await refused.ended()).data.resultData.error.message).toContain('N8N_SSRF_PROTECTION_ENABLED')
+  for (const client of ['fetch', 'http']) {
+    const [through, refused] = await Promise.all([
+      deployThinker(proxied, 1, mock, [], {model: {client}}),
+      deployThinker(guarded, 1, model, [], {model: {client}}),
+    ])
+    const answers = await Promise.all([through.ask(client), refused.ask('refused')])
+    expect(answers.map(({status}) => status)).toEqual([200, 500])
+    expect((await refused.ended()).data.resultData.error.message).toContain('N8N_SSRF_PROTECTION_ENABLED')
+  }
+  expect([model.asked, mock.hits('chat/completions')]).toEqual([[['fetch'], ['http']], []])
 })

@@ -2,6 +2,7 @@ import Module from 'node:module'
 import {NodeOperationError} from '../../engine/errors.js'
 import {activity} from './activity.js'
 import type {Loose} from './classes.js'
+import {rerouteNodeRequests} from './node-requests.js'
 
 /** Several tools that one node gives. */
 export class StructuredToolkit<Tool> {
@@ -45,6 +46,7 @@ function reroute(owner: {fetch?: typeof fetch}): void {
 /** Call it before any package is loaded. */
 export function installStandIns(): void {
   reroute(globalThis)
+  rerouteNodeRequests()
   // Node 20 has no public hook for `require`.
   const loading = Module as unknown as {_load(specifier: string, ...rest: unknown[]): object}
   const load = loading._load

@@ -15,6 +15,8 @@ const MAX_REDIRECTS = 20
 const WITHOUT_BODY = [204, 205, 304]
 /** LangChain downloads a tokenizer's table from here, though a library that it depends on holds them all. */
 const TOKENIZER_TABLE = /^https:\/\/tiktoken\.pages\.dev\/js\/(\w+)\.json$/
+/** A library may fetch an OAuth token by itself. */
+const LOGIN = /\/token$/
 const nodeFetch = globalThis.fetch
 
 /** A call that has a lane: which calls it follows, and what it asks. */
@@ -35,7 +37,7 @@ interface Answer {
 }
 
 /** `fetch` for the libraries of one AI node's call. It uses baton's one HTTP client, and each request is an effect. */
-export function fetchFor(call: NodeCall, asker: Asker): typeof fetch {
+export function fetchFor(call: NodeCall, asker: Asker, stop: AbortSignal): typeof fetch {
   return async (input, init = {}) => {
     // A `Request` may come from another copy of undici, which this one would not know.
     const given = typeof input === 'string' || input instanceof URL ? undefined : input
@@ -45,7 +47,7 @@ export function fetchFor(call: NodeCall, asker: Asker): typeof fetch {
     if (encoding) return Response.json(call.loader.dependency(call.facts.type, `js-tiktoken/ranks/${encoding}`))
 
     const own = init.signal ?? given?.signal
-    const signal = own ? AbortSignal.any([call.signal, own]) : call.signal
+    const signal = own ? AbortSignal.any([stop, own]) : stop
     try {
       signal.throwIfAborted()
       const request = await requestOf(url, given, init)
@@ -57,7 +59,8 @@ export function fetchFor(call: NodeCall, asker: Asker): typeof fetch {
         const lane = [url.origin, url.pathname, modelIn(body)]
         return await askModel(asker, {...asking, lane, request: request.payload?.text}, exchange)
       }
-      await call.begin(asking ?? requestEffect(request.method, url))
+      const effect = asking ?? requestEffect(request.method, url)
+      await call.begin(LOGIN.test(url.pathname) ? {...effect, isRepeatable: true} : effect)
       const response = await exchange()
       return responseOf(response, response.body)
     } catch (cause) {

@@ -5,12 +5,18 @@ import {isJsonObject} from '../../../support/json.js'
 const ASKING =
   /\/(chat|completions|responses|messages|generate|embed|embeddings|rerank|generations|speech|moderations)$/
 /** These say by their path alone that a model is asked. */
-const NAMING =
-  /\/(models|deployments)\/[^/]+[:/](\w*[gG]enerateContent|\w*[eE]mbedContents?|predict|chat\/completions|embeddings)$|\/chat\/completions$|\/audio\/trans\w+$/
+const NAMING = [
+  /\/chat\/completions$/,
+  /\/audio\/(transcriptions|translations)$/,
+  /\/deployments\/[^/]+\/embeddings$/,
+  /\/models\/[^/]+:(\w*generateContent|\w*embedContents?|predict)$/i,
+  /^\/model\/[^/]+\/(converse|invoke)[\w-]*$/,
+]
 
 /** The effect of a request that only asks a model, which costs money to repeat but changes nothing. */
 export function modelEffect(method: string, url: URL, body: unknown): Effect | undefined {
-  const isAsking = NAMING.test(url.pathname) || (ASKING.test(url.pathname) && modelIn(body) !== undefined)
+  const isAsking =
+    NAMING.some((path) => path.test(url.pathname)) || (ASKING.test(url.pathname) && modelIn(body) !== undefined)
   return method === 'POST' && isAsking ? {label: `Asking a model at ${url.origin}`, isRepeatable: true} : undefined
 }
 

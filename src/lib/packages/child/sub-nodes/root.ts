@@ -12,6 +12,7 @@ import {fetchFor, type Turn} from './fetch.js'
 import {NotedRuns} from './noted-runs.js'
 
 const LANE_NAME_LENGTH = 16
+const CLOSING_MS = 10_000
 
 type Raiser = Peer<{readonly raise: Method<Effect, void>}>
 
@@ -43,11 +44,10 @@ export class Root {
         for (const commit of this.commits) await commit()
         return result
       } finally {
-        const close = async (cleanup: () => unknown): Promise<unknown> => cleanup()
-        await during({announce: async () => {}}, () => Promise.allSettled(call.cleanups.map(close)))
+        await this.close()
       }
     }
-    return isAiNode(call) ? activity.run({fetch: fetchFor(call, this), itemIndex: 0}, whole) : whole()
+    return isAiNode(call) ? activity.run({fetch: fetchFor(call, this, call.signal), itemIndex: 0}, whole) : whole()
   }
 
   subNode(name: string): Promise<SubNode> {
@@ -84,6 +84,14 @@ export class Root {
   async untilAnswered(): Promise<void> {
     await this.arriving.get(currentItem())
     this.call.signal.throwIfAborted()
+  }
+
+  /** A sub-node may have to say goodbye to its service, even when the execution has been stopped. */
+  private async close(): Promise<void> {
+    const {call} = this
+    if (call.cleanups.length === 0) return
+    const closing = {announce: async () => {}, fetch: fetchFor(call, this, AbortSignal.timeout(CLOSING_MS))}
+    await during(closing, () => Promise.allSettled(call.cleanups.map(async (cleanup) => cleanup())))
   }
 
   private inLane<T>(turn: Turn, isAnswer: boolean, work: (caller: Raiser) => Promise<T>): Promise<T> {
