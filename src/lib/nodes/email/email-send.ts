@@ -91,7 +91,7 @@ async function sendAndWait(context: NodeContext<Parameters>): Promise<NodeResult
     await effects.perform(0, SENDING, () => send(message, transport))
     return waiting
   } catch (error) {
-    return {outputs: [[{json: {error: tolerate(context, error, 0).message}, pairedItem: {item: 0}}]]}
+    return {outputs: [[{json: {error: tolerate(context, error, 0).message}}]]}
   }
 }
 

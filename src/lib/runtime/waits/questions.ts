@@ -71,6 +71,6 @@ export class Questions {
     if (question && status === 'waiting')
       return {state: 'open', id, executionId: row.id, epoch, waitTill, node, question}
     const isUnderWay = status === 'new' || status === 'running'
-    return isUnderWay && !question ? {state: 'coming', id, row: {...row, status, epoch}} : CLOSED
+    return isUnderWay && !asking.isSettled ? {state: 'coming', id, row: {...row, status, epoch}} : CLOSED
   }
 }

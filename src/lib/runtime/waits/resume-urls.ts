@@ -55,6 +55,7 @@ export class ResumeUrls {
   answerIn(executionId: string, node: string, {question, approved, signature}: JsonObject): SignedAnswer | undefined {
     if (typeof question !== 'string' || typeof signature !== 'string' || !VERDICTS.has(approved)) return undefined
     const answer = {executionId, node, questionId: question, approved: VERDICTS.get(approved)}
-    return this.vault.verify(textOf(answer), signature) ? answer : undefined
+    // WhatsApp's message puts a link between underscores, and a client may take the second for part of it.
+    return this.vault.verify(textOf(answer), signature.replace(/_$/, '')) ? answer : undefined
   }
 }

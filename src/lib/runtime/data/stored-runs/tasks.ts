@@ -40,8 +40,10 @@ export interface Sight {
 export interface Asking extends Pick<ExecutionRow, 'status' | 'epoch' | 'waitTill'> {
   readonly node?: string
   readonly runIndex: number
-  /** Set once the node has paused for an answer, and until its next run is saved. */
+  /** It may be saved a moment before the row is `waiting`. */
   readonly question?: Question
+  /** Whether the node's result is committed already, though its run is not. */
+  readonly isSettled: boolean
 }
 
 export interface Outline {
@@ -86,11 +88,12 @@ export const TASKS = {
     return {...waiting, runData: Object.fromEntries(runs), inputs, source}
   },
 
-  asking({row: {status, epoch, waitTill}, run}: Loaded): Asking {
+  asking({row: {status, epoch, waitTill}, run, wake}: Loaded): Asking {
     const node = run.executionData.nodeExecutionStack[0]?.node
     const runs = (node !== undefined && run.resultData.runData[node]) || []
     const question = runs.at(-1)?.metadata?.question
-    return {status, epoch, waitTill, node, question, runIndex: question ? runs.length - 1 : runs.length}
+    const isSettled = wake !== undefined && wake.kind !== 'runAgain'
+    return {status, epoch, waitTill, node, question, isSettled, runIndex: question ? runs.length - 1 : runs.length}
   },
 
   outline: ({row: {id, status}, run}: Loaded): Outline => ({
