@@ -10,6 +10,7 @@ import type {Resources} from '../support/resources.js'
 import type {WorkflowDefinition, WorkflowNode} from '../workflow/definition.js'
 import type {BinaryData, ExecutionLink, Item, NodeRun, RunError} from '../workflow/items.js'
 import type {Memories} from './memories.js'
+import type {ChatReply} from './chat.js'
 
 export interface FileDescription {
   readonly fileName?: string
@@ -180,6 +181,7 @@ export type Wake =
   | {readonly kind: 'passThrough'}
   | {readonly kind: 'items'; readonly items: readonly Item[]}
   | {readonly kind: 'runAgain'}
+  | {readonly kind: 'reply'; readonly reply: ChatReply}
 
 export type RunOutcome =
   | {readonly status: 'success' | 'canceled'}

@@ -3,6 +3,7 @@ import type {Scope} from '../expressions/scope.js'
 import type {MaybePromise} from '../support/async.js'
 import type {WorkflowNode} from '../workflow/definition.js'
 import type {Item, ItemsByPort, NodeRun, RunError, Source} from '../workflow/items.js'
+import {chatPromptOf} from './chat.js'
 import {NodeOperationError, toRunError} from './errors.js'
 import type {ExecutionHost, Pause, RunOutcome, Wake} from './host.js'
 import {isSkippedInLegacyOrder} from './legacy-order.js'
@@ -21,6 +22,7 @@ import {type Loop, type NotedRun, type SubNodeCall, SubNodes} from './sub-nodes.
 const MAX_BUSY_MS = 5
 const NO_LIMIT = '3000-01-01T00:00:00.000Z'
 
+const UNREAD: Wake = {kind: 'reply', reply: {kind: 'delivery', isRead: false}}
 const SKIPPED: NodeResult = {outputs: [], leavesNoRun: true}
 
 /** What came of giving a node its turn. */
@@ -47,6 +49,8 @@ class NodeLoop implements Loop {
     /** Applies to the first node only. */
     private wake: Wake | undefined,
   ) {
+    // A node whose message nobody has read still puts out what it would have.
+    if (wake?.kind === 'passThrough' && chatPromptOf(run)?.awaits === 'delivery') this.wake = UNREAD
     if (wake) dropUnfinishedRun(run)
     this.scheduler = new Scheduler(plan, run)
     this.executionIndex = nextExecutionIndex(run)
@@ -161,7 +165,7 @@ class NodeLoop implements Loop {
     if (pinned) return {outputs: [pinned]}
     if (this.plan.isLegacyOrder && isSkippedInLegacyOrder(this.plan.graph, scope)) return SKIPPED
     this.host.nodeStarted?.(scope)
-    return runNode(turn, this.run, this.host)
+    return runNode(wake?.kind === 'reply' ? {...turn, reply: wake.reply} : turn, this.run, this.host)
   }
 
   private pinnedItems({name}: WorkflowNode): Item[] | undefined {

@@ -4,6 +4,7 @@ import type {MaybePromise} from '../support/async.js'
 import type {JsonObject} from '../support/json.js'
 import type {WorkflowNode} from '../workflow/definition.js'
 import type {Item, NodeRun} from '../workflow/items.js'
+import type {ChatReply} from './chat.js'
 import type {NodeEffects} from './effects.js'
 import type {ExecutionHost, Pause} from './host.js'
 import type {SubNodeCall, SubNodes} from './sub-nodes.js'
@@ -29,6 +30,8 @@ export interface NodeContext<P> {
   /** Every call to the outside world goes through this. */
   readonly effects: NodeEffects
   readonly subNodes: Omit<SubNodes, 'untilIdle'>
+  /** Set when the node runs again because its chat has answered. */
+  readonly reply?: ChatReply
   /** What the node keeps between its runs, to be changed in place. Every save writes it, so it must not hold items. */
   state(): JsonObject
   /** Evaluates a parameter's text for one item, with further roots such as `$response`. */

@@ -1,6 +1,7 @@
 import type {Scope} from '../expressions/scope.js'
 import {andThen, type MaybePromise} from '../support/async.js'
 import {sleep} from '../support/clock.js'
+import type {ChatReply} from './chat.js'
 import {NodeEffects, nodeRunName} from './effects.js'
 import {NodeOperationError} from './errors.js'
 import type {ExecutionHost} from './host.js'
@@ -19,6 +20,7 @@ export interface NodeTurn {
   readonly planned: PlannedNode
   readonly scope: Scope
   readonly subNodes: SubNodes
+  readonly reply?: ChatReply
 }
 
 /** Runs a node on the inputs in its scope, as often as its settings allow. Throws the last try's error. */
@@ -27,7 +29,7 @@ export function runNode(turn: NodeTurn, run: RunExecutionData, host: ExecutionHo
 }
 
 function tryNode(
-  {entry, planned, scope, subNodes}: NodeTurn,
+  {entry, planned, scope, subNodes, reply}: NodeTurn,
   {executionData: {contextData}}: RunExecutionData,
   host: ExecutionHost,
 ): MaybePromise<NodeResult> {
@@ -49,6 +51,7 @@ function tryNode(
       host,
       effects: new NodeEffects(scope, host.effects),
       subNodes,
+      reply,
       state() {
         const key = `node:${node.name}`
         contextData[key] ??= {}

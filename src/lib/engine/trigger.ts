@@ -89,7 +89,7 @@ export interface CallContext extends TriggerContext {
 /** How the caller of a workflow gets its answer. */
 export type ReplyPlan =
   | {readonly mode: 'onReceived'; readonly response: CallerResponse}
-  | {readonly mode: 'responseNode' | 'streaming'}
+  | {readonly mode: 'responseNode' | 'streaming' | 'chatSocket'}
   | {readonly mode: 'tool'; readonly answer: ToolAnswer}
   | {
       readonly mode: 'lastNode'

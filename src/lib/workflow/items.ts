@@ -1,4 +1,5 @@
 import type {JsonObject} from '../support/json.js'
+import type {ChatPrompt} from './chat-prompt.js'
 import type {Question} from './question.js'
 
 export interface BinaryData {
@@ -89,6 +90,8 @@ export interface NodeRun {
     revisedInputAt?: number
     /** Of a run that waits for a person's answer. */
     question?: Question
+    /** Of a run that waits for its chat. */
+    chatPrompt?: ChatPrompt
   }
 }
 

@@ -1,6 +1,8 @@
+import {chatPromptOf} from '../../engine/chat.js'
 import type {Chunk} from '../../engine/host.js'
 import type {RunExecutionData} from '../../engine/run-object.js'
 import type {FinalStatus} from '../../store/execution-row.js'
+import type {ChatPrompt} from '../../workflow/chat-prompt.js'
 import type {NodeRun} from '../../workflow/items.js'
 import {lastAnswer} from '../callers/replies.js'
 
@@ -31,7 +33,7 @@ export interface EndEvent {
 
 export interface WaitingEvent {
   readonly type: 'waiting'
-  readonly data: {node?: string; waitTill?: string}
+  readonly data: {node?: string; waitTill?: string; message?: ChatPrompt; pause?: number}
 }
 
 /** What a watcher of an execution is told. */
@@ -59,6 +61,13 @@ export function nodeEventsOf({resultData: {runData}}: RunExecutionData): NodeEve
     .flatMap(([node, runs]) => runs.map((run, runIndex) => nodeEvent(node, runIndex, run)))
     .filter(({data}) => data.executionStatus !== 'waiting')
     .sort((a, b) => a.data.executionIndex - b.data.executionIndex)
+}
+
+/** A message for a chat comes with the number of its pause, which a reply must name. */
+export function waitingOf(run: RunExecutionData, epoch: number): WaitingEvent['data'] {
+  const message = chatPromptOf(run)
+  const node = run.executionData.nodeExecutionStack[0]?.node
+  return {node, waitTill: run.waitTill, ...(message && {message, pause: epoch})}
 }
 
 /** Events are for operators, so unlike a caller they are told the error itself. */

@@ -81,7 +81,9 @@ export class Pauses {
     const wait = await this.callAwaitedBy(row)
     if (!wait) return undefined
     // Calling the URL tells of an expression that fails, and the execution can be shown all the same.
-    const [endpoint] = await wait.endpoints().catch(() => [])
+    const endpoints = await wait.endpoints().catch(() => undefined)
+    if (endpoints?.length === 0) return undefined
+    const [endpoint] = endpoints ?? []
     return this.parts.resumeUrls.for(row.id, endpoint?.base ?? 'webhook', endpoint?.path)
   }
 

@@ -12,7 +12,14 @@ import type {Item, NodeRun, RunData, Source} from '../../../workflow/items.js'
 import type {Question} from '../../../workflow/question.js'
 import {continueFrom} from '../../admission/continuing.js'
 import {type LastAnswer, lastAnswer} from '../../callers/replies.js'
-import {type Finale, finaleOf, type NodeEvent, nodeEventsOf, type WaitingEvent} from '../../observe/live-events.js'
+import {
+  type Finale,
+  finaleOf,
+  type NodeEvent,
+  nodeEventsOf,
+  type WaitingEvent,
+  waitingOf,
+} from '../../observe/live-events.js'
 
 /** Deep enough to take the result of `whole` apart down to single items. */
 export const RESULT_DEPTH = 10
@@ -96,9 +103,9 @@ export const TASKS = {
     return {status, epoch, waitTill, node, question, isSettled, runIndex: question ? runs.length - 1 : runs.length}
   },
 
-  outline: ({row: {id, status}, run}: Loaded): Outline => ({
+  outline: ({row: {id, status, epoch}, run}: Loaded): Outline => ({
     nodeEvents: nodeEventsOf(run),
-    waiting: {node: run.executionData.nodeExecutionStack[0]?.node, waitTill: run.waitTill},
+    waiting: waitingOf(run, epoch),
     finale: isFinal(status) ? finaleOf(id, status, run) : undefined,
   }),
 
