@@ -6,6 +6,9 @@ type Found = NodeType | {readonly absence?: string}
 
 /** Each type is imported when a workflow first uses it, so that a process holds only the nodes that it runs. */
 const NATIVE_TYPES: Readonly<Record<string, (packages?: Packages) => Promise<NodeType>>> = {
+  '@n8n/n8n-nodes-langchain.chat': async (packages) => (await import('./chat/chat.js')).chat(packages),
+  '@n8n/n8n-nodes-langchain.chatHitlTool': async (packages) => (await import('./chat/chat.js')).chatHitlTool(packages),
+  '@n8n/n8n-nodes-langchain.chatTool': async (packages) => (await import('./chat/chat.js')).chatTool(packages),
   '@n8n/n8n-nodes-langchain.chatTrigger': async (packages) =>
     (await import('./chat/chat-trigger.js')).chatTrigger(packages),
   '@n8n/n8n-nodes-langchain.mcpTrigger': async () => (await import('./mcp/mcp-trigger.js')).mcpTrigger,

@@ -25,6 +25,8 @@ export type RuntimeMessage =
   /** Asks an execution's owner to keep a journal of it. */
   | {type: 'watch-job'; executionId: string}
   | {type: 'execution-progressed'; executionId: string}
+  /** Any older socket of this execution's chat is to close. */
+  | {type: 'chat-socket-opened'; executionId: string; openedAt: number}
   /** Asks the other processes to leave a workflow's static data alone for a while. */
   | {type: 'static-data-wanted'; sender: string; workflowId: string; ms: number}
   /** What a process has counted for `/metrics`, where no cache is shared. */

@@ -6,6 +6,8 @@ import {watch} from '../api/events.js'
 import {patiently} from '../api/waiting.js'
 import {outputOf} from '../execution/outcome.js'
 import {plain} from '../terminal/style.js'
+import {Asker, type Keyboard} from './asker.js'
+import {wordsOf} from './questions.js'
 
 /** One message with what came of it. */
 export interface Turn {
@@ -18,10 +20,9 @@ export interface Turn {
   readonly error?: string
 }
 
-export interface Screen {
+export interface Screen extends Keyboard {
   /** Takes the reply piece by piece, already made harmless. */
   write(text: string): void
-  note(message: string): void
 }
 
 /** Messages to a draft's Chat Trigger, in one session. */
@@ -46,11 +47,22 @@ export class Conversation {
       reply += text
       screen.write(text.replaceAll('\r\n', '\n').replace(/[^\n\t]+/g, (part) => plain(part)))
     }
-    await watch(api, executionId, interrupted, ({type, data}) => {
+    const asker = new Asker(api, {executionId, sessionId}, screen)
+    const leave = (): void => asker.leave()
+    interrupted.addEventListener('abort', leave)
+    if (interrupted.aborted) leave()
+    await watch(api, executionId, asker.left, ({type, data}) => {
+      asker.withdraw()
       if (type === 'chunk') show(textOf(data))
-      else if (type === 'waiting') screen.note(`Execution ${executionId} is waiting. Ctrl-C leaves it so.`)
+      else if (type === 'waiting' && data.message) {
+        show(wordsOf(data.message))
+        asker.ask(data.message, data.pause ?? 0)
+      } else if (type === 'waiting') screen.note(`Execution ${executionId} is waiting. Ctrl-C leaves it so.`)
       else if (type === 'gap') screen.note('A part of the reply is no longer kept.')
       else if (type === 'end') ending = data
+    }).finally(() => {
+      interrupted.removeEventListener('abort', leave)
+      return asker.finish()
     })
     if (!reply && ending?.status === 'success') show(await this.lastWords(executionId))
     return {executionId, sessionId, chatInput, reply: reply.replace(/\n$/, ''), ...ending}

@@ -1,11 +1,14 @@
+import {jsonResponse} from '../../engine/responses.js'
 import type {Reception, ReplyPlan} from '../../engine/trigger.js'
 import type {HeldCallers} from '../../runtime/callers/held-callers.js'
+import type {Vault} from '../../runtime/credentials/vault.js'
 import type {CallerAddress} from '../../store/execution-row.js'
+import {tokenFor} from '../chat/tokens.js'
 import type {Outgoing} from './outgoing.js'
 import type {Receipts} from './receipts.js'
 
 /** Commits an execution and gives its id, or gives nothing if it started none. */
-type Admit = (caller: CallerAddress | undefined) => Promise<string | undefined>
+export type Admit = (caller: CallerAddress | undefined) => Promise<string | undefined>
 
 /** Answers a caller as its node asks, once it is admitted. Says whether it was; if not, it is left unanswered. */
 export function admitAndAnswer(
@@ -22,6 +25,16 @@ export function admitAndAnswer(
     if (isAdmitted) void answered.then((response) => receipts.keep(receipt, response))
     return isAdmitted
   })
+}
+
+/** Tells a chat's client which socket to open, once its message is admitted. Says whether it was. */
+export async function admitAndInvite(outgoing: Outgoing, vault: Vault, admit: Admit): Promise<boolean> {
+  const executionId = await admit(undefined)
+  if (executionId === undefined) return false
+  void outgoing.answer(
+    jsonResponse(200, {executionStarted: true, executionId, resumeToken: tokenFor(executionId, vault)}),
+  )
+  return true
 }
 
 async function answerByPlan(

@@ -1,12 +1,13 @@
 import type {IncomingMessage, ServerResponse} from 'node:http'
 import type {CallerResponse} from '../../engine/host.js'
 import type {Endpoint} from '../../engine/trigger.js'
+import type {Vault} from '../../runtime/credentials/vault.js'
 import type {Observer} from '../../runtime/observe/events.js'
 import {Outdated, type Revision} from '../../runtime/workflows/deployment.js'
 import type {Match, Route} from '../../runtime/workflows/routes.js'
 import type {McpCalls, McpParts} from '../mcp/mcp-calls.js'
 import {HttpError} from '../refusals.js'
-import {admitAndAnswer} from './answering.js'
+import {type Admit, admitAndAnswer, admitAndInvite} from './answering.js'
 import {CalledNode, type CallParts} from './called-node.js'
 import {allowCrossOrigin} from './cors.js'
 import {IncomingCall} from './incoming-call.js'
@@ -25,6 +26,7 @@ export interface Exchange {
 
 export interface TriggerCallParts extends CallParts, McpParts {
   readonly observe: Observer | undefined
+  readonly vault: Vault
 }
 
 /** A request, as it is read and as it is answered. */
@@ -80,7 +82,7 @@ export class TriggerCalls {
 
   /** A trigger that calls out runs once, so its revision is confirmed before it, and no later change undoes the call. */
   private async receive({exchange, call, outgoing}: Visit, route: Route, revision: Revision): Promise<void> {
-    const {deployment, admission, callers} = this.parts
+    const {deployment, admission, callers, vault} = this.parts
     const {version, planned, trigger} = route
     if (trigger.callsOut) await deployment.confirm(revision)
     const context = new CalledNode(call, route, this.parts)
@@ -94,7 +96,7 @@ export class TriggerCalls {
       await (trigger.callsOut ? context.saveStaticData() : deployment.confirm(revision))
       return void outgoing.answer(reception.response)
     }
-    const isAdmitted = await admitAndAnswer(reception, context.receipts, outgoing, callers, async (caller) => {
+    const admit: Admit = async (caller) => {
       const {id, isRepeat} = await admission.start({
         version,
         caller,
@@ -106,7 +108,10 @@ export class TriggerCalls {
         staticData: context.takeStaticChange(),
       })
       return isRepeat ? undefined : id
-    })
+    }
+    const isAdmitted = await (reception.reply.mode === 'chatSocket'
+      ? admitAndInvite(outgoing, vault, admit)
+      : admitAndAnswer(reception, context.receipts, outgoing, callers, admit))
     // A call that lost the race to its twin is routed again, and then recalls it.
     if (!isAdmitted) throw new Outdated()
   }

@@ -9,12 +9,13 @@ import {defineNode} from '../define-node.js'
 import type {Packages} from '../packages.js'
 import {checkAccess, missingCredential} from '../webhook/access.js'
 import {loadSession} from './memory.js'
+import {CHAT_TRIGGER} from './saying.js'
 
 const optionsOf = ({options}: JsonObject): JsonObject => (isJsonObject(options) ? options : {})
 
 export const chatTrigger = (packages?: Packages): NodeType =>
   defineNode({
-    type: '@n8n/n8n-nodes-langchain.chatTrigger',
+    type: CHAT_TRIGGER,
     versions: [1, 1.1, 1.2, 1.3, 1.4, 1.5],
     readsParametersOnce: true,
     trigger: {
@@ -27,14 +28,9 @@ export const chatTrigger = (packages?: Packages): NodeType =>
     ports: () => ({inputs: 0}),
     issues: (node) => (node.parameters.public ? missingCredential(node, node.parameters.authentication) : []),
     unsupported({parameters}) {
-      const {responseMode} = optionsOf(parameters)
       const {public: isPublic, authentication = 'none'} = parameters
-      return [
-        ...(isPublic && authentication !== 'none' && authentication !== 'basicAuth'
-          ? ['signing in with an n8n account']
-          : []),
-        ...(responseMode === 'responseNodes' ? ['the response mode "Using Response Nodes"'] : []),
-      ]
+      const needsAccount = isPublic && authentication !== 'none' && authentication !== 'basicAuth'
+      return needsAccount ? ['signing in with an n8n account'] : []
     },
     run: ({items}) => ({outputs: [items]}),
   })
@@ -55,7 +51,8 @@ async function receive(context: CallContext, packages?: Packages): Promise<Recep
   const parameters = await context.parameters()
   const options = optionsOf(parameters)
   if (call.method === 'GET') {
-    return {kind: 'answer', response: (await import('./page.js')).chatPage(parameters.initialMessages, options)}
+    const {chatPage} = await import('./page.js')
+    return {kind: 'answer', response: chatPage(parameters.initialMessages, options, context.settings)}
   }
   const {json = {}, files, raw} = await call.body()
   if (raw || !isJsonObject(json)) {
@@ -68,12 +65,13 @@ async function receive(context: CallContext, packages?: Packages): Promise<Recep
   }
   const reply = replyPlanOf(parameters)
   const item = files.length > 0 ? withFiles(json, files) : {json}
-  return {kind: 'run', items: [[item]], reply, isRecorded: reply.mode === 'streaming'}
+  return {kind: 'run', items: [[item]], reply, isRecorded: reply.mode === 'streaming' || reply.mode === 'chatSocket'}
 }
 
 function replyPlanOf(parameters: JsonObject): ReplyPlan {
   const mode = optionsOf(parameters).responseMode ?? (parameters.availableInChat ? 'streaming' : 'lastNode')
   if (mode === 'streaming' || mode === 'responseNode') return {mode}
+  if (mode === 'responseNodes') return {mode: 'chatSocket'}
   return {mode: 'lastNode', status: 200, headers: {}, data: 'firstEntryJson'}
 }
 

@@ -1,12 +1,13 @@
 import {z} from 'zod'
 import {NodeOperationError} from '../../engine/errors.js'
 import type {CallerResponse, Chunk} from '../../engine/host.js'
-import type {NodeContext} from '../../engine/node-type.js'
+import type {NodeContext, NodeResult} from '../../engine/node-type.js'
 import {valueResponse} from '../../engine/responses.js'
 import {andThen, type MaybePromise} from '../../support/async.js'
 import {isJsonObject, type Json, type JsonObject, parseJson} from '../../support/json.js'
 import type {WorkflowNode} from '../../workflow/definition.js'
 import type {BinaryData} from '../../workflow/items.js'
+import {responseNodesTrigger, tell, textOf} from '../chat/saying.js'
 import {defineNode} from '../define-node.js'
 import {setField} from '../shared/fields.js'
 import {anything, flag, text} from '../shared/parameters.js'
@@ -41,21 +42,32 @@ export const respondToWebhook = defineNode({
   readsParametersOnce: true,
   ports: (node) => ({outputs: hasResponseOutput(node) ? 2 : 1}),
   run(context) {
-    const {node, items, host} = context
+    const {node, items, host, scope} = context
     const parameters = context.parameters.forItem(0)
     return andThen(bodyOf(parameters, context), (body) => {
       const response = responseOf(body, parameters, context)
-      const streams = host.caller.isStreaming && node.typeVersion >= 1.5 && parameters.options.enableStreaming
-      const streaming = streams ? stream(body, parameters, context) : undefined
-      const responding = andThen(streaming, () => host.caller.respond(response))
-      return andThen(responding, () => {
+      const result = (): NodeResult => {
         if (!hasResponseOutput(node)) return {outputs: [items]}
         const headers = headersFrom(parameters.options.responseHeaders) as JsonObject
         return {outputs: [items, [{json: {response: {body, headers, statusCode: response.status}}}]]}
-      })
+      }
+      if (responseNodesTrigger(scope.workflow, scope.runData)) {
+        return tellChat(body, context).then((waiting) => waiting ?? result())
+      }
+      const streams = host.caller.isStreaming && node.typeVersion >= 1.5 && parameters.options.enableStreaming
+      const streaming = streams ? stream(body, parameters, context) : undefined
+      const responding = andThen(streaming, () => host.caller.respond(response))
+      return andThen(responding, result)
     })
   },
 })
+
+/** The node is run again once its message has been delivered. */
+async function tellChat(body: Json | undefined, context: Context): Promise<NodeResult | undefined> {
+  if (context.reply || body === undefined) return undefined
+  const words = isJsonObject(body) ? (body.output ?? body.text ?? body.message) : undefined
+  return tell(context, words || typeof body === 'string' ? textOf(words || body) : JSON.stringify(body, undefined, 2))
+}
 
 function bodyOf(parameters: Parameters, {items, host, node}: Context): MaybePromise<Json | undefined> {
   switch (parameters.respondWith) {

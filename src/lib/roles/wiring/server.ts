@@ -1,5 +1,6 @@
 import {ensureKey, localUrl} from '../../config/home.js'
 import type {ApiParts} from '../../http/api/parts.js'
+import {chatUpgrades} from '../../http/chat/upgrades.js'
 import {type Doors, frontDoor, sendJson} from '../../http/front-door.js'
 import {type Handler, HttpServer} from '../../http/server.js'
 import {BinaryFiles} from '../../runtime/data/files.js'
@@ -59,6 +60,7 @@ export async function serveCalls(
       api: role === 'main' ? apiOnFirstUse(operator, ensureKey(settings, 'apiKey')) : undefined,
       ...(await healthDoors(core)),
     }),
+    chatUpgrades(parts),
   )
   await server.listen(settings.http.port, settings.http.address, 'N8N_PORT')
   log.info(`Listening on ${localUrl(settings)}`, {mode: settings.executions.mode, database: database.dialect})
