@@ -8,6 +8,7 @@ import {validate} from '../../support/validate.js'
 import {MAX_BODY_DEPTH} from '../calls/body-formats.js'
 import {EventStream} from '../event-stream.js'
 import {HttpError, RETRY_AFTER, statusOf} from '../refusals.js'
+import {chatRoutes} from './chat.js'
 import {clusterInfo, clusterRoutes} from './cluster.js'
 import {credentialRoutes} from './credentials.js'
 import {eventRoutes} from './events.js'
@@ -28,6 +29,7 @@ const ROUTES: readonly Route[] = [
   ...policyRoutes,
   ...executionRoutes,
   ...eventRoutes,
+  ...chatRoutes,
   ...lossRoutes,
   ...credentialRoutes,
   ...variableRoutes,

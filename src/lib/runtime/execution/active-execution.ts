@@ -104,12 +104,12 @@ export class ActiveExecution extends NodeEnvironment implements ExecutionHost {
   /** Adds a journal to this execution's observers, so that live events cost nothing until somebody asks for them. */
   watch(): void {
     if (this.watchedCaller) return
-    const {id, mode, run} = this.assignment
+    const {id, mode, run, version} = this.assignment
     const observe = combine(this.observer, new Journal(id, run, this.shared).observe) as Observer
     this.observer = observe
     this.watchedCaller =
       mode === 'chat' && !this.relay
-        ? new ChatCaller(run, observe, this.clock)
+        ? new ChatCaller(version.definition, run, observe, this.clock)
         : new ObservedCaller(this.relay ?? NO_CALLER, observe)
   }
 
