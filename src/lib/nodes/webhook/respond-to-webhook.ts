@@ -45,28 +45,25 @@ export const respondToWebhook = defineNode({
     const {node, items, host, scope} = context
     const parameters = context.parameters.forItem(0)
     return andThen(bodyOf(parameters, context), (body) => {
+      if (responseNodesTrigger(scope.workflow, scope.runData)) return respondInChat(body, context)
       const response = responseOf(body, parameters, context)
-      const result = (): NodeResult => {
-        if (!hasResponseOutput(node)) return {outputs: [items]}
-        const headers = headersFrom(parameters.options.responseHeaders) as JsonObject
-        return {outputs: [items, [{json: {response: {body, headers, statusCode: response.status}}}]]}
-      }
-      if (responseNodesTrigger(scope.workflow, scope.runData)) {
-        return tellChat(body, context).then((waiting) => waiting ?? result())
-      }
       const streams = host.caller.isStreaming && node.typeVersion >= 1.5 && parameters.options.enableStreaming
       const streaming = streams ? stream(body, parameters, context) : undefined
       const responding = andThen(streaming, () => host.caller.respond(response))
-      return andThen(responding, result)
+      return andThen(responding, () => {
+        if (!hasResponseOutput(node)) return {outputs: [items]}
+        const headers = headersFrom(parameters.options.responseHeaders) as JsonObject
+        return {outputs: [items, [{json: {response: {body, headers, statusCode: response.status}}}]]}
+      })
     })
   },
 })
 
-/** The node is run again once its message has been delivered. */
-async function tellChat(body: Json | undefined, context: Context): Promise<NodeResult | undefined> {
-  if (context.reply || body === undefined) return undefined
+/** The node runs again once its message is delivered. As in n8n, its response output then stays empty. */
+async function respondInChat(body: Json | undefined, context: Context): Promise<NodeResult> {
   const words = isJsonObject(body) ? (body.output ?? body.text ?? body.message) : undefined
-  return tell(context, words || typeof body === 'string' ? textOf(words || body) : JSON.stringify(body, undefined, 2))
+  const text = words || typeof body !== 'object' ? textOf(words || body) : JSON.stringify(body, undefined, 2)
+  return (!context.reply && (await tell(context, text))) || {outputs: [context.items]}
 }
 
 function bodyOf(parameters: Parameters, {items, host, node}: Context): MaybePromise<Json | undefined> {
