@@ -16,20 +16,20 @@ import {createLogger} from '../../../src/lib/support/log.js'
 import {TestClock} from '../../helpers/clock.js'
 
 const DAY_MS = 86_400_000
-const silent = createLogger({level: 'silent', format: 'text'})
+export const silent = createLogger({level: 'silent', format: 'text'})
 
-const say = (memories: Memories, session: string, ...add: string[]) =>
+export const say = (memories: Memories, session: string, ...add: string[]) =>
   memories.changeSession({session, remove: [], add})
-const heard = async (memories: Memories, session: string, last?: number) =>
+export const heard = async (memories: Memories, session: string, last?: number) =>
   (await memories.messages({session, last})).map(({json}) => json)
-const insert = (memories: Memories, key: string, vectors: Record<string, number[]>, replaces = false) =>
+export const insert = (memories: Memories, key: string, vectors: Record<string, number[]>, replaces = false) =>
   memories.insert({
     key,
     replaces,
     dimensions: Object.values(vectors)[0]?.length ?? 0,
     documents: Object.entries(vectors).map(([json, vector]) => ({json, vector: encodeVector(vector)})),
   })
-const found = async (memories: Memories, key: string, query = [1, 0], search = new VectorSearch(), limit = 10) =>
+export const found = async (memories: Memories, key: string, query = [1, 0], search = new VectorSearch(), limit = 10) =>
   (await search.nearest(memories, key, query, limit)).map(({json}) => json)
 
 function sessionOver(memories: Memories, session: string) {
