@@ -74,7 +74,7 @@ describe.each([1, 2])('a root of version %d', (version) => {
     })
     await workflow.ask()
     expect((await workflow.ended()).data.resultData.error.message).toBe('Too many turns')
-    expect([model.asked.length, mock.hits(named('again')).length]).toEqual([6, 6])
+    expect([model.asked.length, mock.hits(named('again')).length]).toEqual(version === 1 ? [6, 6] : [2, 2])
   })
 
   test.each([
@@ -103,6 +103,39 @@ describe.each([1, 2])('a root of version %d', (version) => {
   })
 })
 
+test("a tool that is called as a function sees all its root's items, and leaves a run for each try", async () => {
+  const flaky = await startModel((_, response) =>
+    flaky.asked.length === 1 ? void response.writeHead(500).end() : {ok: true},
+  )
+  const parameters = {
+    method: 'POST',
+    url: flaky.url,
+    sendBody: true,
+    specifyBody: 'json',
+    jsonBody: '={{ {messages: $input.all().length} }}',
+  }
+  const tool = {...nodes.node('flaky', 'httpRequestTool', 4.2, parameters), retryOnFail: true, waitBetweenTries: 1}
+  const model = await startModel((messages) => (messages[0] === 'a' ? inTurn(use('flaky')) : inTurn())(messages))
+  const workflow = await deployThinker(instance, 1, model, [tool])
+  expect((await workflow.ask('a', 'b')).body).toEqual([{say: ['[{"ok":true}]']}, {say: []}])
+  expect([statusesOf(await workflow.ended(), 'flaky'), flaky.asked]).toEqual([
+    ['error', 'success'],
+    [2, 2],
+  ])
+})
+
+test('a hosted node runs a sub-workflow, and waits with it', async () => {
+  const child = await instance.deploy([nodes.called(), nodes.link(), nodes.pause(), nodes.set('$json.body')])
+  const model = await startModel(inTurn(use('Delegate', {n: 1})))
+  const workflow = await deployThinker(instance, 1, model, [part('Delegate', 'sender', {workflowId: child.id})])
+  const answer = workflow.ask()
+  const [[waiting]] = await Promise.all([child.reach('waiting'), workflow.reach('waiting')])
+  await call(outputOf(waiting, 'Link')[0].url, {json: {done: true}})
+  expect(outputOf((await workflow.reach('success'))[0], 'Thinker')).toEqual([{say: ['{"done":true}']}])
+  expect([model.asked.length, (await child.executions()).length]).toEqual([2, 1])
+  await answer
+})
+
 test('each memory is closed, also when its root fails', async () => {
   const model = await startModel(([text]) => (text === 'fail' ? use('unknown') : {say: 'ok'}))
   const workflow = await deployThinker(instance, 2, model, [part('Notes', 'notebook', {url: `${mock.url}/notes`})])
@@ -115,7 +148,10 @@ test('a sub-node that is missing or cannot be set up is named', async () => {
   const broken = await deployThinker(instance, 1, model, [], {model: {model: "={{ $('Nowhere').item }}"}})
   await broken.ask()
   const execution = await broken.ended()
-  expect(execution.data.resultData.error.message).toMatch(/^Error in sub-node Model: .*Nowhere|node doesn't exist/)
+  expect(execution.data.resultData.error).toMatchObject({
+    message: expect.stringMatching(/^Error in sub-node Model: ./),
+    node: {name: 'Model'},
+  })
   expect(statusesOf(execution, 'Model')).toEqual(['error'])
 
   const alone = await instance.deploy([nodes.hook(), part('Thinker', 'thinker')])

@@ -36,7 +36,7 @@ export function readPlace(place: string): {node: string; run: number; item: numb
 
 /** How one try of a node reaches the outside world. It gives each call its place: node, run, item and call. */
 export class NodeEffects {
-  private byItem: Map<number, Calls> | undefined
+  private byItem: Map<number | string, Calls> | undefined
   private inLanes: Lanes | undefined
 
   constructor(
@@ -76,10 +76,10 @@ export class NodeEffects {
     return this.log.begin({nodeRun, name}, this.judged(effect))
   }
 
-  /** Runs a sub-workflow for an item, unless an earlier turn of the execution has its result. */
-  async runChild(itemIndex: number, request: ChildRequest): Promise<ChildResult> {
+  /** Runs a sub-workflow for an item, unless an earlier turn of the execution has its result. A `key` numbers it apart. */
+  async runChild(itemIndex: number, request: ChildRequest, key?: string): Promise<ChildResult> {
     if (!request.awaited) return this.perform(itemIndex, DETACHED_CHILD, () => this.log.startChild(request))
-    const place = this.nextPlace(itemIndex)
+    const place = this.nextPlace(key ? `${itemIndex}-${key}` : itemIndex)
     return (this.log.takeSaved(place)?.value as ChildResult | undefined) ?? this.log.startChild(request, place)
   }
 
@@ -100,12 +100,12 @@ export class NodeEffects {
     return this.scope.node.retryOnFail ? {...effect, isRepeatable: true} : effect
   }
 
-  private nextPlace(itemIndex: number): Place {
+  private nextPlace(itemIndex: number | string): Place {
     const [nodeRun, call] = [nodeRunName(this.scope), this.callsOf(itemIndex).made++]
     return {nodeRun, name: call === 0 ? `${nodeRun}${itemIndex}` : `${nodeRun}${itemIndex}#${call}`}
   }
 
-  private callsOf(itemIndex: number): Calls {
+  private callsOf(itemIndex: number | string): Calls {
     this.byItem ??= new Map()
     const calls = this.byItem.get(itemIndex) ?? {made: 0, begun: 0, underWay: 0, willRecur: true}
     this.byItem.set(itemIndex, calls)

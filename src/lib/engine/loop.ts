@@ -2,7 +2,7 @@ import {setImmediate as nextTurn} from 'node:timers/promises'
 import type {Scope} from '../expressions/scope.js'
 import type {MaybePromise} from '../support/async.js'
 import type {WorkflowNode} from '../workflow/definition.js'
-import type {Item, ItemsByPort, NodeRun, RunError, Source} from '../workflow/items.js'
+import type {Item, ItemsByPort, NodeRun, RunError, Source, ToolCall} from '../workflow/items.js'
 import {chatPromptOf} from './chat.js'
 import {NodeOperationError, toRunError} from './errors.js'
 import type {ExecutionHost, Pause, RunOutcome, Wake} from './host.js'
@@ -132,7 +132,7 @@ class NodeLoop implements Loop {
       workflow: this.plan.definition,
       node: planned.node,
       runIndex: runData[entry.node]?.length ?? 0,
-      inputs: entry.data.main.map((items, input) => items && pairWithSelf(items, input)),
+      inputs: this.scheduler.seenBy(entry).map((items, input) => items && pairWithSelf(items, input)),
       source: entry.source?.main ?? [],
       toolCall: entry.subNode?.toolCall,
       runData,
@@ -140,11 +140,11 @@ class NodeLoop implements Loop {
       customData: metadata,
       parametersOf: this.plan.parametersOf,
     }
-    return {entry, planned, scope, subNodes: new SubNodes(entry, runData, this)}
+    return {entry, planned, scope, subNodes: new SubNodes(entry, runData, this), failedTries: []}
   }
 
   private attempt(turn: NodeTurn): MaybePromise<Attempt> {
-    const failure = (error: unknown): Attempt => ({outputs: [], error: this.errorOf(error, turn.planned.node)})
+    const failure = (error: unknown): Attempt => ({outputs: [], error: this.errorOf(error, this.culprit(error, turn))})
     try {
       const result = this.produce(turn)
       return result instanceof Promise ? result.catch(failure) : result
@@ -177,6 +177,7 @@ class NodeLoop implements Loop {
     const {node, source, toolCall} = turn.scope
     const isAwaited = turn.entry.subNode?.isAwaited
     if (attempt.leavesNoRun && !node.alwaysOutputData && !isAwaited) return undefined
+    if (toolCall?.style === 'function' && !attempt.pause) this.recordFailedTries(turn, toolCall, startTime)
     const nodeRun: NodeRun = {
       startTime,
       executionTime: Math.max(0, this.host.clock.now() - startTime),
@@ -195,6 +196,20 @@ class NodeLoop implements Loop {
     this.append(node.name, nodeRun)
     if (!attempt.leavesNoRun) resultData.lastNodeExecuted = node.name
     return nodeRun
+  }
+
+  /** As in n8n, each try of a tool that is called as a function leaves a run. */
+  private recordFailedTries({planned, failedTries}: NodeTurn, toolCall: ToolCall, startTime: number): void {
+    for (const thrown of failedTries) {
+      this.recordSubNode(this.scheduler.root, planned.node.name, {
+        startTime,
+        executionTime: 0,
+        executionStatus: 'error',
+        inputOverride: toolInput(planned, toolCall),
+        data: {ai_tool: []},
+        error: this.errorOf(thrown, planned.node),
+      })
+    }
   }
 
   /** Gives the run's index. */
@@ -231,6 +246,12 @@ class NodeLoop implements Loop {
     } catch (error) {
       return this.fail(this.errorOf(error))
     }
+  }
+
+  /** A root's failure may name one of the nodes beneath it as its cause. */
+  private culprit(thrown: unknown, {planned: {node}}: NodeTurn): WorkflowNode {
+    const {name = ''} = (thrown as Partial<RunError> | undefined)?.node ?? {}
+    return (this.plan.graph.allBeneath(node.name).has(name) && this.plan.nodes.get(name)?.node) || node
   }
 
   private errorOf(thrown: unknown, node?: WorkflowNode): RunError {

@@ -42,12 +42,16 @@ function showErrors(items: readonly Item[]): readonly Item[] {
   return items.map((item) => (item.error ? {...item, json: {error: item.error.message}} : item))
 }
 
+const ONLY_FILES: Item = {json: {response: 'Error: The tool gave a file, which cannot be passed on to the model.'}}
+
 /** A sub-node's items in the form in which they are recorded. */
 export function subNodeOutput(
   {kind, toolCall}: NonNullable<StackEntry['subNode']>,
   [items = []]: Outputs,
   tool: Tool | undefined,
 ): ItemsByPort {
+  const isOnlyFiles = items.length > 0 && items.every(({json, binary}) => binary && Object.keys(json).length === 0)
+  if (toolCall?.style === 'function' && isOnlyFiles && !tool?.answer) return {[kind]: [[ONLY_FILES]]}
   return {[kind]: [[...(tool && toolCall?.style !== 'action' ? toolItems(tool, items) : items)]]}
 }
 

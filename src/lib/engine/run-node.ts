@@ -21,6 +21,8 @@ export interface NodeTurn {
   readonly scope: Scope
   readonly subNodes: SubNodes
   readonly reply?: ChatReply
+  /** What the tries before the last have thrown. */
+  readonly failedTries: unknown[]
 }
 
 /** Runs a node on the inputs in its scope, as often as its settings allow. Throws the last try's error. */
@@ -35,7 +37,9 @@ function tryNode(
 ): MaybePromise<NodeResult> {
   const {node, type} = planned
   if (!type) throw new NodeOperationError(`The node type ${node.type} is not available`)
-  const inputs = node.executeOnce ? scope.inputs.map((items) => items?.slice(0, 1) ?? null) : scope.inputs
+  // A node that is called as a function runs on the arguments, unless it takes them as its `query`.
+  const given = scope.toolCall?.style === 'function' && !type.tool?.query ? entry.data.main : scope.inputs
+  const inputs = node.executeOnce ? given.map((items) => items?.slice(0, 1) ?? null) : given
   const items = inputs[0] ?? []
   const count = type.readsParametersOnce ? 1 : Math.max(items.length, 1)
   return andThen(resolveParameters(planned, withItemsFirst(scope), host, count), (parameters) =>
@@ -45,8 +49,10 @@ function tryNode(
       inputs,
       parameters,
       runIndex: scope.runIndex,
-      // A sub-node's failure is told to its caller, never passed off as a result.
-      continueOnFail: !entry.subNode && (node.onError ? node.onError !== 'stopWorkflow' : node.continueOnFail === true),
+      // An MCP client is told of a failure as such. An Agent's tool goes by its own setting, as in n8n.
+      continueOnFail:
+        (!entry.subNode || scope.toolCall !== undefined) &&
+        (node.onError ? node.onError !== 'stopWorkflow' : node.continueOnFail === true),
       scope,
       host,
       effects: new NodeEffects(scope, host.effects),
@@ -86,10 +92,11 @@ async function withRetries(turn: NodeTurn, run: RunExecutionData, host: Executio
       if (result.pause || tried >= tries || !result.outputs[0]?.[0]?.json.error) return result
     } catch (error) {
       if (tried >= tries || host.isStopped) throw error
+      turn.failedTries.push(error)
     }
     await subNodes.untilIdle
     if (subNodes.waitingFor) return {outputs: []}
-    subNodes.beginRound()
+    subNodes.beginTry()
     await host.effects.forget(nodeRunName(scope))
     await sleep(host.clock, pauseMs, host.signal)
   }

@@ -66,6 +66,16 @@ export class Scheduler {
     roundOf(this.stack[0] as StackEntry).answers.push([subNode?.key ?? '', runs.length - 1])
   }
 
+  /** The items that a node's expressions see. For a tool that is called as a function, they are its root's. */
+  seenBy(entry: StackEntry): StackEntry['data']['main'] {
+    const {subNode, data} = entry
+    if (subNode?.toolCall?.style !== 'function') return data.main
+    const root = this.stack[this.stack.indexOf(entry) + 1] as StackEntry
+    const [items] = this.seenBy(root)
+    const {itemIndex} = subNode.toolCall
+    return [itemIndex && !root.subNode ? (items?.slice(itemIndex) ?? null) : (items ?? null)]
+  }
+
   /** The root that awaits the sub-node which is due. */
   get root(): StackEntry {
     return this.stack[1] as StackEntry

@@ -1,10 +1,11 @@
 import {digestOf} from '../support/digest.js'
 import type {Json} from '../support/json.js'
+import type {WorkflowNode} from '../workflow/definition.js'
 import type {Item, NodeRun, RunData, RunError, ToolCall} from '../workflow/items.js'
 import {NodeOperationError} from './errors.js'
 import type {Pause, RunOutcome} from './host.js'
-import type {PlannedNode} from './plan.js'
 import type {Round, StackEntry} from './run-object.js'
+import type {Tool} from './tool.js'
 
 /** What a root asks of one of the nodes beneath it. */
 export interface SubNodeCall {
@@ -24,10 +25,16 @@ export type SubNodeResult =
 /** A run of a sub-node that the root has run by itself, such as a model or a memory. */
 export type NotedRun = Omit<NodeRun, 'executionIndex' | 'source'>
 
+export interface SubNode {
+  readonly node: WorkflowNode
+  /** Absent for a type that this process does not have. */
+  readonly type: {readonly tool?: Tool; readonly isHosted?: boolean} | undefined
+}
+
 /** As much of the loop as a root needs. */
 export interface Loop {
   /** Throws unless the node is beneath the root. */
-  subNodeOf(root: StackEntry, name: string): PlannedNode
+  subNodeOf(root: StackEntry, name: string): SubNode
   /** Runs the sub-node while its root stays on the stack. Gives an outcome only if the execution leaves the loop. */
   runSubNode(root: StackEntry, call: SubNodeCall, key: string): Promise<RunOutcome | undefined>
   /** Says whether it was recorded, which it is not once the execution has paused or been stopped. */
@@ -67,7 +74,7 @@ export class SubNodes {
     return this.lastCall
   }
 
-  find(name: string): PlannedNode {
+  find(name: string): SubNode {
     return this.loop.subNodeOf(this.root, name)
   }
 
@@ -96,9 +103,16 @@ export class SubNodes {
   }
 
   /** Forgets what has been done, so that all calls from now on are made. */
-  beginRound(state?: Json): void {
+  beginRound(state: Json): void {
     this.counts = undefined
-    this.root.round = state === undefined ? undefined : {state, answers: [], noted: []}
+    this.root.round = {state, answers: [], noted: []}
+  }
+
+  /** For Retry On Fail. As in n8n, a root that works in rounds repeats only its own part of the last. */
+  beginTry(): void {
+    const {round} = this.root
+    this.counts = undefined
+    this.root.round = round?.state === undefined ? undefined : {...round, noted: []}
   }
 
   private async resultOf(call: SubNodeCall, key: string, number: number): Promise<SubNodeResult> {

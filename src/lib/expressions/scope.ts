@@ -31,7 +31,7 @@ export interface Scope {
   /** The node's items, by input. */
   readonly inputs: readonly (readonly Item[] | null)[]
   readonly source: readonly (Source | null)[]
-  /** Set for a tool. Its one item stands for the root's item, and `source` is the root's. */
+  /** Set for a tool. Its first item stands for the root's item, and `source` is the root's. */
   readonly toolCall?: ToolCall
   readonly runData: RunData
   /** What nodes keep between their runs, under `node:<name>`. */

@@ -70,13 +70,29 @@ export interface ActionResponse {
   readonly metadata?: JsonObject
 }
 
+/** A sub-workflow that a hosted node runs: a stored one by `id`, or the one that `code` defines. */
+export interface WorkflowCall {
+  readonly id?: string
+  readonly code?: Json
+  /** As JSON text. */
+  readonly items: string
+  readonly awaited: boolean
+  /** Set where the node's calls may come in another order, so that its saved result is found by what it asks. */
+  readonly isKeyed: boolean
+}
+
+export interface WorkflowResult {
+  readonly executionId: string
+  readonly data: Item[][]
+}
+
 /** A run of a sub-node within the host. */
 export interface SubNodeRun {
   readonly node: string
   readonly kind: string
   readonly executionTime: number
-  /** As JSON text, by input. */
-  readonly input: string
+  /** As JSON text, by input. A sub-node that could not be set up has been asked nothing. */
+  readonly input?: string
   /** As JSON text, by output. */
   readonly output?: string
   readonly error?: RunError
@@ -103,6 +119,8 @@ export interface ExecuteReport extends Report {
   readonly request?: string
   /** Set by a node that puts its execution to wait, in epoch milliseconds. */
   readonly waitTill?: number
+  /** Set by a vendor's own node, which asks its model without a sub-node. */
+  readonly tokenUsage?: {readonly inputTokens: number; readonly outputTokens: number}
 }
 
 type Pieces = {readonly next: Method<void, Buffer | undefined>}
@@ -145,6 +163,7 @@ export type SubNodeServices = {
   readonly describeTool: Method<string, ToolFacts>
   /** Gives what the model is to be told. */
   readonly runTool: Method<Omit<ToolCall, 'style'> & {readonly node: string}, string>
+  readonly runWorkflow: Method<WorkflowCall, WorkflowResult>
   readonly noteRun: Method<SubNodeRun, void>
   /** Like `performEffect`. `isAnswer` marks a model's answer, which is taken back if the root then fails. */
   readonly performInLane: Method<

@@ -86,6 +86,10 @@ export interface NodeRun {
   metadata?: {
     subExecution?: ExecutionLink
     subExecutionsCount?: number
+    /** Of a node that asks a model by itself. */
+    tokenUsage?: {inputTokens: number; outputTokens: number}
+    /** The model that the node's parameters name. */
+    model?: string
     /** The output whose items take the place of their origins in earlier nodes' output. */
     revisedInputAt?: number
     /** Of a run that waits for a person's answer. */

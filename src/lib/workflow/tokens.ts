@@ -9,19 +9,22 @@ export interface Tokens {
   readonly isEstimate: boolean
 }
 
-/** What a run of a model's node has used. Where the run does not name the model, the node's name stands for it. */
-export function tokensOf(node: string, {data, inputOverride}: NodeRun): Tokens | undefined {
+/** What a run of a model's or a vendor's node has used. Where the run names no model, the node's name stands for it. */
+export function tokensOf(node: string, {data, metadata}: NodeRun): Tokens | undefined {
+  const {model = node, tokenUsage: own} = metadata ?? {}
+  if (own) return {model, input: own.inputTokens, output: own.outputTokens, isEstimate: false}
   const {tokenUsage, tokenUsageEstimate} = data?.ai_languageModel?.[0]?.[0]?.json ?? {}
   const usage = tokenUsage ?? tokenUsageEstimate
   if (!isJsonObject(usage)) return undefined
-  const {options} = inputOverride?.ai_languageModel?.[0]?.[0]?.json ?? {}
-  const {model, model_name, modelName}: JsonObject = isJsonObject(options) ? options : {}
-  return {
-    model: [model, model_name, modelName].find((name) => typeof name === 'string') ?? node,
-    input: Number(usage.promptTokens) || 0,
-    output: Number(usage.completionTokens) || 0,
-    isEstimate: !tokenUsage,
-  }
+  const [input, output] = [Number(usage.promptTokens) || 0, Number(usage.completionTokens) || 0]
+  return {model, input, output, isEstimate: !tokenUsage}
+}
+
+/** The model that a node's evaluated parameters choose, under any of the names that vendors' nodes have for that. */
+export function modelNamedIn({model, modelName, modelId}: JsonObject = {}): string | undefined {
+  const chosen = model ?? modelName ?? modelId
+  const name = isJsonObject(chosen) ? chosen.value : chosen
+  return typeof name === 'string' && name ? name : undefined
 }
 
 export function tokensByModel(runData: RunData): Tokens[] {

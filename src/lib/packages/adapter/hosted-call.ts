@@ -58,7 +58,7 @@ export class HostedCall {
     const {node, environment} = this
     const {scope, inputs = scope.inputs} = environment
     const {execution, workflow, source} = scope
-    const count = Math.max(1, scope.inputs[0]?.length ?? 0)
+    const count = countOf(scope)
     const portables = new WeakMap<object, unknown>()
     return {
       node,
@@ -72,7 +72,7 @@ export class HostedCall {
       publicUrl: this.hosting.http.publicUrl,
       isStreaming: environment.host?.caller.isStreaming ?? false,
       parameters: parameters.map((values) => portable(values, portables) as JsonObject),
-      snapshot: takeSnapshot(scope, needsOf(node, workflow), {from: 0, count, wholeInput: true}),
+      snapshot: takeSnapshot(scope, needsOf(node, workflow), {from: 0, count, wholeInput: !scope.toolCall}),
       memory: this.sent,
     }
   }
@@ -85,7 +85,7 @@ export class HostedCall {
     const described = await this.hosting.describeSubNode(written)
     const {node, classType} = described
     const scope = {...this.environment.scope, node: written}
-    const count = Math.max(1, scope.inputs[0]?.length ?? 0)
+    const count = countOf(scope)
     const values = await resolveParameters(described, scope, host, count)
     const portables = new WeakMap<object, unknown>()
     this.subNodes.set(node.name, node)
@@ -93,7 +93,10 @@ export class HostedCall {
       node,
       type: classType,
       parameters: Array.from({length: count}, (_, index) => portable(values.forItem(index), portables) as JsonObject),
-      snapshot: {...takeSnapshot(scope, needsOf(node, scope.workflow), {from: 0, count, wholeInput: true}), input: []},
+      snapshot: {
+        ...takeSnapshot(scope, needsOf(node, scope.workflow), {from: 0, count, wholeInput: !scope.toolCall}),
+        input: [],
+      },
     }
   }
 
@@ -175,6 +178,11 @@ function memoryServices(environment: CallEnvironment): Handlers<MemoryServices> 
     vectors: (range) => memories().vectors(range),
     documents: (selection) => memories().documents(selection),
   }
+}
+
+/** A tool runs for one item, though it may see all of its root's. */
+function countOf({toolCall, inputs}: Scope): number {
+  return toolCall ? 1 : Math.max(1, inputs[0]?.length ?? 0)
 }
 
 /** Evaluated parameters as they can cross to the host. Parts that all items share are converted, and sent, once. */

@@ -1,17 +1,24 @@
 import {NodeOperationError} from '../../engine/errors.js'
+import type {Pause} from '../../engine/host.js'
 import type {NodeContext} from '../../engine/node-type.js'
 import type {SubNodeResult} from '../../engine/sub-nodes.js'
 import {type Tool, toolText} from '../../engine/tool.js'
+import {inline} from '../../nodes/sub-workflows/execute-workflow.js'
 import {offerOf} from '../../nodes/tools/offered-tools.js'
+import {digestOf} from '../../support/digest.js'
 import type {WorkflowNode} from '../../workflow/definition.js'
 import type {ToolCall} from '../../workflow/items.js'
+import {modelNamedIn} from '../../workflow/tokens.js'
 import type {Handlers} from '../call-channel.js'
-import type {SubNodeFacts, SubNodeRun, SubNodeServices, ToolFacts} from '../protocol.js'
+import type {SubNodeFacts, SubNodeRun, SubNodeServices, ToolFacts, WorkflowCall, WorkflowResult} from '../protocol.js'
 import type {HostedCall} from './hosted-call.js'
 
 /** Serves one call of a hosted node with the nodes beneath it. */
 export class RootCall {
   hasRunTools = false
+  /** Set once a tool or a sub-workflow waits. The call is given up then, and made again after the wait. */
+  pause: Pause | undefined
+  private readonly models = new Map<string, string | undefined>()
   private readonly abandoned = new AbortController()
   /** Set while the last thing that has happened is a model's answer. */
   private lastAnswer: {model?: string} | undefined
@@ -21,16 +28,16 @@ export class RootCall {
     private readonly hostedCall: HostedCall,
   ) {}
 
-  /** Gives nothing if the call was given up because a tool waits. The root then runs again after the wait. */
+  /** Gives nothing if the call was given up. */
   async run<T>(call: (signal: AbortSignal) => Promise<T>): Promise<T | undefined> {
-    const {host, subNodes} = this.context
+    const {host} = this.context
     const abandon = (): void => this.abandoned.abort(host.signal.reason)
     host.signal.throwIfAborted()
     host.signal.addEventListener('abort', abandon)
     try {
       return await call(this.abandoned.signal)
     } catch (error) {
-      if (subNodes.waitingFor) return undefined
+      if (this.pause) return undefined
       if (!host.isStopped) this.retractLastAnswer()
       throw error
     } finally {
@@ -43,6 +50,7 @@ export class RootCall {
       describeSubNode: (name) => this.describeSubNode(name),
       describeTool: (name) => this.describeTool(name),
       runTool: ({node, ...call}) => this.runTool(node, {...call, style: 'function'}),
+      runWorkflow: (call) => this.runWorkflow(call),
       noteRun: (run) => this.note(run),
       performInLane: async ({isAnswer, ...call}, host) => {
         let isMade = false
@@ -60,7 +68,9 @@ export class RootCall {
   private async describeSubNode(name: string): Promise<SubNodeFacts> {
     const {node, type} = this.context.subNodes.find(name)
     if (!type) throw new NodeOperationError(`The node type ${node.type} is not available`)
-    return {...(await this.hostedCall.factsForSubNode(node, this.context.host)), isBuiltIn: !type.isHosted}
+    const facts = await this.hostedCall.factsForSubNode(node, this.context.host)
+    this.models.set(name, modelNamedIn(facts.parameters[0]))
+    return {...facts, isBuiltIn: !type.isHosted}
   }
 
   private async describeTool(name: string): Promise<ToolFacts> {
@@ -78,11 +88,25 @@ export class RootCall {
   private async runTool(name: string, toolCall: ToolCall): Promise<string> {
     const {items, subNodes} = this.context
     const {node, tool} = this.toolNamed(name)
-    const {json = {}, binary} = items[toolCall.itemIndex] ?? {}
+    const item = {json: toolCall.arguments, binary: items[toolCall.itemIndex]?.binary}
     this.hasRunTools = true
     this.lastAnswer = undefined
-    const result = await subNodes.run({node: name, kind: 'ai_tool', items: [{json, binary}], toolCall})
-    if (result.status !== 'waiting') return textOf(result, node, tool)
+    const result = await subNodes.run({node: name, kind: 'ai_tool', items: [item], toolCall})
+    return result.status === 'waiting' ? this.giveUp(result.pause) : textOf(result, node, tool)
+  }
+
+  private async runWorkflow({id, code, items, awaited, isKeyed}: WorkflowCall): Promise<WorkflowResult> {
+    const request = {workflow: id ? {id: `${id}`} : inline(code), items: JSON.parse(items), awaited, isOneOfMany: true}
+    this.lastAnswer = undefined
+    const result = await this.context.effects.runChild(0, request, isKeyed ? digestOf(id, code, items) : undefined)
+    const {executionId} = result.link
+    if (result.status === 'waiting') return this.giveUp({for: 'children'})
+    if (result.status !== 'error') return {executionId, data: result.status === 'success' ? result.outputs : []}
+    throw new NodeOperationError(result.error.message, {description: `It failed in execution ${executionId}.`})
+  }
+
+  private giveUp(pause: Pause): never {
+    this.pause = pause
     this.abandoned.abort()
     throw new NodeOperationError('The execution is waiting')
   }
@@ -93,9 +117,10 @@ export class RootCall {
       startTime: host.clock.now() - executionTime,
       executionTime,
       executionStatus: error ? 'error' : 'success',
-      inputOverride: {[kind]: JSON.parse(input)},
-      data: {[kind]: output ? JSON.parse(output) : []},
+      inputOverride: input ? {[kind]: JSON.parse(input)} : {},
+      data: output ? {[kind]: JSON.parse(output)} : {},
       error,
+      metadata: kind === 'ai_languageModel' ? {model: this.models.get(node)} : undefined,
     } as const
     subNodes.note(node, run, recurs)
     if (this.lastAnswer && kind === 'ai_languageModel' && recurs && !error) this.lastAnswer.model = node

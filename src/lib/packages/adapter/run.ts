@@ -1,8 +1,10 @@
 import {nodeRunName} from '../../engine/effects.js'
 import type {Effect} from '../../engine/host.js'
 import type {NodeContext, NodeResult} from '../../engine/node-type.js'
+import type {JsonObject} from '../../support/json.js'
+import {modelNamedIn} from '../../workflow/tokens.js'
 import type {Handlers} from '../call-channel.js'
-import type {ActionRequest, ActionResponse, NodeServices} from '../protocol.js'
+import type {ActionRequest, ActionResponse, ExecuteReport, NodeServices} from '../protocol.js'
 import {runActions} from './actions.js'
 import {HostedCall} from './hosted-call.js'
 import type {HostedType} from './hosting.js'
@@ -10,8 +12,6 @@ import {RootCall} from './root-call.js'
 import {askingOf} from './waiting.js'
 
 const RENEWAL: Effect = {label: 'Renewing a credential', isRepeatable: true}
-/** The loop takes the pause from the sub-node that waits. */
-const WAITING: NodeResult = {outputs: []}
 
 /**
  * Runs a hosted node. One that returns actions in the place of items is called again with their results, and each
@@ -22,7 +22,7 @@ export async function runHosted(context: NodeContext<unknown>, hosted: HostedTyp
   for (;;) {
     const request = subNodes.state as ActionRequest | undefined
     const response = request && (await runActions(request, context))
-    if (subNodes.waitingFor) return WAITING
+    if (subNodes.waitingFor) return {outputs: [], pause: subNodes.waitingFor}
     const result = await callOnce(context, hosted, response)
     if (!('actions' in result)) return result as NodeResult
     subNodes.beginRound(result)
@@ -35,7 +35,7 @@ async function callOnce(
   hosted: HostedType,
   response: ActionResponse | undefined,
 ): Promise<NodeResult | ActionRequest> {
-  const {host, scope, inputs, items, effects, subNodes} = context
+  const {host, scope, inputs, items, effects} = context
   const {credentials, files} = host
   const described = hosted.describe(context.node)
   const asking = await askingOf(context, described)
@@ -52,12 +52,19 @@ async function callOnce(
   const services = {...notingRenewals(hostedCall.services, context), ...root.services}
 
   const report = await root.run((signal) => hosted.hosts.call('execute', facts, services, signal))
-  if (!report || subNodes.waitingFor) return WAITING
+  if (!report || root.pause) return {outputs: [], pause: root.pause}
   const outputs = hostedCall.accept(report, root.hasRunTools ? await host.staticData() : staticData)
   if (report.request) return JSON.parse(report.request) as ActionRequest
   if (asking && report.waitTill !== undefined) return asking.waiting
   if (!outputs) return {outputs: [], leavesNoRun: true}
-  return {outputs, outputCount: typeof described.description.outputs === 'string' ? outputs.length || 1 : undefined}
+  const outputCount = typeof described.description.outputs === 'string' ? outputs.length || 1 : undefined
+  return {outputs, outputCount, metadata: metadataOf(report, facts.parameters[0])}
+}
+
+function metadataOf({tokenUsage}: ExecuteReport, parameters: JsonObject | undefined): NodeResult['metadata'] {
+  if (!tokenUsage) return undefined
+  const [inputTokens, outputTokens] = [Number(tokenUsage.inputTokens) || 0, Number(tokenUsage.outputTokens) || 0]
+  return {tokenUsage: {inputTokens, outputTokens}, model: modelNamedIn(parameters)}
 }
 
 /**

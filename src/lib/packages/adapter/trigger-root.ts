@@ -22,6 +22,7 @@ export function triggerSubNodes(
     },
     describeTool: refuse,
     runTool: refuse,
+    runWorkflow: refuse,
     noteRun() {},
     async performInLane(_call, host) {
       await host.call('make', undefined, {raise() {}})

@@ -11,6 +11,7 @@ import {type ReadOptions, readParameter} from './parameters.js'
 import {runRouting} from './routing/run.js'
 import {Root} from './sub-nodes/root.js'
 import {connectedData} from './sub-nodes/supply.js'
+import {workflowFunctions} from './sub-nodes/workflows.js'
 import {unseenEffect} from './unseen.js'
 import {waitingFunctions} from './waiting.js'
 
@@ -22,6 +23,8 @@ const LACKING = [
   'addInputData',
   'addOutputData',
 ]
+
+type Metadata = Pick<ExecuteReport, 'tokenUsage'>
 
 export function execute(
   call: NodeCall,
@@ -36,9 +39,10 @@ export function execute(
     const waiting = waitingFunctions(call, (till) => {
       waitTill = till
     })
-    const result = await resultOf(call, {...executeFunctions(root), ...waiting}, response)
+    const metadata: Metadata = {}
+    const result = await resultOf(call, {...executeFunctions(root, metadata), ...waiting}, response)
     if (result && 'actions' in result) return {...call.report(), request: serialize(result)}
-    return {...call.report(result), waitTill}
+    return {...call.report(result), waitTill, tokenUsage: metadata.tokenUsage}
   })
 }
 
@@ -56,15 +60,17 @@ function resultOf(
 }
 
 /** n8n's `IExecuteFunctions`. */
-function executeFunctions(root: Root): BaseFunctions {
+function executeFunctions(root: Root, metadata: Metadata): BaseFunctions {
   const {call} = root
   const {node, inputs, source, memory} = call.facts
   return {
     ...itemFunctions(call),
     ...call.lacking(...LACKING),
+    ...workflowFunctions(root),
     getInputData: (input = 0) => inputs[input] ?? [],
     getInputSourceData: (input = 0) => source[input],
-    getExecuteData: () => ({node, data: {main: inputs}, source: {main: source}}),
+    getExecuteData: () => ({node, data: {main: inputs}, source: {main: source}, metadata}),
+    setMetadata: (more: Metadata) => void Object.assign(metadata, more),
     getInputConnectionData: (kind: string, itemIndex = 0) => connectedData(root, call, kind, itemIndex),
     getNodeParameter(name: string, itemIndex?: number, fallback?: unknown, options?: ReadOptions) {
       turnToItem(itemIndex)

@@ -1,3 +1,4 @@
+import {customDataApi} from '../../expressions/custom-data.js'
 import type {JsonObject} from '../../support/json.js'
 import type {BinaryData, Item} from '../../workflow/items.js'
 import {fileOf} from './binary.js'
@@ -22,24 +23,17 @@ export function itemFunctions(call: NodeCall): BaseFunctions {
   const base = baseFunctions(call)
   return {
     ...base,
-    ...call.lacking('executeWorkflow', 'startJob'),
+    ...call.lacking('startJob'),
     addExecutionHints: ignore,
     sendMessageToUI: ignore,
     logAiEvent: ignore,
-    setMetadata: ignore,
     continueOnFail: () => (node.onError ? node.onError !== 'stopWorkflow' : node.continueOnFail === true),
     getNodeParameter: (name: string, itemIndex?: number, fallback?: unknown, options?: ReadOptions) =>
       readParameter(call, name, itemIndex, fallback, options),
     getNodeInputs: () => call.ports('inputs'),
     getNodeOutputs: () => call.ports('outputs'),
     getWorkflowDataProxy: (itemIndex: number) =>
-      new Proxy(
-        {},
-        {
-          get: (_, root) =>
-            /^\$\w+$/.test(String(root)) ? call.expressions.ofAuthor(`={{ ${String(root)} }}`, itemIndex) : undefined,
-        },
-      ),
+      new Proxy({}, {get: (_, root) => rootOf(call, String(root), itemIndex)}),
     getExecutionCancelSignal: () => signal,
     onExecutionCancellation: (handler: () => unknown) => signal.addEventListener('abort', () => void handler()),
     onExecutionFinish: (handler: () => unknown) => void call.cleanups.push(handler),
@@ -65,4 +59,11 @@ export function itemFunctions(call: NodeCall): BaseFunctions {
         }),
     },
   }
+}
+
+/** One of the roots of expressions, as data. */
+function rootOf({facts, expressions}: NodeCall, root: string, itemIndex: number): unknown {
+  if (root !== '$execution') return /^\$\w+$/.test(root) ? expressions.ofAuthor(`={{ ${root} }}`, itemIndex) : undefined
+  const {executionId: id, mode, memory} = facts
+  return {id, mode: mode === 'manual' ? 'test' : 'production', customData: customDataApi(memory.customData)}
 }

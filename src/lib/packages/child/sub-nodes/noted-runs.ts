@@ -25,7 +25,7 @@ export class NotedRuns {
   }
 
   /** Gives the index by which it is closed. */
-  open(kind: string, input: unknown): number {
+  open(kind: string, input?: unknown): number {
     const recurs = !activity.getStore()?.isWithinEffect
     this.runs.set(this.opened, {kind, input: serialize(input), startedAt: performance.now(), recurs})
     return this.opened++

@@ -4,17 +4,15 @@ import {itemFunctions} from '../item-functions.js'
 import type {NodeCall} from '../node-call.js'
 import type {NotedRuns} from './noted-runs.js'
 
-type Connected = (kind: string, itemIndex: number) => Promise<unknown>
-
 /** n8n's `ISupplyDataFunctions`. Nodes tell it from other contexts by the members that it has and lacks. */
-export function supplyFunctions(call: NodeCall, runs: NotedRuns, ownKind: string, connected: Connected): Loose {
+export function supplyFunctions(call: NodeCall, runs: NotedRuns, ownKind: string, ofRoot: Loose): Loose {
   let asked: Item[][] = []
   return {
     ...itemFunctions(call),
-    getInputConnectionData: (kind: string, itemIndex = 0) => connected(kind, itemIndex),
+    ...ofRoot,
     getInputData: (input = 0, kind = ownKind) => (kind === 'main' ? call.facts.inputs : asked)[input] ?? [],
     getNextRunIndex: () => runs.nextIndex,
-    cloneWith: () => supplyFunctions(call, runs, ownKind, connected),
+    cloneWith: () => supplyFunctions(call, runs, ownKind, ofRoot),
     addInputData(kind: string, data: Item[][]) {
       asked = data
       return {index: runs.open(kind, data)}

@@ -10,6 +10,7 @@ import {asEffects} from './memories.js'
 import type {Root} from './root.js'
 import {supplyFunctions} from './supply-functions.js'
 import {engineTool, suppliedTool} from './tools.js'
+import {workflowFunctions} from './workflows.js'
 
 /** `getInputConnectionData`: the live objects of the nodes beneath `owner`, or the one where there can be only one. */
 export async function connectedData(root: Root, owner: NodeCall, kind: string, itemIndex: number): Promise<unknown> {
@@ -41,7 +42,10 @@ async function supplyAll(root: Root, nodes: WorkflowNode[], kind: string, itemIn
 export async function supply(root: Root, name: string, kind: string, itemIndex: number): Promise<unknown> {
   const subNode = await root.subNode(name)
   const {call, runs} = subNode
-  const functions = supplyFunctions(call, runs, kind, (...request) => connectedData(root, call, ...request))
+  const functions = supplyFunctions(call, runs, kind, {
+    getInputConnectionData: (below: string, index = 0) => connectedData(root, call, below, index),
+    ...workflowFunctions(root),
+  })
   try {
     if (call.facts.type === SIMPLE_MEMORY) return simpleMemory(root, call, functions, itemIndex)
     const {supplyData} = call.instance
@@ -51,9 +55,10 @@ export async function supply(root: Root, name: string, kind: string, itemIndex: 
     if (kind === 'ai_tool') return suppliedTool(root, subNode, response, itemIndex)
     return kind === 'ai_memory' ? asEffects(root, name, response as object) : response
   } catch (error) {
-    runs.close(runs.open(kind, []), error)
+    runs.close(runs.open(kind), error)
     const {description} = error as {description?: string}
-    throw root.call.failure(`Error in sub-node ${name}: ${messageOf(error)}`, {itemIndex, description})
+    const failure = call.failure(`Error in sub-node ${name}: ${messageOf(error)}`, {itemIndex, description})
+    throw Object.assign(failure, {node: call.facts.node})
   }
 }
 
