@@ -10,7 +10,7 @@ import {Described} from './described.js'
 import type {HostedType, Hosting} from './hosting.js'
 import {runHosted} from './run.js'
 import {triggerOf} from './triggers.js'
-import {resumableOf, unsupportedWaits} from './waiting.js'
+import {unsupportedWaits} from './waiting.js'
 
 /** Presents a package's node as any other. */
 export function hostedNode(type: string, found: FoundType, hosting: Hosting): NodeType {
@@ -30,7 +30,6 @@ export function hostedNode(type: string, found: FoundType, hosting: Hosting): No
     callsOutAtOnce: !trigger,
     versions: descriptions.flatMap(({version}) => version).sort((a, b) => a - b),
     tool: toolOf(found, describe),
-    resumable: resumableOf(descriptions, hosted),
     // A trigger's parameters have done their work by the time that it runs.
     translate: (node) => (trigger ? {} : describe(node).node.parameters),
     written: (node) => describe(node).node.parameters,

@@ -1,10 +1,7 @@
 import {type AnswerLink, answerLinkOf} from '../../engine/answer-links.js'
 import type {NodeContext, NodeResult} from '../../engine/node-type.js'
-import type {Resumable} from '../../engine/trigger.js'
 import {AI_PACKAGE} from '../../nodes/packages.js'
-import type {NodeDescription} from '../description.js'
 import type {Described} from './described.js'
-import type {HostedType} from './hosting.js'
 
 /** Options with which the vendor calls back in the person's stead, at an address of n8n's that baton does not have. */
 const VENDOR_CALLBACKS = {captureResponder: 'Capture Who Responded', chatApproval: 'Approve Within Chat'}
@@ -19,10 +16,6 @@ export function unsupportedWaits(described: Described): string[] {
   return Object.entries(VENDOR_CALLBACKS).flatMap(([name, label]) =>
     node.parameters[name] ? `the option ${label}` : [],
   )
-}
-
-export function resumableOf(_descriptions: readonly NodeDescription[], _hosted: HostedType): Resumable | undefined {
-  return undefined
 }
 
 /** What a node that asks a person is given, and its result once it has sent its message and asked to wait. */
