@@ -1,6 +1,5 @@
 import {type AnswerLink, answerLinkOf} from '../../engine/answer-links.js'
 import type {NodeContext, NodeResult} from '../../engine/node-type.js'
-import {AI_PACKAGE} from '../../nodes/packages.js'
 import type {Described} from './described.js'
 
 /** Options with which the vendor calls back in the person's stead, at an address of n8n's that baton does not have. */
@@ -9,10 +8,9 @@ const VENDOR_CALLBACKS = {captureResponder: 'Capture Who Responded', chatApprova
 const asksPerson = ({node}: Described): boolean => node.parameters.operation === 'sendAndWait'
 
 export function unsupportedWaits(described: Described): string[] {
-  const {classType, node} = described
+  const {node} = described
   if (node.parameters.operation === 'dispatchAndWait') return ['the operation Dispatch and Wait for Completion']
   if (!asksPerson(described)) return []
-  if (classType === `${AI_PACKAGE}.chat`) return ['an operation that waits for a response']
   return Object.entries(VENDOR_CALLBACKS).flatMap(([name, label]) =>
     node.parameters[name] ? `the option ${label}` : [],
   )
