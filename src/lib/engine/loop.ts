@@ -2,19 +2,18 @@ import {setImmediate as nextTurn} from 'node:timers/promises'
 import type {Scope} from '../expressions/scope.js'
 import type {MaybePromise} from '../support/async.js'
 import type {WorkflowNode} from '../workflow/definition.js'
-import type {Item, ItemsByPort, NodeRun, RunError, Source, ToolCall} from '../workflow/items.js'
+import type {NodeRun, RunError} from '../workflow/items.js'
 import {chatPromptOf} from './chat.js'
 import {NodeOperationError, toRunError} from './errors.js'
 import type {ExecutionHost, Pause, RunOutcome, Wake} from './host.js'
 import {isSkippedInLegacyOrder} from './legacy-order.js'
 import {pairWithSelf} from './lineage.js'
 import type {NodeResult} from './node-type.js'
-import {finishOutputs, routeErrors, subNodeOutput, toolInput} from './outputs.js'
 import type {PlannedNode, WorkflowPlan} from './plan.js'
-import {reviseEarlierOutput} from './revisions.js'
+import {type Attempt, Recorder} from './recorder.js'
 import {type NodeTurn, runNode} from './run-node.js'
 import type {RunExecutionData, StackEntry} from './run-object.js'
-import {dropUnfinishedRun, nextExecutionIndex} from './run-state.js'
+import {dropUnfinishedRun, pinnedItems} from './run-state.js'
 import {Scheduler} from './scheduler.js'
 import {type Loop, type NotedRun, type SubNodeCall, SubNodes} from './sub-nodes.js'
 
@@ -24,9 +23,6 @@ const NO_LIMIT = '3000-01-01T00:00:00.000Z'
 
 const UNREAD: Wake = {kind: 'reply', reply: {kind: 'delivery', isRead: false}}
 const SKIPPED: NodeResult = {outputs: [], leavesNoRun: true}
-
-/** What came of giving a node its turn. */
-type Attempt = NodeResult & {readonly error?: RunError}
 
 /** Runs an execution from wherever it stands until it ends or pauses. A failed workflow is an outcome, not an exception. */
 export function runLoop(
@@ -40,7 +36,7 @@ export function runLoop(
 
 class NodeLoop implements Loop {
   private readonly scheduler: Scheduler
-  private executionIndex: number
+  private readonly recorder: Recorder
 
   constructor(
     private readonly plan: WorkflowPlan,
@@ -53,7 +49,7 @@ class NodeLoop implements Loop {
     if (wake?.kind === 'passThrough' && chatPromptOf(run)?.awaits === 'delivery') this.wake = UNREAD
     if (wake) dropUnfinishedRun(run)
     this.scheduler = new Scheduler(plan, run)
-    this.executionIndex = nextExecutionIndex(run)
+    this.recorder = new Recorder(run, host)
   }
 
   start(): Promise<RunOutcome> {
@@ -66,11 +62,7 @@ class NodeLoop implements Loop {
   }
 
   recordSubNode(root: StackEntry, node: string, noted: NotedRun): boolean {
-    // The run that waits must stay the last, so that it can be dropped when its node wakes.
-    if (this.run.waitTill || this.host.isStopped) return false
-    const nodeRun = {...noted, executionIndex: this.executionIndex++, source: [this.sourceFor(root)]}
-    this.host.subNodeRan?.(node, this.append(node, nodeRun), nodeRun)
-    return true
+    return this.recorder.recordSubNode(root, node, noted)
   }
 
   async runSubNode(root: StackEntry, call: SubNodeCall, key: string): Promise<RunOutcome | undefined> {
@@ -99,7 +91,7 @@ class NodeLoop implements Loop {
       if (settled !== true && !(await settled)) continue
       lastError = entry.subNode?.isAwaited ? undefined : attempt.error
 
-      const nodeRun = this.record(turn, attempt, startTime)
+      const nodeRun = this.recorder.record(turn, attempt, startTime)
       const outcome = this.moveOn(turn, attempt, nodeRun)
       const saving = host.nodeFinished(turn.scope, nodeRun, scheduler.next() !== entry)
       if (saving) await saving
@@ -118,8 +110,8 @@ class NodeLoop implements Loop {
   /** Nothing runs if a node on the way lacks what it needs. */
   private findUnfinishedNode(): RunError | undefined {
     const start = this.scheduler.next()
-    if (!start || this.executionIndex > 0) return undefined
-    const issue = this.plan.issuesFrom(start.node).find(({node}) => !this.pinnedItems(node))
+    if (!start || !this.recorder.isEmpty) return undefined
+    const issue = this.plan.issuesFrom(start.node).find(({node}) => !pinnedItems(this.run, node.name))
     if (!issue) return undefined
     return this.errorOf(new NodeOperationError(`Node "${issue.node.name}" is not ready: ${issue.message}`), issue.node)
   }
@@ -161,75 +153,11 @@ class NodeLoop implements Loop {
     // A tool's input holds what the model wrote, which must not pass for the answer that nobody gave in time.
     if (wake?.kind === 'passThrough' && scope.toolCall) return {outputs: [[]]}
     if (wake?.kind === 'passThrough' || planned.node.disabled) return {outputs: [scope.inputs[0] ?? []]}
-    const pinned = this.pinnedItems(planned.node)
+    const pinned = pinnedItems(this.run, planned.node.name)
     if (pinned) return {outputs: [pinned]}
     if (this.plan.isLegacyOrder && isSkippedInLegacyOrder(this.plan.graph, scope)) return SKIPPED
     this.host.nodeStarted?.(scope)
     return runNode(wake?.kind === 'reply' ? {...turn, reply: wake.reply} : turn, this.run, this.host)
-  }
-
-  private pinnedItems({name}: WorkflowNode): Item[] | undefined {
-    const {pinData} = this.run.resultData
-    return pinData && Object.hasOwn(pinData, name) ? pinData[name] : undefined
-  }
-
-  private record(turn: NodeTurn, attempt: Attempt, startTime: number): NodeRun | undefined {
-    const {node, source, toolCall} = turn.scope
-    const isAwaited = turn.entry.subNode?.isAwaited
-    if (attempt.leavesNoRun && !node.alwaysOutputData && !isAwaited) return undefined
-    if (toolCall?.style === 'function' && !attempt.pause) this.recordFailedTries(turn, toolCall, startTime)
-    const nodeRun: NodeRun = {
-      startTime,
-      executionTime: Math.max(0, this.host.clock.now() - startTime),
-      executionIndex: this.executionIndex++,
-      executionStatus: attempt.error ? 'error' : attempt.pause ? 'waiting' : 'success',
-      source: isAwaited ? [this.sourceFor(this.scheduler.root)] : (source as NodeRun['source']),
-    }
-    if (toolCall) nodeRun.inputOverride = toolInput(turn.planned, toolCall)
-    if (attempt.error) nodeRun.error = attempt.error
-    const data = attempt.error ? dataAfterFailure(turn) : this.dataOf(turn, attempt)
-    if (data) nodeRun.data = data
-    if (attempt.metadata) nodeRun.metadata = attempt.metadata
-
-    const {resultData} = this.run
-    reviseEarlierOutput(resultData.runData, nodeRun)
-    this.append(node.name, nodeRun)
-    if (!attempt.leavesNoRun) resultData.lastNodeExecuted = node.name
-    return nodeRun
-  }
-
-  /** As in n8n, each try of a tool that is called as a function leaves a run. */
-  private recordFailedTries({planned, failedTries}: NodeTurn, toolCall: ToolCall, startTime: number): void {
-    for (const thrown of failedTries) {
-      this.recordSubNode(this.scheduler.root, planned.node.name, {
-        startTime,
-        executionTime: 0,
-        executionStatus: 'error',
-        inputOverride: toolInput(planned, toolCall),
-        data: {ai_tool: []},
-        error: this.errorOf(thrown, planned.node),
-      })
-    }
-  }
-
-  /** Gives the run's index. */
-  private append(node: string, nodeRun: NodeRun): number {
-    const {runData} = this.run.resultData
-    runData[node] ??= []
-    return runData[node].push(nodeRun) - 1
-  }
-
-  /** Names the run that a root will leave when it ends. */
-  private sourceFor({node}: StackEntry): Source {
-    return {previousNode: node, previousNodeRun: this.run.resultData.runData[node]?.length ?? 0}
-  }
-
-  private dataOf({entry, planned, scope: {node, inputs}}: NodeTurn, result: NodeResult): ItemsByPort {
-    if (entry.subNode) return subNodeOutput(entry.subNode, result.outputs, planned.type?.tool)
-    const routesErrors = node.onError === 'continueErrorOutput' && !this.pinnedItems(node)
-    const errorOutput = result.outputCount ?? planned.ports.outputs
-    const outputs = routesErrors ? routeErrors(result.outputs, errorOutput, inputs) : result.outputs
-    return {main: finishOutputs(node, outputs, inputs) as Item[][]}
   }
 
   /** Hands the node's outputs on, or gives the outcome with which the execution leaves the loop. */
@@ -267,11 +195,4 @@ class NodeLoop implements Loop {
     this.run.waitTill = pause.till === undefined ? NO_LIMIT : new Date(pause.till).toISOString()
     return {status: 'waiting', pause}
   }
-}
-
-/** A failed run has data only if the workflow goes on from it: with the node's input, or with a root that is told. */
-function dataAfterFailure({entry: {subNode}, scope: {node, inputs}}: NodeTurn): ItemsByPort | undefined {
-  if (subNode) return subNode.isAwaited ? {[subNode.kind]: []} : undefined
-  const survives = node.continueOnFail === true || node.onError?.startsWith('continue')
-  return survives ? {main: [(inputs[0] ?? []) as Item[]]} : undefined
 }

@@ -37,3 +37,7 @@ export function lastOutput({resultData: {runData, lastNodeExecuted}}: RunExecuti
 export function entriesUnderWay({executionData: {nodeExecutionStack: stack}}: RunExecutionData): StackEntry[] {
   return stack.slice(0, stack.findIndex(({subNode}) => !subNode?.isAwaited) + 1)
 }
+
+export function pinnedItems({resultData: {pinData}}: RunExecutionData, node: string): Item[] | undefined {
+  return pinData && Object.hasOwn(pinData, node) ? pinData[node] : undefined
+}

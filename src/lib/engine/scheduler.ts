@@ -76,11 +76,6 @@ export class Scheduler {
     return [itemIndex && !root.subNode ? (items?.slice(itemIndex) ?? null) : (items ?? null)]
   }
 
-  /** The root that awaits the sub-node which is due. */
-  get root(): StackEntry {
-    return this.stack[1] as StackEntry
-  }
-
   subNodeOf(root: StackEntry, name: string): PlannedNode {
     if (this.plan.graph.allBeneath(root.node).has(name)) return this.plannedNode(name)
     throw new NodeOperationError(`No node called "${name}" is connected beneath "${root.node}"`)

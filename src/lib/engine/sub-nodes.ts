@@ -103,7 +103,7 @@ export class SubNodes {
   }
 
   /** Forgets what has been done, so that all calls from now on are made. */
-  beginRound(state: Json): void {
+  beginRound(state?: Json): void {
     this.counts = undefined
     this.root.round = {state, answers: [], noted: []}
   }
