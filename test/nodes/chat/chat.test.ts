@@ -45,10 +45,18 @@ describe('the Chat node', () => {
   test("takes a reply's files, and keeps the lineage of the item that it asked for", async () => {
     const chat = await converse([...TWO_ITEMS, ask('Ask'), nodes.set("{n: $('Split').item.json.n}", 'After')])
     await chat.hears(1)
-    chat.reply('here', {files: [{name: 'a.txt', type: 'text/plain', data: btoa('text')}]})
+    chat.reply('here', {
+      files: [
+        {name: 'a.txt', type: 'text/plain', data: btoa('text')},
+        {name: 'b', type: '', data: 'data:text/plain;base64,Yg=='},
+      ],
+    })
     const execution = await chat.ended()
     const [[{binary}]] = execution.data.resultData.runData.Ask[0].data.main
-    expect(binary).toMatchObject({data_0: {fileName: 'a.txt', mimeType: 'text/plain', data: btoa('text')}})
+    expect(binary).toMatchObject({
+      data_0: {fileName: 'a.txt', mimeType: 'text/plain', data: btoa('text')},
+      data_1: {data: 'Yg=='},
+    })
     expect(outputOf(execution, 'After')).toEqual([{n: 1}])
   })
 

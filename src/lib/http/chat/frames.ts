@@ -45,7 +45,8 @@ export async function itemOf({files: attached, ...json}: TypedReply, files: File
   if (attached.length === 0) return {json}
   const binary: Record<string, BinaryData> = {}
   for (const [index, {name, type, data}] of attached.entries()) {
-    binary[`data_${index}`] = await files.write(Buffer.from(data, 'base64'), {fileName: name, mimeType: type})
+    const content = Buffer.from(data.replace(/^data:[^,]*,/, ''), 'base64')
+    binary[`data_${index}`] = await files.write(content, {fileName: name, mimeType: type})
   }
   return {json, binary}
 }

@@ -6,6 +6,7 @@ import {HEARTBEAT, HEARTBEAT_ACK} from './frames.js'
 const HEARTBEAT_MS = 30_000
 /** How long a client has to take its leave before it is cut off. */
 const CLOSING_MS = 1000
+const MAX_UNREAD_BYTES = 8 * 2 ** 20
 
 /** A client comes back after `goingAway`, and after none of the others. */
 export const CLOSE = {done: 1000, goingAway: 1001, refused: 1008, replaced: 4000} as const
@@ -35,6 +36,8 @@ export class Line {
       if (text === HEARTBEAT_ACK) this.confirm(++this.acks)
       else listener.onText(text)
     })
+    // Each ping is answered, so a client that pings and never reads would fill this process.
+    socket.on('ping', () => socket.bufferedAmount > MAX_UNREAD_BYTES && socket.terminate())
     socket.on('pong', (data) => this.confirm(Number(`${data}`)))
     // The library closes a socket whose client breaks the protocol or a limit, with the code that says which.
     socket.on('error', () => {})
