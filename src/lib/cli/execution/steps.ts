@@ -52,13 +52,17 @@ export function stepsOf(execution: Execution, now = Date.now()): Step[] {
   const beneath = (roots: readonly string[], depth: number): Step[] => {
     const singles = roots.flatMap((root) => byRoot[root] ?? []).sort((a, b) => a.order - b.order)
     const groups = depth > 0 && singles.length <= MAX_TURNS ? singles.map((single) => [single]) : folded(singles)
-    return groups.flatMap((group) => [
-      stepFor(group, depth),
-      ...beneath(
-        group.map(({key}) => key),
-        depth + 1,
-      ),
-    ])
+    return groups.flatMap((group) => {
+      const [step, turns] = [
+        stepFor(group, depth),
+        beneath(
+          group.map(({key}) => key),
+          depth + 1,
+        ),
+      ]
+      // A root's run counts from its last wake, and its turns go further back.
+      return [{...step, start: Math.min(step.start, turns[0]?.start ?? step.start)}, ...turns]
+    })
   }
   return beneath([''], 0)
 }

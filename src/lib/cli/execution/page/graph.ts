@@ -1,3 +1,5 @@
+import groupBy from 'lodash-es/groupBy.js'
+import sumBy from 'lodash-es/sumBy.js'
 import type {WorkflowNode} from '../../../workflow/definition.js'
 import type {Execution} from '../../api/client.js'
 import {plain} from '../../terminal/style.js'
@@ -33,12 +35,13 @@ export function graphOf(execution: Execution, nodes: readonly WorkflowNode[], st
   const [left, top] = [Math.min(...xs) - 2 * MARGIN, Math.min(...ys) - MARGIN]
   const [width, height] = [Math.max(...xs) + WIDTH + 2 * MARGIN - left, Math.max(...ys) + HEIGHT + LOOP_DROP - top]
   const taken = takenLinks(execution)
-  const lastSteps = new Map(steps.map((step) => [step.node, step]))
+  const byNode = groupBy(steps, 'node')
+  const stepsOf = (node: string): Step[] => (Object.hasOwn(byNode, node) ? (byNode[node] as Step[]) : [])
   // A wide graph shrinks to fit, but only so far: beyond that it scrolls.
   return html`<svg role="group" aria-label="The workflow" viewBox="${left} ${top} ${width} ${height}"
     style="max-width:${width}px;min-width:${Math.round(0.6 * width)}px">
-    ${links.map((link) => edge(link, places, link.isBeneath ? lastSteps.has(link.from) : taken.has(keyOf(link.from, link.output, link.to))))}
-    ${nodes.map((node, index) => box(node, index, places.get(node.name) as Point, lastSteps.get(node.name)))}
+    ${links.map((link) => edge(link, places, link.isBeneath ? stepsOf(link.from).length > 0 : taken.has(keyOf(link.from, link.output, link.to))))}
+    ${nodes.map((node, index) => box(node, index, places.get(node.name) as Point, stepsOf(node.name)))}
   </svg>`
 }
 
@@ -96,11 +99,14 @@ function edge(
   return html`<path class="edge${isTaken && ' taken'}" d="M${x1} ${y1} ${course} m-7 -4 l7 4 l-7 4"/>`
 }
 
-function box({name, disabled}: WorkflowNode, index: number, [x, y]: Point, step: Step | undefined): Markup {
+function box({name, disabled}: WorkflowNode, index: number, [x, y]: Point, steps: readonly Step[]): Markup {
+  const [step, runs] = [steps.at(-1), sumBy(steps, (each) => each.runs.length)]
   const outcome =
-    step?.items === undefined ? (step?.status ?? (disabled ? 'disabled' : 'not run')) : counted(step.items, 'item')
+    step?.items === undefined
+      ? (step?.status ?? (disabled ? 'disabled' : 'not run'))
+      : counted(sumBy(steps, 'items'), 'item')
   return html`<a href="#node-${index}" class="node ${step?.status ?? 'idle'}"><title>${name}</title>
     <rect x="${x}" y="${y}" width="${WIDTH}" height="${HEIGHT}" rx="8"/>
     <text x="${x + 12}" y="${y + 24}" class="name">${plain(name, 18)}</text>
-    <text x="${x + 12}" y="${y + 43}">${outcome}${step && step.runs.length > 1 && ` in ${step.runs.length} runs`}</text></a>`
+    <text x="${x + 12}" y="${y + 43}">${outcome}${runs > 1 && ` in ${runs} runs`}</text></a>`
 }
