@@ -147,6 +147,7 @@ export function createHost(timezone = 'UTC', overrides: Partial<ExecutionHost> =
       vectors: absent,
       documents: absent,
     },
+    tables: absent,
     history: {add: absent, advance: absent, clear: absent},
     caller: {isStreaming: false, respond() {}, sendChunk() {}},
     isStopped: false,

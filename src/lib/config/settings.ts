@@ -19,6 +19,11 @@ export interface HypervisorSettings {
   readonly workerHeapMb?: number
 }
 
+export interface TableSettings {
+  /** Of all data tables together. */
+  readonly maxBytes: number
+}
+
 export interface Settings {
   /** The data folder. */
   readonly home: string
@@ -36,6 +41,7 @@ export interface Settings {
   readonly executions: ExecutionSettings
   readonly nodes: NodeSettings
   readonly memory: MemorySettings
+  readonly tables: TableSettings
   readonly hypervisor: HypervisorSettings
   /** The environment as it was given, for the processes that baton starts. */
   readonly variables: Variables
@@ -67,6 +73,7 @@ export function readSettings(variables: Variables = {...process.env}): Settings 
     executions: readExecutionSettings(env),
     nodes: readNodeSettings(env, home, variables),
     memory: readMemorySettings(env),
+    tables: {maxBytes: env.limit('N8N_DATA_TABLES_MAX_SIZE_BYTES', 2 ** 30) ?? Number.POSITIVE_INFINITY},
     hypervisor: {
       childRole,
       mainHeapMb: env.limit('N8N_HYPERVISOR_OOM_DEMO_HEAP_MB_MAIN'),

@@ -9,8 +9,9 @@ import type {Logger} from '../support/log.js'
 import type {Resources} from '../support/resources.js'
 import type {WorkflowDefinition, WorkflowNode} from '../workflow/definition.js'
 import type {BinaryData, ExecutionLink, Item, NodeRun, RunError} from '../workflow/items.js'
-import type {Memories} from './memories.js'
 import type {ChatReply} from './chat.js'
+import type {Memories} from './memories.js'
+import type {Tables} from './tables.js'
 
 export interface FileDescription {
   readonly fileName?: string
@@ -149,6 +150,8 @@ export interface ExecutionHost {
   /** Aborts when `isStopped` turns true. It is made on first read. */
   readonly signal: AbortSignal
   readonly effects: EffectLog
+  /** The instance's data tables, whose code is loaded on first use. */
+  tables(): Promise<Tables>
   /** The loop calls this before it runs a node, whose credentials are evaluated in this scope. */
   nodeStarted?(scope: Scope): void
   /**

@@ -121,7 +121,15 @@ const MIGRATIONS: readonly ((types: Types) => string)[] = [
     CREATE TABLE baton_memory_entry (
       memory_id BIGINT NOT NULL, position BIGINT NOT NULL, bytes INTEGER NOT NULL, vector ${bytes},
       content TEXT NOT NULL, PRIMARY KEY (memory_id, position)
-    )`,
+    );
+
+    CREATE TABLE baton_table (
+      number ${serial}, id TEXT NOT NULL UNIQUE, name TEXT NOT NULL UNIQUE, folded_name TEXT NOT NULL,
+      columns TEXT NOT NULL, last_slot INTEGER NOT NULL DEFAULT 0, last_row_id BIGINT NOT NULL DEFAULT 0,
+      row_count BIGINT NOT NULL DEFAULT 0, bytes BIGINT NOT NULL DEFAULT 0,
+      created_at BIGINT NOT NULL, updated_at BIGINT NOT NULL
+    );
+    CREATE INDEX baton_table_by_name ON baton_table (folded_name)`,
 ]
 
 export const SCHEMA_VERSION = MIGRATIONS.length

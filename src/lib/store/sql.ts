@@ -14,6 +14,22 @@ export interface Statement {
   readonly gives: 'rows' | 'count' | 'id'
   readonly sql: string
   readonly parameters: readonly Parameter[]
+  /** Set where users' data shapes the SQL. There is no end to such statements, so no driver keeps them all prepared. */
+  readonly isComposed?: boolean
+}
+
+/** A piece of SQL with its parameters. */
+export interface Fragment {
+  readonly sql: string
+  readonly parameters: readonly Parameter[]
+}
+
+export function* composedRows<Row>(sql: string, parameters: readonly Parameter[] = []): Query<Row[]> {
+  return (yield {gives: 'rows', sql, parameters, isComposed: true}) as Row[]
+}
+
+export function* composedChange(sql: string, parameters: readonly Parameter[] = []): Query<number> {
+  return (yield {gives: 'count', sql, parameters, isComposed: true}) as number
 }
 
 export function* rows<Row>(sql: string, ...parameters: Parameter[]): Query<Row[]> {

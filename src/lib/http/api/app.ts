@@ -19,6 +19,8 @@ import {operatorRoutes} from './operator.js'
 import type {ApiParts} from './parts.js'
 import {policyRoutes} from './policies.js'
 import {type Route, Streamed, urlOf} from './route.js'
+import {tableRowRoutes} from './table-rows.js'
+import {tableRoutes} from './tables.js'
 import {tagRoutes} from './tags.js'
 import {transferRoutes} from './transfer.js'
 import {variableRoutes} from './variables.js'
@@ -34,6 +36,8 @@ const ROUTES: readonly Route[] = [
   ...credentialRoutes,
   ...variableRoutes,
   ...tagRoutes,
+  ...tableRoutes,
+  ...tableRowRoutes,
   ...clusterRoutes,
   ...instanceRoutes,
   ...operatorRoutes,

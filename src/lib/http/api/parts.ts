@@ -1,6 +1,7 @@
 import type {Settings} from '../../config/settings.js'
 import type {CredentialLibrary} from '../../runtime/credentials/library.js'
 import type {StoredRuns} from '../../runtime/data/stored-runs/stored-runs.js'
+import type {StoredTables} from '../../runtime/data/tables/stored-tables.js'
 import type {WorkflowVariables} from '../../runtime/data/variables.js'
 import type {ExecutionControl} from '../../runtime/execution/control.js'
 import type {Pauses} from '../../runtime/waits/pauses.js'
@@ -33,6 +34,8 @@ export interface ApiParts {
   readonly tags: Tags
   readonly credentials: CredentialLibrary
   readonly variables: WorkflowVariables
+  /** Their code is loaded on first use. */
+  tables(): Promise<StoredTables>
   /** Aborts when the process begins to shut down. */
   readonly draining: AbortSignal
 }

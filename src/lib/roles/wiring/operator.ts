@@ -22,5 +22,6 @@ export function wireOperator(core: Core, draining: AbortSignal): ApiParts {
     tags: new Tags(database, clock),
     credentials: new CredentialLibrary({...core, stored: core.credentials}, () => existingEncryptionKey(settings)),
     variables: new WorkflowVariables(database, deployment),
+    tables: async () => new (await import('../../runtime/data/tables/stored-tables.js')).StoredTables(core),
   }
 }

@@ -1,6 +1,7 @@
 import type {Settings} from '../../config/settings.js'
 import type {Credentials, Files} from '../../engine/host.js'
 import type {Memories} from '../../engine/memories.js'
+import type {Tables} from '../../engine/tables.js'
 import type {Sandbox} from '../../expressions/sandbox.js'
 import type {ExecutionFacts, Scope} from '../../expressions/scope.js'
 import type {Database} from '../../store/database.js'
@@ -65,6 +66,10 @@ export abstract class NodeEnvironment {
 
   get memories(): Memories {
     return new StoredMemories(this.execution.workflowId, this.parts)
+  }
+
+  async tables(): Promise<Tables> {
+    return new (await import('../data/tables/stored-tables.js')).StoredTables(this.parts)
   }
 
   get log(): Logger {

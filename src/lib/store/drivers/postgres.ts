@@ -179,13 +179,15 @@ export class PostgresDriver implements Driver {
     })
   }
 
-  private prepare({sql, gives}: Statement): {name: string; text: string} {
+  private prepare({sql, gives, isComposed}: Statement): {name?: string; text: string} {
     let statement = this.prepared.get(sql)
     if (!statement) {
       let position = 0
       const text = withTablePrefix(sql, this.settings.tablePrefix)
         .replaceAll('IN (...?)', '= ANY(?)')
         .replaceAll('?', () => `$${++position}`)
+      // Without a name it is also planned each time, and so for the size that its table has now.
+      if (isComposed) return {text}
       statement = {name: `s${this.prepared.size}`, text: gives === 'id' ? `${text} RETURNING id` : text}
       this.prepared.set(sql, statement)
     }

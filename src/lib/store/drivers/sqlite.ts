@@ -13,6 +13,7 @@ const OPEN_TIMEOUT_MS = 30_000
 /** At this size a commit checkpoints the log itself, which slows writers down to what the disk can take. */
 const MAX_LOG_PAGES = 8 * CHECKPOINT_PAGES
 const RECLAIM_PAGES = 2000
+const MAX_COMPOSED = 200
 
 export class SqliteDriver implements Driver {
   readonly dialect = 'sqlite'
@@ -20,6 +21,7 @@ export class SqliteDriver implements Driver {
   private readonly checkpointer: WalCheckpointer
   private readonly files: SqliteFiles | undefined
   private readonly prepared = new Map<string, Sqlite.Statement>()
+  private readonly composed = new Map<string, Sqlite.Statement>()
 
   constructor(
     private readonly settings: SqliteSettings,
@@ -109,8 +111,9 @@ export class SqliteDriver implements Driver {
     }
   }
 
-  private execute({gives, sql, parameters}: Statement): unknown {
-    const statement = this.prepare(sql)
+  private execute({gives, sql, parameters, isComposed}: Statement): unknown {
+    if (isComposed && this.composed.size > MAX_COMPOSED) this.composed.clear()
+    const statement = this.prepare(sql, isComposed ? this.composed : this.prepared)
     const values = parameters.some(Array.isArray)
       ? parameters.map((value) => (Array.isArray(value) ? JSON.stringify(value) : value))
       : parameters
@@ -120,8 +123,8 @@ export class SqliteDriver implements Driver {
     return changes ? lastInsertRowid : undefined
   }
 
-  private prepare(sql: string): Sqlite.Statement {
-    let statement = this.prepared.get(sql)
+  private prepare(sql: string, kept = this.prepared): Sqlite.Statement {
+    let statement = kept.get(sql)
     if (!statement) {
       const own = sql
         .replaceAll('IN (...?)', 'IN (SELECT value FROM json_each(?))')
@@ -129,7 +132,7 @@ export class SqliteDriver implements Driver {
         // An error rolls the whole transaction back, so SQLite need not copy pages to be able to undo one statement.
         .replace(/^(INSERT|UPDATE) /, '$1 OR FAIL ')
       statement = this.connection.prepare(withTablePrefix(own, this.settings.tablePrefix))
-      this.prepared.set(sql, statement)
+      kept.set(sql, statement)
     }
     return statement
   }
