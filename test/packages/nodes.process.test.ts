@@ -238,7 +238,7 @@ describe('the package host', () => {
 test.each([
   ['n8n-nodes-base.slack', 'install its package with "baton packages:install n8n-nodes-base@2.41.1"'],
   ['@acme/n8n-nodes-other.thing', '"baton packages:install @acme/n8n-nodes-other"'],
-  ['n8n-nodes-base.dataTable', "it needs n8n's table store"],
+  ['n8n-nodes-base.simulate', "it needs n8n's editor"],
   ['n8n-nodes-broken.broken', 'n8n-nodes-broken@0.1.0 cannot be loaded: a missing piece'],
   ['n8n-nodes-acme.acmeRestTool', 'n8n-nodes-acme@1.2.0 has no such node'],
   ['n8n-nodes-acme.acme', 'Parameter "Text" is required'],

@@ -6,7 +6,6 @@ import {splitType} from './installed.js'
 /** Nodes of the base package that load, and that need a part of n8n itself. */
 const BASE_NEEDS: Readonly<Record<string, string>> = {
   aiTransform: "n8n's code runner",
-  dataTable: "n8n's table store",
   dynamicCredentialCheck: "n8n's user accounts",
   e2eTest: "n8n's editor",
   e2eTestPollingTrigger: "n8n's editor",

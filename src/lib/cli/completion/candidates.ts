@@ -12,10 +12,11 @@ type Connect = (url?: string) => Promise<ApiClient>
 const workflowIds: Source = async (api) => (await api.workflows()).map(({id}) => id)
 const workflows: Source = async (api) => (await api.workflows()).flatMap(({id, name}) => [name, id])
 const executions: Source = async (api) => (await api.executions({statuses: STATUSES}, MAX_EXECUTIONS)).map(({id}) => id)
+const tables: Source = async (api) => (await api.get<{name: string}[]>('/data-table-summaries')).map(({name}) => name)
 const pids: Source = async (api) => (await api.status()).processes?.map(({pid}) => `${pid}`) ?? []
 
 /** What the instance is asked for, by an argument's name or by what a flag's help calls its value. */
-const BY_ARGUMENT: Readonly<Record<string, Source>> = {workflow: workflows, id: executions, pid: pids}
+const BY_ARGUMENT: Readonly<Record<string, Source>> = {workflow: workflows, id: executions, pid: pids, table: tables}
 const BY_HELP_VALUE: Readonly<Record<string, Source>> = {WORKFLOW: workflows, ID: workflowIds, EXECUTION: executions}
 
 /** The words that could stand where the cursor is. */

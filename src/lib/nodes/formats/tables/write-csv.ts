@@ -20,7 +20,7 @@ export function writeCsv(grid: Grid, delimiter: string): Buffer {
 }
 
 /** csv-stringify's own `escape_formulas` would also mark negative numbers and phone numbers. */
-function asText(value: string): string {
+export function asText(value: string): string {
   if (!STARTS_FORMULA.test(value)) return value
   return [SIGNED_NUMBER, PHONE_NUMBER, LONE_SIGN].some((harmless) => harmless.test(value)) ? value : `'${value}`
 }
