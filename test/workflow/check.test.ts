@@ -8,7 +8,7 @@ const check = (nodes: TestNode[], links: string[] = []) => checkWorkflow(workflo
 test.each([
   ['unknown_type', [node('A', 'teleport')], [], 'n8n-nodes-base.teleport'],
   ['unknown_version', [node('A', 'set@9')], [], 'version 9'],
-  ['unsupported_option', [node('A', 'merge@3', {mode: 'combineBySql'})], [], 'SQL'],
+  ['unsupported_option', [node('A', 'evaluation@4.8', {operation: 'setMetrics'})], [], 'a model judges'],
   ['duplicate_name', [node('A', 'noOp'), node('A', 'noOp')], [], '"A"'],
   ['missing_node', [node('A', 'noOp')], ['A > Gone'], 'no node "Gone"'],
   ['missing_node', [node('A', 'noOp')], ['Gone > A'], 'no node "Gone"'],

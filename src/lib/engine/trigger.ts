@@ -147,9 +147,17 @@ export interface Listener {
   fail(error: RunError): Promise<void>
 }
 
+/** A workflow is published, or published anew, or found published by a new leader. */
+export type PublishingEvent = 'activate' | 'update' | 'init'
+
 /** What makes a node the start of an execution. */
 export type Trigger =
-  | {readonly kind: 'manual' | 'error'}
+  | {readonly kind: 'manual' | 'error' | 'evaluation'}
+  /** `itemFor` gives nothing for an event that the node does not listen to. */
+  | {
+      readonly kind: 'publishing'
+      itemFor(node: WorkflowNode, event: PublishingEvent, workflowId: string, time: number): Item | undefined
+    }
   /** A caller gets the items of the last node's last run, unless `returnsAllRuns` says otherwise. */
   | {readonly kind: 'subWorkflow'; returnsAllRuns(node: WorkflowNode): boolean}
   | {

@@ -5,18 +5,13 @@ import {splitType} from './installed.js'
 
 /** Nodes of the base package that load, and that need a part of n8n itself. */
 const BASE_NEEDS: Readonly<Record<string, string>> = {
-  aiTransform: "n8n's code runner",
   dynamicCredentialCheck: "n8n's user accounts",
   e2eTest: "n8n's editor",
   e2eTestPollingTrigger: "n8n's editor",
-  evaluation: "n8n's editor and its enterprise licence",
-  evaluationTrigger: "n8n's editor and its enterprise licence",
   form: "n8n's form pages",
   messageAnAgent: "n8n's agents",
-  n8nTrigger: "n8n's own events",
   simulate: "n8n's editor",
   simulateTrigger: "n8n's editor",
-  workflowTrigger: "n8n's own events",
 }
 
 /** The same, of the AI package. */

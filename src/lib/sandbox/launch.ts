@@ -2,15 +2,18 @@ import {type ChildProcessWithoutNullStreams, spawn} from 'node:child_process'
 import {createRequire} from 'node:module'
 import {join, sep} from 'node:path'
 import type {SandboxSettings} from '../config/nodes.js'
-import type {ChildOptions} from './protocol.js'
+import type {ChildOptions, Language} from './protocol.js'
 
 /** Allowing one of these is pointless under Node's permission model, so the operator thereby turns that off. */
 const NEED_PERMISSIONS = /^(node:)?(\*|fs|fs\/promises|child_process|cluster|https?|http2|net|tls|dns|dgram)$/
 
 /** Starts a sandbox process that has no secrets in its environment and can read nothing but its own code. */
-export function launch({heapMb, allowedBuiltins, locale}: SandboxSettings): ChildProcessWithoutNullStreams {
+export function launch(
+  {heapMb, allowedBuiltins, locale}: SandboxSettings,
+  language?: Language,
+): ChildProcessWithoutNullStreams {
   const {resolve} = createRequire(import.meta.url)
-  const entry = resolve('#dist/lib/sandbox/child/main.js')
+  const entry = resolve(`#dist/lib/sandbox/${language ? 'interpreters' : 'child'}/main.js`)
   const root = join(entry, '../../../../..')
   const library = resolve('luxon')
   const libraries = library.slice(0, library.indexOf(`${sep}node_modules${sep}`) + 1)
@@ -24,8 +27,8 @@ export function launch({heapMb, allowedBuiltins, locale}: SandboxSettings): Chil
     '--no-warnings',
     '--disallow-code-generation-from-strings',
     ...(heapMb ? [`--max-old-space-size=${heapMb}`] : []),
-    ...(allowedBuiltins.some((name) => NEED_PERMISSIONS.test(name)) ? [] : permissions),
+    ...(!language && allowedBuiltins.some((name) => NEED_PERMISSIONS.test(name)) ? [] : permissions),
   ]
-  const options: ChildOptions = {parentPid: process.pid, allowedBuiltins}
+  const options: ChildOptions = {parentPid: process.pid, allowedBuiltins, language}
   return spawn(process.execPath, [...flags, entry, JSON.stringify(options)], {env: {...locale}})
 }

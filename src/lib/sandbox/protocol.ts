@@ -18,12 +18,17 @@ export type Command =
  * - `busy`: the request is holding the child up. The parent takes back every request that has not begun, and the
  *   child, once it is `free`, discards requests until it is told to `resume`.
  * - `interrupted`: SIGINT has ended the request's turn. The child goes on only for the runs that are waiting in it.
+ * - `spent`: an interpreter is not to be given another job.
  */
-export type Report = 'ready' | 'done' | 'failed' | 'call' | 'begun' | 'busy' | 'free' | 'interrupted'
+export type Report = 'ready' | 'done' | 'failed' | 'call' | 'begun' | 'busy' | 'free' | 'interrupted' | 'spent'
+
+/** What runs in an interpreter: a sandbox process that takes one job at a time. */
+export type Language = 'python' | 'sql'
 
 export interface ChildOptions {
   readonly parentPid: number
   readonly allowedBuiltins: readonly string[]
+  readonly language?: Language
 }
 
 export const commandLine = (command: Command, payload = ''): string => `${JSON.stringify(command)}\t${payload}\n`

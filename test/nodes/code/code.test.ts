@@ -1,5 +1,5 @@
 import {expect, test} from 'vitest'
-import {catalogue, execute, node, runNode, workflow} from '../../helpers/workflows.js'
+import {execute, node, runNode, workflow} from '../../helpers/workflows.js'
 
 const input = [{n: 1}, {n: 2}]
 const all = async (jsCode: string) => (await runNode('code@2', {jsCode}, input))[0]
@@ -58,9 +58,4 @@ test('static data and custom data are changed in place', async () => {
 test('Function and Function Item run in their own dialects', async () => {
   expect(await runNode('function', {functionCode: 'return items.slice(1)'}, input)).toEqual([[{n: 2}]])
   expect(await runNode('functionItem', {functionCode: 'item.n *= 5; return item'}, input)).toEqual([[{n: 5}, {n: 10}]])
-})
-
-test('Python is declared as unsupported', async () => {
-  const python = {...node('Code', 'code@2', {language: 'pythonNative'}), position: [0, 0] as const}
-  expect(await (await catalogue.load(python.type))?.unsupported?.(python)).toEqual([expect.stringContaining('Python')])
 })

@@ -1,7 +1,5 @@
 import iconv from 'iconv-lite'
 import {expect, test} from 'vitest'
-import type {WorkflowNode} from '../../../src/lib/workflow/definition.js'
-import {catalogue, node} from '../../helpers/workflows.js'
 import {convert, extract} from './file-nodes.js'
 
 test('text is written in the chosen encoding, and read in the likeliest', async () => {
@@ -70,12 +68,4 @@ test.each([
   const font = `/Subtype/Type0/BaseFont/X/Encoding/${map}/DescendantFonts[<<${glyphs}/FontDescriptor<</FontName/X>>>>]`
   const pdf = pdfOf(`BT /F 12 Tf 20 200 Td <${iconv.encode(text, encoding).toString('hex')}> Tj ET`, font)
   expect(await extract('pdf', pdf)).toMatchObject([{text}])
-})
-
-test.each([
-  ['convertToFile', 'iCal', 'iCalendar files'],
-  ['extractFromFile', 'rtf', 'RTF files'],
-])('%s declares that it cannot do %s', async (name, operation, what) => {
-  const refused = node('Node', name, {operation}) as WorkflowNode
-  expect(await (await catalogue.load(refused.type))?.unsupported?.(refused)).toEqual([what])
 })

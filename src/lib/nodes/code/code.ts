@@ -3,9 +3,10 @@ import {NodeOperationError} from '../../engine/errors.js'
 import {isJsonObject} from '../../support/json.js'
 import type {Item} from '../../workflow/items.js'
 import {defineNode} from '../define-node.js'
+import {runSource} from './any-language.js'
 import type {CodeContext} from './context.js'
 import {checkItemKeys, returnedObjects, toItems} from './returned-items.js'
-import {codeError, returnedValue, runCode} from './run-code.js'
+import {type CodeLanguage, codeError, LANGUAGES, returnedValue} from './run-code.js'
 
 export const code = defineNode({
   type: 'n8n-nodes-base.code',
@@ -14,14 +15,29 @@ export const code = defineNode({
   readsParametersOnce: true,
   parameters: z.object({
     mode: z.enum(['runOnceForAllItems', 'runOnceForEachItem']).default('runOnceForAllItems'),
-    language: z.string().default('javaScript'),
+    language: z.enum(LANGUAGES).default('javaScript'),
     jsCode: z.string().default(''),
+    pythonCode: z.string().default(''),
   }),
-  unsupported: ({parameters: {language = 'javaScript'}, typeVersion}) =>
-    language === 'javaScript' || typeVersion === 1 ? [] : [`Python code (language: ${language})`],
   async run(context) {
-    const {mode, jsCode} = context.parameters.forItem(0)
-    return {outputs: [await (mode === 'runOnceForAllItems' ? forAllItems : forEachItem)(context, jsCode)]}
+    const {mode, jsCode, pythonCode, ...given} = context.parameters.forItem(0)
+    const language = context.node.typeVersion === 1 ? 'javaScript' : given.language
+    const run = mode === 'runOnceForAllItems' ? forAllItems : forEachItem
+    return {outputs: [await run(context, language === 'javaScript' ? jsCode : pythonCode, language)]}
+  },
+})
+
+/** It asks no model when it runs: the editor has stored the code that a model wrote. */
+export const aiTransform = defineNode({
+  type: 'n8n-nodes-base.aiTransform',
+  versions: [1],
+  verbatim: ['jsCode'],
+  readsParametersOnce: true,
+  parameters: z.object({jsCode: z.string().default('')}),
+  async run(context) {
+    const {jsCode} = context.parameters.forItem(0)
+    if (!jsCode) throw new NodeOperationError("It has no code. Generate that from its instructions in n8n's editor")
+    return {outputs: [await forAllItems(context, jsCode, 'javaScript')]}
   },
 })
 
@@ -31,8 +47,8 @@ function failedItem({continueOnFail}: CodeContext, error: Error, item?: number):
   return {json: {error: error.message}, pairedItem: item === undefined ? undefined : {item}}
 }
 
-async function forAllItems(context: CodeContext, body: string): Promise<Item[]> {
-  const [result = {}] = await runCode(context, body)
+async function forAllItems(context: CodeContext, body: string, language: CodeLanguage): Promise<Item[]> {
+  const [result = {}] = await runSource(context, body, {language})
   if (result.failure) return [failedItem(context, codeError(result.failure))]
   const value = returnedValue(result)
   if (value === null) return []
@@ -41,14 +57,14 @@ async function forAllItems(context: CodeContext, body: string): Promise<Item[]> 
   return toItems(objects)
 }
 
-async function forEachItem(context: CodeContext, body: string): Promise<Item[]> {
+async function forEachItem(context: CodeContext, body: string, language: CodeLanguage): Promise<Item[]> {
   const barred = /\$input\.(first|last|all|itemMatching)/.exec(body)?.[1]
   if (barred) {
     throw new NodeOperationError(`Can't use .${barred}() here`, {
       description: "This is only available in 'Run Once for All Items' mode",
     })
   }
-  const results = await runCode(context, body, {perItem: true})
+  const results = await runSource(context, body, {language, perItem: true})
   return results.flatMap((result, itemIndex): Item[] => {
     if (result.failure) return [failedItem(context, codeError(result.failure, itemIndex), itemIndex)]
     const value = returnedValue(result, itemIndex)

@@ -10,10 +10,15 @@ import type {WorkflowNode} from '../../workflow/definition.js'
 import type {CodeContext} from './context.js'
 import {callHelper} from './helpers.js'
 
+export const LANGUAGES = ['javaScript', 'python', 'pythonNative'] as const
+export type CodeLanguage = (typeof LANGUAGES)[number]
+
 export interface RunCodeOptions {
   /** Calls the code once for each item, which it sees as `item`. Otherwise it is called once and sees `items`. */
   readonly perItem?: boolean
   readonly dialect?: Dialect
+  /** By default JavaScript. */
+  readonly language?: CodeLanguage
   /** Further names that the code sees, with their values. A node must always give the same names. */
   readonly variables?: JsonObject
 }
@@ -59,22 +64,16 @@ export async function runCode(context: CodeContext, body: string, options: RunCo
   })) as unknown as CodeAnswer
 
   keepCustomData(scope, answer.customData)
+  return keepResults(context, answer, staticData)
+}
+
+/** Takes over the static data and the printed lines, and gives the results. */
+export function keepResults({node, host}: CodeContext, answer: CodeAnswer, staticData?: JsonObject): CodeResult[] {
   if (staticData) for (const [key, value] of Object.entries(answer.staticData ?? {})) setOwn(staticData, key, value)
   // Someone is watching a run that was started by hand.
   const level = host.execution.mode === 'manual' || host.execution.mode === 'cli' ? 'info' : 'debug'
   for (const line of answer.logs) host.log[level](String(line), {execution: host.execution.id, node: node.name})
   return answer.results
-}
-
-/** Runs a function body once, with the node's items as `items`, and gives what it returns. Throws what it throws. */
-export async function evaluateCode(
-  context: CodeContext,
-  body: string,
-  variables?: JsonObject,
-): Promise<Json | undefined> {
-  const [result = {}] = await runCode(context, body, {variables})
-  if (result.failure) throw codeError(result.failure)
-  return returnedValue(result)
 }
 
 export function returnedValue({value, invalid}: CodeResult, itemIndex?: number): Json | undefined {

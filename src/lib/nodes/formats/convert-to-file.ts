@@ -12,13 +12,16 @@ import {CONVERT} from '../shared/convert.js'
 import {mapItemsAsync, tolerate} from '../shared/each-item.js'
 import {getField} from '../shared/fields.js'
 import {flag, missing, text} from '../shared/parameters.js'
-import {refusedFormats} from './refused-formats.js'
+import {calendarEvent} from './calendar-event.js'
 import {delimiter} from './tables/delimiter.js'
 import {type Grid, gridOf} from './tables/grid.js'
 import type {SheetFormat} from './tables/write-sheet.js'
 
 const parameters = z.object({
-  operation: z.enum(['csv', 'html', 'ods', 'xls', 'xlsx', 'toJson', 'toText', 'toBinary']).default('csv'),
+  ...calendarEvent.shape,
+  operation: z
+    .enum(['csv', 'html', 'ods', 'rtf', 'xls', 'xlsx', 'toJson', 'toText', 'toBinary', 'iCal'])
+    .default('csv'),
   mode: z.enum(['once', 'each']).default('once'),
   sourceProperty: text(),
   binaryPropertyName: text('data'),
@@ -55,10 +58,10 @@ export const convertToFile = defineNode({
   type: 'n8n-nodes-base.convertToFile',
   versions: [1, 1.1],
   parameters,
-  unsupported: refusedFormats,
   issues: (node) => (/^to(Text|Binary)$/.test(`${node.parameters.operation}`) ? missing(node, 'sourceProperty') : []),
   async run(context) {
     const {operation, mode} = context.parameters.forItem(0)
+    if (operation === 'iCal') return {outputs: [await mapItemsAsync(context, (_, index) => storeEvent(context, index))]}
     const isPerItem = operation === 'toText' || operation === 'toBinary' || (operation === 'toJson' && mode === 'each')
     if (!isPerItem) return {outputs: [[{...(await convertAll(context)), pairedItem: pairWithAll([context.items])}]]}
     const items = await mapItemsAsync(context, (item, index) => {
@@ -74,7 +77,7 @@ async function convertAll(context: Context): Promise<Item> {
   const rows = context.items.map(({json}) => json)
   try {
     const {operation, options} = given
-    if (operation === 'toJson' || operation === 'toText' || operation === 'toBinary') {
+    if (operation === 'toJson' || operation === 'toText' || operation === 'toBinary' || operation === 'iCal') {
       return await store(context, given, jsonFile(rows, given))
     }
     const content = await blaming('options', () => writeTable(gridOf(rows, options.headerRow), operation, options))
@@ -84,8 +87,20 @@ async function convertAll(context: Context): Promise<Item> {
   }
 }
 
-async function writeTable(grid: Grid, format: SheetFormat | 'csv', options: Parameters['options']): Promise<Buffer> {
+async function storeEvent(context: Context, index: number): Promise<Item> {
+  const given = context.parameters.forItem(index)
+  const content = (await import('./write-calendar.js')).writeCalendar(given, context.host.execution.timezone)
+  const usualName = given.additionalFields.fileName || 'event.ics'
+  return store(context, given, {content, usualName, mimeType: 'text/calendar'})
+}
+
+async function writeTable(
+  grid: Grid,
+  format: SheetFormat | 'csv' | 'rtf',
+  options: Parameters['options'],
+): Promise<Buffer> {
   if (format === 'csv') return (await import('./tables/write-csv.js')).writeCsv(grid, options.delimiter || ',')
+  if (format === 'rtf') return (await import('./tables/rtf.js')).writeRtf(grid)
   return (await import('./tables/write-sheet.js')).writeSheet(grid, format, options)
 }
 

@@ -10,14 +10,13 @@ import {mapItemsAsync} from '../shared/each-item.js'
 import {setField} from '../shared/fields.js'
 import {fileOf} from '../shared/item-file.js'
 import {flag, text} from '../shared/parameters.js'
-import {refusedFormats} from './refused-formats.js'
 import {delimiter} from './tables/delimiter.js'
 
 const skipping = z.object({enabled: flag(false), maxSkippedRecords: z.coerce.number().default(-1)})
 
 const parameters = z.object({
   operation: z
-    .enum(['csv', 'html', 'ods', 'xls', 'xlsx', 'pdf', 'fromJson', 'text', 'xml', 'binaryToPropery'])
+    .enum(['csv', 'html', 'ods', 'rtf', 'xls', 'xlsx', 'pdf', 'fromIcs', 'fromJson', 'text', 'xml', 'binaryToPropery'])
     .default('csv'),
   binaryPropertyName: text('data'),
   destinationKey: text('data'),
@@ -51,7 +50,6 @@ export const extractFromFile = defineNode({
   type: 'n8n-nodes-base.extractFromFile',
   versions: [1, 1.1],
   parameters,
-  unsupported: refusedFormats,
   async run(context) {
     const items = await mapItemsAsync(context, async (item, index) => {
       const given = context.parameters.forItem(index)
@@ -69,6 +67,7 @@ async function extract(file: Buffer, item: Item, given: Parameters, version: num
       return (await import('./tables/read-csv.js')).readCsv(file, options, version).map((row) => itemOfRow(row, given))
     case 'html':
     case 'ods':
+    case 'rtf':
     case 'xls':
     case 'xlsx':
       return (await rowsOfSheet(file, given)).map((row) => itemOfRow(row, given))
@@ -87,6 +86,7 @@ async function extract(file: Buffer, item: Item, given: Parameters, version: num
 async function rowsOfSheet(file: Buffer, {operation, options}: Parameters): Promise<(JsonObject | Json[])[]> {
   const {openPage, openWorkbook} = await import('./tables/workbook.js')
   const {readFirstTable, readSheet} = await import('./tables/read-sheet.js')
+  if (operation === 'rtf') return readSheet((await import('./tables/rtf.js')).openRtf(file), options)
   if (operation === 'html') return readFirstTable(await openPage(file, options), options)
   return readSheet(openWorkbook(file, options), options)
 }
@@ -98,6 +98,7 @@ function itemOfRow(row: JsonObject | Json[], {options}: Parameters): Item {
 async function contentOf(file: Buffer, {operation, options}: Parameters): Promise<Json> {
   if (operation === 'binaryToPropery') return file.toString('base64')
   const content = await decodeFile(file, options)
+  if (operation === 'fromIcs') return (await import('./read-calendar.js')).readCalendar(content)
   if (operation !== 'fromJson') return content
   try {
     return content === '' ? {} : JSON.parse(content)

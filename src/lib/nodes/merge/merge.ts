@@ -19,11 +19,13 @@ const currentMerge = defineNode({
     inputs: countInputs(node),
     requiredInputs: node.parameters.mode === 'chooseBranch' ? [0, 1] : undefined,
   }),
-  unsupported: ({parameters}) => (parameters.mode === 'combineBySql' ? ['the mode "SQL Query"'] : []),
+  verbatim: ['query'],
   run(context) {
     const inputs: Items[] = []
     for (let input = countInputs(context.node); input > 0; input--) inputs.unshift(context.inputs[input - 1] ?? [])
-    return {outputs: mergeInputs(inputs, context.parameters.forItem(0), context.node.typeVersion)}
+    const parameters = context.parameters.forItem(0)
+    if (parameters.mode !== 'combineBySql') return {outputs: mergeInputs(inputs, parameters, context.node.typeVersion)}
+    return import('./by-sql.js').then(async ({mergeBySql}) => ({outputs: [await mergeBySql(inputs, context)]}))
   },
 })
 

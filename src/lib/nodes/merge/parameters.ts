@@ -1,13 +1,13 @@
 import {z} from 'zod'
 import type {Json, JsonObject} from '../../support/json.js'
 import type {WorkflowNode} from '../../workflow/definition.js'
-import {flag, listOf, text} from '../shared/parameters.js'
+import {anything, flag, listOf, text} from '../shared/parameters.js'
 import {clashHandling} from './combine.js'
 
 const numberInputs = z.coerce.number().int().min(2).max(10).default(2)
 
 export const mergeParameters = z.object({
-  mode: z.enum(['append', 'combine', 'chooseBranch']).default('append'),
+  mode: z.enum(['append', 'combine', 'combineBySql', 'chooseBranch']).default('append'),
   combineBy: z.enum(['combineByFields', 'combineByPosition', 'combineAll']).default('combineByFields'),
   advanced: flag(false),
   fieldsToMatchString: text(),
@@ -18,12 +18,15 @@ export const mergeParameters = z.object({
   outputDataFrom: z.enum(['both', 'input1', 'input2']).default('both'),
   output: z.enum(['specifiedInput', 'empty']).default('specifiedInput'),
   useDataOfInput: z.coerce.number().default(1),
+  query: text('SELECT * FROM input1 LEFT JOIN input2 ON input1.name = input2.id'),
   options: z
     .object({
       clashHandling,
       disableDotNotation: flag(false),
       fuzzyCompare: flag(false),
       includeUnpaired: flag(false),
+      emptyQueryResult: z.enum(['success', 'empty']).default('empty'),
+      queryParameters: anything(),
       multipleMatches: z.enum(['all', 'first']).default('all'),
     })
     .prefault({}),

@@ -14,7 +14,8 @@ import type {PlannedTrigger, Version} from '../workflows/versions.js'
 export function startOf(version: Version, input: readonly JsonObject[], isByHand: boolean): RunStart {
   version.assertRunnable()
   const [called, manual] = [version.triggersOf('subWorkflow'), version.triggersOf('manual')]
-  const {triggers} = version
+  const others = version.triggers.filter(({trigger}) => trigger.kind !== 'evaluation')
+  const triggers = others.length > 0 ? others : version.triggers
   const [chosen]: readonly (PlannedTrigger | undefined)[] = [
     ...(isByHand ? [...manual, ...called] : [...called, ...manual]),
     ...(triggers.length === 1 ? triggers : []),
@@ -25,6 +26,12 @@ export function startOf(version: Version, input: readonly JsonObject[], isByHand
     throw new BatonError('invalid', 'no-start', `Workflow "${version.definition.name}" ${why}.`)
   }
   return startAt(chosen, input)
+}
+
+export function evaluationStartOf(version: Version, input: readonly JsonObject[]): RunStart | undefined {
+  version.assertRunnable()
+  const [chosen] = version.triggersOf('evaluation')
+  return chosen && startAt(chosen, input)
 }
 
 export function chatStartOf(version: Version, input: readonly JsonObject[]): RunStart {

@@ -12,7 +12,7 @@ import {BatonError, found} from '../../support/errors.js'
 import type {JsonObject} from '../../support/json.js'
 import type {Admission} from '../admission/admission.js'
 import {lastingKey} from '../admission/launch.js'
-import {chatStartOf, startOf} from '../admission/starts.js'
+import {chatStartOf, evaluationStartOf, startOf} from '../admission/starts.js'
 import type {Pauses} from '../waits/pauses.js'
 import type {Deployment, Revision} from '../workflows/deployment.js'
 import {startsOnlyByHand} from '../workflows/publishing.js'
@@ -57,7 +57,8 @@ export class ExecutionControl {
       const version = await this.versionToRun(workflowId, mode === 'production', revision)
       const isByHand = mode === 'manual'
       const isChat = mode === 'chat'
-      const start = isChat ? chatStartOf(version, input) : startOf(version, input, isByHand)
+      const dataset = mode === 'evaluation' ? evaluationStartOf(version, input) : undefined
+      const start = dataset ?? (isChat ? chatStartOf(version, input) : startOf(version, input, isByHand))
       return admission.start({
         version,
         priority,

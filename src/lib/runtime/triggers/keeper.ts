@@ -14,11 +14,11 @@ interface Kept {
 function needsKeeping({triggers}: Version): boolean {
   return triggers.some(
     ({trigger}) =>
-      trigger.kind === 'poll' || trigger.kind === 'listen' || (trigger.kind === 'call' && trigger.registration),
+      ['poll', 'listen', 'publishing'].includes(trigger.kind) || (trigger.kind === 'call' && trigger.registration),
   )
 }
 
-/** The leader's care of the triggers that deal with outside services: they poll, listen, or register a webhook. */
+/** The leader's care of the triggers that deal with outside services: they poll, listen, or register a webhook. So too of those that a publish starts. */
 export class TriggerKeeper {
   private readonly kept = new Map<string, Kept>()
   private reconciledWith: Revision | undefined
@@ -56,10 +56,12 @@ export class TriggerKeeper {
     if (before && before.key === key) return
     before?.stop.abort()
     const stop = new AbortController()
+    const isUpdate = this.reconciledWith?.published.has(workflowId)
+    const published = version && key ? {version, publishing: {key, isUpdate}} : undefined
     const keep = async (): Promise<void> => {
       await before?.stopped
       const {keepTriggers} = await import('./kept-workflow.js')
-      if (!stop.signal.aborted) await keepTriggers(workflowId, version, this.parts, stop.signal)
+      if (!stop.signal.aborted) await keepTriggers(workflowId, published, this.parts, stop.signal)
       if (!version && this.kept.get(workflowId)?.stop === stop) this.kept.delete(workflowId)
     }
     const stopped = keep().catch((error) => {

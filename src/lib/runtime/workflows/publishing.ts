@@ -7,7 +7,7 @@ import {routesOf, signatureOf} from './routes.js'
 import type {PlannedTrigger, Version} from './versions.js'
 
 export function startsOnlyByHand(version: Version): boolean {
-  return version.triggers.every(({trigger}) => trigger.kind === 'manual')
+  return version.triggers.every(({trigger}) => trigger.kind === 'manual' || trigger.kind === 'evaluation')
 }
 
 /** The ids of the stored workflows that a version is known to call. */
