@@ -19,7 +19,8 @@ test("an RTF table is read without a word processor's groups, in the file's code
 test('a folded calendar line keeps its spaces, whatever its line ends', async () => {
   const lines = [
     'BEGIN:VCALENDAR',
-    'BEGIN:VEVENT',
+    'BEGIN:VEVENT  ',
+    '  ',
     'DTSTART:20310110T090000Z',
     'SUMMARY:Oil',
     '  the lo',

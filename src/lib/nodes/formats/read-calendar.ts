@@ -9,8 +9,13 @@ const FOLD = /\r?\n[ \t]/g
 export function readCalendar(text: string): Json {
   if (!/^BEGIN:VCALENDAR/im.test(text))
     throw new NodeOperationError('The file is no calendar: it lacks BEGIN:VCALENDAR')
+  const lines = text
+    .replace(FOLD, '')
+    .split('\n')
+    .map((line) => line.trimEnd())
+    .filter(Boolean)
   try {
-    return JSON.parse(JSON.stringify(convertIcsCalendar(undefined, text.replace(FOLD, ''))))
+    return JSON.parse(JSON.stringify(convertIcsCalendar(undefined, lines.join('\r\n'))))
   } catch (cause) {
     throw new NodeOperationError(`The calendar cannot be read: ${messageOf(cause)}`, {cause})
   }
