@@ -14,7 +14,7 @@ import type {JsonObject} from '../lib/support/json.js'
 export default class Resume extends ApiCommand {
   static override summary = 'Wake a waiting execution now, or continue a crashed or failed one.'
   static override description =
-    'A Wait for a call gets --input as its "body". A node that has asked a person takes --approve, --decline, or the answers by field name as --input; a terminal asks for them. With --from-checkpoint, a new execution that is linked to the old one goes on from the node that did not finish; the nodes before it are not repeated.'
+    'A Wait for a call gets --input as its "body". An approval takes --approve or --decline. A question or a form takes its answers by field name as --input, and a terminal asks for them. With --from-checkpoint, a new execution that is linked to the old one goes on from the node that did not finish; the nodes before it are not repeated.'
   static override examples = [
     `<%= config.bin %> <%= command.id %> 42 --input '{"approved":true}' --wait`,
     '<%= config.bin %> <%= command.id %> 42 --decline',
@@ -68,6 +68,8 @@ export default class Resume extends ApiCommand {
       throw new BatonError('conflict', 'not-waiting', `Execution ${id} is not waiting for an approval.`)
     }
     if (!question || input) return {input, questionId: question?.id}
+    const mayStayBlank = question.kind === 'page' && !question.fields.some(({isRequired}) => isRequired)
+    if (!canAsk() && mayStayBlank) return {questionId: question.id}
     if (!canAsk()) throw wrongUsage(`Execution ${id} waits for an answer. Give it with ${answerFlags(question)}.`)
     for (const line of question.message.split('\n')) this.note(plain(line))
     return {input: [await askForAnswer(question)], questionId: question.id}

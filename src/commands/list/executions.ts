@@ -1,5 +1,6 @@
 import {Flags} from '@oclif/core'
 import {ApiCommand} from '../../lib/cli/bases/api-command.js'
+import {awaitedBy} from '../../lib/cli/execution/awaited.js'
 import {chooseWorkflow, executionRows} from '../../lib/cli/terminal/choosing.js'
 import {table} from '../../lib/cli/terminal/style.js'
 import {duration} from '../../lib/cli/terminal/wording.js'
@@ -36,10 +37,13 @@ export default class ListExecutions extends ApiCommand {
       const times = executions.map(({status, startedAt, stoppedAt}) =>
         isFinal(status) && startedAt && stoppedAt ? duration(Date.parse(stoppedAt) - Date.parse(startedAt)) : '-',
       )
+      const awaited: string[] = []
+      for (const execution of executions) awaited.push(await awaitedBy(execution, api))
+      const last = (text = ''): string[] => (awaited.some(Boolean) ? [text] : [])
       this.print(
         table(
-          ['ID', 'STATUS', 'WORKFLOW', 'MODE', 'CREATED', 'TOOK'],
-          rows.map((row, at) => [...row, times[at] as string]),
+          ['ID', 'STATUS', 'WORKFLOW', 'MODE', 'CREATED', 'TOOK', ...last('WAITS FOR')],
+          rows.map((row, at) => [...row, times[at] as string, ...last(awaited[at])]),
           [5],
         ),
       )

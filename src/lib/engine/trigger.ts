@@ -72,7 +72,8 @@ export interface Receipt {
 }
 
 /** A call that was taken under some receipt's id. If it said the same, this is what it was answered. */
-export type EarlierCall = {readonly isSame: false} | {readonly isSame: true; readonly response: CallerResponse}
+export type EarlierCall =
+  {readonly isSame: false} | {readonly isSame: true; readonly executionId: string; readonly response: CallerResponse}
 
 export interface CallContext extends TriggerContext {
   readonly call: Call
@@ -82,6 +83,8 @@ export interface CallContext extends TriggerContext {
   /** For a node that waits: tells this pause from every other of its execution. */
   readonly pause?: number
   recall(receipt: Receipt): Promise<EarlierCall | undefined>
+  /** Sends the caller on to where this execution's form goes on. */
+  onward(executionId: string): CallerResponse
   /** Evaluates a parameter that the node keeps verbatim. */
   evaluate(expression: string, json: JsonObject): Promise<unknown>
 }
@@ -101,13 +104,19 @@ export type ReplyPlan =
       readonly contentType?: string
     }
 
+/** An answer that names the execution, and is given as soon as that is stored. */
+export interface OnwardReply {
+  readonly mode: 'onward'
+  responseFor(executionId: string): CallerResponse
+}
+
 /** What a node makes of a call: an answer with no run, such as a refusal or a page, or the items that start one. */
 export type Reception =
   | {readonly kind: 'answer'; readonly response: CallerResponse}
   | {
       readonly kind: 'run'
       readonly items: Item[][]
-      readonly reply: ReplyPlan
+      readonly reply: ReplyPlan | OnwardReply
       /** Whether its chunks are kept for a while, for a client that loses its connection. */
       readonly isRecorded?: boolean
       /** Of calls that race with one id, one runs. A trigger is given the others again, and must `recall` the first. */
@@ -184,11 +193,13 @@ export type Trigger =
 
 /** What lets a node that paused for a call be resumed by one. */
 export interface Resumable {
+  /** Set by a node that leaves `parameters` in its state when it pauses. Calls get those, and evaluate nothing. */
+  readonly keepsParameters?: boolean
   /** Where the node listens; `path` is what follows the execution's id. */
   endpoints(node: WorkflowNode, parameters: JsonObject): ResumeEndpoint[]
   receive(context: CallContext): Promise<Reception>
-  /** What an operator's input becomes when the execution is resumed without a call. */
-  itemFor(node: WorkflowNode, json: JsonObject): Item
+  /** What an operator's input becomes when the execution is resumed without a call. A form has its own rules. */
+  itemFor?(node: WorkflowNode, json: JsonObject): Item
 }
 
 export type ResumeEndpoint = Endpoint & {readonly base: 'webhook' | 'form'}

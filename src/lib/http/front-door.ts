@@ -3,6 +3,7 @@ import type {HttpSettings} from '../config/http.js'
 import {JSON_TYPE} from '../engine/responses.js'
 import type {Endpoint} from '../engine/trigger.js'
 import type {Exchange} from './calls/triggers.js'
+import {HttpError, wantsPage} from './refusals.js'
 import type {Handler} from './server.js'
 
 interface CallServer {
@@ -32,6 +33,8 @@ export function frontDoor({paths}: HttpSettings, doors: Doors): Handler {
     [`/${paths.health}/readiness`, (_, response) => void sendReadiness(response, doors)],
     ['/metrics', doors.metrics],
   ])
+  const isLostPerson = (request: IncomingMessage, pathname: string): boolean =>
+    wantsPage(request.headers) && !pathname.startsWith(`/${paths.api}/`) && pathname !== '/cluster-info'
   return (request, response) => {
     const url = request.url ?? '/'
     const mark = url.indexOf('?')
@@ -41,7 +44,7 @@ export function frontDoor({paths}: HttpSettings, doors: Doors): Handler {
       const path = pathname.slice(prefix.length, pathname.endsWith('/') ? -1 : undefined)
       return void server.serve({request, response, base, path, search: mark < 0 ? '' : url.slice(mark + 1)})
     }
-    const handle = others.get(pathname) ?? doors.api ?? notFound
+    const handle = others.get(pathname) ?? (isLostPerson(request, pathname) ? showNotFound : doors.api) ?? notFound
     handle(request, response)
   }
 }
@@ -53,6 +56,13 @@ async function sendReadiness(response: ServerResponse, doors: Doors): Promise<vo
 
 function notFound(_request: IncomingMessage, response: ServerResponse): void {
   sendJson(response, 404, {message: 'not found'})
+}
+
+function showNotFound(_request: IncomingMessage, response: ServerResponse): void {
+  void import('./problem-pages.js').then(({problemPage}) => {
+    const {status, headers, body} = problemPage(new HttpError(404, 'not found'))
+    response.writeHead(status, headers).end(body)
+  })
 }
 
 export function sendJson(response: ServerResponse, status: number, body: unknown): void {

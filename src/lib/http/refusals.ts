@@ -1,3 +1,4 @@
+import type {IncomingHttpHeaders} from 'node:http'
 import {BatonError, type Refusal} from '../support/errors.js'
 
 /** A request that is refused with this very status. */
@@ -9,6 +10,17 @@ export class HttpError extends Error {
   ) {
     super(message)
   }
+}
+
+export class TooLarge extends HttpError {
+  constructor(readonly limit: number) {
+    super(413, `The request is larger than the limit of ${limit} bytes`)
+  }
+}
+
+/** Browsers name HTML first. Some scripts accept it further down their list, and Java's client puts it first. */
+export function wantsPage({accept, 'user-agent': agent}: IncomingHttpHeaders): boolean {
+  return Boolean(accept?.startsWith('text/html')) && !/\bJava\//.test(agent ?? '')
 }
 
 const STATUSES: Record<Refusal, number> = {

@@ -3,6 +3,7 @@ import type {Relative, Relatives} from '../../http/api/operator.js'
 import type {Execution} from '../api/client.js'
 import {byStatus, plain, style} from '../terminal/style.js'
 import {duration, relativeTime, shellWord} from '../terminal/wording.js'
+import {AWAITED, isLimit} from './awaited.js'
 import {doubtLines, lossLines} from './losses.js'
 import {currentNode} from './outcome.js'
 import {timelineOf} from './timeline.js'
@@ -11,8 +12,6 @@ import {tokenLines} from './turns.js'
 const MAX_CHILDREN = 6
 const MAX_TEXT = 400
 const LABEL_WIDTH = 9
-/** How the API writes a wait that has no limit. */
-const NO_LIMIT = '3000-'
 const RELATIONS = {awaited: 'sub-workflow', detached: 'detached', error: 'error run', retry: 'retry'} as const
 
 /** What happened, where, and what to type next. */
@@ -62,17 +61,19 @@ function errorLines(execution: Execution): string[] {
   return [style.red(plain(error.message, MAX_TEXT)), ...details.map((text) => plain(text, MAX_TEXT))]
 }
 
-function waitLines(execution: Execution, {resumeUrl, sleepsUntil, question}: Relatives): string[] {
+function waitLines(execution: Execution, {resumeUrl, sleepsUntil, question, waitsFor}: Relatives): string[] {
   if (execution.status !== 'waiting' && !sleepsUntil) return []
   const {waitFor, waitTill} = sleepsUntil ? {waitFor: 'time', waitTill: sleepsUntil} : execution
   const place = `at node "${plain(currentNode(execution))}"`
-  const limit = waitTill && !waitTill.startsWith(NO_LIMIT) && `until ${waitTill} (${relativeTime(waitTill)})`
+  const limit = isLimit(waitTill) && `until ${waitTill} (${relativeTime(waitTill)})`
   if (waitFor === 'children') return [`${place}, for its sub-workflows`]
   if (waitFor === 'time') return [`${place}, ${limit}`]
-  const details = [question && plain(question.message, MAX_TEXT), resumeUrl && plain(resumeUrl)].flatMap(
-    (line) => line || [],
+  const fields = question?.fields.map(({name, isRequired}) => `"${name}"${isRequired ? ' (required)' : ''}`).join(', ')
+  const details = [question?.message, fields && `Fields: ${fields}`].flatMap((line) =>
+    line ? plain(line, MAX_TEXT) : [],
   )
-  return [`${place}, for ${question ? 'an answer' : 'a call'}${limit ? `, ${limit}` : ''}`, ...details]
+  const heading = `${place}, for ${AWAITED[waitsFor ?? 'call']}${limit ? `, ${limit}` : ''}`
+  return [heading, ...details, ...(resumeUrl ? [plain(resumeUrl)] : [])]
 }
 
 function familyLines(selfId: string, {family, hasMore}: Relatives): string[] {
@@ -102,7 +103,7 @@ function mostTelling(children: readonly Relative[]): Relative[] {
   return children.filter((child) => kept.has(child))
 }
 
-function nextCommand(execution: Execution, {family}: Relatives): string {
+function nextCommand(execution: Execution, {family, waitsFor}: Relatives): string {
   const {id, status, waitFor, data} = execution
   const children = family.filter(({parentId}) => parentId === id)
   const lead = children.findLast(
@@ -111,7 +112,8 @@ function nextCommand(execution: Execution, {family}: Relatives): string {
   if (lead) return `baton inspect-execution ${lead.id}`
   if (status === 'new' || status === 'running' || waitFor === 'children')
     return `baton inspect-execution ${id} --follow`
-  if (status === 'waiting') return `baton resume ${id}${waitFor === 'call' ? ` --input '{}'` : ''} --wait`
+  if (status === 'waiting')
+    return `baton resume ${id}${waitsFor === 'call' || waitsFor === 'chat' ? ` --input '{}'` : ''} --wait`
   if (currentNode(execution) !== undefined) return `baton resume ${id} --from-checkpoint --wait`
   const last = data.resultData.lastNodeExecuted
   return `baton inspect-execution ${id} ${last === undefined ? '--state' : `--node ${shellWord(last)}`}`

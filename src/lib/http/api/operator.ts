@@ -3,9 +3,9 @@ import type {ExecutionRow} from '../../store/execution-row.js'
 import {find, list} from '../../store/queries/executions.js'
 import {findWorkflow, workflowHeadings} from '../../store/queries/workflows.js'
 import {BatonError} from '../../support/errors.js'
+import {awaitedRecord, showAwaited} from './awaited.js'
 import {executionRecord, showExecution} from './execution-record.js'
 import type {ApiParts} from './parts.js'
-import {questionRecord, showQuestion} from './question.js'
 import {isoDate, type Route, route} from './route.js'
 import {runBody} from './workflow-schemas.js'
 
@@ -21,7 +21,7 @@ const relatives = z.object({
   hasMore: z.boolean().describe('Whether some of the family were left out.'),
   sleepsUntil: z.string().nullable().describe('Set during a short Wait, through which it stays running.'),
   resumeUrl: z.string().nullable().describe('Set while it waits for a call or an answer.'),
-  question: questionRecord.nullable().describe('Set while it waits for an answer.'),
+  ...awaitedRecord.shape,
 })
 const runOutcome = z.union([
   z.object({executionId: z.string(), isRepeat: z.boolean()}),
@@ -101,7 +101,7 @@ export const operatorRoutes: Route[] = [
         hasMore: descendants.length > MAX_RELATIVES,
         sleepsUntil: self.status === 'running' && self.waitTill !== null ? isoDate(self.waitTill) : null,
         resumeUrl: (await parts.pauses.resumeUrlOf(self)) ?? null,
-        question: await showQuestion(await parts.pauses.questions.awaitedBy(self)),
+        ...(await showAwaited(self, parts)),
       }
     },
   }),

@@ -1,5 +1,5 @@
 import {jsonResponse} from '../../engine/responses.js'
-import type {Reception, ReplyPlan} from '../../engine/trigger.js'
+import type {OnwardReply, Reception, ReplyPlan} from '../../engine/trigger.js'
 import type {HeldCallers} from '../../runtime/callers/held-callers.js'
 import type {Vault} from '../../runtime/credentials/vault.js'
 import type {CallerAddress} from '../../store/execution-row.js'
@@ -38,15 +38,15 @@ export async function admitAndInvite(outgoing: Outgoing, vault: Vault, admit: Ad
 }
 
 async function answerByPlan(
-  reply: ReplyPlan,
+  reply: ReplyPlan | OnwardReply,
   outgoing: Outgoing,
   callers: HeldCallers,
   admit: Admit,
 ): Promise<boolean> {
-  if (reply.mode === 'onReceived') {
-    const isAdmitted = (await admit(undefined)) !== undefined
-    if (isAdmitted) void outgoing.answer(reply.response)
-    return isAdmitted
+  if (reply.mode === 'onReceived' || reply.mode === 'onward') {
+    const id = await admit(undefined)
+    if (id !== undefined) void outgoing.answer(reply.mode === 'onward' ? reply.responseFor(id) : reply.response)
+    return id !== undefined
   }
   const hold = callers.hold(reply, outgoing)
   try {

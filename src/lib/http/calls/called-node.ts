@@ -1,5 +1,5 @@
 import type {HttpSettings} from '../../config/http.js'
-import type {Files} from '../../engine/host.js'
+import type {CallerResponse, Files} from '../../engine/host.js'
 import {toolsBeneath} from '../../engine/plan.js'
 import type {ConnectedTool} from '../../engine/tool.js'
 import type {CallContext, EarlierCall, Receipt} from '../../engine/trigger.js'
@@ -9,8 +9,11 @@ import type {EnvironmentParts} from '../../runtime/execution/node-environment.js
 import {TriggerNode} from '../../runtime/triggers/trigger-node.js'
 import type {AwaitedCall} from '../../runtime/waits/pauses.js'
 import type {Deployment} from '../../runtime/workflows/deployment.js'
+import type {MaybePromise} from '../../support/async.js'
+import type {JsonObject} from '../../support/json.js'
 import type {Graph} from '../../workflow/graph.js'
 import type {IncomingCall} from './incoming-call.js'
+import {sendOnward} from './onward.js'
 import {type ReceiptParts, Receipts} from './receipts.js'
 
 /** What calls of workflows are served from. */
@@ -26,6 +29,7 @@ export class CalledNode extends TriggerNode implements CallContext {
   readonly settings: HttpSettings
   readonly pause: number | undefined
   readonly receipts: Receipts
+  private readonly kept: JsonObject | undefined
 
   constructor(
     readonly call: IncomingCall,
@@ -37,11 +41,20 @@ export class CalledNode extends TriggerNode implements CallContext {
     super(planned, version, parts.environment, {earlier})
     this.settings = parts.settings.http
     this.pause = epoch
+    this.kept = earlier?.kept
     this.receipts = earlier ? Receipts.ofExecution(earlier.executionId, parts) : new Receipts(version.workflowId, parts)
   }
 
   get graph(): Graph {
     return this.version.plan.graph
+  }
+
+  override parameters(json?: JsonObject): MaybePromise<JsonObject> {
+    return this.kept ?? super.parameters(json)
+  }
+
+  onward(executionId: string): CallerResponse {
+    return sendOnward(this.parts.resumeUrls.forPages(executionId), this.call.headers)
   }
 
   tools(): ConnectedTool[] {

@@ -9,7 +9,7 @@ import {codeOf, messageOf} from '../../support/errors.js'
 import {copyFields} from '../../support/json.js'
 import type {Logger} from '../../support/log.js'
 import type {BinaryData} from '../../workflow/items.js'
-import {HttpError, RETRY_AFTER, statusOf} from '../refusals.js'
+import {HttpError, RETRY_AFTER, statusOf, wantsPage} from '../refusals.js'
 
 /** A page that a workflow composes gets an origin of its own, so its scripts cannot act as the instance. */
 const SANDBOX_POLICY = [
@@ -78,12 +78,13 @@ export class Outgoing implements CallerConnection {
   }
 
   /** Answers with an error. Only what is meant for the caller is told, and never a stack. */
-  refuse(error: unknown): void {
+  refuse(error: unknown, isForPerson = wantsPage(this.response.req.headers)): void {
     const {response} = this
     const status = statusOf(error)
     const isHangUp = codeOf(error) === 'ECONNRESET' || codeOf(error) === 'ERR_STREAM_PREMATURE_CLOSE'
     if (!status && !isHangUp) this.parts.log.error(`A call failed: ${messageOf(error)}`, {path: pathOf(response)})
     if (response.headersSent) return void response.destroy()
+    if (isForPerson) return void import('../problem-pages.js').then(({problemPage}) => this.answer(problemPage(error)))
     const message = status ? messageOf(error) : 'There was a problem executing the workflow'
     const body = {code: status ?? 0, message, hint: error instanceof HttpError ? error.hint : undefined}
     void this.answer(jsonResponse(status ?? 500, body, status === 503 ? RETRY_AFTER : undefined))

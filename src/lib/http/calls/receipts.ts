@@ -69,12 +69,12 @@ export class Receipts {
     let deadline = performance.now() + GRACE_MS
     for (let pauseMs = POLL_MS.least; ; pauseMs = Math.min(2 * pauseMs, POLL_MS.most)) {
       const response = await this.kept(receipt)
-      if (response) return {isSame: true, response}
+      if (response) return {isSame: true, executionId, response}
       const row = await database.read(() => find(executionId))
       if (row?.caller) deadline = performance.now() + GRACE_MS
       if (performance.now() > deadline || !call.isAwaited) {
         const hasFailed = row && isFinal(row.status) && row.status !== 'success'
-        return {isSame: true, response: jsonResponse(hasFailed ? 500 : 200, undefined)}
+        return {isSame: true, executionId, response: jsonResponse(hasFailed ? 500 : 200, undefined)}
       }
       await sleep(pauseMs)
     }

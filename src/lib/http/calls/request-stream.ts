@@ -2,7 +2,7 @@ import type {IncomingMessage} from 'node:http'
 import {pipeline, Readable, Transform} from 'node:stream'
 import {createUnpacker, MAX_CODINGS} from '../../outbound/compression.js'
 import {messageOf} from '../../support/errors.js'
-import {HttpError} from '../refusals.js'
+import {HttpError, TooLarge} from '../refusals.js'
 
 /** A body may unpack to this much whatever its own size, and beyond that to a multiple which real data stays far below. */
 const FREE_UNPACKED_BYTES = 4 * 2 ** 20
@@ -16,7 +16,7 @@ export function unparsable(cause: unknown): HttpError {
 }
 
 export function tooLarge(limit: number): HttpError {
-  return new HttpError(413, `The request is larger than the limit of ${limit} bytes`)
+  return new TooLarge(limit)
 }
 
 export function readBytes(request: IncomingMessage, limit: number): Promise<Buffer> {

@@ -1,17 +1,20 @@
 import {setTimeout as sleep} from 'node:timers/promises'
 import type {CallerResponse} from '../../engine/host.js'
 import {jsonResponse} from '../../engine/responses.js'
+import type {EarlierCall} from '../../engine/trigger.js'
+import {isPage} from '../../nodes/forms/sequence.js'
 import type {Pauses} from '../../runtime/waits/pauses.js'
 import type {ResumeUrls} from '../../runtime/waits/resume-urls.js'
 import {decodeSegment} from '../../runtime/workflows/routes.js'
 import {type ExecutionRow, isFinal} from '../../store/execution-row.js'
 import {find} from '../../store/queries/executions.js'
 import {newestAttempt} from '../../store/queries/retries.js'
-import {HttpError} from '../refusals.js'
+import {HttpError, statusOf, wantsPage} from '../refusals.js'
 import {admitAndAnswer} from './answering.js'
 import {CalledNode, type CallParts} from './called-node.js'
 import {allowCrossOrigin} from './cors.js'
 import {IncomingCall} from './incoming-call.js'
+import {nextStepAt, sendOnward} from './onward.js'
 import {Outgoing} from './outgoing.js'
 import {Receipts} from './receipts.js'
 import type {Exchange} from './triggers.js'
@@ -25,6 +28,17 @@ export interface ResumeParts extends CallParts {
   readonly resumeUrls: ResumeUrls
 }
 
+/** A call whose signature holds. */
+interface Resuming {
+  /** Of the execution's newest attempt. */
+  readonly id: string
+  readonly suffix: string
+  readonly exchange: Exchange
+  readonly call: IncomingCall
+  readonly outgoing: Outgoing
+  readonly onlyPages?: boolean
+}
+
 /** Turns calls of resume URLs into wakes. */
 export class ResumeCalls {
   constructor(private readonly parts: ResumeParts) {}
@@ -34,12 +48,11 @@ export class ResumeCalls {
     try {
       await this.take(exchange, outgoing)
     } catch (error) {
-      const isForPerson = exchange.base === 'form' || wantsPage(exchange)
-      if (!isForPerson || !(error instanceof HttpError)) return outgoing.refuse(error)
+      const isForm = exchange.base === 'form'
       // Opening a form again is no mistake, unlike posting it again.
-      const isReopened = exchange.base === 'form' && error.status === 409 && exchange.request.method === 'GET'
-      const title = exchange.base === 'form' ? 'This form cannot take answers' : 'Nothing has changed'
-      await outgoing.answer(await page(isReopened ? 200 : error.status, title, error.message))
+      const isReopened = isForm && exchange.request.method === 'GET' && statusOf(error) === 409
+      if (isReopened) return outgoing.answer({...(await problemPage(error)), status: 200})
+      outgoing.refuse(error, isForm || wantsPage(exchange.request.headers))
     }
   }
 
@@ -49,29 +62,49 @@ export class ResumeCalls {
     const [id = '', ...rest] = exchange.path.split('/').map(decodeSegment)
     // People also add a suffix to the whole URL, where it lands after the signature.
     const [signature = '', ...appended] = `${call.query.signature ?? ''}`.split('/')
-    const isSigned = resumeUrls.isSigned(id, signature)
+    const suffix = [...rest, ...appended].join('/')
+    const mayBePage = exchange.base === 'form' && !suffix
+    const isVisitor = mayBePage && resumeUrls.isSignedForPages(id, signature)
+    const isSigned = isVisitor || resumeUrls.isSigned(id, signature)
     if (!isSigned && call.query.question !== undefined) {
       return outgoing.answer(await this.answerQuestion(id, rest.join('/'), exchange, call))
     }
-    let attemptId = id
+    let row = await database.read(() => find(id))
+    if (!isSigned && row) return outgoing.answer(await wrongSignature(exchange))
+    if (!isSigned) throw unknownExecution(id)
+    // A URL that has been handed out follows its execution into a retry.
+    const attemptId = (!row || isFinal(row.status) ? (await database.read(() => newestAttempt(id)))?.id : id) ?? id
+    if (attemptId !== id) row = await database.read(() => find(attemptId))
+    const resuming = {id: attemptId, suffix, exchange, call, outgoing}
+    if (isVisitor || (mayBePage && row && (await this.parts.pauses.hasFormNode(row)))) return this.visit(resuming)
     try {
-      let row = await database.read(() => find(id))
-      if (isSigned && (!row || isFinal(row.status))) {
-        // A URL that has been handed out follows its execution into a retry.
-        attemptId = (await database.read(() => newestAttempt(id)))?.id ?? id
-        if (attemptId !== id) row = await database.read(() => find(attemptId))
-      }
-      if (!row) throw new HttpError(404, `The execution "${id}" does not exist.`)
-      if (!isSigned) return outgoing.answer(await wrongSignature(exchange))
+      if (!row) throw unknownExecution(id)
       await this.untilPaused(row)
-      await this.resume(attemptId, [...rest, ...appended].join('/'), exchange, call, outgoing)
+      await this.resume(resuming)
     } catch (error) {
       // It may be this very page that has moved the execution on.
-      const hasMovedOn = error instanceof HttpError && (error.status === 404 || error.status === 409)
-      const repeated =
-        hasMovedOn && isSigned && exchange.base === 'form' && (await this.answerToRepeat(attemptId, call))
-      if (!repeated) throw error
-      await outgoing.answer(repeated)
+      const earlier = hasMovedOn(error) && exchange.base === 'form' ? await this.earlierPost(resuming) : undefined
+      if (!earlier?.isSame) throw error
+      const {presenter, PLAIN_LOOK} = await import('../../nodes/forms/outcome.js')
+      await outgoing.answer(presenter(PLAIN_LOOK)(earlier.response))
+    }
+  }
+
+  /** For a form of several pages, whose person is always shown where it stands. */
+  private async visit(resuming: Resuming): Promise<void> {
+    const {id, call, outgoing} = resuming
+    const {FormVisit} = await import('./form-visits.js')
+    const {passedPage, waitingPage} = await import('../../nodes/forms/between-pages.js')
+    const shown = call.method === 'GET' && (await new FormVisit(id, call, this.parts).respond())
+    if (shown) return outgoing.answer(shown)
+    try {
+      await this.resume({...resuming, onlyPages: true})
+    } catch (error) {
+      if (!hasMovedOn(error)) throw error
+      if (call.method === 'GET') return outgoing.answer(waitingPage(1))
+      const url = this.parts.resumeUrls.forPages(id)
+      const isRepeat = (await this.earlierPost(resuming))?.isSame
+      await outgoing.answer(isRepeat ? sendOnward(url, call.headers) : passedPage(nextStepAt(url)))
     }
   }
 
@@ -87,10 +120,10 @@ export class ResumeCalls {
     return new AnswerCall(link, call, this.parts).respond()
   }
 
-  private async answerToRepeat(id: string, call: IncomingCall): Promise<CallerResponse | undefined> {
-    const {answerToRepeat} = await import('../../nodes/forms/receive.js')
+  private async earlierPost({id, call}: Resuming): Promise<EarlierCall | undefined> {
+    const {earlierPost} = await import('../../nodes/forms/receive.js')
     const receipts = Receipts.ofExecution(id, this.parts)
-    return answerToRepeat({call, files: this.parts.files, recall: (receipt) => receipts.recall(receipt, call)})
+    return earlierPost({call, files: this.parts.files, recall: (receipt) => receipts.recall(receipt, call)})
   }
 
   private async untilPaused(first: ExecutionRow): Promise<void> {
@@ -102,19 +135,13 @@ export class ResumeCalls {
     }
   }
 
-  private async resume(
-    id: string,
-    suffix: string,
-    exchange: Exchange,
-    call: IncomingCall,
-    outgoing: Outgoing,
-  ): Promise<void> {
+  private async resume({id, suffix, exchange, call, outgoing, onlyPages}: Resuming): Promise<void> {
     const {request, response, base} = exchange
     const {database, deployment, pauses, settings} = this.parts
     const {publicUrl, paths} = settings.http
     const row = await database.read(() => find(id))
     const wait = row && (await pauses.callAwaitedBy(row))
-    if (!row || !wait) throw notWaiting(id, row)
+    if (!row || !wait || (onlyPages && !isPage(wait.planned.node))) throw notWaiting(id, row)
     // A credential may have changed in another process, and a wake does not check the revision.
     await deployment.refresh()
     const context = new CalledNode(call, wait, this.parts, row.epoch)
@@ -149,19 +176,21 @@ export class ResumeCalls {
   }
 }
 
-/** Browsers name HTML first. Some scripts accept it too, further down their list. */
-function wantsPage({request}: Exchange): boolean {
-  return request.headers.accept?.startsWith('text/html') ?? false
+async function problemPage(error: unknown): Promise<CallerResponse> {
+  return (await import('../problem-pages.js')).problemPage(error)
 }
 
-async function page(status: number, title: string, message: string): Promise<CallerResponse> {
-  return (await import('../../nodes/forms/page.js')).notice(status, title, message)
+async function wrongSignature({request}: Exchange): Promise<CallerResponse> {
+  const error = 'Invalid token'
+  return wantsPage(request.headers) ? problemPage(new HttpError(401, error)) : jsonResponse(401, {error})
 }
 
-async function wrongSignature(exchange: Exchange): Promise<CallerResponse> {
-  if (!wantsPage(exchange)) return jsonResponse(401, {error: 'Invalid token'})
-  const advice = 'It may have been cut off or altered. Nothing has changed. Open the whole link, as it was sent to you.'
-  return page(401, 'This link is not valid', advice)
+function hasMovedOn(error: unknown): boolean {
+  return error instanceof HttpError && (error.status === 404 || error.status === 409)
+}
+
+function unknownExecution(id: string): HttpError {
+  return new HttpError(404, `The execution "${id}" does not exist.`)
 }
 
 function notWaiting(id: string, row: ExecutionRow | undefined): HttpError {

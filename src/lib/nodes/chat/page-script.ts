@@ -5,8 +5,10 @@ const form = document.querySelector('form')
 const sessionId = crypto.getRandomValues(new Uint32Array(4)).join('-')
 const root = location.origin + location.pathname.slice(0, location.pathname.lastIndexOf(form.dataset.base))
 const element = (tag, fields) => Object.assign(document.createElement(tag), fields)
-function say(textContent, className = '') {
-  const bubble = document.getElementById('log').appendChild(element('p', {textContent, className}))
+const textOf = (value) => (typeof value === 'object' && value !== null ? JSON.stringify(value, null, 2) : String(value ?? ''))
+const showBusy = (isBusy) => { document.getElementById('busy').textContent = isBusy ? 'Working on a reply…' : '' }
+function say(value, className = '') {
+  const bubble = document.getElementById('log').appendChild(element('p', {textContent: textOf(value), className}))
   form.scrollIntoView()
   return bubble
 }
@@ -16,26 +18,29 @@ const allowSending = (isAllowed) => { form.elements.send.disabled = !isAllowed }
 
 /** An answer is one JSON value, a chunk a line, or the key to a socket. */
 const POSTING = `
+const NO_REPLY = 'Your message was received, but no reply was given.'
 async function post(chatInput) {
   const request = {method: 'POST', headers: {'content-type': 'application/json'}, body: messageOf(chatInput)}
   const response = await fetch(location.origin + location.pathname, request)
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader()
-  let bubble, whole = '', unread = ''
+  let bubble, hasSpoken, whole = '', unread = ''
   for (let part; !(part = await reader.read()).done; form.scrollIntoView()) {
     const lines = (unread + part.value).split('\\n')
     unread = lines.pop()
     for (const line of lines) {
       const chunk = parse(line)
       if (!chunk?.metadata) whole += line + '\\n'
-      else if (chunk.type === 'begin') bubble = say('')
-      else if (chunk.type === 'item') (bubble ??= say('')).append(chunk.content ?? '')
-      else if (chunk.type === 'error') say(chunk.content, 'problem')
+      else if (chunk.type === 'begin') bubble = undefined
+      else if (chunk.type === 'item' && textOf(chunk.content)) (bubble ??= say('')).append(textOf(chunk.content))
+      else if (chunk.type === 'error') bubble = say(chunk.content, 'problem')
+      hasSpoken ||= Boolean(bubble)
     }
   }
   whole += unread
   const reply = parse(whole)
   if (hasSocket && response.ok) await listen(reply)
-  else if (whole) say(reply?.output ?? reply?.text ?? reply?.message ?? whole, response.ok ? '' : 'problem')
+  else if (whole) say(textOf(reply?.output ?? reply?.text ?? reply?.message ?? reply) || NO_REPLY, response.ok ? '' : 'problem')
+  else if (!hasSpoken) say(NO_REPLY, 'problem')
 }`
 
 /** A socket that is lost is opened again, and is then sent the standing message once more. */
@@ -73,11 +78,13 @@ function hear(frame) {
     standing = {frame, choices}
   }
   allowSending(!asked.blockUserInput)
+  showBusy(false)
 }
 function moveOn() {
   standing?.choices.remove()
   standing = undefined
   allowSending(false)
+  showBusy(true)
 }
 function buttonFor({text, link, type}) {
   // The page may have been reached by another address than the public one, and may call only its own.
@@ -96,6 +103,7 @@ function buttonFor({text, link, type}) {
 }`
 
 const SENDING = `
+let unanswered = 0
 form.addEventListener('submit', async (event) => {
   event.preventDefault()
   const text = form.elements.message.value
@@ -106,7 +114,9 @@ form.addEventListener('submit', async (event) => {
     return moveOn()
   }
   if (hasSocket) allowSending(false)
-  await post(text).catch((error) => say(error.message, 'problem'))
+  showBusy(++unanswered > 0)
+  await post(text).catch(() => say('The connection was lost before the reply was complete.', 'problem'))
+  showBusy(--unanswered > 0)
   allowSending(true)
 })`
 

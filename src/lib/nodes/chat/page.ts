@@ -14,6 +14,9 @@ const STYLE = `
 button.secondary { background: var(--page); color: inherit }
 button:disabled { opacity: .5; cursor: default }
 form { display: flex; gap: .5rem }
+form input { min-width: 0 }
+form button { flex: none }
+#busy { min-height: 1.5rem; margin: .5rem 0; font-style: italic }
 `
 
 const SCRIPT_POLICY = `script-src 'sha256-${createHash('sha256').update(SCRIPT).digest('base64')}'; connect-src 'self'`
@@ -28,6 +31,7 @@ export function chatPage(
   const greetings = `${initialMessages ?? ''}`.split('\n').filter((line) => line.trim())
   const content = html`<p class="description">${`${subtitle ?? ''}`}</p>
 <div id="log" role="log">${greetings.map((line) => html`<p>${line}</p>`)}</div>
+<p id="busy" role="status"></p>
 <form data-base="/${paths.webhook}/" data-waiting="/${paths.webhookWaiting}/" data-socket="${`${responseMode === 'responseNodes'}`}">
 <input name="message" aria-label="Message" placeholder="${`${inputPlaceholder ?? ''}`}" autocomplete="off" required autofocus>
 <button name="send">Send</button>

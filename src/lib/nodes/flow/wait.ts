@@ -35,7 +35,7 @@ export const wait = defineNode({
     },
     receive: async (context) =>
       waitsForForm(context.node) ? (await import('../forms/receive.js')).receiveForm(context) : receiveCall(context),
-    itemFor: (node, json) => (waitsForForm(node) ? {json} : asCall(json)),
+    itemFor: (_node, json) => asCall(json),
   },
   issues: (node) => [
     ...(node.parameters.resume === 'specificTime' ? missing(node, 'dateTime') : []),

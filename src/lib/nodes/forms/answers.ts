@@ -14,7 +14,15 @@ export interface Answer {
   /** Without blanks. */
   readonly values: readonly string[]
   readonly files: readonly BinaryData[]
+  /** Whether the page that was sent had asked for it to be given again. */
+  readonly wasLost?: boolean
 }
+
+/** What an answer in text is checked against. */
+export type Rules = Pick<Field, 'type' | 'isRequired' | 'choices' | 'selections'>
+
+/** Of the hidden input by which a page remembers that a field's answer must be given again. */
+export const lostName = (id: string): string => `lost-${id}`
 
 const DECIMAL = /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i
 const isoDate = z.iso.date()
@@ -28,23 +36,47 @@ export function answersIn({json, files}: RequestBody, fields: readonly Field[], 
     return {
       field,
       isSent: sent !== undefined,
-      values: texts.flatMap((text) => unpack(text, field)).filter(Boolean),
+      values: valuesIn(texts, field),
+      wasLost: isJsonObject(json) && lostName(id) in json,
       files: field.type === 'file' ? files.flatMap((file) => (file.field === id ? file.binary : [])) : [],
     }
   })
 }
 
+export function valuesIn(texts: readonly string[], rules: Rules): string[] {
+  return texts.flatMap((text) => unpack(text, rules)).filter(Boolean)
+}
+
 /** Scripts written for n8n's page send the ticked choices as one JSON list. */
-function unpack(text: string, {type, choices}: Field): string[] {
+function unpack(text: string, {type, choices}: Rules): string[] {
   if (type === 'text' || type === 'number' || type === 'email') return [text.trim()]
   const list = (type === 'checkbox' || type === 'radio') && !choices.includes(text) && parseJson(text)
   return Array.isArray(list) ? list.map(String) : [text]
 }
 
+/** Commas separate the names, and may also be part of one. The longest choice that fits is taken. */
+export function choicesNamed(list: string, choices: readonly string[]): string[] {
+  const partsOf = (text: string): string[] => text.split(',').map((part) => part.trim())
+  const parts = partsOf(list)
+  const candidates = choices
+    .map((choice) => ({choice, own: partsOf(choice)}))
+    .sort((a, b) => b.own.length - a.own.length)
+  const named: string[] = []
+  for (let at = 0; at < parts.length; ) {
+    const match = candidates.find(({own}) => own.every((part, offset) => part === parts[at + offset]))
+    if (match) named.push(match.choice)
+    at += match?.own.length ?? 1
+  }
+  return named
+}
+
 /** What is wrong with an answer, in words for whoever gave it. */
 export function problemWith({field, values, files}: Answer): string | undefined {
   if (field.type === 'html') return undefined
-  if (field.type === 'file') return problemWithFiles(field, files)
+  return field.type === 'file' ? problemWithFiles(field, files) : problemWithValues(field, values)
+}
+
+export function problemWithValues(field: Rules, values: readonly string[]): string | undefined {
   if (field.isRequired && !values.some((value) => value.trim())) return 'This field is required.'
   if (field.type === 'checkbox') return problemWithTicks(field, values)
   const [value] = values
@@ -52,7 +84,7 @@ export function problemWith({field, values, files}: Answer): string | undefined 
   if (values.length > 1) return 'Give only one answer.'
   switch (field.type) {
     case 'number':
-      return DECIMAL.test(value) && Number.isFinite(Number(value)) ? undefined : 'Enter a number.'
+      return problemWithNumber(value)
     case 'email':
       return z.regexes.html5Email.test(value) ? undefined : 'Enter an email address.'
     case 'date':
@@ -65,14 +97,21 @@ export function problemWith({field, values, files}: Answer): string | undefined 
   }
 }
 
-function problemWithTicks(field: Field, values: readonly string[]): string | undefined {
+function problemWithNumber(text: string): string | undefined {
+  if (!DECIMAL.test(text) || !Number.isFinite(Number(text))) return 'Enter a number.'
+  const digitsOf = (decimal: string): string => /[1-9](\d*[1-9])?/.exec(decimal.replace(/e.*|\./gi, ''))?.[0] ?? ''
+  const isExact = digitsOf(text) === digitsOf(Number(text).toExponential())
+  return isExact ? undefined : 'This number is too long to be kept exactly. Enter at most 15 digits.'
+}
+
+function problemWithTicks(field: Rules, values: readonly string[]): string | undefined {
   const {choices, selections} = field
   if (values.some((value) => !choices.includes(value))) return 'Choose only among the listed options.'
   const count = new Set(values).size
   return count > 0 && (count < selections.min || count > selections.max) ? selectionRule(field) : undefined
 }
 
-export function selectionRule({selections: {min, max}}: Field): string | undefined {
+export function selectionRule({selections: {min, max}}: Rules): string | undefined {
   if (max === Number.POSITIVE_INFINITY) return undefined
   return `Choose ${min === max ? `exactly ${max}` : min > 0 ? `from ${min} to ${max}` : `at most ${max}`}.`
 }

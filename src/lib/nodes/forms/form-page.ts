@@ -1,6 +1,6 @@
 import type {CallerResponse} from '../../engine/host.js'
 import type {JsonObject} from '../../support/json.js'
-import {type Answer, problemWith, selectionRule} from './answers.js'
+import {type Answer, choicesNamed, lostName, problemWith, selectionRule} from './answers.js'
 import type {Field, Form} from './form.js'
 import {attributes, cleanMarkup, html, Markup} from './markup.js'
 import {pageResponse} from './page.js'
@@ -8,14 +8,13 @@ import {type Posting, STAMP_NAME} from './stamp.js'
 
 interface Entry extends Pick<Answer, 'field' | 'values'> {
   readonly problem?: string
+  readonly isLost?: boolean
 }
 
 /** The form as it is first shown. A query parameter with a field's name or label fills that field in. */
 export function blankForm(form: Form, posting: Posting, query: JsonObject): CallerResponse {
   const entries = form.fields.map((field) => blankEntry(field, query))
-  const page = formPage(200, form, posting, entries)
-  // A browser that may store the page shows this same one on Back, rather than fetch another that would count anew.
-  return {...page, headers: {...page.headers, 'cache-control': 'private, no-cache'}}
+  return formPage(200, form, posting, entries)
 }
 
 /** The form again, with what was typed and what is wrong with it. */
@@ -33,7 +32,9 @@ export function returnedForm(
   reason: string,
 ): CallerResponse {
   const entries = answers.map((answer) =>
-    answer.isSent || answer.files.length > 0 ? refilledEntry(answer, undefined) : blankEntry(answer.field, query),
+    answer.isSent || answer.wasLost || answer.files.length > 0
+      ? refilledEntry(answer, undefined)
+      : blankEntry(answer.field, query),
   )
   return formPage(409, form, posting, entries, reason)
 }
@@ -41,13 +42,14 @@ export function returnedForm(
 function blankEntry(field: Field, query: JsonObject): Entry {
   const preset = [query[field.key], query[field.label]].find((value) => typeof value === 'string') ?? field.preset
   if (field.type === 'date') return {field, values: [preset.slice(0, 10)]}
-  return {field, values: field.type === 'checkbox' ? preset.split(',').map((choice) => choice.trim()) : [preset]}
+  return {field, values: field.type === 'checkbox' ? choicesNamed(preset, field.choices) : [preset]}
 }
 
-function refilledEntry({field, values, files}: Answer, problem: string | undefined): Entry {
+function refilledEntry({field, values, files, wasLost}: Answer, problem: string | undefined): Entry {
   // No page can fill these two kinds in again.
-  const isLost = files.length > 0 || (field.type === 'password' && values.length > 0)
-  return isLost ? {field, values: [], problem: problem ?? 'Please give this again.'} : {field, values, problem}
+  const isLost = files.length > 0 || (field.type === 'password' && values.length > 0) || wasLost
+  const reminder = field.type === 'file' ? 'Please attach this again.' : 'Please give this again.'
+  return isLost ? {field, values: [], isLost, problem: problem ?? reminder} : {field, values, problem}
 }
 
 function formPage(
@@ -65,6 +67,7 @@ ${description && html`<div class="description">${new Markup(cleanMarkup(descript
 ${(reason || links.length > 0) && html`<div class="problems" role="alert" tabindex="-1" autofocus><h2>The form was not sent</h2>${reason && html`<p>${reason}</p>`}${links.length > 0 && html`<ul>${links}</ul>`}</div>`}
 <form method="post" action="${posting.action}" enctype="multipart/form-data">
 ${entries.map(fieldMarkup)}
+${entries.map(({field, isLost}) => isLost && html`<input type="hidden" name="${lostName(field.id)}">`)}
 ${posting.stamp && html`<input type="hidden" name="${STAMP_NAME}" value="${posting.stamp}">`}
 <button type="submit">${button}</button>
 </form>`

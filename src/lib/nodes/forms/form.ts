@@ -4,6 +4,7 @@ import {isJsonObject, type JsonObject} from '../../support/json.js'
 import type {WorkflowNode} from '../../workflow/definition.js'
 import {flag, listOf, text} from '../shared/parameters.js'
 import type {AccessRules} from '../webhook/access.js'
+import {isFormTrigger} from './sequence.js'
 
 const FIELD_TYPES = [
   ...(['text', 'textarea', 'email', 'password', 'number', 'date', 'file'] as const),
@@ -101,8 +102,6 @@ export interface Form extends Omit<AccessRules, 'ignoreBots'> {
   readonly showsHeaders: boolean
 }
 
-export const isFormTrigger = ({type}: WorkflowNode): boolean => type === 'n8n-nodes-base.formTrigger'
-
 /** The form that a node's parameters describe, whatever the node's version. */
 export function formOf(node: WorkflowNode, parameters: JsonObject): Form {
   const {data, error} = schema.safeParse(parameters)
@@ -163,6 +162,6 @@ function fieldOf(given: z.output<typeof fieldSchema>, index: number, node: Workf
 }
 
 /** Whatever an expression gave, the result cannot be a `javascript:` address. */
-function webAddress(address: string): string {
-  return /^https?:\/\//i.test(address) ? address : `http://${address}`
+export function webAddress(address: string): string {
+  return /^https?:\/\//i.test(address) ? address : `https://${address}`
 }

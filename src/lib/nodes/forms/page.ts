@@ -1,14 +1,16 @@
 import type {CallerResponse} from '../../engine/host.js'
 import {html, Markup} from './markup.js'
 
-const HEADERS = {
+export const PAGE_HEADERS = {
   'content-type': 'text/html; charset=utf-8',
   // No script runs on these pages, whatever is on them.
   'content-security-policy':
     "default-src 'none'; style-src 'unsafe-inline' https:; font-src https:; img-src * data:; media-src *; frame-src https:; base-uri 'none'",
   // The address of a Wait's form is its key.
   'referrer-policy': 'no-referrer',
-  'cache-control': 'no-store',
+  // A browser that may store a page shows that same one on Back. Otherwise it would fetch another, which would count
+  // anew, or show an error of its own in place of the answer to a post.
+  'cache-control': 'private, no-cache',
 }
 
 const STYLE = `
@@ -58,7 +60,7 @@ export function pageResponse(status: number, {title, content, css = '', head}: P
 </head>
 <body><main><h1>${title}</h1>${content}</main></body>
 </html>`
-  return {status, headers: HEADERS, body, isOwnPage: true}
+  return {status, headers: PAGE_HEADERS, body, isOwnPage: true}
 }
 
 export function notice(status: number, title: string, message: string, css?: string): CallerResponse {

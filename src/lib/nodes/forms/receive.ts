@@ -1,14 +1,16 @@
-import {DateTime} from 'luxon'
 import type {CallerResponse} from '../../engine/host.js'
-import type {Call, CallContext, Reception, ReplyPlan, RequestBody} from '../../engine/trigger.js'
-import type {JsonObject} from '../../support/json.js'
+import type {Call, CallContext, EarlierCall, Reception, ReplyPlan, RequestBody} from '../../engine/trigger.js'
+import {isJsonObject, type JsonObject} from '../../support/json.js'
+import type {Item} from '../../workflow/items.js'
 import {checkAccess} from '../webhook/access.js'
-import {answersIn, itemOf, problemWith} from './answers.js'
-import {type Form, formOf, isFormTrigger} from './form.js'
+import {answersIn, problemWith} from './answers.js'
+import {type Form, formOf} from './form.js'
 import {blankForm, rejectedForm, returnedForm} from './form-page.js'
 import {PLAIN_LOOK, presenter, thanks} from './outcome.js'
 import {notice} from './page.js'
+import {isFormNode, isFormTrigger, leadsOn} from './sequence.js'
 import {hasSameFields, newPosting, occasionOf, positionsOn, STAMP_NAME, type Stamp, stampIn} from './stamp.js'
+import {submittedItem} from './submission.js'
 
 const REASONS = {
   passed: 'The form that you filled in takes no more answers. The one below is another.',
@@ -23,51 +25,60 @@ const answer = (response: CallerResponse): Reception => ({kind: 'answer', respon
 /** Takes a call for a Form Trigger or a Wait: a GET is shown the form, and a post that fills it in rightly runs. */
 export async function receiveForm(context: CallContext): Promise<Reception> {
   const {call, node} = context
-  const form = formOf(node, await context.parameters())
+  const parameters = await context.parameters()
+  const form = formOf(node, parameters)
+  // A further page is filled in from the address at which its trigger was called.
+  const query = isFormNode(node) && isJsonObject(parameters.query) ? parameters.query : queryOf(context)
   if (form.ignoresBots && (await import('isbot')).isbot(call.headers['user-agent'])) {
     return answer(notice(401, 'This form is for people', 'Open it in a browser.'))
   }
   const {refusal} = await checkAccess(context, form)
   if (refusal) return answer(refusal)
-  if (call.method === 'GET') return answer(blankForm(form, newPosting(form, context), queryOf(context)))
+  if (call.method === 'GET') return answer(blankForm(form, newPosting(form, context), query))
   if (!isMultipart(call)) return answer(NOT_MULTIPART)
   const body = await call.body()
   const stamp = await stampIn(body, context.files)
-  const outdated = stamp && (await answerToOutdated(stamp, body, form, context))
+  const outdated = stamp && (await answerToOutdated(stamp, body, {form, query}, context))
   if (outdated) return answer(outdated)
   const answers = answersIn(body, form.fields)
   if (answers.some(problemWith)) return answer(rejectedForm(form, newPosting(form, context), answers))
-  const item = itemOf(answers, circumstances(form, context))
-  return {kind: 'run', items: [[item]], reply: replyPlanOf(form), receipt: stamp?.receipt, present: presenter(form)}
+  const item = submittedItem(answers, {node, form, timezone: context.timezone, more: circumstances(form, context)})
+  const run = {kind: 'run', items: [[item]] as Item[][], receipt: stamp?.receipt} as const
+  if (goesOn(context)) return {...run, reply: {mode: 'onward', responseFor: (id) => context.onward(id)}}
+  return {...run, reply: replyPlanOf(form), present: presenter(form)}
 }
 
-/** For a post to an execution that no longer waits for it: what the same page was answered, if it was taken before. */
-export async function answerToRepeat({
+/** For a post to an execution that no longer waits for it: whether the same page was taken before. */
+export async function earlierPost({
   call,
   files,
   recall,
-}: Pick<CallContext, 'call' | 'files' | 'recall'>): Promise<CallerResponse | undefined> {
+}: Pick<CallContext, 'call' | 'files' | 'recall'>): Promise<EarlierCall | undefined> {
   const stamp = isMultipart(call) && (await stampIn(await call.body(), files))
-  const earlier = stamp ? await recall(stamp.receipt) : undefined
-  return earlier?.isSame ? presenter(PLAIN_LOOK)(earlier.response) : undefined
+  return stamp ? recall(stamp.receipt) : undefined
 }
 
 /** Gives nothing for a page that may count: one that was drawn for this form and pause, and has not counted yet. */
 async function answerToOutdated(
   stamp: Stamp,
   body: RequestBody,
-  form: Form,
+  {form, query}: {readonly form: Form; readonly query: JsonObject},
   context: CallContext,
 ): Promise<CallerResponse | undefined> {
   const isForThis = stamp.occasion === occasionOf(context)
   const earlier = await context.recall(stamp.receipt)
+  if (earlier?.isSame && goesOn(context)) return context.onward(earlier.executionId)
   if (earlier?.isSame) return presenter(isForThis ? form : PLAIN_LOOK)(earlier.response)
   const anew = newPosting(form, context)
   // What was said to another question is not offered as the answer to this one.
-  if (!isForThis) return returnedForm(form, anew, answersIn({files: []}, form.fields), queryOf(context), REASONS.passed)
+  if (!isForThis) return returnedForm(form, anew, answersIn({files: []}, form.fields), query, REASONS.passed)
   if (!earlier && hasSameFields(stamp, form)) return undefined
   const answers = answersIn(body, form.fields, positionsOn(stamp, form))
-  return returnedForm(form, anew, answers, queryOf(context), earlier ? REASONS.used : REASONS.changed)
+  return returnedForm(form, anew, answers, query, earlier ? REASONS.used : REASONS.changed)
+}
+
+function goesOn({node, scope, graph}: CallContext): boolean {
+  return leadsOn(node, scope.workflow, graph)
 }
 
 export function isMultipart({headers}: Call): boolean {
@@ -80,15 +91,11 @@ function queryOf({node, call}: CallContext): JsonObject {
   return isFormTrigger(node) ? query : {}
 }
 
-function circumstances({usesWorkflowTimezone, showsHeaders}: Form, context: CallContext): JsonObject {
-  const {call, timezone} = context
+function circumstances({showsHeaders}: Form, context: CallContext): JsonObject {
+  const {call} = context
   const query = queryOf(context)
   const {authorization: _password, ...headers} = call.headers
   return {
-    submittedAt: DateTime.now()
-      .setZone(usesWorkflowTimezone ? timezone : 'UTC')
-      .toISO(),
-    formMode: 'production',
     ...(Object.keys(query).length > 0 && {formQueryParameters: query}),
     ...(showsHeaders && {headers}),
   }

@@ -1,9 +1,9 @@
 import {z} from 'zod'
-import {NodeOperationError} from '../../engine/errors.js'
 import type {NodeContext, NodeResult} from '../../engine/node-type.js'
-import {isJsonObject, type Json, parseJson} from '../../support/json.js'
+import {isJsonObject} from '../../support/json.js'
 import type {WorkflowNode} from '../../workflow/definition.js'
 import type {Question} from '../../workflow/question.js'
+import {definedFields, type Read, readerOf} from '../forms/defined-fields.js'
 import {formOf} from '../forms/form.js'
 import {html} from '../forms/markup.js'
 import {anything, text} from '../shared/parameters.js'
@@ -36,10 +36,6 @@ const page = z.object({
     .prefault({}),
 })
 
-const definition = z.object({defineForm: z.enum(['fields', 'json']).default('fields')})
-const listedFields = z.object({formFields: z.object({values: z.array(z.unknown()).default([])}).prefault({})})
-const writtenFields = z.object({jsonOutput: anything()})
-
 const TEXT_FIELD = {fieldType: 'textarea', fieldLabel: 'Response', requiredField: true}
 
 /** A question, and what its node returns once the message has gone out. */
@@ -50,19 +46,12 @@ export interface Asking {
 
 /** Reads the question from the first item's parameters. Call it before sending: it throws if nobody could answer. */
 export function prepareAsking({node, items, parameters, host}: NodeContext<unknown>): Asking {
-  const given = parameters.forItem(0)
-  const read: Read = (schema) => {
-    const result = schema.safeParse(given)
-    if (result.success) return result.data
-    throw new NodeOperationError(`Node "${node.name}" is set up wrongly: ${z.prettifyError(result.error)}`)
-  }
+  const read = readerOf(node, parameters.forItem(0))
   const question = questionOf(node, read)
   const limit = read(common).options.limitWaitTime.values
   const till = limit && endOfLimit(limit, host.clock.now(), host.execution.timezone)
   return {question, waiting: {outputs: [items], pause: {for: 'answer', till}, metadata: {question}}}
 }
-
-type Read = <T>(schema: z.ZodType<T>) => T
 
 function questionOf(node: WorkflowNode, read: Read): Question {
   const {message: written, responseType} = read(common)
@@ -77,32 +66,11 @@ function questionOf(node: WorkflowNode, read: Read): Question {
   const form = {
     formTitle: options.responseFormTitle || 'Your response',
     formDescription: options.responseFormDescription || html`${message}`.source,
-    formFields: {values: responseType === 'freeText' ? [TEXT_FIELD] : fieldsOf(read)},
+    formFields: {values: responseType === 'freeText' ? [TEXT_FIELD] : definedFields(read)},
     options: {buttonLabel: options.responseFormButtonLabel, customCss: options.responseFormCustomCss},
   }
   // Throws for a field that no page could show.
   formOf(node, form)
   const linkLabel = options.messageButtonLabel || 'Respond'
   return {kind: responseType === 'freeText' ? 'text' : 'form', message, linkLabel, form}
-}
-
-/** As plain JSON, whatever expressions gave. */
-function fieldsOf(read: Read): Json[] {
-  if (read(definition).defineForm === 'fields') return JSON.parse(JSON.stringify(read(listedFields).formFields.values))
-  const {jsonOutput} = read(writtenFields)
-  const fields = parseJson(typeof jsonOutput === 'string' ? jsonOutput : JSON.stringify(jsonOutput))
-  if (!Array.isArray(fields) || !fields.every(isJsonObject)) {
-    throw new NodeOperationError('The form must be defined as a JSON list of fields', {parameter: 'jsonOutput'})
-  }
-  return fields.map(({fieldOptions, ...field}) => ({
-    multipleFiles: false,
-    ...field,
-    fieldOptions: choicesIn(fieldOptions),
-  }))
-}
-
-/** In JSON, choices may also be a plain list. */
-function choicesIn(given: Json | undefined): Json {
-  if (!Array.isArray(given)) return given ?? {}
-  return {values: given.map((option) => (isJsonObject(option) ? option : {option}))}
 }

@@ -3,6 +3,9 @@ import type {PlannedNode} from '../../engine/plan.js'
 import type {Resumable, ResumeEndpoint} from '../../engine/trigger.js'
 import {ANY, mergeNeeds} from '../../expressions/needs.js'
 import {compileTemplate, expressionsIn} from '../../expressions/template.js'
+import type {Ending} from '../../nodes/forms/ending.js'
+import type {Form} from '../../nodes/forms/form.js'
+import {isEnding, isFormNode, waitsOnForm} from '../../nodes/forms/sequence.js'
 import type {Database} from '../../store/database.js'
 import type {ExecutionRow} from '../../store/execution-row.js'
 import {type WakeRequest, wake} from '../../store/queries/admission.js'
@@ -25,11 +28,14 @@ export interface AwaitedCall {
   readonly planned: PlannedNode
   readonly resumable: Resumable
   readonly earlier: Earlier
-  /** What an operator's input becomes. */
-  itemFor(json: JsonObject): Item
+  readonly timezone: string
+  parameters(): MaybePromise<JsonObject>
   /** They may come from expressions, which may fail. */
   endpoints(): Promise<ResumeEndpoint[]>
 }
+
+/** Names the form that an execution waits on, as a question's id does. */
+export const pageIdOf = ({epoch}: ExecutionRow): string => `page-${epoch}`
 
 export interface PauseParts {
   readonly database: Database
@@ -54,7 +60,10 @@ export class Pauses {
     const {storedRuns, versions, environment} = this.parts
     const version = await versions.get(versionId)
     const candidates = [...version.plan.nodes.values()].filter(({type}) => type?.resumable)
-    const sights = candidates.map(({node}) => ({node: node.name, ...sightOf(node.parameters)}))
+    const sights = candidates.map(({node, type}) => ({
+      node: node.name,
+      ...(type?.resumable?.keepsParameters ? {keepsParameters: true} : sightOf(node.parameters)),
+    }))
     const seen = (await storedRuns.read('earlier', id, sights))?.result
     const planned = candidates.find(({node}) => node.name === seen?.node)
     const resumable = planned?.type?.resumable
@@ -63,16 +72,36 @@ export class Pauses {
     const seenBy = async (fields: JsonObject): Promise<Earlier> =>
       (await storedRuns.read('earlier', id, [{node: node.name, ...sightOf(fields)}]))?.result ?? seen
     const earlier = {...seen, seenBy}
-    const parameters = (): MaybePromise<JsonObject> =>
-      new TriggerNode(planned, version, environment, {earlier}).parameters()
+    const asked = new TriggerNode(planned, version, environment, {earlier})
+    const parameters = (): MaybePromise<JsonObject> => seen.kept ?? asked.parameters()
     return {
       version,
       planned,
       resumable,
       earlier,
-      itemFor: (json) => resumable.itemFor(node, json),
+      timezone: asked.timezone,
+      parameters,
       endpoints: async () => resumable.endpoints(node, await parameters()),
     }
+  }
+
+  /** Whether the execution's workflow has a Form node. */
+  async hasFormNode({versionId}: ExecutionRow): Promise<boolean> {
+    return (await this.parts.versions.get(versionId)).definition.nodes.some(isFormNode)
+  }
+
+  /** The ending of its form, if the execution has gone on from one. */
+  async endingPassedBy({id, versionId}: ExecutionRow): Promise<Ending | undefined> {
+    const {storedRuns, versions} = this.parts
+    const endings = (await versions.get(versionId)).definition.nodes.filter(isEnding).map(({name}) => name)
+    if (endings.length === 0) return undefined
+    return (await storedRuns.read('keptByWoken', id, endings))?.result.kept as Ending | undefined
+  }
+
+  /** Gives nothing unless the call that is awaited is the post of a form. */
+  async formOf({planned: {node}, parameters}: AwaitedCall): Promise<Form | undefined> {
+    if (!waitsOnForm(node)) return undefined
+    return (await import('../../nodes/forms/form.js')).formOf(node, await parameters())
   }
 
   async resumeUrlOf(row: ExecutionRow): Promise<string | undefined> {
@@ -90,15 +119,28 @@ export class Pauses {
   /** How an operator's input ends a wait. With `questionId`, only that question is answered. */
   async wakeByInput(row: ExecutionRow, input: readonly JsonObject[], questionId?: string): Promise<Wake> {
     const open = await this.questions.awaitedBy(row)
-    if (row.waitFor === 'answer' || questionId !== undefined) {
-      if (!open || (questionId ?? open.id) !== open.id) {
-        throw new BatonError('conflict', 'not-waiting', `Execution ${row.id} is no longer waiting for that answer.`)
-      }
+    const isMeant = questionId === undefined || questionId === (open?.id ?? pageIdOf(row))
+    if (!isMeant || (row.waitFor === 'answer' && !open)) {
+      throw new BatonError('conflict', 'not-waiting', `Execution ${row.id} is no longer waiting for that answer.`)
+    }
+    if (open) {
       const {itemForInput} = await import('../../nodes/questions/answers.js')
       return {kind: 'items', items: [itemForInput(open, input, this.parts.environment.clock.now())]}
     }
     const wait = await this.callAwaitedBy(row)
-    return wait ? {kind: 'items', items: input.map(wait.itemFor)} : {kind: 'passThrough'}
+    const items = wait && (await this.itemsFor(wait, input))
+    return items ? {kind: 'items', items} : {kind: 'passThrough'}
+  }
+
+  private async itemsFor(wait: AwaitedCall, input: readonly JsonObject[]): Promise<Item[] | undefined> {
+    const {planned, resumable, timezone} = wait
+    const {node} = planned
+    const {itemFor} = resumable
+    const form = await this.formOf(wait)
+    if (!form) return itemFor && input.map((json) => itemFor(node, json))
+    const {typedAnswers} = await import('../../nodes/forms/typed-answers.js')
+    const {submittedItem} = await import('../../nodes/forms/submission.js')
+    return [submittedItem(typedAnswers(input, form), {node, form, timezone})]
   }
 
   /** Continues a waiting execution, on whichever process takes its job. Says whether this call was the one to do it. */

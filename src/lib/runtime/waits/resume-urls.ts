@@ -42,6 +42,16 @@ export class ResumeUrls {
     return this.vault.verify(`resume ${executionId}`, signature)
   }
 
+  /** Where the person who fills in a form is sent. It opens that form's pages, and resumes no other Wait. */
+  forPages(executionId: string): string {
+    const {publicUrl, paths} = this.settings
+    return `${publicUrl}/${paths.formWaiting}/${executionId}?signature=${this.vault.sign(`pages ${executionId}`)}`
+  }
+
+  isSignedForPages(executionId: string, signature: string): boolean {
+    return this.vault.verify(`pages ${executionId}`, signature)
+  }
+
   forAnswer(executionId: string, {id, name}: WorkflowNode, questionId: string, approved?: boolean): string {
     const {publicUrl, paths} = this.settings
     // A name may hold what would end a link in a chat message.

@@ -7,7 +7,7 @@ import type {Loaded} from '../../../store/queries/executions.js'
 import {admitRetry} from '../../../store/queries/retries.js'
 import {RunEncoder} from '../../../store/run-codec.js'
 import {BatonError} from '../../../support/errors.js'
-import type {JsonObject} from '../../../support/json.js'
+import {isJsonObject, type JsonObject} from '../../../support/json.js'
 import type {Item, NodeRun, RunData, Source} from '../../../workflow/items.js'
 import type {Question} from '../../../workflow/question.js'
 import {continueFrom} from '../../admission/continuing.js'
@@ -32,6 +32,8 @@ export interface Earlier {
   readonly runData: RunData
   readonly inputs: readonly (readonly Item[] | null)[]
   readonly source: readonly (Source | null)[]
+  /** The parameters that the node has left in its state, if it is one that does. */
+  readonly kept?: JsonObject
   /** Reads it again for other expressions than the node's own, such as a credential's. */
   seenBy?(fields: JsonObject): Promise<Earlier>
 }
@@ -39,6 +41,7 @@ export interface Earlier {
 /** The parts of a waiting execution whose items one node's expressions read. */
 export interface Sight {
   readonly node: string
+  readonly keepsParameters?: boolean
   /** Without `wholeInput`, only the input's first item is read. */
   readonly reads?: {readonly nodes: readonly string[] | 'all'; readonly wholeInput: boolean}
 }
@@ -80,8 +83,9 @@ export const TASKS = {
   /** Which node waits, and what its sight takes in. Of the items that it does not read, only the lineage is kept. */
   earlier({row, run}: Loaded, sights: readonly Sight[]): Earlier {
     const entry = run.executionData.nodeExecutionStack[0]
-    const waiting = {executionId: row.id, node: entry?.node}
-    const reads = sights.find(({node}) => node === entry?.node)?.reads
+    const {reads, keepsParameters} = sights.find(({node}) => node === entry?.node) ?? {}
+    const kept = entry && keepsParameters ? keptBy(entry.node, run) : undefined
+    const waiting = {executionId: row.id, node: entry?.node, kept}
     if (!reads) return {...waiting, runData: {}, inputs: [[{json: {}}]], source: []}
     const {nodes, wholeInput} = reads
     const runs = Object.entries(run.resultData.runData).map(([name, each]) => [
@@ -93,6 +97,17 @@ export const TASKS = {
     )
     const source = entry?.source?.main ?? []
     return {...waiting, runData: Object.fromEntries(runs), inputs, source}
+  },
+
+  /** The parameters that were kept by the last of these nodes to have waited and been woken. */
+  keptByWoken({run, wake}: Loaded, nodes: readonly string[]): {kept?: JsonObject} {
+    const woken = nodes.flatMap((node) => {
+      const last = run.resultData.runData[node]?.at(-1)
+      const isWoken = last?.executionStatus === 'success' || (last?.executionStatus === 'waiting' && wake !== undefined)
+      return last && isWoken ? {node, index: last.executionIndex} : []
+    })
+    const [latest] = woken.sort((a, b) => b.index - a.index)
+    return {kept: latest && keptBy(latest.node, run)}
   },
 
   asking({row: {status, epoch, waitTill}, run, wake}: Loaded): Asking {
@@ -151,6 +166,11 @@ export async function perform<Name extends TaskName>(
 ): Promise<ResultOf<Name>> {
   const task = TASKS[name] as (loaded: Loaded, argument: unknown, database: Database) => ResultOf<Name>
   return task(loaded, argument, database)
+}
+
+function keptBy(node: string, {executionData}: RunExecutionData): JsonObject | undefined {
+  const kept = executionData.contextData[`node:${node}`]?.parameters
+  return isJsonObject(kept) ? kept : undefined
 }
 
 function bare({pairedItem}: Item): Item {
