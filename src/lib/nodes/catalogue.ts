@@ -35,6 +35,7 @@ const NATIVE_TYPES: Readonly<Record<string, (packages?: Packages) => Promise<Nod
   'n8n-nodes-base.executionData': async () => (await import('./flow/execution-data.js')).executionData,
   'n8n-nodes-base.extractFromFile': async () => (await import('./formats/extract-from-file.js')).extractFromFile,
   'n8n-nodes-base.filter': async () => (await import('./flow/filter.js')).filter,
+  'n8n-nodes-base.form': async () => (await import('./forms/form-node.js')).formNode,
   'n8n-nodes-base.formTrigger': async () => (await import('./forms/form-trigger.js')).formTrigger,
   'n8n-nodes-base.function': async () => (await import('./code/function.js')).functionNode,
   'n8n-nodes-base.functionItem': async () => (await import('./code/function.js')).functionItem,

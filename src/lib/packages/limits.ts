@@ -8,7 +8,6 @@ const BASE_NEEDS: Readonly<Record<string, string>> = {
   dynamicCredentialCheck: "n8n's user accounts",
   e2eTest: "n8n's editor",
   e2eTestPollingTrigger: "n8n's editor",
-  form: "n8n's form pages",
   messageAnAgent: "n8n's agents",
   simulate: "n8n's editor",
   simulateTrigger: "n8n's editor",
