@@ -55,7 +55,7 @@ test('an answer that names one question is refused by the next', async () => {
 
 test('inspect-execution shows what has been asked, and where to answer', async () => {
   const {stdout} = await instance.command(['inspect-execution', (await mailbox.ask(instance)).id])
-  expect(stdout).toMatch(/for an answer\s+Ship\?\s+http:\S+\?question=/)
+  expect(stdout).toMatch(/for an approval\s+Ship\?\s+http:\S+\?question=/)
 })
 
 test("on a terminal, resume asks for a form's fields", async () => {

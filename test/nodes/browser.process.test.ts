@@ -101,6 +101,53 @@ describeWith('chromium', 'in a browser', () => {
     })
   })
 
+  test('a form asks for a lost file after each mistake, and Back shows the page that was left', async () => {
+    const form = await publish([field('Age', 'number'), field('Photo', 'file')])
+    const page = await browser.newPage()
+    const send = async (age: string) => {
+      await page.getByLabel('Age').fill(age)
+      await Promise.all([page.waitForEvent('load'), page.getByText('Submit').click()])
+    }
+    await page.goto(form.url)
+    await page.getByLabel('Photo').setInputFiles({name: 'a.png', mimeType: 'image/png', buffer: Buffer.from('png')})
+    for (const age of ['1'.repeat(20), '2'.repeat(20)]) {
+      await send(age)
+      expect(await page.getByRole('alert').innerText()).toContain('Photo: Please attach this again.')
+    }
+    await send('36')
+    await page.goBack()
+    expect(await page.getByRole('alert').innerText()).toContain('Age: This number is too long')
+    await page.goForward()
+    expect(await page.locator('h1').innerText()).toBe('Thank you')
+    expect(await form.executions()).toHaveLength(1)
+  })
+
+  test('a hosted chat says when it is busy, shows an object, and fits a phone', async () => {
+    const page = await browser.newPage({viewport: {width: 320, height: 600}})
+    const chat = await publishChat(instance, {mode: 'hostedChat'}, [
+      mock.node('busy'),
+      nodes.set('{output: {size: 7} }'),
+    ])
+    const release = mock.hold('busy')
+    await page.goto(chat.url)
+    await page.getByLabel('Message').fill('hi')
+    await page.keyboard.press('Enter')
+    await mock.reached('busy')
+    expect(await page.getByRole('status').innerText()).toBe('Working on a reply…')
+    release()
+    await page.getByText('"size": 7').waitFor()
+    await expect.poll(() => page.getByRole('status').innerText()).toBe('')
+    expect((await page.getByRole('button').boundingBox()).height).toBeLessThan(50)
+  })
+
+  test('a hosted chat that streams says so when no node has replied', async () => {
+    const page = await browser.newPage()
+    await page.goto((await publishChat(instance, {mode: 'hostedChat', ...STREAMING}, [nodes.set('{a: 1}')])).url)
+    await page.getByLabel('Message').fill('hi')
+    await page.keyboard.press('Enter')
+    await expect.poll(() => page.locator('#log p').last().innerText()).toContain('no reply was given')
+  })
+
   test('a hosted chat shows plain and streamed replies as text', async () => {
     const page = await browser.newPage()
     const hosted = {mode: 'hostedChat', initialMessages: '<i>Hello'}

@@ -36,13 +36,18 @@ export function problemPage(error: unknown): CallerResponse {
 
 function wordingOf(status: number, error: unknown): Wording {
   if (status === 413) {
-    const limit = error instanceof TooLarge ? ` The limit is ${sizeOf(error.limit)}.` : ''
+    const limit = error instanceof TooLarge ? ` ${limitOf(error)}` : ''
     const advice = 'Go back, choose smaller files or shorten your answers, and send them again.'
     return ['That is too large', `Your answers have not been recorded.${limit} ${advice}`]
   }
   // A conflict of another kind, such as a workflow that cannot start, is no used link.
   if (status < 500 && !(error instanceof HttpError)) return UNREADABLE
   return WORDINGS[status] ?? (status < 500 ? UNREADABLE : FAULT)
+}
+
+function limitOf({limit, fileLimit}: TooLarge): string {
+  if (fileLimit === undefined) return `The limit is ${sizeOf(limit)}.`
+  return `The limit is ${sizeOf(fileLimit)} for one file, and ${sizeOf(limit)} in all.`
 }
 
 /** Rounded down, so that whatever is below it fits. */

@@ -13,7 +13,11 @@ export class HttpError extends Error {
 }
 
 export class TooLarge extends HttpError {
-  constructor(readonly limit: number) {
+  constructor(
+    readonly limit: number,
+    /** Set where `limit` is for several files together. */
+    readonly fileLimit?: number,
+  ) {
     super(413, `The request is larger than the limit of ${limit} bytes`)
   }
 }

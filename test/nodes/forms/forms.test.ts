@@ -35,6 +35,20 @@ describe('a Form Trigger', () => {
     expect(await form.answers()).toMatchObject({Blank: null, Zero: 0})
   })
 
+  test('takes every spelling of a number that can be kept exactly', async () => {
+    const spellings = ['0.10', '-007', '1.5E3', '.5', '9007199254740991', '100000000000000000000', '0.0']
+    const form = await publish(spellings.map((label) => field(label, 'number')))
+    await post(form.url, ...spellings)
+    expect(await form.answers()).toMatchObject(Object.fromEntries(spellings.map((text) => [text, Number(text)])))
+  })
+
+  test('ticks a default that has a comma in it', async () => {
+    const values = ['Cake', 'Cake, warm', 'Tea', 'warm'].map((option) => ({option}))
+    const form = await publish([field('A', 'checkbox', {fieldOptions: {values}, defaultValue: 'Cake, warm,Tea'})])
+    const {body} = await call(form.url, {method: 'GET'})
+    expect([...body.matchAll(/value="([^"]*)" checked/g)].map(([, value]) => value)).toEqual(['Cake, warm', 'Tea'])
+  })
+
   test.for([
     ['a missing required answer', field('A', 'text', required), undefined, 'is required'],
     ['spaces for a required answer', field('A', 'textarea', required), ' ', 'is required'],
@@ -43,6 +57,8 @@ describe('a Form Trigger', () => {
     ['too many ticks', field('A', 'checkbox', {...sizes, limitSelection: 'exact'}), ['S', 'M'], 'exactly 1'],
     ['two answers to one question', field('A', 'radio', sizes), ['S', 'M'], 'only one'],
     ['a word for a number', field('A', 'number'), '0x10', 'Enter a number'],
+    ['a number that would be rounded', field('A', 'number'), '12345678901234567890', 'too long'],
+    ['a number that would become 0', field('A', 'number'), '1e-400', 'too long'],
     ['a day that does not exist', field('A', 'date'), '2023-02-29', 'Enter a date'],
     ['a bad address', field('A', 'email'), 'ada', 'email address'],
     ['text for a required file', field('A', 'file', required), 'a.pdf', 'Choose a file'],

@@ -13,11 +13,16 @@ export const ask = (name: string, more = {}) =>
     ...more,
   })
 
+export const formPage = (name: string, values: object[], more = {}) =>
+  nodes.node(name, 'form', 2.5, {formFields: {values}, ...more})
+export const ending = (more = {}) =>
+  nodes.node('End', 'form', 2.5, {operation: 'completion', completionTitle: 'All done', ...more})
+
 export function formsOn(instance: Instance) {
-  async function publish(values: object[], more = {}, later: object[] = [], version = 2.3) {
+  async function publish(values: object[], more = {}, later: object[] = [], version = 2.3, settings = {}) {
     const path = randomUUID()
     const trigger = nodes.node('Form', 'formTrigger', version, {path, formFields: {values}, ...more})
-    const workflow = await instance.deploy([trigger, ...later])
+    const workflow = await instance.deploy([trigger, ...later], settings)
     const answers = async () => outputOf((await workflow.reach('success'))[0], 'Form')[0]
     return {...workflow, path, url: `${instance.url}/form/${path}`, answers}
   }

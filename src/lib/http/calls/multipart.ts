@@ -34,7 +34,7 @@ export async function readMultipart(
 ): Promise<RequestBody> {
   const boundary = parameterOf(request.headers['content-type'], 'boundary')
   if (!boundary) throw unparsable('Its Content-Type header names no boundary')
-  const content = limited(request, settings.maxFileBytes + settings.maxBodyBytes)
+  const content = limited(request, settings.maxFileBytes + settings.maxBodyBytes, settings.maxFileBytes)
   const reader = new PartReader(settings, files)
   const parts: Promise<Part>[] = []
   const open = new Set<Readable>()

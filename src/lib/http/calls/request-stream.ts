@@ -15,8 +15,8 @@ export function unparsable(cause: unknown): HttpError {
   return new HttpError(422, 'Failed to parse request body', messageOf(cause))
 }
 
-export function tooLarge(limit: number): HttpError {
-  return new TooLarge(limit)
+export function tooLarge(limit: number, fileLimit?: number): HttpError {
+  return new TooLarge(limit, fileLimit)
 }
 
 export function readBytes(request: IncomingMessage, limit: number): Promise<Buffer> {
@@ -36,14 +36,14 @@ export function readBytes(request: IncomingMessage, limit: number): Promise<Buff
 }
 
 /** The unpacked body, failing once it passes `limit`. The rest is then discarded, so the caller can hear why. */
-export function limited(request: IncomingMessage, limit: number): Readable {
-  if (Number(request.headers['content-length']) > limit) throw tooLarge(limit)
+export function limited(request: IncomingMessage, limit: number, fileLimit?: number): Readable {
+  if (Number(request.headers['content-length']) > limit) throw tooLarge(limit, fileLimit)
   const codings = codingsToUndo(request.headers['content-encoding'])
   let sentBytes = 0
   const sent = new Transform({
     transform(piece: Buffer, _encoding, next) {
       sentBytes += piece.length
-      next(sentBytes > limit ? tooLarge(limit) : null, piece)
+      next(sentBytes > limit ? tooLarge(limit, fileLimit) : null, piece)
     },
   })
   const fail = (error: Error): void => void sent.destroy(error)

@@ -76,7 +76,10 @@ export class ResumeCalls {
     const attemptId = (!row || isFinal(row.status) ? (await database.read(() => newestAttempt(id)))?.id : id) ?? id
     if (attemptId !== id) row = await database.read(() => find(attemptId))
     const resuming = {id: attemptId, suffix, exchange, call, outgoing}
-    if (isVisitor || (mayBePage && row && (await this.parts.pauses.hasFormNode(row)))) return this.visit(resuming)
+    if (isVisitor || (mayBePage && row && (await this.parts.pauses.hasFormNode(row)))) {
+      if (row && call.method === 'POST') await this.untilPaused(row)
+      return this.visit(resuming)
+    }
     try {
       if (!row) throw unknownExecution(id)
       await this.untilPaused(row)
