@@ -29,7 +29,8 @@ export function endingOf(read: Read, context: NodeContext<unknown>, graph: Graph
   const {completionTitle: title, completionMessage: message} = read(wording)
   const fields = respondWith === 'returnBinary' ? read(download).inputDataFieldName : []
   const files = fields.map((field) => ({...fileNamed(field, context, graph)}))
-  return {kind: 'message', title, message, css, files}
+  // As in n8n, a line break may be spelt out.
+  return {kind: 'message', title, message: message.replaceAll('\\n', '\n'), css, files}
 }
 
 function destination(given: string): string {
