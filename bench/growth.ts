@@ -25,7 +25,7 @@ const TURNS = 4
 const DAY_MS = 86_400_000
 const shown = (value: number): string => Number(value.toPrecision(3)).toLocaleString('en')
 
-function ratio(what: string, [over, under]: [number, number], unit: string, atMost: number): Check {
+export function ratio(what: string, [over, under]: [number, number], unit: string, atMost: number): Check {
   return {what: `${what}, ${shown(over)} over ${shown(under)} ${unit}`, value: over / under, atMost}
 }
 

@@ -28,13 +28,15 @@ export function compared(dialect: Dialect, field: Field, comparison: Comparison,
   switch (comparison) {
     case 'eq':
       if (value === null) return {sql: `${type === 'string' ? keyOf(sql) : sql} IS NULL`, parameters: []}
+      // SQLite has no statistics here, and would take a boolean's index to be as telling as that of a key beside it.
+      if (type === 'boolean' && dialect === 'sqlite') return {sql: `likelihood(${sql} = ?, 0.5)`, parameters: [value]}
       if (type !== 'string') return {sql: `${sql} = ${given}`, parameters: [value]}
       return {sql: `${keyOf(sql)} = ${keyOf('?')} AND ${sql} = ?`, parameters: [value, value]}
     case 'neq':
       if (value === null) return {sql: `${sql} IS NOT NULL`, parameters: []}
       return {sql: `${sql} <> ${given} OR ${sql} IS NULL`, parameters: [value]}
     case 'isEmpty':
-      return {sql: type === 'string' ? `${keyOf(sql)} IS NULL OR ${sql} = ''` : `${sql} IS NULL`, parameters: []}
+      return {sql: type === 'string' ? `${keyOf(sql)} IS NULL OR ${keyOf(sql)} = ''` : `${sql} IS NULL`, parameters: []}
     case 'isNotEmpty':
       return {sql: type === 'string' ? `${sql} <> ''` : `${sql} IS NOT NULL`, parameters: []}
     case 'like':
