@@ -103,6 +103,27 @@ describe.each([1, 2])('a root of version %d', (version) => {
   })
 })
 
+test.each([
+  ['an answer that it cannot use, asks again for its batch', () => use('unknown'), ['c', 'd']],
+  ['a refusal, asks again for that item', (response) => void response.writeHead(400).end(), ['c']],
+])("an operator's retry of a root that one of its items has failed with %s", async (_, fail, askedAgain) => {
+  let isMended = false
+  const model = await startModel(async ([text], response) => {
+    if (text === 'c' && !isMended) return fail(response)
+    // The last answer is a good one.
+    if (text === 'd') await until(() => model.asked.flat().includes('c'))
+    return {say: text}
+  })
+  const workflow = await deployThinker(instance, 1, model, [], {thinker: {batching: {batchSize: 2}}})
+  await workflow.ask('a', 'b', 'c', 'd')
+  const failed = await workflow.ended()
+  isMended = true
+  await instance.must('POST', `/executions/${failed.id}/retry`, {})
+  const [retried] = await workflow.reach('success')
+  expect(outputOf(retried, 'Thinker').map(({say}) => say)).toEqual(['a', 'b', 'c', 'd'])
+  expect(model.asked.slice(4).flat().sort()).toEqual(askedAgain)
+})
+
 test("a tool that is called as a function sees all its root's items, and leaves a run for each try", async () => {
   const flaky = await startModel((_, response) =>
     flaky.asked.length === 1 ? void response.writeHead(500).end() : {ok: true},

@@ -32,7 +32,7 @@ export class Lanes {
   private readonly lanes = new Map<string, Lane>()
   /** The items that have had a new result, after which their conversation may go another way than before. */
   private readonly diverged = new Set<number>()
-  private last: {readonly place: Place; readonly effect: Effect} | undefined
+  private readonly lastByItem = new Map<number, {readonly place: Place; readonly effect: Effect}>()
 
   constructor(
     private readonly nodeRun: string,
@@ -52,7 +52,7 @@ export class Lanes {
 
     const saved = log.takeSaved(place)?.value as Saved | undefined
     if (saved && (saved.digest === digest || (saved.isOrdered && !this.diverged.has(itemIndex)))) {
-      this.last = {place, effect}
+      this.lastByItem.set(itemIndex, {place, effect})
       return saved.value as T
     }
 
@@ -66,7 +66,7 @@ export class Lanes {
       const value = await work(raise)
       log.finish(place, effect, {digest, isOrdered: lane.isOrdered, value} satisfies Saved)
       this.diverged.add(itemIndex)
-      this.last = {place, effect}
+      this.lastByItem.set(itemIndex, {place, effect})
       return value
     } catch (error) {
       // The call that is sent in its stead takes its position. One that is in doubt must keep its row.
@@ -78,9 +78,10 @@ export class Lanes {
     }
   }
 
-  /** Takes back the result that was given last, so that a retry asks again. */
-  retractLast(): void {
-    if (this.last) this.log.retract(this.last.place, this.last.effect)
+  /** Takes back the result that an item was given last, so that a retry asks again. */
+  retractLast(itemIndex: number): void {
+    const last = this.lastByItem.get(itemIndex)
+    if (last) this.log.retract(last.place, last.effect)
   }
 
   private laneOf({itemIndex, lane: name}: LaneCall): Lane {

@@ -70,6 +70,16 @@ export interface ActionResponse {
   readonly metadata?: JsonObject
 }
 
+/** Where a root stands as it makes a call. */
+export interface Standing {
+  /** The item that it is working on. */
+  readonly itemIndex: number
+  /** The same for the items that it works on together. */
+  readonly batch: number
+  /** Set within a call that is saved as a whole, such as a tool's. */
+  readonly isWithinEffect: boolean
+}
+
 /** A sub-workflow that a hosted node runs: a stored one by `id`, or the one that `code` defines. */
 export interface WorkflowCall {
   readonly id?: string
@@ -79,6 +89,7 @@ export interface WorkflowCall {
   readonly awaited: boolean
   /** Set where the node's calls may come in another order, so that its saved result is found by what it asks. */
   readonly isKeyed: boolean
+  readonly standing: Standing
 }
 
 export interface WorkflowResult {
@@ -90,6 +101,7 @@ export interface WorkflowResult {
 export interface SubNodeRun {
   readonly node: string
   readonly kind: string
+  readonly itemIndex: number
   readonly executionTime: number
   /** As JSON text, by input. A sub-node that could not be set up has been asked nothing. */
   readonly input?: string
@@ -162,12 +174,12 @@ export type SubNodeServices = {
   readonly describeSubNode: Method<string, SubNodeFacts>
   readonly describeTool: Method<string, ToolFacts>
   /** Gives what the model is to be told. */
-  readonly runTool: Method<Omit<ToolCall, 'style'> & {readonly node: string}, string>
+  readonly runTool: Method<Omit<ToolCall, 'style'> & {readonly node: string; readonly standing: Standing}, string>
   readonly runWorkflow: Method<WorkflowCall, WorkflowResult>
   readonly noteRun: Method<SubNodeRun, void>
   /** Like `performEffect`. `isAnswer` marks a model's answer, which is taken back if the root then fails. */
   readonly performInLane: Method<
-    LaneCall & {readonly isAnswer: boolean},
+    LaneCall & Standing & {readonly isAnswer: boolean},
     string | undefined,
     {readonly make: Method<void, string, {readonly raise: Method<Effect, void>}>}
   >

@@ -1,5 +1,6 @@
 import {NodeOperationError} from '../../engine/errors.js'
 import type {Pause} from '../../engine/host.js'
+import type {Raise} from '../../engine/lanes.js'
 import type {NodeContext} from '../../engine/node-type.js'
 import type {SubNodeResult} from '../../engine/sub-nodes.js'
 import {type Tool, toolText} from '../../engine/tool.js'
@@ -12,6 +13,7 @@ import {modelNamedIn} from '../../workflow/tokens.js'
 import type {Handlers} from '../call-channel.js'
 import type {SubNodeFacts, SubNodeRun, SubNodeServices, ToolFacts, WorkflowCall, WorkflowResult} from '../protocol.js'
 import type {HostedCall} from './hosted-call.js'
+import {LastAnswers} from './last-answers.js'
 
 /** Serves one call of a hosted node with the nodes beneath it. */
 export class RootCall {
@@ -20,8 +22,7 @@ export class RootCall {
   pause: Pause | undefined
   private readonly models = new Map<string, string | undefined>()
   private readonly abandoned = new AbortController()
-  /** Set while the last thing that has happened is a model's answer. */
-  private lastAnswer: {model?: string} | undefined
+  private readonly lastAnswers = new LastAnswers()
 
   constructor(
     private readonly context: NodeContext<unknown>,
@@ -38,7 +39,7 @@ export class RootCall {
       return await call(this.abandoned.signal)
     } catch (error) {
       if (this.pause) return undefined
-      if (!host.isStopped) this.retractLastAnswer()
+      if (!host.isStopped) this.retractLastAnswers()
       throw error
     } finally {
       host.signal.removeEventListener('abort', abandon)
@@ -46,20 +47,21 @@ export class RootCall {
   }
 
   get services(): Handlers<SubNodeServices> {
+    const {lastAnswers} = this
     return {
       describeSubNode: (name) => this.describeSubNode(name),
       describeTool: (name) => this.describeTool(name),
-      runTool: ({node, ...call}) => this.runTool(node, {...call, style: 'function'}),
-      runWorkflow: (call) => this.runWorkflow(call),
+      runTool: ({node, standing, ...call}) =>
+        lastAnswers.follow(standing, () => this.runTool(node, {...call, style: 'function'})),
+      runWorkflow: (call) => lastAnswers.follow(call.standing, () => this.runWorkflow(call)),
       noteRun: (run) => this.note(run),
-      performInLane: async ({isAnswer, ...call}, host) => {
+      performInLane: async (call, host) => {
         let isMade = false
-        this.lastAnswer = undefined
-        const result = await this.context.effects.lanes.perform(call, (raise) => {
+        const make = (raise: Raise): Promise<string> => {
           isMade = true
           return host.call('make', undefined, {raise})
-        })
-        this.lastAnswer = isAnswer ? {} : undefined
+        }
+        const result = await lastAnswers.follow(call, () => this.context.effects.lanes.perform(call, make))
         return isMade ? undefined : result
       },
     }
@@ -90,14 +92,12 @@ export class RootCall {
     const {node, tool} = this.toolNamed(name)
     const item = {json: toolCall.arguments, binary: items[toolCall.itemIndex]?.binary}
     this.hasRunTools = true
-    this.lastAnswer = undefined
     const result = await subNodes.run({node: name, kind: 'ai_tool', items: [item], toolCall})
     return result.status === 'waiting' ? this.giveUp(result.pause) : textOf(result, node, tool)
   }
 
   private async runWorkflow({id, code, items, awaited, isKeyed}: WorkflowCall): Promise<WorkflowResult> {
     const request = {workflow: id ? {id: `${id}`} : inline(code), items: JSON.parse(items), awaited, isOneOfMany: true}
-    this.lastAnswer = undefined
     const result = await this.context.effects.runChild(0, request, isKeyed ? digestOf(id, code, items) : undefined)
     const {executionId} = result.link
     if (result.status === 'waiting') return this.giveUp({for: 'children'})
@@ -111,7 +111,7 @@ export class RootCall {
     throw new NodeOperationError('The execution is waiting')
   }
 
-  private note({node, kind, executionTime, input, output, error, recurs}: SubNodeRun): void {
+  private note({node, kind, itemIndex, executionTime, input, output, error, recurs}: SubNodeRun): void {
     const {subNodes, host} = this.context
     const run = {
       startTime: host.clock.now() - executionTime,
@@ -123,14 +123,16 @@ export class RootCall {
       metadata: kind === 'ai_languageModel' ? {model: this.models.get(node)} : undefined,
     } as const
     subNodes.note(node, run, recurs)
-    if (this.lastAnswer && kind === 'ai_languageModel' && recurs && !error) this.lastAnswer.model = node
+    if (error) this.lastAnswers.note(itemIndex, {hasFailed: true})
+    else if (kind === 'ai_languageModel' && recurs) this.lastAnswers.note(itemIndex, {model: node})
   }
 
-  /** It may be that very answer which the root could not use, and a retry that was given it again would fail again. */
-  private retractLastAnswer(): void {
-    const {lastAnswer, context} = this
-    if (lastAnswer) context.effects.lanes.retractLast()
-    if (lastAnswer?.model) context.subNodes.expectAgain(lastAnswer.model)
+  private retractLastAnswers(): void {
+    const {effects, subNodes} = this.context
+    for (const {itemIndex, model} of this.lastAnswers.suspects()) {
+      effects.lanes.retractLast(itemIndex)
+      if (model) subNodes.expectAgain(model)
+    }
   }
 
   private toolNamed(name: string): {node: WorkflowNode; tool: Tool} {

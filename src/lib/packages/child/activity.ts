@@ -14,6 +14,10 @@ export interface Activity {
 
 export const activity = new AsyncLocalStorage<Activity>()
 
+export function currentItem(): number {
+  return activity.getStore()?.itemIndex ?? 0
+}
+
 /** Runs `work` with these changes to the activity that is under way. */
 export function during<T>(changes: Partial<Activity>, work: () => T): T {
   const outer = activity.getStore()

@@ -74,7 +74,9 @@ function executeFunctions(root: Root, metadata: Metadata): BaseFunctions {
     getInputConnectionData: (kind: string, itemIndex = 0) => connectedData(root, call, kind, itemIndex),
     getNodeParameter(name: string, itemIndex?: number, fallback?: unknown, options?: ReadOptions) {
       turnToItem(itemIndex)
-      return readParameter(call, name, itemIndex, fallback, options)
+      const value = readParameter(call, name, itemIndex, fallback, options)
+      if (name.endsWith('batching.batchSize')) root.batchSize = Math.max(1, Number(value) || 1)
+      return value
     },
     getContext: (scope: string) => (scope === 'node' ? memory.state : call.refuse(`getContext("${scope}")`)),
     isStreaming: () => call.facts.isStreaming,

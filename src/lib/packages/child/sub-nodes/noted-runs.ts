@@ -2,10 +2,10 @@ import {toRunError} from '../../../engine/errors.js'
 import type {WorkflowNode} from '../../../workflow/definition.js'
 import type {Peer} from '../../call-channel.js'
 import type {SubNodeRun, SubNodeServices} from '../../protocol.js'
-import {activity} from '../activity.js'
+import {activity, currentItem} from '../activity.js'
 import {serialize} from '../node-call.js'
 
-interface OpenRun extends Pick<SubNodeRun, 'kind' | 'input' | 'recurs'> {
+interface OpenRun extends Pick<SubNodeRun, 'kind' | 'itemIndex' | 'input' | 'recurs'> {
   readonly startedAt: number
   ended?: SubNodeRun
 }
@@ -27,7 +27,13 @@ export class NotedRuns {
   /** Gives the index by which it is closed. */
   open(kind: string, input?: unknown): number {
     const recurs = !activity.getStore()?.isWithinEffect
-    this.runs.set(this.opened, {kind, input: serialize(input), startedAt: performance.now(), recurs})
+    this.runs.set(this.opened, {
+      kind,
+      itemIndex: currentItem(),
+      input: serialize(input),
+      startedAt: performance.now(),
+      recurs,
+    })
     return this.opened++
   }
 
@@ -35,10 +41,10 @@ export class NotedRuns {
   close(index: number, outcome: unknown): void {
     const run = this.runs.get(index)
     if (!run) return
-    const {kind, input, recurs, startedAt} = run
+    const {kind, itemIndex, input, recurs, startedAt} = run
     const result = Array.isArray(outcome) ? {output: serialize(outcome)} : {error: toRunError(outcome, this.node)}
     const executionTime = Math.round(performance.now() - startedAt)
-    run.ended = {node: this.node.name, kind, input, recurs, executionTime, ...result}
+    run.ended = {node: this.node.name, kind, itemIndex, input, recurs, executionTime, ...result}
     for (const [first, {ended}] of this.runs) {
       if (!ended) return
       this.runs.delete(first)

@@ -5,8 +5,8 @@ import {digestOf} from '../../../support/digest.js'
 import type {Method, Peer} from '../../call-channel.js'
 import {splitType} from '../../installed.js'
 import {mayInclude} from '../../limits.js'
-import type {SubNodeServices} from '../../protocol.js'
-import {activity, during} from '../activity.js'
+import type {Standing, SubNodeServices} from '../../protocol.js'
+import {activity, currentItem, during} from '../activity.js'
 import {madeOrSaved, NodeCall} from '../node-call.js'
 import {fetchFor, type Turn} from './fetch.js'
 import {NotedRuns} from './noted-runs.js'
@@ -26,6 +26,8 @@ export interface SubNode {
 export class Root {
   /** What is left to write once the node's work has succeeded. A failure here is the node's. */
   readonly commits: (() => Promise<void>)[] = []
+  /** How many items the node works on together. */
+  batchSize = 1
   private readonly subNodes = new Map<string, Promise<SubNode>>()
   /** By item: the answers that are still arriving. A library may act on one before it has read to the end. */
   private readonly arriving = new Map<number, Promise<unknown>>()
@@ -34,6 +36,12 @@ export class Root {
     readonly call: NodeCall,
     readonly parent: Peer<SubNodeServices>,
   ) {}
+
+  get standing(): Standing {
+    const itemIndex = currentItem()
+    const isWithinEffect = activity.getStore()?.isWithinEffect === true
+    return {itemIndex, batch: Math.floor(itemIndex / this.batchSize), isWithinEffect}
+  }
 
   /** Runs the node's work, and then closes what it and its sub-nodes have opened. */
   run<T>(work: () => Promise<T>): Promise<T> {
@@ -95,10 +103,10 @@ export class Root {
   }
 
   private inLane<T>(turn: Turn, isAnswer: boolean, work: (caller: Raiser) => Promise<T>): Promise<T> {
-    const call: LaneCall = {
+    const call: LaneCall & Standing = {
+      ...this.standing,
       label: turn.label,
       isRepeatable: turn.isRepeatable,
-      itemIndex: currentItem(),
       lane: digestOf(turn.lane).slice(0, LANE_NAME_LENGTH),
       digest: digestOf(turn.request),
     }
@@ -113,10 +121,6 @@ export class Root {
     this.call.cleanups.push(() => runs.flush())
     return {isBuiltIn, runs, call: new NodeCall(merged, parent, loader, resources, signal, this.call)}
   }
-}
-
-function currentItem(): number {
-  return activity.getStore()?.itemIndex ?? 0
 }
 
 function isAiNode({facts, instance: {description}}: NodeCall): boolean {

@@ -83,7 +83,8 @@ function isApproved(answer: string): boolean {
 function byEngine(root: Root, node: string, itemIndex: number): ToolFunction {
   return async (given) => {
     await root.untilAnswered()
-    return root.parent.call('runTool', {node, itemIndex, arguments: isJsonObject(given) ? given : {input: given}})
+    const call = {node, itemIndex, arguments: isJsonObject(given) ? given : {input: given}}
+    return root.parent.call('runTool', {...call, standing: root.standing})
   }
 }
 

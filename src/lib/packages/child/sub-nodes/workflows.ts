@@ -15,7 +15,7 @@ export function workflowFunctions(root: Root): Loose {
       {doNotWaitToFinish = false} = {},
     ) {
       await root.untilAnswered()
-      const request = {id, code, items: serialize(items), awaited: !doNotWaitToFinish}
+      const request = {id, code, items: serialize(items), awaited: !doNotWaitToFinish, standing: root.standing}
       return root.parent.call('runWorkflow', {...request, isKeyed: activity.getStore() !== undefined})
     },
   }
