@@ -157,6 +157,28 @@ test('a hosted node runs a sub-workflow, and waits with it', async () => {
   await answer
 })
 
+test('a tool that is under way when another begins to wait is finished, and not run again', async () => {
+  const child = await instance.deploy([nodes.called(), nodes.link(), nodes.pause(), nodes.set('$json.body')])
+  const model = await startModel(async (messages) => {
+    if (messages[0] === 'Delegate') await mock.reached('beside')
+    return inTurn(use(messages[0], {n: 1}))(messages)
+  })
+  const workflow = await deployThinker(instance, 1, model, [
+    part('Pay', 'sender', {url: `${mock.url}/beside`, method: 'POST'}),
+    part('Delegate', 'sender', {workflowId: child.id}),
+  ])
+  const release = mock.hold('beside')
+  const answer = workflow.ask('Pay', 'Delegate')
+  const [waiting] = await child.reach('waiting')
+  release()
+  await workflow.reach('waiting')
+  await call(outputOf(waiting, 'Link')[0].url, {json: {done: true}})
+  const [execution] = await workflow.reach('success')
+  expect(outputOf(execution, 'Thinker')).toEqual([{say: ['{"n":"1"}']}, {say: ['{"done":true}']}])
+  expect(mock.hits('beside')).toHaveLength(1)
+  await answer
+})
+
 test('each memory is closed, also when its root fails', async () => {
   const model = await startModel(([text]) => (text === 'fail' ? use('unknown') : {say: 'ok'}))
   const workflow = await deployThinker(instance, 2, model, [part('Notes', 'notebook', {url: `${mock.url}/notes`})])

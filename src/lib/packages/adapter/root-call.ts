@@ -11,23 +11,36 @@ import type {WorkflowNode} from '../../workflow/definition.js'
 import type {ToolCall} from '../../workflow/items.js'
 import {modelNamedIn} from '../../workflow/tokens.js'
 import type {Handlers} from '../call-channel.js'
-import type {SubNodeFacts, SubNodeRun, SubNodeServices, ToolFacts, WorkflowCall, WorkflowResult} from '../protocol.js'
+import type {
+  Standing,
+  SubNodeFacts,
+  SubNodeRun,
+  SubNodeServices,
+  ToolFacts,
+  WorkflowCall,
+  WorkflowResult,
+} from '../protocol.js'
 import type {HostedCall} from './hosted-call.js'
 import {LastAnswers} from './last-answers.js'
+import {WindingDown} from './winding-down.js'
 
 /** Serves one call of a hosted node with the nodes beneath it. */
 export class RootCall {
   hasRunTools = false
-  /** Set once a tool or a sub-workflow waits. The call is given up then, and made again after the wait. */
-  pause: Pause | undefined
   private readonly models = new Map<string, string | undefined>()
   private readonly abandoned = new AbortController()
   private readonly lastAnswers = new LastAnswers()
+  private readonly windingDown = new WindingDown(() => this.abandoned.abort())
 
   constructor(
     private readonly context: NodeContext<unknown>,
     private readonly hostedCall: HostedCall,
   ) {}
+
+  /** Set once a tool or a sub-workflow waits. The call is given up then, and made again after the wait. */
+  get pause(): Pause | undefined {
+    return this.windingDown.pause
+  }
 
   /** Gives nothing if the call was given up. */
   async run<T>(call: (signal: AbortSignal) => Promise<T>): Promise<T | undefined> {
@@ -52,7 +65,7 @@ export class RootCall {
       describeSubNode: (name) => this.describeSubNode(name),
       describeTool: (name) => this.describeTool(name),
       runTool: ({node, standing, ...call}) =>
-        lastAnswers.follow(standing, () => this.runTool(node, {...call, style: 'function'})),
+        lastAnswers.follow(standing, () => this.runTool(node, {...call, style: 'function'}, standing)),
       runWorkflow: (call) => lastAnswers.follow(call.standing, () => this.runWorkflow(call)),
       noteRun: (run) => this.note(run),
       performInLane: async (call, host) => {
@@ -61,7 +74,10 @@ export class RootCall {
           isMade = true
           return host.call('make', undefined, {raise})
         }
-        const result = await lastAnswers.follow(call, () => this.context.effects.lanes.perform(call, make))
+        const perform = (): Promise<string> =>
+          lastAnswers.follow(call, () => this.context.effects.lanes.perform(call, make))
+        // A slow model must not keep a person from answering, and is simply asked again.
+        const result = await (call.isAnswer && !this.pause ? perform() : this.windingDown.finishing(perform))
         return isMade ? undefined : result
       },
     }
@@ -87,28 +103,24 @@ export class RootCall {
     }
   }
 
-  private async runTool(name: string, toolCall: ToolCall): Promise<string> {
+  private async runTool(name: string, toolCall: ToolCall, {isWithinEffect}: Standing): Promise<string> {
     const {items, subNodes} = this.context
     const {node, tool} = this.toolNamed(name)
     const item = {json: toolCall.arguments, binary: items[toolCall.itemIndex]?.binary}
     this.hasRunTools = true
     const result = await subNodes.run({node: name, kind: 'ai_tool', items: [item], toolCall})
-    return result.status === 'waiting' ? this.giveUp(result.pause) : textOf(result, node, tool)
+    return result.status === 'waiting'
+      ? this.windingDown.begin(result.pause, isWithinEffect)
+      : textOf(result, node, tool)
   }
 
-  private async runWorkflow({id, code, items, awaited, isKeyed}: WorkflowCall): Promise<WorkflowResult> {
+  private async runWorkflow({id, code, items, awaited, isKeyed, standing}: WorkflowCall): Promise<WorkflowResult> {
     const request = {workflow: id ? {id: `${id}`} : inline(code), items: JSON.parse(items), awaited, isOneOfMany: true}
     const result = await this.context.effects.runChild(0, request, isKeyed ? digestOf(id, code, items) : undefined)
     const {executionId} = result.link
-    if (result.status === 'waiting') return this.giveUp({for: 'children'})
+    if (result.status === 'waiting') return this.windingDown.begin({for: 'children'}, standing.isWithinEffect)
     if (result.status !== 'error') return {executionId, data: result.status === 'success' ? result.outputs : []}
     throw new NodeOperationError(result.error.message, {description: `It failed in execution ${executionId}.`})
-  }
-
-  private giveUp(pause: Pause): never {
-    this.pause = pause
-    this.abandoned.abort()
-    throw new NodeOperationError('The execution is waiting')
   }
 
   private note({node, kind, itemIndex, executionTime, input, output, error, recurs}: SubNodeRun): void {

@@ -95,9 +95,12 @@ function makeEffect(root: Root, call: NodeCall, tool: Tool): void {
   const {name: node} = call.facts.node
   const effect = unseenEffect(call) ?? {label: `Using the tool ${node}`, isRepeatable: true}
   tool[method] = function (this: Tool, given, ...rest) {
-    return root.perform({...effect, lane: [node, tool.name, given], request: given}, () =>
-      own.call(this, given, ...rest),
-    )
+    return root.perform({...effect, lane: [node, tool.name, given], request: given}, async () => {
+      const result = await own.call(this, given, ...rest)
+      // A tool that is cut off may say so as its result, which must not be saved as one.
+      call.signal.throwIfAborted()
+      return result
+    })
   }
 }
 
