@@ -8,7 +8,6 @@ import {deployThinker, httpTool, inTurn, startModel, thinkersFolder, use} from '
 
 const folder = thinkersFolder()
 cpSync(fixture('n8n-nodes-asker'), join(folder, 'node_modules/n8n-nodes-asker'), {recursive: true})
-cpSync(fixture('workflow-library'), join(folder, 'node_modules/n8n-workflow'), {recursive: true})
 const dependencies = {'n8n-nodes-thinker': '*', 'n8n-nodes-asker': '*'}
 writeFileSync(join(folder, 'package.json'), JSON.stringify({dependencies}))
 const env = {BATON_PACKAGES: folder, BATON_RECOVERY: 'always'}
@@ -26,11 +25,16 @@ const deploy = (label: string, parameters = {}) => instance.deploy([nodes.hook('
 const answerOf = async (workflow) => outputOf((await workflow.reach('success'))[0], 'Ask')[0].data
 
 /** A root whose model wants to pay each of these amounts, with an approval between it and that tool. */
-async function guardedRoot(label: string, amounts: string[], parameters = {}) {
+async function guardedRoot(
+  label: string,
+  amounts: string[],
+  parameters = {},
+  {version = 1, hitlParameters = {}, onError = 'stopWorkflow'} = {},
+) {
   const pay = httpTool(mock, `pay-${label}`, 'POST')
-  const turns = amounts.map((n) => use(pay.name, {toolParameters: {n}, hitlParameters: {}}))
-  const gate = asker(label, {message: '=Pay {{ $tool.parameters.n }}?', ...parameters}, 'askerHitlTool')
-  const workflow = await deployThinker(instance, 1, await startModel(inTurn(...turns)), [gate, pay])
+  const turns = amounts.map((n) => use(pay.name, {toolParameters: {n}, hitlParameters}))
+  const gate = {...asker(label, {message: '=Pay {{ $tool.parameters.n }}?', ...parameters}, 'askerHitlTool'), onError}
+  const workflow = await deployThinker(instance, version, await startModel(inTurn(...turns)), [gate, pay])
   const {name, nodes: all, connections, settings} = await instance.must('GET', `/workflows/${workflow.id}`)
   connections[pay.name].ai_tool[0][0].node = gate.name
   await instance.must('PUT', `/workflows/${workflow.id}`, {name, nodes: all, connections, settings})
@@ -62,7 +66,7 @@ test('clicks that beat their pauses are held, and count', async () => {
   await workflow.reach('success', count)
 })
 
-test('a root runs the call that was approved and not the one that was declined', async () => {
+test('a root gets the result of the call that was approved, and does not run the one that was declined', async () => {
   const root = await guardedRoot('twice', ['1', '2'])
   const first = await message('twice')
   expect([first.message, root.paid()]).toEqual(['Pay 1?', []])
@@ -70,12 +74,32 @@ test('a root runs the call that was approved and not the one that was declined',
   const second = await message('twice', 1)
   expect((await click(first.yes)).body).toContain('Nothing has changed')
   await click(second.no)
-  expect(outputOf(await root.ended(), 'Thinker')[0].say[1]).toContain('did not approve')
+  expect(outputOf(await root.ended(), 'Thinker')[0].say).toEqual([
+    '[{"n":"1"}]',
+    expect.stringContaining('did not approve'),
+  ])
   expect(root.paid()).toEqual(['1'])
 })
 
 test('a call that nobody approves in time is declined', async () => {
   const root = await guardedRoot('late', ['1'], {options: {limitWaitTime: {values: {resumeAmount: 0}}}})
+  expect(outputOf(await root.ended(), 'Thinker')[0].say).toEqual([expect.stringContaining('did not approve')])
+  expect(root.paid()).toEqual([])
+})
+
+test.each([1, 2])(
+  'a person is asked about the call that would run, whatever the model adds (version %d)',
+  async (version) => {
+    const hitlParameters = {tool: 'look', toolParameters: {n: '1'}}
+    const text = {message: '={{ $tool.name }} {{ $tool.parameters.n }}'}
+    await guardedRoot(`real${version}`, ['900'], text, {version, hitlParameters})
+    expect((await message(`real${version}`)).message).toBe(`pay-real${version} 900`)
+  },
+)
+
+test('an approval whose message cannot be sent does not pass on what the model wrote as its answer', async () => {
+  const more = {hitlParameters: {approved: true}, onError: 'continueRegularOutput'}
+  const root = await guardedRoot('unsent', ['1'], {url: 'no address'}, more)
   expect(outputOf(await root.ended(), 'Thinker')[0].say).toEqual([expect.stringContaining('did not approve')])
   expect(root.paid()).toEqual([])
 })

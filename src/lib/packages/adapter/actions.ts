@@ -1,4 +1,5 @@
 import type {NodeContext} from '../../engine/node-type.js'
+import {isJsonObject, type JsonObject} from '../../support/json.js'
 import type {Item} from '../../workflow/items.js'
 import type {ActionRequest, ActionResponse} from '../protocol.js'
 
@@ -23,7 +24,8 @@ export async function runActions(
 
 /** Gives as much of n8n's `ITaskData` as tells the result. A failure is one too, for the model to hear of. */
 async function runAction(action: Action, {items, subNodes}: NodeContext<unknown>): Promise<object | undefined> {
-  const {nodeName: node, type: kind, id, input = {}} = action
+  const {nodeName: node, type: kind, id} = action
+  const input = inputOf(action)
   const itemIndex = Number(action.metadata?.itemIndex ?? 0)
   const {json, binary} = items[itemIndex] ?? {}
   const result = await subNodes.run({
@@ -36,4 +38,10 @@ async function runAction(action: Action, {items, subNodes}: NodeContext<unknown>
   const given: readonly Item[] = result.status === 'error' ? [{json: {error: result.error.message}}] : result.items
   const isUnanswered = given.length === 0 && subNodes.find(node).type?.tool?.isApproval
   return {executionStatus: result.status, source: [], data: {[kind]: [isUnanswered ? [DECLINED] : given]}}
+}
+
+/** A person is asked about the call that would run, whatever the model has put among the arguments of the message. */
+function inputOf({input = {}, metadata}: Action): JsonObject {
+  const gated = metadata?.hitl
+  return isJsonObject(gated) ? {...input, tool: gated.toolName, toolParameters: gated.originalInput} : input
 }

@@ -16,6 +16,7 @@ export class Described {
   readonly node: WorkflowNode
   readonly description: NodeDescription
   readonly classType: string
+  readonly isApproval: boolean
   private readonly subject: Subject
   private compiled: CompiledParameters | undefined
 
@@ -23,11 +24,11 @@ export class Described {
     const ofVersion = descriptions.find(({version}) => [version].flat().includes(written.typeVersion))
     this.description = ofVersion ?? (descriptions[0] as NodeDescription)
     this.classType = classType
+    this.isApproval = use === 'approval'
     this.subject = {version: written.typeVersion, features: this.description.features, isTool: use !== 'itself'}
-    const given =
-      use === 'approval'
-        ? {message: APPROVAL_MESSAGE, ...written.parameters, ...askingForApproval(this.description)}
-        : written.parameters
+    const given = this.isApproval
+      ? {message: APPROVAL_MESSAGE, ...written.parameters, ...askingForApproval(this.description)}
+      : written.parameters
     this.node = {...written, parameters: this.complete(given)}
   }
 

@@ -2,6 +2,7 @@ import {nodeRunName} from '../../engine/effects.js'
 import type {Effect} from '../../engine/host.js'
 import type {NodeContext, NodeResult} from '../../engine/node-type.js'
 import type {JsonObject} from '../../support/json.js'
+import type {Item} from '../../workflow/items.js'
 import {modelNamedIn} from '../../workflow/tokens.js'
 import type {Handlers} from '../call-channel.js'
 import type {ActionRequest, ActionResponse, ExecuteReport, NodeServices} from '../protocol.js'
@@ -56,9 +57,18 @@ async function callOnce(
   const outputs = hostedCall.accept(report, root.hasRunTools ? await host.staticData() : staticData)
   if (report.request) return JSON.parse(report.request) as ActionRequest
   if (asking && report.waitTill !== undefined) return asking.waiting
+  if (described.isApproval) return {outputs: [failuresIn(outputs)]}
   if (!outputs) return {outputs: [], leavesNoRun: true}
   const outputCount = typeof described.description.outputs === 'string' ? outputs.length || 1 : undefined
   return {outputs, outputCount, metadata: metadataOf(report, facts.parameters[0])}
+}
+
+/** An approval that did not get to ask may pass its input on. The model wrote that, and it must not pass for an answer. */
+function failuresIn([items = []]: Item[][] = []): Item[] {
+  return items.flatMap(({json, error}) => {
+    const failure = json.error ?? error?.message
+    return failure === undefined ? [] : {json: {error: failure}}
+  })
 }
 
 function metadataOf({tokenUsage}: ExecuteReport, parameters: JsonObject | undefined): NodeResult['metadata'] {

@@ -1,10 +1,10 @@
 import {isJsonObject, type Json, type JsonObject, parseJson} from '../../../support/json.js'
-import type {ToolFacts} from '../../protocol.js'
 import type {Loose} from '../classes.js'
 import type {NodeCall} from '../node-call.js'
 import {StructuredToolkit} from '../stand-ins.js'
 import {unseenEffect} from '../unseen.js'
 import type {Root, SubNode} from './root.js'
+import {described, libraryFor, objectOf, type Schema, schemaOf} from './schemas.js'
 
 type ToolFunction = (given: Json, ...rest: unknown[]) => Promise<unknown>
 
@@ -12,20 +12,15 @@ type ToolFunction = (given: Json, ...rest: unknown[]) => Promise<unknown>
 interface Tool {
   readonly name: string
   readonly description: string
-  readonly schema: ZodType
+  readonly schema: Schema
   metadata?: Loose
   func?: ToolFunction
   _call?: ToolFunction
   invoke(given: unknown): Promise<unknown>
 }
 
-interface ZodType {
-  describe(text: string): ZodType
-}
-
-interface Libraries {
+interface ToolLibrary {
   readonly DynamicStructuredTool: new (fields: Loose) => Tool
-  readonly z: {object(shape: Loose): ZodType}
 }
 
 const toolsIn = (given: unknown): Tool[] => (given instanceof StructuredToolkit ? given.tools : [given as Tool])
@@ -49,21 +44,21 @@ export async function engineTool(
   gated: () => Promise<unknown[]>,
 ): Promise<unknown> {
   const facts = await root.parent.call('describeTool', node)
-  const {DynamicStructuredTool, z} = librariesOf(root.call)
+  const {DynamicStructuredTool} = libraryFor<ToolLibrary>(root.call, '@langchain/core/tools')
   const [schema, func] = [schemaOf(root.call, facts), byEngine(root, node, itemIndex)]
   const {name, description} = facts
-  if (!facts.isApproval)
-    return new DynamicStructuredTool({name, description, schema, func, metadata: {sourceNodeName: node}})
+  const metadata = {sourceNodeName: node}
+  if (!facts.isApproval) return new DynamicStructuredTool({name, description, schema, func, metadata})
 
   const guard = (tool: Tool): Tool =>
     new DynamicStructuredTool({
       name: tool.name,
       description: tool.description,
-      schema: z.object({
-        toolParameters: tool.schema.describe('The arguments for the tool itself'),
-        hitlParameters: schema.describe('The arguments for the message that asks a person for approval'),
+      schema: objectOf(root.call, {
+        toolParameters: described(tool.schema, 'The arguments for the tool itself'),
+        hitlParameters: described(schema, 'The arguments for the message that asks a person for approval'),
       }),
-      metadata: {sourceNodeName: node, gatedToolNodeName: tool.metadata?.sourceNodeName, originalSchema: tool.schema},
+      metadata: {...metadata, gatedToolNodeName: tool.metadata?.sourceNodeName, originalSchema: tool.schema},
       // Only a root that calls its tools itself gets here.
       async func({toolParameters, hitlParameters}: {toolParameters: Json; hitlParameters: JsonObject}) {
         const answer = await func({...hitlParameters, toolParameters, tool: tool.name})
@@ -102,25 +97,4 @@ function makeEffect(root: Root, call: NodeCall, tool: Tool): void {
       return result
     })
   }
-}
-
-/** With the root's own Zod, as roots look into a schema. */
-function schemaOf(root: NodeCall, {parameters, inputSchema}: ToolFacts): ZodType {
-  const {library} = root
-  if (!library) return inputSchema as unknown as ZodType
-  const found: Parameters<typeof library.traverseNodeParameters>[1] = []
-  library.traverseNodeParameters(parameters, found)
-  // A key may be used again without repeating what it is.
-  const fullestLast = found.toSorted((a, b) => Number(Boolean(a.description)) - Number(Boolean(b.description)))
-  const byKey = new Map([...found, ...fullestLast].map((argument) => [argument.key, argument]))
-  const fields = [...byKey].map(([key, argument]) => [key, library.generateZodSchema(argument)])
-  return librariesOf(root).z.object(Object.fromEntries(fields))
-}
-
-function librariesOf(root: NodeCall): Libraries {
-  const [tools, zod] = ['@langchain/core/tools', 'zod'].map((name) =>
-    root.loader.dependency<Loose>(root.facts.type, name),
-  )
-  if (!tools || !zod) throw root.failure('A node can be a tool only for a package that brings @langchain/core and zod')
-  return {DynamicStructuredTool: tools.DynamicStructuredTool, z: zod.z} as Libraries
 }
