@@ -25,6 +25,17 @@ describe('the chat command', () => {
     expect((await instance.command(['chat', id], {stdin: 'hi'})).stdout).toBe('one\ntwo\\u000dthree\n')
   })
 
+  test('prints no line for a turn that has no text', async () => {
+    const {id} = await instance.create([
+      chatTrigger(),
+      say('Thinking', ''),
+      say('Found'),
+      say('Again', ''),
+      say('Done'),
+    ])
+    expect((await instance.command(['chat', id], {stdin: 'hi'})).stdout).toBe('Found\nDone\n')
+  })
+
   test('reports a failure after what was said, and a workflow that is no chat', async () => {
     const failing = await instance.create([chatTrigger(), {...say('Wait'), typeVersion: 1.1}, nodes.fail()])
     const other = await instance.create([nodes.hook()])

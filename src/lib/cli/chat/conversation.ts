@@ -53,7 +53,7 @@ export class Conversation {
     if (interrupted.aborted) leave()
     await watch(api, executionId, asker.left, ({type, data}) => {
       asker.withdraw()
-      if (type === 'chunk') show(textOf(data))
+      if (type === 'chunk') show(textOf(data, reply))
       else if (type === 'waiting' && data.message) {
         show(wordsOf(data.message))
         asker.ask(data.message, data.pause ?? 0)
@@ -77,7 +77,8 @@ export class Conversation {
   }
 }
 
-function textOf({type, content = ''}: Chunk): string {
+/** A turn in which a model only calls tools has no text, and so no line to end. */
+function textOf({type, content = ''}: Chunk, replySoFar: string): string {
   if (type === 'item') return content
-  return type === 'end' ? '\n' : ''
+  return type === 'end' && replySoFar && !replySoFar.endsWith('\n') ? '\n' : ''
 }
