@@ -66,6 +66,14 @@ describe.each([1, 2])('a root of version %d', (version) => {
     expect([model.asked.length, (await workflow.ended()).status]).toEqual([1, 'canceled'])
   })
 
+  test("keeps to its model's own timeout", async () => {
+    const workflow = await deployThinker(instance, version, await startModel(() => undefined), [], {
+      model: {timeout: 20, client},
+    })
+    await workflow.ask()
+    expect((await workflow.ended()).data.resultData.error.message).toContain('timeout')
+  })
+
   test('with Retry On Fail and a limit on its turns comes to an end', async () => {
     const model = await startModel(() => use(named('again')))
     const workflow = await deployThinker(instance, version, model, [httpTool(mock, named('again'))], {
@@ -177,6 +185,15 @@ test('a tool that is under way when another begins to wait is finished, and not 
   expect(outputOf(execution, 'Thinker')).toEqual([{say: ['{"n":"1"}']}, {say: ['{"done":true}']}])
   expect(mock.hits('beside')).toHaveLength(1)
   await answer
+})
+
+test('a root that has failed leaves no request under way', async () => {
+  const model = await startModel(async ([text]) => {
+    if (text === 'fail') return until(() => model.asked.length === 2).then(() => use('unknown'))
+  })
+  const workflow = await deployThinker(instance, 1, model, [], {thinker: {batching: {failsAtOnce: true}}})
+  expect((await workflow.ask('slow', 'fail')).status).toBe(500)
+  await expect.poll(() => model.hungUp).toBe(1)
 })
 
 test('each memory is closed, also when its root fails', async () => {

@@ -3,7 +3,7 @@ import http, {type ClientRequest, type IncomingMessage, type ServerResponse} fro
 import https, {type RequestOptions} from 'node:https'
 import {syncBuiltinESMExports} from 'node:module'
 import type {Socket} from 'node:net'
-import {duplexPair} from 'node:stream'
+import {type Duplex, duplexPair} from 'node:stream'
 import {pipeline} from 'node:stream/promises'
 import {urlToHttpOptions} from 'node:url'
 import {activity} from './activity.js'
@@ -26,7 +26,7 @@ export function rerouteNodeRequests(): void {
       const fetch = activity.getStore()?.fetch
       const options = fetch && optionsIn(given)
       if (!options || needsOwnConnection(options)) return own(...given)
-      const createConnection = (): Socket => connectionTo(fetch, protocol)
+      const createConnection = (): Socket => connectionTo(fetch, protocol).setTimeout(options.timeout ?? 0)
       const plain = {...options, agent: undefined, protocol: 'http:', defaultPort: module === https ? 443 : 80}
       return new http.ClientRequest(
         {...plain, createConnection},
@@ -57,6 +57,7 @@ function needsOwnConnection(options: RequestOptions): boolean {
 function connectionTo(send: typeof fetch, protocol: string): Socket {
   const [near, far] = duplexPair()
   for (const end of [near, far]) for (const name of SOCKET_METHODS) Object.assign(end, {[name]: () => end})
+  timeOutWhenIdle(near)
   const closed = new AbortController()
   near.once('close', () => {
     closed.abort()
@@ -78,6 +79,24 @@ function connectionTo(send: typeof fetch, protocol: string): Socket {
     void passOn(request, response).catch((error) => near.destroy(response.headersSent ? undefined : error))
   http.createServer(AsyncResource.bind(listener)).emit('connection', far)
   return near as Socket
+}
+
+/** A library's timeout may be that of its socket. */
+function timeOutWhenIdle(end: Duplex): void {
+  let timer: NodeJS.Timeout | undefined
+  const push = end.push.bind(end)
+  end.once('close', () => clearTimeout(timer))
+  Object.assign(end, {
+    push(piece: unknown) {
+      timer?.refresh()
+      return push(piece)
+    },
+    setTimeout(ms: number, onTimeout?: () => void) {
+      clearTimeout(timer)
+      timer = ms > 0 ? setTimeout(() => end.emit('timeout'), ms).unref() : undefined
+      return onTimeout ? end.once('timeout', onTimeout) : end
+    },
+  })
 }
 
 function endToEnd(headers: string[][]): string[][] {
