@@ -64,9 +64,21 @@ export interface ActionRequest extends JsonObject {
   metadata?: JsonObject
 }
 
+export type Action = ActionRequest['actions'][number]
+
+export interface ActionResult {
+  readonly action: Action
+  /** As much of n8n's `ITaskData` as tells the result. A failure is one too, for the model to hear of. */
+  readonly data: {
+    readonly executionStatus: string
+    readonly source: []
+    readonly data: Record<string, (readonly Item[])[]>
+  }
+}
+
 /** What it is given when it runs again. */
 export interface ActionResponse {
-  readonly actionResponses: readonly {readonly action: ActionRequest['actions'][number]; readonly data: unknown}[]
+  readonly actionResponses: readonly ActionResult[]
   readonly metadata?: JsonObject
 }
 

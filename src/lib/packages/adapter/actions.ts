@@ -1,19 +1,18 @@
 import type {NodeContext} from '../../engine/node-type.js'
 import {isJsonObject, type JsonObject} from '../../support/json.js'
 import type {Item} from '../../workflow/items.js'
-import type {ActionRequest, ActionResponse} from '../protocol.js'
-
-type Action = ActionRequest['actions'][number]
+import type {Action, ActionResponse, ActionResult} from '../protocol.js'
+import {itemOf, type StoredRequest} from './approved-calls.js'
 
 /** What an approval counts as when its time has run out. */
 const DECLINED: Item = {json: {data: {approved: false}}}
 
 /** Runs the nodes that a root has asked for, in order. Gives nothing if one of them has to wait. */
 export async function runActions(
-  {actions, metadata}: ActionRequest,
+  {actions, metadata, unused = []}: StoredRequest,
   context: NodeContext<unknown>,
 ): Promise<ActionResponse | undefined> {
-  const actionResponses: ActionResponse['actionResponses'][number][] = []
+  const actionResponses = [...unused]
   for (const action of actions) {
     const data = await runAction(action, context)
     if (!data) return undefined
@@ -22,11 +21,13 @@ export async function runActions(
   return {actionResponses, metadata}
 }
 
-/** Gives as much of n8n's `ITaskData` as tells the result. A failure is one too, for the model to hear of. */
-async function runAction(action: Action, {items, subNodes}: NodeContext<unknown>): Promise<object | undefined> {
+async function runAction(
+  action: Action,
+  {items, subNodes}: NodeContext<unknown>,
+): Promise<ActionResult['data'] | undefined> {
   const {nodeName: node, type: kind, id} = action
   const input = inputOf(action)
-  const itemIndex = Number(action.metadata?.itemIndex ?? 0)
+  const itemIndex = itemOf(action)
   const {json, binary} = items[itemIndex] ?? {}
   const result = await subNodes.run({
     node,

@@ -7,6 +7,7 @@ import {modelNamedIn} from '../../workflow/tokens.js'
 import type {Handlers} from '../call-channel.js'
 import type {ActionRequest, ActionResponse, ExecuteReport, NodeServices} from '../protocol.js'
 import {runActions} from './actions.js'
+import {onceEach, type StoredRequest} from './approved-calls.js'
 import {HostedCall} from './hosted-call.js'
 import type {HostedType} from './hosting.js'
 import {RootCall} from './root-call.js'
@@ -21,12 +22,12 @@ const RENEWAL: Effect = {label: 'Renewing a credential', isRepeatable: true}
 export async function runHosted(context: NodeContext<unknown>, hosted: HostedType): Promise<NodeResult> {
   const {subNodes, effects} = context
   for (;;) {
-    const request = subNodes.state as ActionRequest | undefined
+    const request = subNodes.state as StoredRequest | undefined
     const response = request && (await runActions(request, context))
     if (subNodes.waitingFor) return {outputs: [], pause: subNodes.waitingFor}
     const result = await callOnce(context, hosted, response)
     if (!('actions' in result)) return result as NodeResult
-    subNodes.beginRound(result)
+    subNodes.beginRound(onceEach(result, response?.actionResponses) as object as JsonObject)
     await effects.startOver()
   }
 }

@@ -1,4 +1,5 @@
 import {isJsonObject, type Json, type JsonObject, parseJson} from '../../../support/json.js'
+import {isApproved} from '../../approved.js'
 import type {Loose} from '../classes.js'
 import type {NodeCall} from '../node-call.js'
 import {StructuredToolkit} from '../stand-ins.js'
@@ -62,17 +63,12 @@ export async function engineTool(
       // Only a root that calls its tools itself gets here.
       async func({toolParameters, hitlParameters}: {toolParameters: Json; hitlParameters: JsonObject}) {
         const answer = await func({...hitlParameters, toolParameters, tool: tool.name})
-        return isApproved(`${answer}`)
+        return isApproved([parseJson(`${answer}`)].flat()[0])
           ? tool.invoke(toolParameters)
           : 'The person who was asked did not approve this call.'
       },
     })
   return new StructuredToolkit((await gated()).flatMap(toolsIn).map(guard))
-}
-
-function isApproved(answer: string): boolean {
-  const [first] = [parseJson(answer)].flat()
-  return isJsonObject(first) && (isJsonObject(first.data) ? first.data : first).approved === true
 }
 
 function byEngine(root: Root, node: string, itemIndex: number): ToolFunction {
