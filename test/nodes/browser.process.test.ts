@@ -148,6 +148,16 @@ describeWith('chromium', 'in a browser', () => {
     await expect.poll(() => page.locator('#log p').last().innerText()).toContain('no reply was given')
   })
 
+  test('a hosted chat that was unpublished says that the message did not arrive', async () => {
+    const page = await browser.newPage()
+    const chat = await publishChat(instance, {mode: 'hostedChat'}, [])
+    await page.goto(chat.url)
+    await instance.must('POST', `/workflows/${chat.id}/deactivate`)
+    await page.getByLabel('Message').fill('hi')
+    await page.keyboard.press('Enter')
+    await expect.poll(() => page.locator('#log p').last().innerText()).toContain('no longer available')
+  })
+
   test('a hosted chat shows plain and streamed replies as text', async () => {
     const page = await browser.newPage()
     const hosted = {mode: 'hostedChat', initialMessages: '<i>Hello'}

@@ -13,7 +13,7 @@ const WORDINGS: Readonly<Record<number, Wording>> = {
   ],
   404: [
     'There is nothing at this address',
-    'Nothing has been recorded. The link may have been cut off, or may no longer be in use. Check that it is whole, or ask whoever gave it to you.',
+    'Nothing has changed, and any answer that you gave before stands. The link may have been cut off, or may no longer be in use. Check that it is whole, or ask whoever gave it to you.',
   ],
   409: [
     'Nothing has changed',

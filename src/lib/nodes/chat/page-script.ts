@@ -19,9 +19,15 @@ const allowSending = (isAllowed) => { form.elements.send.disabled = !isAllowed }
 /** An answer is one JSON value, a chunk a line, or the key to a socket. */
 const POSTING = `
 const NO_REPLY = 'Your message was received, but no reply was given.'
+const REFUSALS = {
+  404: 'This chat is no longer available. Your message was not received.',
+  413: 'Your message is too long, and was not received.',
+  503: 'This chat cannot answer right now. Try again in a moment.',
+}
 async function post(chatInput) {
   const request = {method: 'POST', headers: {'content-type': 'application/json'}, body: messageOf(chatInput)}
   const response = await fetch(location.origin + location.pathname, request)
+  if (REFUSALS[response.status] && (await response.clone().json().catch(() => {}))?.code) return say(REFUSALS[response.status], 'problem')
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader()
   let bubble, hasSpoken, whole = '', unread = ''
   for (let part; !(part = await reader.read()).done; form.scrollIntoView()) {
