@@ -50,6 +50,8 @@ export function repairJson(text: string): Json | undefined {
   }
 }
 
+const NAMES_ITS_ZONE = /\b(GMT|UTC?|[ECMP][SD]T)\b|\dZ|\sZ$|:\d\d(\.\d+)?\s*([ap]m\s*)?[+-]\d/i
+
 /** The instant in epoch milliseconds. A date without an offset is read in `zone`. */
 export function parseDate(value: unknown, zone: string): number | undefined {
   if (value instanceof Date) return CONVERT.number(value)
@@ -59,5 +61,8 @@ export function parseDate(value: unknown, zone: string): number | undefined {
     const date = parse(text, {zone})
     if (date.isValid) return date.toMillis()
   }
-  return CONVERT.number(Date.parse(text))
+  const time = Date.parse(text)
+  if (Number.isNaN(time) || NAMES_ITS_ZONE.test(text)) return CONVERT.number(time)
+  // JavaScript has read it in the zone of this process.
+  return DateTime.fromMillis(time, {zone: 'system'}).setZone(zone, {keepLocalTime: true}).toMillis()
 }

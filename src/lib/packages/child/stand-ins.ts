@@ -3,6 +3,7 @@ import {NodeOperationError} from '../../engine/errors.js'
 import {activity} from './activity.js'
 import type {Loose} from './classes.js'
 import {rerouteNodeRequests} from './node-requests.js'
+import {decodeOnDemand, type TokenizerLibrary} from './tokenizer.js'
 
 /** Several tools that one node gives. */
 export class StructuredToolkit<Tool> {
@@ -33,14 +34,22 @@ function lacking(name: string): unknown {
   return Object.defineProperty(refuse, 'name', {value: name})
 }
 
-const rerouted = new WeakSet<object>()
+const adapted = new WeakSet<object>()
 
 /** Models bring their own HTTP clients. Within an AI node's call, their `fetch` becomes that call's. */
 function reroute(owner: {fetch?: typeof fetch}): void {
   const own = owner.fetch
-  if (!own || rerouted.has(owner)) return
-  rerouted.add(owner)
+  if (!own || adapted.has(owner)) return
+  adapted.add(owner)
   owner.fetch = (input, init) => (activity.getStore()?.fetch ?? own)(input, init)
+}
+
+/** A version that keeps its table in another way is left as it is. */
+function quicken(library: TokenizerLibrary): void {
+  if (adapted.has(library)) return
+  adapted.add(library)
+  const {rankMap, textMap} = new library.Tiktoken({bpe_ranks: '! 7 YWI='})
+  if (rankMap?.get('97,98') === 7 && textMap?.get(7)?.length === 2) decodeOnDemand(library)
 }
 
 /** Call it before any package is loaded. */
@@ -55,6 +64,7 @@ export function installStandIns(): void {
     try {
       const loaded = load.call(Module, specifier, ...rest)
       if (specifier === 'undici') reroute(loaded)
+      if (specifier === 'js-tiktoken/lite') quicken(loaded as TokenizerLibrary)
       return loaded
     } catch (error) {
       // Without its install script it has no binary. The Agent imports it, and needs it only for one kind of source.
