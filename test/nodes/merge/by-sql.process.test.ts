@@ -57,3 +57,22 @@ test('an endless query fails its node alone', async () => {
   ])
   expect([endless.error, other.rows]).toEqual([expect.stringContaining('more than 1 s'), [{id: 1}]])
 })
+
+test.each([
+  ['(SELECT COUNT(*) FROM input2)', [1, 1, 1]],
+  ['owner - (SELECT MAX(owner) FROM input1)', [-1, 0, -1]],
+  ['CASE WHEN owner IN (SELECT MAX(id) FROM input2) THEN 1 ELSE 0 END', [1, 0, 1]],
+  ['COUNT(*) OVER ()', [3, 3, 3]],
+])('the column %s leaves a row for each item', async (column, values) => {
+  expect(await query(`SELECT ${column} AS n FROM input1`)).toEqual({
+    rows: values.map((n) => ({n})),
+    origins: [[{item: 0}], [{item: 1}], [{item: 2}]],
+  })
+})
+
+test('an aggregate inside a function descends from all of its rows', async () => {
+  expect(await query('SELECT ABS(SUM(owner)) AS n FROM input1')).toEqual({
+    rows: [{n: 4}],
+    origins: [[{item: 0}, {item: 1}, {item: 2}]],
+  })
+})

@@ -38,6 +38,12 @@ function runQuery(alasql: AlaSql, text: string): string {
     Object.assign(alasql.tables[`input${input + 1}`] as object, {data: rows})
   })
 
+  /** Whether this part of a statement folds its rows into one. An aggregate in a subquery or over a window does not. */
+  function aggregates(part: unknown): boolean {
+    if (typeof part !== 'object' || part === null || 'columns' in part) return false
+    return 'aggregatorid' in part ? !('over' in part && part.over) : Object.values(part).some(aggregates)
+  }
+
   /** Has a SELECT over the inputs give each row's origins too, wherever that cannot change its rows. Names those columns. */
   function selectOrigins(statement: Statement): string[] {
     const {columns, from = [], joins = [], group} = statement
@@ -52,7 +58,7 @@ function runQuery(alasql: AlaSql, text: string): string {
       'pivot',
       'unpivot',
     ].some((clause) => statement[clause])
-    const isAggregate = group !== undefined || JSON.stringify(columns ?? []).includes('"aggregatorid"')
+    const isAggregate = group !== undefined || aggregates(columns)
     const sources = [...from, ...joins].filter(({table, tableid = table?.tableid}) => /^input\d+$/.test(`${tableid}`))
     if (!columns || !isPlain || sources.length < from.length + joins.length) return []
     return sources.map(({table, tableid = table?.tableid, as = tableid}, index) => {
