@@ -81,3 +81,58 @@ test('an endless loop ends with its execution', async () => {
   setTimeout(() => stop.abort(), 100)
   expect((await looping).message).toMatch(/stopped|aborted/)
 })
+
+test('a field that is named like a method of dicts hides no method', async () => {
+  const code = `import copy, json
+order = copy.deepcopy(_("Start").first().json)
+order.keys = [1]
+order.keys.append(2)
+return {"text": json.dumps(order), "names": [name for name, value in order.items()], "field": order.items, **order}`
+  const text = '{"n": 1, "items": "a", "keys": [1, 2]}'
+  expect(await rows('python', code)).toEqual([{text, names: ['n', 'items', 'keys'], field: 'a', ...JSON.parse(text)}])
+})
+
+test("code can assign to the names that it is given, and share names with its functions in either of Python's ways", async () => {
+  const code = `items = [item for item in items if item.json.n > 2]
+calls = total = 0
+def count(item):
+  global calls
+  nonlocal total
+  calls, total = calls + 1, total + item.json.n
+count(items[0])
+return {"calls": calls, "total": total}`
+  expect(await rows('python', code)).toEqual([{calls: 1, total: 4}])
+})
+
+test("a date can name a field, and a dict's keys are a list", async () => {
+  const code = 'import datetime\nreturn {datetime.date(2031, 1, 2): {"a": 1}.keys()}'
+  expect(await rows('pythonNative', code)).toEqual([{'2031-01-02': ['a']}])
+  expect((await python('pythonNative', 'return {(1, 2): 3}')).message).toContain('cannot be of the type tuple')
+})
+
+test('code leaves no files, variables, seed or precision for the next', async () => {
+  const head = 'import decimal, os, random\n'
+  const leave = `for path in ("note", "/tmp/note"): open(path, "w").close()
+os.environ["NOTE"] = "x"
+decimal.getcontext().prec = 2
+random.seed(1)
+return []`
+  const look = `left = [os.path.exists("note"), os.path.exists("/tmp/note"), "NOTE" in os.environ, random.random() == random.Random(1).random()]
+return {"left": left, "share": decimal.Decimal(1001) / 2}`
+  expect(await rows('pythonNative', head + leave)).toEqual([])
+  expect(await rows('pythonNative', head + look)).toEqual([{left: [false, false, false, false], share: 500.5}])
+})
+
+test('code can await, and a task that it leaves behind does not hold up the next', async () => {
+  const code = `import asyncio
+async def twice(n): return await asyncio.sleep(0.001, 2 * n)
+async def forever():
+  while True: pass
+both = await asyncio.gather(twice(1), twice(2))
+asyncio.get_running_loop().call_later(0.001, lambda: asyncio.ensure_future(forever()))
+return {"both": both}`
+  for (const _ of [1, 2]) expect(await rows('pythonNative', code)).toEqual([{both: [2, 4]}])
+  expect((await python('pythonNative', 'import asyncio\nawait asyncio.Event().wait()')).message).toContain(
+    'nothing here can finish',
+  )
+})

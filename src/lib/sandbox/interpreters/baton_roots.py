@@ -7,10 +7,12 @@ FACTS = ["vars", "env", "workflow", "execution", "prevNode", "runIndex", "mode",
 
 
 class Fields(dict):
-    """A dict whose keys are attributes too. As for a JavaScript object, a key comes before a method."""
+    """A dict whose keys are attributes too."""
 
-    def __getattribute__(self, name):
-        return self[name] if dict.__contains__(self, name) else dict.__getattribute__(self, name)
+    def __getattr__(self, name):
+        if name not in self:
+            raise AttributeError(f"There is no field '{name}'")
+        return self[name]
 
     def __setattr__(self, name, value):
         self[name] = value
@@ -20,6 +22,11 @@ class Fields(dict):
 
     def to_py(self):
         return convert(self, dict, list)
+
+
+def read_field(owner, name):
+    """For a name that dicts have too, such as `items`. As for a JavaScript object, the field comes first."""
+    return owner[name] if isinstance(owner, Fields) and name in owner else getattr(owner, name)
 
 
 class Values(list):
@@ -41,7 +48,7 @@ class Moment(datetime.datetime):
 
 def convert(value, as_dict=Fields, as_list=Values):
     if isinstance(value, dict):
-        return as_dict({key: convert(each, as_dict, as_list) for key, each in dict.items(value)})
+        return as_dict({key: convert(each, as_dict, as_list) for key, each in value.items()})
     if isinstance(value, list):
         return as_list(convert(each, as_dict, as_list) for each in value)
     return value
@@ -116,6 +123,7 @@ class Roots:
     def __init__(self, job):
         self.job = job
         self.snapshot = job["snapshot"] if job["isNative"] else convert(job["snapshot"])
+        self.variables = job.get("variables", {}) if job["isNative"] else convert(job.get("variables", {}))
         self.custom_data = dict(job["snapshot"].get("customData", {}))
         self.static_data = convert(job.get("staticData", {}))
         for index, item in enumerate(self.snapshot["input"]):
@@ -124,7 +132,7 @@ class Roots:
     def for_item(self, index):
         job, items = self.job, self.snapshot["input"]
         names = {"_item": items[index]} if job["perItem"] else {"_items": items}
-        names.update({f"_{name}": value for name, value in job.get("variables", {}).items()})
+        names.update({f"_{name}": value for name, value in self.variables.items()})
         return names if job["isNative"] else {**names, **self.helpers(index)}
 
     def helpers(self, index):
@@ -136,7 +144,7 @@ class Roots:
             names["_execution"]["customData"] = CustomData(self.custom_data)
         return {
             **names,
-            **convert(job.get("variables", {})),
+            **self.variables,
             **({"item": given.item} if job["perItem"] else {"items": given.all()}),
             "_": nodes,
             "_node": nodes,
@@ -156,5 +164,5 @@ class Roots:
 
     def changes(self):
         given = self.job.get("staticData", {})
-        kept = {key: value for key, value in dict.items(self.static_data) if value or key in given}
+        kept = {key: value for key, value in self.static_data.items() if value or key in given}
         return {"staticData": kept, "customData": self.custom_data}

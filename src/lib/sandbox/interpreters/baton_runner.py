@@ -1,70 +1,63 @@
 """Runs the Python of a Code node. A job and its answer are JSON; see jobs.ts."""
 
-import ast
+import asyncio
 import builtins
+import collections.abc
 import contextlib
 import datetime
 import decimal
-import functools
 import io
 import math
 import sys
+import time
 import traceback
 from json import dumps, loads
 
-from baton_roots import Roots
+from baton_cleanup import clean_up, note_modules
+from baton_compile import FILE, READ_FIELD, compiled
+from baton_roots import Roots, read_field
 
-FILE = "workflow-code"
 MAX_LOG_LINES = 1000
-# These lead out of Python.
-BARRED = {"js", "pyodide", "pyodide_js", "_pyodide", "_pyodide_core", "baton_runner", "baton_roots"}
-
-# Each module as it was loaded, so that what one job changes in it is not left for the next.
-pristine = {}
 
 
-def note_modules():
-    for name, module in list(sys.modules.items()):
-        if name not in pristine and hasattr(module, "__dict__"):
-            pristine[name] = (module, dict(vars(module)))
+class Loop(asyncio.BaseEventLoop):
+    """Runs only while its job does. Pyodide's own loop would go on with a job's tasks during the jobs after it."""
+
+    def __init__(self):
+        super().__init__()
+        self._selector = self
+
+    def select(self, timeout):
+        if timeout is None:
+            raise RuntimeError("The code waits for something that nothing here can finish")
+        if timeout > 0:
+            time.sleep(timeout)
+
+    def _process_events(self, events):
+        pass
+
+    def _write_to_self(self):
+        pass
 
 
-def restore_modules():
-    for module, members in pristine.values():
-        vars(module).update(members)
-        for name in vars(module).keys() - members.keys():
-            if type(vars(module)[name]) is not type(sys):
-                del vars(module)[name]
-
-
-def checked_import(name, *rest):
+def checked_import(name, *rest, **named):
     top = name.split(".")[0]
-    if top in BARRED or top not in sys.stdlib_module_names:
+    if top not in sys.stdlib_module_names:
         raise ModuleNotFoundError(f"No module named '{top}'. Only Python's standard library is available")
     known = len(sys.modules)
-    module = __import__(name, *rest)
+    module = __import__(name, *rest, **named)
     if len(sys.modules) != known:
         note_modules()
     return module
 
 
-@functools.lru_cache(maxsize=200)
-def compiled(source):
-    """The code as the body of a function, so that it can return."""
-    module = ast.parse("async def main(): pass")
-    module.body[0].body = ast.parse(source, FILE).body or module.body[0].body
-    return compile(module, FILE, "exec")
-
-
-def call(source, names):
-    names["__builtins__"] = {**vars(builtins), "__import__": checked_import}
+def call(source, names, loop):
+    code = compiled(source, tuple(names))
+    names["__builtins__"] = {**vars(builtins), "__import__": checked_import, READ_FIELD: read_field}
     names["__name__"] = "__main__"
-    exec(compiled(source), names)
-    try:
-        names["main"]().send(None)
-    except StopIteration as finished:
-        return finished.value
-    raise RuntimeError("The code waits for something that nothing here can finish")
+    exec(code, names)
+    # A task has a context of its own, and with that its own precision for decimals.
+    return loop.run_until_complete(names.pop("main")())
 
 
 def plain(value):
@@ -73,14 +66,21 @@ def plain(value):
     if value is None or isinstance(value, (str, int)):
         return value
     if isinstance(value, dict):
-        return {key: plain(each) for key, each in dict.items(value)}
-    if isinstance(value, (list, tuple, set, frozenset)):
+        return {plain_key(key): plain(each) for key, each in value.items()}
+    if isinstance(value, (list, tuple, range, collections.deque, collections.abc.Set, collections.abc.ValuesView)):
         return [plain(each) for each in value]
     if isinstance(value, (datetime.date, datetime.time)):
         return value.isoformat()
     if isinstance(value, decimal.Decimal):
         return plain(float(value))
     raise TypeError(f"An item cannot hold a value of the type {type(value).__name__}")
+
+
+def plain_key(key):
+    name = plain(key)
+    if isinstance(name, list):
+        raise TypeError(f"The name of a field cannot be of the type {type(key).__name__}")
+    return name
 
 
 def failure_of(error):
@@ -90,9 +90,9 @@ def failure_of(error):
     return {"message": f"{type(error).__name__}: {error}".removesuffix(": "), "line": lines[-1] if lines else None}
 
 
-def result_of(source, names):
+def result_of(source, names, loop):
     try:
-        value = call(source, names)
+        value = call(source, names, loop)
     except BaseException as error:
         return {"failure": failure_of(error)}
     try:
@@ -105,15 +105,17 @@ def run(text):
     job = loads(text)
     roots, results, printed = Roots(job), [], io.StringIO()
     try:
-        with contextlib.redirect_stdout(printed), contextlib.redirect_stderr(printed):
+        with contextlib.redirect_stdout(printed), contextlib.redirect_stderr(printed), contextlib.closing(Loop()) as loop:
             for index in range(job["snapshot"]["count"]):
-                results.append(result_of(job["source"], roots.for_item(index)))
+                results.append(result_of(job["source"], roots.for_item(index), loop))
                 if "failure" in results[-1] and not job["continueOnFail"]:
                     break
     finally:
-        restore_modules()
+        clean_up()
     logs = printed.getvalue().splitlines()[:MAX_LOG_LINES]
     return dumps({"results": results, "logs": logs, **plain(roots.changes())}, separators=(",", ":"))
 
 
+asyncio._set_running_loop(None)
+asyncio.new_event_loop = asyncio.events.new_event_loop = Loop
 note_modules()

@@ -7,7 +7,7 @@ export async function open(): Promise<(job: string) => string> {
   const {loadPyodide} = await import('pyodide')
   const ignore = (): void => {}
   const pyodide = await loadPyodide({jsglobals: Object.create(null), stdin: () => null, stdout: ignore, stderr: ignore})
-  for (const name of ['baton_roots', 'baton_runner']) {
+  for (const name of ['baton_cleanup', 'baton_compile', 'baton_roots', 'baton_runner']) {
     pyodide.FS.writeFile(`${name}.py`, readFileSync(new URL(`${name}.py`, import.meta.url)))
   }
   const {run} = pyodide.pyimport('baton_runner')
