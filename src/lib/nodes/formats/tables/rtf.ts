@@ -62,7 +62,9 @@ export function openRtf(file: Buffer): WorkBook {
 /** Text is a number only where that loses nothing. */
 function typed(text: string): string | number | boolean | undefined {
   if (text === 'TRUE' || text === 'FALSE') return text === 'TRUE'
-  return /^-?(0|[1-9]\d{0,14})(\.\d{1,15})?$/.test(text) ? Number(text) : text || undefined
+  const [, whole, fraction = ''] = /^(-?\d{1,15})(?:\.(\d{1,20}))?$/.exec(text) ?? []
+  const shortest = whole + `.${fraction}`.replace(/\.?0*$/, '')
+  return whole && `${Number(text)}` === shortest ? Number(text) : text || undefined
 }
 
 export function writeRtf(grid: Grid): Buffer {
