@@ -160,3 +160,12 @@ test.for([
   expect(next.status).toBe(500)
   expect(next.text).not.toMatch(message)
 })
+
+test('a failure that is not saved is not thanked for, at the first page or a later one', async () => {
+  const settings = {saveDataErrorExecution: 'none', saveDataSuccessExecution: 'none'}
+  const first = (await begin([nodes.fail(), ending()], {settings})).next
+  const later = await (await begin([city, nodes.fail(), ending()], {settings})).next.send('Oslo')
+  const fine = await (await begin([city], {settings})).next.send('Oslo')
+  expect([first.status, later.status, fine.status]).toEqual([500, 500, 200])
+  expect(later.text).not.toContain('boom')
+})

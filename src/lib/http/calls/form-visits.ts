@@ -4,6 +4,7 @@ import {failedPage, finishedPage, lostFilePage, waitingPage} from '../../nodes/f
 import type {Ending} from '../../nodes/forms/ending.js'
 import {attachment, endingPage} from '../../nodes/forms/ending-page.js'
 import {isEnding, isPage} from '../../nodes/forms/sequence.js'
+import {type JournalEntry, journalKey} from '../../runtime/observe/journal.js'
 import type {Pauses} from '../../runtime/waits/pauses.js'
 import {type ExecutionRow, isFinal} from '../../store/execution-row.js'
 import {find} from '../../store/queries/executions.js'
@@ -36,7 +37,8 @@ export class FormVisit {
     const row = await this.untilSettled()
     if (!row) {
       const ending = await this.recall()
-      return ending ? this.show(ending) : finishedPage()
+      if (ending) return this.show(ending)
+      return (await this.hasFailedUnsaved()) ? failedPage() : finishedPage()
     }
     const wait = await pauses.callAwaitedBy(row)
     if (wait && isPage(wait.planned.node)) return undefined
@@ -82,8 +84,17 @@ export class FormVisit {
     })
   }
 
-  private async recall(): Promise<Ending | undefined> {
-    const entry = (await this.parts.cache.read(this.cacheKey).catch(() => undefined))?.entries.at(-1)
+  private recall(): Promise<Ending | undefined> {
+    return this.lastEntry(this.cacheKey)
+  }
+
+  private async hasFailedUnsaved(): Promise<boolean> {
+    const last = await this.lastEntry<JournalEntry>(journalKey(this.executionId))
+    return last?.type === 'end' && last.data.status !== 'success'
+  }
+
+  private async lastEntry<Entry>(key: string): Promise<Entry | undefined> {
+    const entry = (await this.parts.cache.read(key).catch(() => undefined))?.entries.at(-1)
     return entry ? JSON.parse(entry) : undefined
   }
 

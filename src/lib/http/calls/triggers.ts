@@ -5,6 +5,7 @@ import type {Vault} from '../../runtime/credentials/vault.js'
 import type {Observer} from '../../runtime/observe/events.js'
 import {Outdated, type Revision} from '../../runtime/workflows/deployment.js'
 import type {Match, Route} from '../../runtime/workflows/routes.js'
+import {isSaved} from '../../runtime/workflows/settings.js'
 import type {McpCalls, McpParts} from '../mcp/mcp-calls.js'
 import {HttpError} from '../refusals.js'
 import {type Admit, admitAndAnswer, admitAndInvite} from './answering.js'
@@ -82,7 +83,7 @@ export class TriggerCalls {
 
   /** A trigger that calls out runs once, so its revision is confirmed before it, and no later change undoes the call. */
   private async receive({exchange, call, outgoing}: Visit, route: Route, revision: Revision): Promise<void> {
-    const {deployment, admission, callers, vault} = this.parts
+    const {deployment, admission, callers, vault, settings} = this.parts
     const {version, planned, trigger} = route
     if (trigger.callsOut) await deployment.confirm(revision)
     const context = new CalledNode(call, route, this.parts)
@@ -96,13 +97,18 @@ export class TriggerCalls {
       await (trigger.callsOut ? context.saveStaticData() : deployment.confirm(revision))
       return void outgoing.answer(reception.response)
     }
+    // The person at a form of several pages must hear of a failure that leaves no row.
+    const isRecorded =
+      reception.isRecorded ||
+      (reception.reply.mode === 'onward' &&
+        !isSaved('error', undefined, version.definition.settings, settings.executions))
     const admit: Admit = async (caller) => {
       const {id, isRepeat} = await admission.start({
         version,
         caller,
         mode: 'webhook',
         start: {node: planned.node.name, items: reception.items},
-        origin: reception.isRecorded ? {isRecorded: true} : undefined,
+        origin: isRecorded ? {isRecorded: true} : undefined,
         key: reception.receipt && context.receipts.keyFor(reception.receipt),
         revision: trigger.callsOut ? undefined : revision,
         staticData: context.takeStaticChange(),
