@@ -34,6 +34,21 @@ describe('the Chat Trigger', () => {
     expect(execution.data.resultData.runData.Chat[0].data.main[0][0].binary.data0.data).toBe(btoa('text'))
   })
 
+  test("streams the last node's reply if no node has streamed, and never its other fields", async () => {
+    async function heard(...rest: object[]) {
+      const response = await fetch((await publish(instance, STREAMING, rest)).url, {
+        method: 'POST',
+        headers: {'content-type': 'application/json'},
+        body: JSON.stringify(MESSAGE),
+      })
+      const lines = (await response.text()).split('\n').filter(Boolean)
+      return lines.flatMap((line) => JSON.parse(line).content ?? [])
+    }
+    expect(await heard(answers)).toEqual(['s said hi'])
+    expect(await heard(say('One'), answers)).toEqual(['One'])
+    expect(await heard(nodes.set('{key: "private"}'))).toEqual([])
+  })
+
   test('ends a failed stream with an error chunk, whose cause only a watcher is told, even a late one', async () => {
     const chat = await publish(instance, STREAMING, [say('One'), nodes.fail()])
     const lines = (await call(chat.url, {json: MESSAGE})).body.trim().split('\n')

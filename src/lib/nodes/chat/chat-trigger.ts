@@ -10,6 +10,7 @@ import type {Packages} from '../packages.js'
 import {checkAccess, missingCredential} from '../webhook/access.js'
 import {loadSession} from './memory.js'
 import {CHAT_TRIGGER} from './saying.js'
+import {CHAT_STREAM} from './stream.js'
 
 const optionsOf = ({options}: JsonObject): JsonObject => (isJsonObject(options) ? options : {})
 
@@ -70,7 +71,8 @@ async function receive(context: CallContext, packages?: Packages): Promise<Recep
 
 function replyPlanOf(parameters: JsonObject): ReplyPlan {
   const mode = optionsOf(parameters).responseMode ?? (parameters.availableInChat ? 'streaming' : 'lastNode')
-  if (mode === 'streaming' || mode === 'responseNode') return {mode}
+  if (mode === 'streaming') return CHAT_STREAM
+  if (mode === 'responseNode') return {mode}
   if (mode === 'responseNodes') return {mode: 'chatSocket'}
   return {mode: 'lastNode', status: 200, headers: {}, data: 'firstEntryJson'}
 }

@@ -1,12 +1,13 @@
 import {NodeOperationError} from '../../engine/errors.js'
 import type {Caller, CallerResponse, Chunk, Files} from '../../engine/host.js'
 import {jsonResponse} from '../../engine/responses.js'
+import {isChatStream} from '../../nodes/chat/stream.js'
 import type {CallerAddress} from '../../store/execution-row.js'
 import {andThen, type MaybePromise} from '../../support/async.js'
 import {messageOf} from '../../support/errors.js'
 import type {Messages} from '../../transport/messages.js'
 import type {BinaryData} from '../../workflow/items.js'
-import {type Leaving, lastAnswer, PUBLIC_ERROR} from './replies.js'
+import {type Leaving, lastAnswer, lastWords, PUBLIC_ERROR} from './replies.js'
 import {StreamSender} from './stream-sender.js'
 
 /** Longer bodies go through the file store, since Redis drops a subscriber that falls behind. */
@@ -22,6 +23,7 @@ export const NO_CALLER: Caller = {isStreaming: false, respond() {}, sendChunk() 
 /** An execution's end of the line to its caller, whom this or any other process may be holding. */
 export class Relay implements Caller {
   private hasResponded = false
+  private hasStreamed = false
   private readonly stream: StreamSender | undefined
 
   constructor(
@@ -47,6 +49,7 @@ export class Relay implements Caller {
   }
 
   sendChunk(chunk: Chunk): MaybePromise<void> {
+    this.hasStreamed ||= chunk.type === 'item'
     return this.stream?.send(chunk.type === 'error' ? {...chunk, content: PUBLIC_ERROR} : chunk)
   }
 
@@ -55,7 +58,12 @@ export class Relay implements Caller {
     if (this.hasResponded) return
     const {processId, callId, reply} = this.address
     let {response, failure} = lastAnswer(reply, leaving)
-    if (this.stream) return this.stream.end(failure)
+    if (this.stream) {
+      if (isChatStream(reply) && !this.hasStreamed) {
+        for (const chunk of lastWords(leaving)) void this.stream.send(chunk)
+      }
+      return this.stream.end(failure)
+    }
     try {
       response = await this.fit(response)
     } catch (error) {

@@ -45,6 +45,22 @@ export function lastAnswer(reply: ReplyPlan, {executionId, status, run}: Leaving
   }
 }
 
+/** The last node's reply as a stream. Only a field that is named like a reply counts, as the rest may be private. */
+export function lastWords({status, run}: Leaving): Chunk[] {
+  if (status !== 'success' || !run) return []
+  const {runData, lastNodeExecuted: nodeName = ''} = run.resultData
+  const runs = runData[nodeName] ?? []
+  const {output, text, message} = runs.at(-1)?.data?.main?.[0]?.[0]?.json ?? {}
+  const words = output ?? text ?? message ?? ''
+  if (words === '') return []
+  const metadata = {nodeName, runIndex: runs.length - 1, itemIndex: 0, timestamp: Date.now()}
+  return [
+    {type: 'begin', metadata},
+    {type: 'item', content: typeof words === 'string' ? words : JSON.stringify(words), metadata},
+    {type: 'end', metadata},
+  ]
+}
+
 /** A model is told why its call failed, so that it can try another. */
 function toolResult(answer: ToolAnswer, {executionId, status, run}: Leaving): CallerResponse {
   if (status === 'success' && run) return {status: 200, headers: {}, body: toolResponse(run, answer)}
