@@ -23,6 +23,27 @@ test('each publishing starts one execution, and a restart only the one for that'
   )
 })
 
+test('two triggers of one workflow are each told once', async () => {
+  const instance = await LocalInstance.open()
+  onTestFinished(() => instance.remove())
+  const body = chain([nodes.node('One', 'n8nTrigger', 1, {events: ['activate', 'init']}), nodes.set('{a: 1}')])
+  body.nodes.push({position: [0, 200], ...nodes.node('Two', 'n8nTrigger', 1, {events: ['activate', 'init']})})
+  body.connections.Two = body.connections.One
+  const {id} = await instance.must('POST', '/workflows', body)
+  await instance.must('POST', `/workflows/${id}/activate`, {})
+  const told = async (count: number) => {
+    const {data} = await until(async () => {
+      const found = await instance.must('GET', `/executions?workflowId=${id}&status=success&includeData=true`)
+      return found.data.length >= count && found
+    })
+    return data.map((execution) => (outputOf(execution, 'One') ?? outputOf(execution, 'Two'))[0].event).sort()
+  }
+  await told(2)
+  await instance.halt('SIGTERM')
+  await instance.boot()
+  expect(await told(4)).toEqual(['Instance started', 'Instance started', 'Workflow published', 'Workflow published'])
+})
+
 test('an evaluation starts at its own trigger and takes its own branch, and any other run does neither', async () => {
   const instance = await LocalInstance.open()
   onTestFinished(() => instance.remove())
