@@ -90,7 +90,7 @@ describe('a node with an execute method', () => {
   })
 
   test.each([
-    ['lacking', 'Node "Acme" (n8n-nodes-acme.acme) uses executeWorkflow, which baton does not provide'],
+    ['lacking', 'Node "Acme" (n8n-nodes-acme.acme) uses startJob, which baton does not provide'],
     ['core', 'baton does not provide InstanceSettings of n8n-core'],
   ])('is told by name what baton lacks: %s', async (operation, message) => {
     expect((await run(acme('acme', {operation}))).error).toMatchObject({message, node: {name: 'Acme'}})

@@ -10,7 +10,12 @@ test('a main is given only those items of a waiting run that the Wait reads', as
   const read = async (name, id, argument) => ({result: await perform({name, id, argument}, {row: {id}, run})})
   const textsSeenBy = async (title: string) => {
     const node = {name: 'Wait', parameters: {title}, credentials: {httpHeaderAuth: {id: '1'}}}
-    const versions = {get: async () => ({plan: {nodes: new Map([['Wait', {node, type: {resumable: {}}}]])}})}
+    const versions = {
+      get: async () => ({
+        definition: {settings: {timezone: 'UTC'}},
+        plan: {nodes: new Map([['Wait', {node, type: {resumable: {}}}]])},
+      }),
+    }
     const row = {id: '1', status: 'waiting', waitFor: 'call'}
     const {earlier} = await new Pauses({storedRuns: {read}, versions}).callAwaitedBy(row)
     return JSON.stringify(earlier).match(/first|second|before/g)
