@@ -135,7 +135,9 @@ async function survives(instance: Instance, cluster: Cluster) {
   const onlyReads = executions.filter(({workflowId}) => [workflows[5].id, looker.id].includes(workflowId))
   const givenUp = onlyReads.filter(({status}) => status !== 'success')
   expect(onlyReads.length).toBeGreaterThan(0)
-  expect(givenUp.filter((execution) => !/lost 3 times/.test(reasonOf(execution)))).toEqual([])
+  // A child is canceled when its parent's third loss comes before the child has been taken up again.
+  const lostThrice = new Set(givenUp.filter((execution) => /lost 3 times/.test(reasonOf(execution))).map(({id}) => id))
+  expect(givenUp.filter(({id, status, parentId}) => !lostThrice.has(status === 'canceled' ? parentId : id))).toEqual([])
   if (process.env.BATON_CHAOS_KILLS) {
     const [kills, stored] = [KILLS, executions.length]
     console.log({
