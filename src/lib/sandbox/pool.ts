@@ -2,6 +2,7 @@ import type {SandboxSettings} from '../config/nodes.js'
 import type {Sandbox, SandboxRequest} from '../expressions/sandbox.js'
 import type {Json} from '../support/json.js'
 import type {Logger} from '../support/log.js'
+import {overdueMessage} from './failures.js'
 import {type Job, SandboxError, SandboxProcess} from './sandbox-process.js'
 
 /** One process does all the work. The others start only while it is held up. */
@@ -99,8 +100,6 @@ class Pool implements Sandbox {
     if (request.stop?.signal.aborted) return new SandboxError('The execution was stopped')
     const {timeoutMs} = this.settings
     if (now - since < timeoutMs + graceMs) return undefined
-    return new SandboxError(
-      `The code ran for more than ${timeoutMs / 1000} s. N8N_RUNNERS_TASK_TIMEOUT sets the limit.`,
-    )
+    return new SandboxError(overdueMessage(timeoutMs))
   }
 }

@@ -6,6 +6,7 @@ import {messageOf} from '../support/errors.js'
 import type {Json} from '../support/json.js'
 import {LineWriter, readLines, splitFrame} from '../support/lines.js'
 import {Roster} from '../support/roster.js'
+import {outOfMemoryMessage} from './failures.js'
 import {launch} from './launch.js'
 import {type Command, commandLine} from './protocol.js'
 
@@ -212,11 +213,11 @@ export class SandboxProcess {
     clearTimeout(this.backstop)
     const wasEnded = this.isEnding && !this.stderr
     this.isEnding = true
-    const reason = /out of memory|invalid (size|table size)/i.test(this.stderr)
-      ? 'The sandbox ran out of memory. N8N_RUNNERS_MAX_OLD_SPACE_SIZE sets its limit.'
-      : wasEnded
+    const reason =
+      outOfMemoryMessage(this.stderr) ??
+      (wasEnded
         ? 'The sandbox was ended while this code was waiting, to stop another execution that had run away in it'
-        : `The sandbox ended unexpectedly (${this.child.signalCode ?? this.child.exitCode}). ${this.stderr.slice(-400)}`.trim()
+        : `The sandbox ended unexpectedly (${this.child.signalCode ?? this.child.exitCode}). ${this.stderr.slice(-400)}`.trim())
     const returned: Job[] = []
     for (const [id, job] of this.jobs) {
       if (job.hasBegun || id === this.heldBy || ++job.losses > 3) job.reject(new SandboxError(reason))

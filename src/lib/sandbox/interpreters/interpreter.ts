@@ -3,6 +3,7 @@ import type {Socket} from 'node:net'
 import type {SandboxSettings} from '../../config/nodes.js'
 import {type Deferred, deferred} from '../../support/async.js'
 import {readLines, splitFrame} from '../../support/lines.js'
+import {outOfMemoryMessage, overdueMessage} from '../failures.js'
 import {launch} from '../launch.js'
 import type {Language} from '../protocol.js'
 import {SandboxError} from '../sandbox-process.js'
@@ -38,8 +39,7 @@ export class Interpreter {
   /** Gives the answer as JSON text. The job is ended at the time limit, or when `signal` aborts. */
   async run(job: string, timeoutMs: number, signal: AbortSignal): Promise<string> {
     if (this.death) throw this.death
-    const overdue = `The code ran for more than ${timeoutMs / 1000} s. N8N_RUNNERS_TASK_TIMEOUT sets the limit.`
-    const timer = setTimeout(() => this.end(new SandboxError(overdue)), timeoutMs)
+    const timer = setTimeout(() => this.end(new SandboxError(overdueMessage(timeoutMs))), timeoutMs)
     const stop = (): void => this.end(new SandboxError('The execution was stopped'))
     signal.addEventListener('abort', stop)
     this.job = deferred<string>()
@@ -77,9 +77,8 @@ export class Interpreter {
   }
 
   private causeOfDeath(): Error {
-    if (/out of memory|invalid (size|table size)/i.test(this.stderr)) {
-      return new SandboxError('The sandbox ran out of memory. N8N_RUNNERS_MAX_OLD_SPACE_SIZE sets its limit.')
-    }
+    const outOfMemory = outOfMemoryMessage(this.stderr)
+    if (outOfMemory) return new SandboxError(outOfMemory)
     const how = this.child.signalCode ?? this.child.exitCode
     return new SandboxError(`The sandbox ended unexpectedly (${how}). ${this.stderr.slice(-400)}`.trim())
   }
