@@ -130,6 +130,14 @@ const MIGRATIONS: readonly ((types: Types) => string)[] = [
       created_at BIGINT NOT NULL, updated_at BIGINT NOT NULL
     );
     CREATE INDEX baton_table_by_name ON baton_table (folded_name)`,
+  () => `
+    CREATE TABLE baton_api_key (
+      name TEXT PRIMARY KEY, digest TEXT NOT NULL UNIQUE, is_read_only INTEGER NOT NULL, created_at BIGINT NOT NULL
+    );
+    CREATE TABLE baton_sign_in (
+      id TEXT PRIMARY KEY, state_digest TEXT NOT NULL UNIQUE, credential_id TEXT NOT NULL, redirect_url TEXT NOT NULL,
+      verifier TEXT, expires_at BIGINT NOT NULL, status TEXT NOT NULL, message TEXT
+    )`,
 ]
 
 export const SCHEMA_VERSION = MIGRATIONS.length

@@ -13,11 +13,28 @@ const workflowIds: Source = async (api) => (await api.workflows()).map(({id}) =>
 const workflows: Source = async (api) => (await api.workflows()).flatMap(({id, name}) => [name, id])
 const executions: Source = async (api) => (await api.executions({statuses: STATUSES}, MAX_EXECUTIONS)).map(({id}) => id)
 const tables: Source = async (api) => (await api.get<{name: string}[]>('/data-table-summaries')).map(({name}) => name)
+const credentials: Source = async (api) => (await api.list<{name: string}>('/credentials')).map(({name}) => name)
+const credentialTypes: Source = (api) => api.get('/credential-types')
+const variables: Source = async (api) => (await api.list<{key: string}>('/variables')).map(({key}) => key)
+const keys: Source = async (api) => (await api.get<{name: string}[]>('/keys')).map(({name}) => name)
 const pids: Source = async (api) => (await api.status()).processes?.map(({pid}) => `${pid}`) ?? []
 
 /** What the instance is asked for, by an argument's name or by what a flag's help calls its value. */
-const BY_ARGUMENT: Readonly<Record<string, Source>> = {workflow: workflows, id: executions, pid: pids, table: tables}
-const BY_HELP_VALUE: Readonly<Record<string, Source>> = {WORKFLOW: workflows, ID: workflowIds, EXECUTION: executions}
+const BY_ARGUMENT: Readonly<Record<string, Source>> = {
+  workflow: workflows,
+  id: executions,
+  pid: pids,
+  table: tables,
+  credential: credentials,
+  variable: variables,
+  key: keys,
+}
+const BY_HELP_VALUE: Readonly<Record<string, Source>> = {
+  WORKFLOW: workflows,
+  ID: workflowIds,
+  EXECUTION: executions,
+  CREDENTIAL_TYPE: credentialTypes,
+}
 
 /** The words that could stand where the cursor is. */
 export async function candidatesFor(

@@ -1,24 +1,27 @@
-import {createHash, timingSafeEqual} from 'node:crypto'
 import {Readable} from 'node:stream'
 import Fastify, {type FastifyError, type FastifyInstance, type FastifyReply, type FastifyRequest} from 'fastify'
 import {z} from 'zod'
+import {JSON_TYPE} from '../../engine/responses.js'
 import {BatonError, messageOf} from '../../support/errors.js'
 import {isDeeperThan, type Json} from '../../support/json.js'
 import {validate} from '../../support/validate.js'
 import {MAX_BODY_DEPTH} from '../calls/body-formats.js'
 import {EventStream} from '../event-stream.js'
 import {HttpError, RETRY_AFTER, statusOf} from '../refusals.js'
+import {accessOf, keyCheck} from './access.js'
 import {chatRoutes} from './chat.js'
 import {clusterInfo, clusterRoutes} from './cluster.js'
 import {credentialRoutes} from './credentials.js'
 import {eventRoutes} from './events.js'
 import {executionRoutes} from './executions.js'
 import {instanceRoutes} from './instance.js'
+import {keyRoutes} from './keys.js'
+import {piecesWithoutSignatures, withoutSignatures} from './link-masking.js'
 import {lossRoutes} from './losses.js'
 import {operatorRoutes} from './operator.js'
 import type {ApiParts} from './parts.js'
 import {policyRoutes} from './policies.js'
-import {type Route, Streamed, urlOf} from './route.js'
+import {type Caller, type Route, Streamed, urlOf} from './route.js'
 import {tableRowRoutes} from './table-rows.js'
 import {tableRoutes} from './tables.js'
 import {tagRoutes} from './tags.js'
@@ -34,6 +37,7 @@ const ROUTES: readonly Route[] = [
   ...chatRoutes,
   ...lossRoutes,
   ...credentialRoutes,
+  ...keyRoutes,
   ...variableRoutes,
   ...tagRoutes,
   ...tableRoutes,
@@ -67,12 +71,14 @@ export async function createApi(parts: ApiParts, apiKey: string): Promise<Fastif
   app.setNotFoundHandler((_request, reply) => reply.code(404).send({message: 'not found'}))
   app.setErrorHandler((error: FastifyError, _request, reply) => sendError(error, reply, parts))
 
-  const onRequest = keyCheck(apiKey)
+  const callerOf = keyCheck(apiKey, parts.apiKeys)
+  app.decorateRequest('caller')
   for (const route of http.apiEnabled ? ROUTES : []) {
     app.route({
       method: route.method,
       url: prefix + urlOf(route),
-      onRequest,
+      // Before the body is read.
+      onRequest: async (request) => request.setDecorator('caller', await callerOf(request.headers, accessOf(route))),
       bodyLimit: route.maxBodyBytes,
       handler: (request, reply) => handle(route, request, reply, parts),
     })
@@ -85,7 +91,7 @@ export async function createApi(parts: ApiParts, apiKey: string): Promise<Fastif
       return document
     })
   }
-  app.get('/cluster-info', {onRequest}, () => clusterInfo(parts))
+  app.get('/cluster-info', ({headers}) => callerOf(headers, 'read').then(() => clusterInfo(parts)))
   return app.ready().then(() => app)
 }
 
@@ -95,11 +101,13 @@ async function handle(
   reply: FastifyReply,
   parts: ApiParts,
 ): Promise<FastifyReply> {
-  const result = await route.handle(
+  const caller = request.getDecorator<Caller>('caller')
+  const handled = route.handle(
     {
       params: request.params,
       query: validate(route.query ?? NO_QUERY, request.query, 'request/query'),
       body: route.body && validate(route.body, request.body ?? {}, 'request/body'),
+      caller,
       headers: request.headers,
       openEvents: () => new EventStream(reply.hijack().raw, parts.draining),
       get signal(): AbortSignal {
@@ -110,9 +118,25 @@ async function handle(
     },
     parts,
   )
-  if (result instanceof Streamed)
-    return reply.type('application/json; charset=utf-8').send(Readable.from(result.pieces, {objectMode: false}))
-  return reply.sent ? reply : reply.code(route.status ?? 200).send(result)
+  if (accessOf(route) === 'change') logChange(handled, request, caller, parts)
+  const result = await handled
+  if (result instanceof Streamed) {
+    const pieces = caller.isReadOnly ? piecesWithoutSignatures(result.pieces) : result.pieces
+    return reply.type(JSON_TYPE).send(Readable.from(pieces, {objectMode: false}))
+  }
+  if (reply.sent) return reply
+  reply.code(route.status ?? 200)
+  if (!caller.isReadOnly || result === undefined) return reply.send(result)
+  return reply.type(JSON_TYPE).send(withoutSignatures(JSON.stringify(result)))
+}
+
+/** A request that was refused has changed nothing, but one that broke off may have. */
+function logChange(handled: Promise<unknown>, {method, url}: FastifyRequest, {name}: Caller, {log}: ApiParts): void {
+  const note = (outcome: string): void => log.info(`${method} ${url} ${outcome}`, {key: name})
+  handled.then(
+    () => note('was done'),
+    (error) => (statusOf(error) ?? 500) >= 500 && note('broke off'),
+  )
 }
 
 function parseBody(bytes: Buffer): Json | undefined {
@@ -125,15 +149,6 @@ function parseBody(bytes: Buffer): Json | undefined {
   if (isDeeperThan(body, MAX_BODY_DEPTH))
     throw new HttpError(400, `The body is nested more than ${MAX_BODY_DEPTH} levels deep.`)
   return body
-}
-
-function keyCheck(apiKey: string): (request: FastifyRequest) => Promise<void> {
-  const digest = (key: string): Buffer => createHash('sha256').update(key).digest()
-  const expected = digest(apiKey)
-  return async ({headers: {'x-n8n-api-key': given}}) => {
-    if (typeof given !== 'string') throw new HttpError(401, "'X-N8N-API-KEY' header required")
-    if (!timingSafeEqual(digest(given), expected)) throw new HttpError(401, 'unauthorized')
-  }
 }
 
 function sendError(error: FastifyError, reply: FastifyReply, {log}: ApiParts): FastifyReply {

@@ -3,6 +3,7 @@ import {journalKey} from '../../runtime/observe/journal.js'
 import {Watcher} from '../../runtime/observe/watcher.js'
 import {find} from '../../store/queries/executions.js'
 import {found, messageOf} from '../../support/errors.js'
+import {withoutSignatures} from './link-masking.js'
 import {type Route, route} from './route.js'
 
 export const eventRoutes: Route[] = [
@@ -10,7 +11,7 @@ export const eventRoutes: Route[] = [
     method: 'GET',
     path: '/executions/{id}/events',
     summary: "Follow an execution's node runs, chunks and end as server-sent events. Last-Event-ID resumes them",
-    async handle({params: {id}, headers, openEvents}, parts) {
+    async handle({params: {id}, caller, headers, openEvents}, parts) {
       const lastId = headers['last-event-id']?.toString() || undefined
       const cursor = parseCursor(lastId)
       // An execution that was not saved lives on in its journal for a while.
@@ -20,7 +21,8 @@ export const eventRoutes: Route[] = [
       try {
         if (cursor.closing === CLOSING.end) return
         for await (const {type, data} of new Watcher(id, cursor, parts).events(stream.signal)) {
-          await stream.send(type, JSON.stringify(data), formatCursor(cursor))
+          const json = JSON.stringify(data)
+          await stream.send(type, caller.isReadOnly ? withoutSignatures(json) : json, formatCursor(cursor))
           if (stream.signal.aborted) return
         }
       } catch (error) {

@@ -1,11 +1,12 @@
 import {z} from 'zod'
-import {type ExecutionRow, FINAL_STATUSES, STATUSES, type Status} from '../../store/execution-row.js'
+import {type ExecutionRow, FINAL_STATUSES, isFinal, STATUSES, type Status} from '../../store/execution-row.js'
 import {isExecutionId, list} from '../../store/queries/executions.js'
 import {BatonError, found} from '../../support/errors.js'
+import {forbidden} from './access.js'
 import {type ExecutionRecord, executionRecord, showExecution, showWithData} from './execution-record.js'
 import {type Page, page, pageOf, pagingOf, pagingQuery} from './paging.js'
 import type {ApiParts} from './parts.js'
-import {flagQuery, inputItems, projectId, type Route, route, Streamed} from './route.js'
+import {type Caller, flagQuery, inputItems, projectId, type Route, route, Streamed} from './route.js'
 
 function checkedId(id: string): string {
   if (!/^\d+$/.test(id))
@@ -29,14 +30,22 @@ function wantsData(query: {includeData?: boolean; redactExecutionData?: boolean}
   return Boolean(query.includeData && !query.redactExecutionData)
 }
 
-async function withData(id: string, parts: ApiParts): Promise<Streamed<ExecutionRecord>> {
-  return new Streamed(showWithData(found(await parts.storedRuns.stream(id), 'execution', id), parts.versions))
+/** Until an execution has ended, its data may hold the link that resumes it, in any form that its nodes gave it. */
+function maySeeData({isReadOnly}: Caller, {status}: ExecutionRow): boolean {
+  return !isReadOnly || isFinal(status)
+}
+
+async function withData(id: string, caller: Caller, parts: ApiParts): Promise<Streamed<ExecutionRecord>> {
+  const reading = found(await parts.storedRuns.stream(id), 'execution', id)
+  if (maySeeData(caller, reading.row)) return new Streamed(showWithData(reading, parts.versions))
+  throw forbidden(caller, `read the data of execution ${id} before that has ended, as it may hold a resume link`)
 }
 
 /** Reads one run at a time, and leaves out those that have moved on meanwhile. */
 async function* pageWithData(
   {data, nextCursor}: Page<ExecutionRow>,
   statuses: readonly Status[],
+  caller: Caller,
   parts: ApiParts,
 ): AsyncGenerator<string> {
   let separator = ''
@@ -45,7 +54,8 @@ async function* pageWithData(
     const reading = await parts.storedRuns.stream(id)
     if (!reading || !statuses.includes(reading.row.status)) continue
     if (separator) yield separator
-    yield* showWithData(reading, parts.versions)
+    if (maySeeData(caller, reading.row)) yield* showWithData(reading, parts.versions)
+    else yield JSON.stringify(showExecution(reading.row))
     separator = ','
   }
   yield `],"nextCursor":${JSON.stringify(nextCursor)}}`
@@ -68,11 +78,12 @@ export const executionRoutes: Route[] = [
       startedBefore: instant,
     }),
     result: pageOf(executionRecord),
-    async handle({query}, parts) {
+    async handle({query, caller}, parts) {
       const {limit, after} = pagingOf(query)
       const filter = {...query, before: after, statuses: query.status ?? [...FINAL_STATUSES, 'waiting' as const]}
       const rows = page(await parts.database.read(() => list(filter, limit + 1)), limit)
-      if (wantsData(query)) return new Streamed<Page<ExecutionRecord>>(pageWithData(rows, filter.statuses, parts))
+      if (wantsData(query))
+        return new Streamed<Page<ExecutionRecord>>(pageWithData(rows, filter.statuses, caller, parts))
       return {...rows, data: rows.data.map(showExecution)}
     },
   }),
@@ -82,9 +93,9 @@ export const executionRoutes: Route[] = [
     summary: 'Read an execution',
     query: z.strictObject(dataQuery),
     result: executionRecord,
-    async handle({params, query}, parts) {
+    async handle({params, query, caller}, parts) {
       const id = checkedId(params.id)
-      return wantsData(query) ? withData(id, parts) : showExecution(await parts.executions.find(id))
+      return wantsData(query) ? withData(id, caller, parts) : showExecution(await parts.executions.find(id))
     },
   }),
   route({
@@ -143,7 +154,7 @@ export const executionRoutes: Route[] = [
         keep: true,
       })
       await executions.untilAtRest(id, request.signal)
-      return withData(id, parts)
+      return withData(id, request.caller, parts)
     },
   }),
   route({

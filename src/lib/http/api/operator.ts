@@ -3,6 +3,7 @@ import type {ExecutionRow} from '../../store/execution-row.js'
 import {find, list} from '../../store/queries/executions.js'
 import {findWorkflow, workflowHeadings} from '../../store/queries/workflows.js'
 import {BatonError} from '../../support/errors.js'
+import {forbidden} from './access.js'
 import {awaitedRecord, showAwaited} from './awaited.js'
 import {executionRecord, showExecution} from './execution-record.js'
 import type {ApiParts} from './parts.js'
@@ -88,8 +89,10 @@ export const operatorRoutes: Route[] = [
     path: '/executions/{id}/surroundings',
     summary: "Read an execution's parents, children, retries and error run, and the URL that resumes it",
     result: relatives,
-    async handle({params: {id}}, parts) {
+    async handle({params: {id}, caller}, parts) {
       const self = await parts.executions.find(id)
+      const resumeUrl = (await parts.pauses.resumeUrlOf(self)) ?? null
+      if (resumeUrl && caller.isReadOnly) throw forbidden(caller, `read the link that resumes execution ${id}`)
       const [line, descendants] = await familyOf(self, parts)
       const rows = [...line, ...descendants.slice(0, MAX_RELATIVES)]
       const names = new Map<string, string | undefined>()
@@ -100,7 +103,7 @@ export const operatorRoutes: Route[] = [
         family: rows.map((row) => ({...showExecution(row), workflowName: names.get(row.workflowId) ?? null})),
         hasMore: descendants.length > MAX_RELATIVES,
         sleepsUntil: self.status === 'running' && self.waitTill !== null ? isoDate(self.waitTill) : null,
-        resumeUrl: (await parts.pauses.resumeUrlOf(self)) ?? null,
+        resumeUrl,
         ...(await showAwaited(self, parts)),
       }
     },

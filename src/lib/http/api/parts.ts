@@ -1,4 +1,5 @@
 import type {Settings} from '../../config/settings.js'
+import type {ApiKeys} from '../../runtime/credentials/api-keys.js'
 import type {CredentialLibrary} from '../../runtime/credentials/library.js'
 import type {StoredRuns} from '../../runtime/data/stored-runs/stored-runs.js'
 import type {StoredTables} from '../../runtime/data/tables/stored-tables.js'
@@ -33,6 +34,7 @@ export interface ApiParts {
   readonly policies: Policies
   readonly tags: Tags
   readonly credentials: CredentialLibrary
+  readonly apiKeys: ApiKeys
   readonly variables: WorkflowVariables
   /** Their code is loaded on first use. */
   tables(): Promise<StoredTables>

@@ -8,10 +8,17 @@ type ParamsOf<Path> = Path extends `${string}{${infer Name}}${infer Rest}`
   ? Record<Name, string> & ParamsOf<Rest>
   : unknown
 
+/** The key that a request came with. */
+export interface Caller {
+  readonly name: string
+  readonly isReadOnly: boolean
+}
+
 export interface ApiRequest<Params, Query, Body> {
   readonly params: Params
   readonly query: Query
   readonly body: Body
+  readonly caller: Caller
   /** Aborts when the client hangs up. */
   readonly signal: AbortSignal
   readonly headers: IncomingHttpHeaders
@@ -31,6 +38,11 @@ export interface Route<Path extends string = string, Query = unknown, Body = unk
   readonly method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE'
   readonly path: Path
   readonly summary: string
+  /**
+   * Unless this says otherwise, a GET is a `read` and any other method a `change`. A read-only key may only `read`, and
+   * each `change` is logged. A `secret` changes nothing, but gives what a read-only key must not get.
+   */
+  readonly access?: 'read' | 'change' | 'secret'
   /** Strict, as a filter that was ignored would select too much. Without it, any parameter is refused. */
   readonly query?: z.ZodType<Query>
   readonly body?: z.ZodType<Body>

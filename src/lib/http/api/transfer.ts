@@ -74,6 +74,7 @@ export const transferRoutes: Route[] = [
     path: '/export/credentials',
     summary:
       "Read every credential, with its fields encrypted with this instance's key; the API key does not open them",
+    access: 'secret',
     result: z.array(exportedCredential),
     handle: async (_request, {credentials}) =>
       (await credentials.export()).map(({id, name, type, data, ...row}) => ({id, name, type, data, ...datesOf(row)})),

@@ -17,7 +17,7 @@ import type {WorkflowDefinition} from '../../workflow/definition.js'
 import {parseWorkflow} from '../../workflow/parse.js'
 import {page, pageOf, pagingOf, pagingQuery} from './paging.js'
 import type {ApiParts} from './parts.js'
-import {datesOf, flagQuery, projectId, type Route, route} from './route.js'
+import {type Caller, datesOf, flagQuery, projectId, type Route, route} from './route.js'
 import {showTag, tagRecord} from './tags.js'
 import {runBody, versionRecord, versionSummary, workflowBody, workflowRecord} from './workflow-schemas.js'
 
@@ -67,6 +67,11 @@ async function show(row: WorkflowRow, parts: ApiParts): Promise<WorkflowRecord> 
 
 const showById = async (id: string, parts: ApiParts): Promise<WorkflowRecord> =>
   show(await parts.workflows.find(id), parts)
+
+/** Triggers keep the secrets of their webhooks in static data, and Code its tokens. */
+function seenBy({isReadOnly}: Caller, workflow: WorkflowRecord): WorkflowRecord {
+  return isReadOnly ? {...workflow, staticData: null} : workflow
+}
 
 /** A draft may use nodes that cannot run here yet, but its graph must hold together. */
 function draftFrom(id: string, body: z.output<typeof workflowBody>, publishing: Publishing): Draft {
@@ -122,11 +127,11 @@ export const workflowRoutes: Route[] = [
       excludePinnedData: flagQuery,
     }),
     result: pageOf(workflowRecord),
-    async handle({query: {offset, active, name, tags, excludePinnedData, ...query}}, parts) {
+    async handle({query: {offset, active, name, tags, excludePinnedData, ...query}, caller}, parts) {
       const {limit, after} = pagingOf(query)
       const filter = {active, name, after, offset: after ? 0 : offset, tags: tags?.split(',').map((tag) => tag.trim())}
       const {data, nextCursor} = page(await parts.database.read(() => listWorkflows(filter, limit + 1)), limit)
-      const shown = await Promise.all(data.map((row) => show(row, parts)))
+      const shown = await Promise.all(data.map(async (row) => seenBy(caller, await show(row, parts))))
       return {data: excludePinnedData ? shown.map((each) => ({...each, pinData: undefined})) : shown, nextCursor}
     },
   }),
@@ -148,8 +153,8 @@ export const workflowRoutes: Route[] = [
     summary: 'Read a workflow',
     query: z.strictObject({excludePinnedData: flagQuery}),
     result: workflowRecord,
-    async handle({params: {id}, query}, parts) {
-      const shown = await showById(id, parts)
+    async handle({params: {id}, query, caller}, parts) {
+      const shown = seenBy(caller, await showById(id, parts))
       return query.excludePinnedData ? {...shown, pinData: undefined} : shown
     },
   }),

@@ -1,5 +1,6 @@
 import {existingEncryptionKey} from '../../config/home.js'
 import type {ApiParts} from '../../http/api/parts.js'
+import {ApiKeys} from '../../runtime/credentials/api-keys.js'
 import {CredentialLibrary} from '../../runtime/credentials/library.js'
 import {WorkflowVariables} from '../../runtime/data/variables.js'
 import {ExecutionControl} from '../../runtime/execution/control.js'
@@ -21,6 +22,7 @@ export function wireOperator(core: Core, draining: AbortSignal): ApiParts {
     policies: new Policies({deployment, workflows}),
     tags: new Tags(database, clock),
     credentials: new CredentialLibrary({...core, stored: core.credentials}, () => existingEncryptionKey(settings)),
+    apiKeys: new ApiKeys(database, clock),
     variables: new WorkflowVariables(database, deployment),
     tables: async () => new (await import('../../runtime/data/tables/stored-tables.js')).StoredTables(core),
   }
