@@ -105,6 +105,6 @@ export async function credentialSchema(type: string, packages?: Packages): Promi
   if (native) return z.strictObject(orExpressions(native))
   const hosted = await packages?.credential(type)
   if (!hosted) return undefined
-  const own = Object.fromEntries(hosted.fields.map((name) => [name, z.unknown().optional()]))
+  const own = Object.fromEntries(hosted.fields.map(({name}) => [name, z.unknown().optional()]))
   return z.strictObject({...orExpressions(Object.assign({...domains}, ...hosted.lineage.map(nativeFields))), ...own})
 }

@@ -5,11 +5,29 @@ import type {HttpResponse} from '../outbound/client.js'
 import type {Json, JsonObject} from '../support/json.js'
 import type {WorkflowNode} from '../workflow/definition.js'
 
+/** One field of a credential type, as whoever fills it in needs to know it. */
+export interface CredentialField {
+  readonly name: string
+  readonly label: string
+  readonly kind: 'text' | 'number' | 'boolean' | 'json'
+  readonly isSecret: boolean
+  /** The type or a sign-in fills it in, or few need it. */
+  readonly isHidden: boolean
+  readonly isRequired: boolean
+  readonly default?: Json
+  readonly choices?: readonly Json[]
+  /** With which values of other fields it applies, as n8n's descriptions write that. */
+  readonly displayOptions?: object
+}
+
 /** A credential type that an installed package defines. */
 export interface PackageCredential {
   /** Its own name, and those of the types that it extends. */
   readonly lineage: readonly string[]
-  readonly fields: readonly string[]
+  /** Several may share a name, of which one applies at a time. */
+  readonly fields: readonly CredentialField[]
+  /** The fields that apply, with defaults for those that are not given. A default may be an expression over `$self`. */
+  withDefaults(given: JsonObject): JsonObject
   /** Sends a call with the node's credential of this type. */
   send(call: Call, context: NodeContext<unknown>, itemIndex: number): Promise<HttpResponse>
 }
@@ -32,6 +50,7 @@ export interface Packages {
   /** `absence` says why there is no such type, or what would bring it. */
   node(type: string): Promise<NodeType | {readonly absence: string}>
   credential(type: string): Promise<PackageCredential | undefined>
+  credentialTypes(): Promise<string[]>
   /** Throws, with what would bring it, if there is no such type. */
   memory(node: WorkflowNode): Promise<PackageMemory>
   /** Ends its child processes. Safe to call twice. */

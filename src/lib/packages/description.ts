@@ -27,6 +27,7 @@ export interface Property extends Displayable {
   readonly ignoreValidationDuringExecution?: boolean
   readonly typeOptions?: {
     readonly multipleValues?: boolean
+    readonly password?: boolean
     /** Marks the field of a credential that holds a session, which `preAuthentication` fills. */
     readonly expirable?: boolean
     readonly resourceMapper?: {readonly mode: string; readonly showTypeConversionOptions?: boolean}

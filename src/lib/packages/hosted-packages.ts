@@ -10,6 +10,7 @@ import {HostedMemory} from './adapter/hosted-memory.js'
 import {hostedNode} from './adapter/hosted-node.js'
 import type {Hosting} from './adapter/hosting.js'
 import {sendWithHostedCredential} from './adapter/http-credentials.js'
+import {credentialFields, fieldsWithDefaults} from './credential-fields.js'
 import {type FoundType, findType} from './derived-types.js'
 import {type CredentialDescription, withAncestors} from './description.js'
 import {HostPool} from './host-pool.js'
@@ -53,10 +54,15 @@ export class HostedPackages implements Packages {
     const {lineage, properties} = withAncestors(type, find)
     return {
       lineage,
-      fields: properties.filter((field) => field.type !== 'notice').map(({name}) => name),
+      fields: credentialFields(properties),
+      withDefaults: (given) => fieldsWithDefaults(properties, given),
       send: (call, context, itemIndex) =>
         sendWithHostedCredential(call, {credentialType: type, itemIndex}, context, this.hosting),
     }
+  }
+
+  async credentialTypes(): Promise<string[]> {
+    return (await this.loaded((load) => load.latest())).flatMap(({credentialTypes}) => credentialTypes)
   }
 
   async memory(node: WorkflowNode): Promise<PackageMemory> {

@@ -32,6 +32,10 @@ export class Inventory {
     return (this.nodes.get(name) ?? []).map((text) => JSON.parse(text))
   }
 
+  get credentialTypes(): string[] {
+    return [...this.credentials.keys()]
+  }
+
   credential(name: string): CredentialDescription | undefined {
     const text = this.credentials.get(name)
     return text === undefined ? undefined : JSON.parse(text)

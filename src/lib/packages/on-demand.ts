@@ -17,6 +17,7 @@ export function packagesOnDemand(settings: Settings, log: Logger): Packages {
         ({message}: Error) => ({absence: message}),
       ),
     credential: async (type) => (await open()).credential(type),
+    credentialTypes: async () => (await open()).credentialTypes(),
     memory: async (node) => (await open()).memory(node),
     close: async () => (await opening?.latest().catch(() => undefined))?.close(),
   }

@@ -1,4 +1,5 @@
 import type {JsonObject} from '../../support/json.js'
+import {fieldsWithDefaults} from '../credential-fields.js'
 import {withDefaults} from '../defaults.js'
 import {type Property, withAncestors} from '../description.js'
 import type {WantedCredential} from '../protocol.js'
@@ -55,8 +56,7 @@ export class Credential {
 
   /** Fills in the type's defaults, which may be expressions over the other fields. */
   private complete(stored: JsonObject): JsonObject {
-    const undeclared = Object.entries(stored).filter(([key]) => !this.properties.some(({name}) => name === key))
-    const fields = {...Object.fromEntries(undeclared), ...withDefaults(this.properties, stored, {version: 1})}
+    const fields = fieldsWithDefaults(this.properties, stored)
     for (const [name, value] of Object.entries(fields)) {
       // What is stored arrives evaluated. It may hold an item's text, which must not be evaluated again.
       if (typeof stored[name] === 'string') fields[name] = stored[name]

@@ -17,6 +17,9 @@ export function isSameClient(one: JsonObject, other: JsonObject): boolean {
   return CLIENT_FIELDS.every((name) => (one[name] || '') === (other[name] || ''))
 }
 
+/** What a credential's fields are sealed under. */
+export const credentialLabel = (id: string): string => `credential ${id}`
+
 /** Gives nodes their credentials. They stay sealed in memory, and are opened for each use. */
 export class StoredCredentials implements Credentials {
   constructor(
@@ -28,7 +31,7 @@ export class StoredCredentials implements Credentials {
 
   async get(node: WorkflowNode, type: string): Promise<JsonObject> {
     return this.open(
-      find(this.deployment.current, node, type) ?? findOrFail(await this.deployment.refresh(), node, type),
+      credentialFor(this.deployment.current, node, type) ?? findOrFail(await this.deployment.refresh(), node, type),
     )
   }
 
@@ -53,11 +56,11 @@ export class StoredCredentials implements Credentials {
   }
 
   open({id, sealed}: CredentialRow): JsonObject {
-    return JSON.parse(this.vault.unseal(sealed, `credential ${id}`))
+    return JSON.parse(this.vault.unseal(sealed, credentialLabel(id)))
   }
 
   seal(id: string, fields: JsonObject): string {
-    return this.vault.seal(JSON.stringify(fields), `credential ${id}`)
+    return this.vault.seal(JSON.stringify(fields), credentialLabel(id))
   }
 }
 
@@ -72,7 +75,7 @@ function fieldsToStore(before: JsonObject, renewed: JsonObject, current: JsonObj
 }
 
 /** A workflow from another instance names ids that do not exist here, so an unambiguous name will also do. */
-function find({credentials}: Revision, node: WorkflowNode, type: string): CredentialRow | undefined {
+export function credentialFor({credentials}: Revision, node: WorkflowNode, type: string): CredentialRow | undefined {
   const wanted = node.credentials?.[type]
   const ofType = credentials.filter((credential) => credential.type === type)
   const named = ofType.filter(({name}) => name === wanted?.name)
@@ -80,7 +83,7 @@ function find({credentials}: Revision, node: WorkflowNode, type: string): Creden
 }
 
 function findOrFail(revision: Revision, node: WorkflowNode, type: string): CredentialRow {
-  const found = find(revision, node, type)
+  const found = credentialFor(revision, node, type)
   if (found) return found
   const wanted = node.credentials?.[type]
   throw new NodeOperationError(

@@ -3,6 +3,7 @@ import type {CredentialRow} from '../../store/queries/credentials.js'
 import type {PolicyRow} from '../../store/queries/policies.js'
 import {bumpRevision, loadState, revisionNumber, type SharedState} from '../../store/queries/state.js'
 import type {Query} from '../../store/sql.js'
+import {BatonError} from '../../support/errors.js'
 import type {Messages} from '../../transport/messages.js'
 import {RouteTable, routesOf} from './routes.js'
 import type {Version, Versions} from './versions.js'
@@ -13,6 +14,7 @@ export type Published = SharedState['published'][number]
 export class Revision {
   readonly number: number
   readonly isPaused: boolean
+  readonly keyCheck: string | null
   readonly published: ReadonlyMap<string, Published>
   readonly policies: ReadonlyMap<string, PolicyRow>
   readonly credentials: readonly CredentialRow[]
@@ -25,6 +27,7 @@ export class Revision {
   ) {
     this.number = state.revision
     this.isPaused = state.isPaused
+    this.keyCheck = state.keyCheck
     this.published = new Map(state.published.map((published) => [published.workflowId, published]))
     versions.keepPublished(state.published.map(({versionId}) => versionId))
     this.policies = new Map(state.policies.map((policy) => [policy.workflowId, policy]))
@@ -138,6 +141,9 @@ export class Deployment {
     })
     if ((await this.database.read(revisionNumber)) === this.current.number && !this.hasMended) return this.current
     const state = await this.database.read(loadState)
+    // A process that slept through a rotation stays at its revision, and so admits, claims and edits nothing more.
+    if (state.keyCheck !== this.current.keyCheck)
+      throw new BatonError('unavailable', 'key-rotated', 'The encryption key has changed. Restart with the new one.')
     this.hasMended = false
     this.current = new Revision(state, this.versions)
     for (const listener of this.listeners) listener(this.current)

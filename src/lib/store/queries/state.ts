@@ -6,6 +6,7 @@ import {allPolicies, type PolicyRow} from './policies.js'
 export interface SharedState {
   readonly revision: number
   readonly isPaused: boolean
+  readonly keyCheck: string | null
   readonly published: readonly {readonly workflowId: string; readonly versionId: string; readonly publishedAt: number}[]
   readonly policies: readonly PolicyRow[]
   readonly credentials: readonly CredentialRow[]
@@ -18,10 +19,13 @@ export function* revisionNumber(): Query<number> {
 
 /** The revision is read first, so a change that lands between the reads makes the result stale, never wrongly fresh. */
 export function* loadState(): Query<SharedState> {
-  const state = yield* row<{revision: number; paused: number}>('SELECT revision, paused FROM baton_state')
+  const state = yield* row<{revision: number; paused: number; keyCheck: string | null}>(
+    'SELECT revision, paused, key_check AS "keyCheck" FROM baton_state',
+  )
   return {
     revision: state?.revision ?? 0,
     isPaused: state?.paused === 1,
+    keyCheck: state?.keyCheck ?? null,
     published: yield* rows<SharedState['published'][number]>(
       `SELECT id AS "workflowId", active_version_id AS "versionId", published_at AS "publishedAt" FROM baton_workflow
        WHERE active_version_id IS NOT NULL`,
@@ -42,7 +46,7 @@ export function setPaused(isPaused: boolean): Query<number> {
   return change('UPDATE baton_state SET paused = ?', Number(isPaused))
 }
 
-/** A value sealed with the encryption key that the database was first used with. */
+/** What tells the database's encryption key from any other. */
 export function* keyCheck(): Query<string | undefined> {
   return (yield* row<{value: string | null}>('SELECT key_check AS value FROM baton_state'))?.value ?? undefined
 }
@@ -50,6 +54,11 @@ export function* keyCheck(): Query<string | undefined> {
 export function* offerKeyCheck(value: string): Query<string> {
   yield* change('UPDATE baton_state SET key_check = ? WHERE key_check IS NULL', value)
   return (yield* keyCheck()) as string
+}
+
+/** Says whether the check was still the one expected. */
+export function* replaceKeyCheck(expected: string, value: string): Query<boolean> {
+  return (yield* change('UPDATE baton_state SET key_check = ? WHERE key_check = ?', value, expected)) > 0
 }
 
 /** Puts a change in single file with the others, though no process keeps what it changes in memory. */
