@@ -54,6 +54,117 @@ test('the bytes that a loop writes grow in step with its rounds', async () => {
 
 const asJson = (value: unknown) => JSON.parse(JSON.stringify(value))
 
+test.each(['v1', 'v0'])(
+  'a stack that grows with a loop is stored once, and loads at every save: order %s',
+  async (order) => {
+    const branching = workflow(
+      [node('Loop', 'splitInBatches@3'), node('Body', 'noOp'), {...node('Side', 'noOp'), position: [0, 900]}],
+      ['Start > Loop', 'Loop:1 > Body > Loop', 'Body > Side'],
+    )
+    branching.settings = {executionOrder: order}
+    const bytesOf = async (rounds: number, check: boolean) => {
+      const run = createRunExecutionData({
+        node: 'Start',
+        items: [Array.from({length: rounds}, (_, n) => ({json: {n}}))],
+      })
+      const segments = []
+      const encoder = new RunEncoder(run)
+      let [bytes, longest] = [0, 0]
+      const nodeFinished = () => {
+        const {state, segment} = encoder.append()
+        if (segment) segments.push(segment)
+        bytes += state.length + (segment?.length ?? 0)
+        longest = Math.max(longest, run.executionData.nodeExecutionStack.length)
+        if (!check) return
+        const loaded = RunEncoder.decode(state, segments)
+        expect(asJson(loaded.run)).toEqual(asJson(run))
+        expect(loaded.encoder.append()).toMatchObject({state, segment: undefined})
+        expect(asJson(RunEncoder.decode(encoder.inline().state, segments).run)).toEqual(asJson(run))
+      }
+      expect((await execute(branching, {run, host: {nodeFinished}})).status).toBe('success')
+      if (order === 'v1') expect(longest).toBeGreaterThanOrEqual(rounds)
+      return bytes
+    }
+    await bytesOf(14, true)
+    expect((await bytesOf(500, false)) / (await bytesOf(50, false))).toBeLessThan(12)
+  },
+)
+
+test('a stack loads as it was, however entries come and go', () => {
+  const move = fc.tuple(fc.constantFrom('unshift', 'push', 'shift', 'save', 'reload'), fc.integer({min: 1, max: 12}))
+  const property = fc.property(fc.array(move, {maxLength: 20, size: 'max'}), (moves) => {
+    let run = createRunExecutionData({node: 'Start', items: []})
+    let encoder = new RunEncoder(run)
+    const segments = []
+    let made = 0
+    for (const [kind, count] of [...moves, ['save']]) {
+      const stack = run.executionData.nodeExecutionStack
+      if (kind === 'shift') stack.splice(0, count)
+      else if (kind === 'push' || kind === 'unshift')
+        for (let n = 0; n < count; n++) stack[kind]({node: `${made++}`, data: {main: [itemsOf({n})]}, source: null})
+      else {
+        const {state, segment} = encoder.append()
+        if (segment) segments.push(segment)
+        const loaded = RunEncoder.decode(state, segments)
+        expect(asJson(loaded.run)).toEqual(asJson(run))
+        if (kind === 'reload') ({run, encoder} = loaded)
+      }
+    }
+  })
+  fc.assert(property, {seed: 1, numRuns: 100})
+})
+
+test('items that share large values load as they were, and each value is stored once in a row of them', () => {
+  const text = 'needle '.repeat(50)
+  const list = Array.from({length: 80}, (_, n) => n)
+  const part = fc.constantFrom(text, `${text}!`, list, {text}, [text, 1], null, 1, 'short', new Date(0))
+  const key = fc.constantFrom('a', 'b', '0', '__proto__', 'length')
+  const fields = (value) => fc.array(fc.tuple(key, value), {maxLength: 3}).map(Object.fromEntries)
+  const json = fields(fc.oneof(part, fields(part), fc.array(part, {maxLength: 2})))
+  const binary = fc.constantFrom(undefined, undefined, {file: {data: text, mimeType: 'a/b'}})
+  const items = fc.array(fc.record({json, binary, pairedItem: fc.constantFrom({item: 0}, undefined)}), {maxLength: 3})
+  const nodeRun = fc.record({
+    main: fc.array(fc.option(items), {maxLength: 2}),
+    executionStatus: fc.constantFrom('success', 'success', 'error'),
+    isSaved: fc.boolean(),
+  })
+  const stored = (runs) => {
+    const run = createRunExecutionData({node: 'Start', items: []})
+    const encoder = new RunEncoder(run)
+    const segments = []
+    for (const [executionIndex, {main, executionStatus, isSaved}] of runs.entries()) {
+      run.resultData.runData.A ??= []
+      run.resultData.runData.A.push({
+        startTime: 5,
+        executionTime: 1,
+        executionIndex,
+        executionStatus,
+        source: [],
+        data: {main},
+      })
+      if (isSaved) segments.push(encoder.append().segment)
+    }
+    const {state} = encoder.inline()
+    const sorted = (each) =>
+      each.resultData.runData.A?.map(({data}) =>
+        data.main.map((list) => list?.map(({json, binary}) => JSON.stringify([json, binary]))),
+      )
+    expect(sorted(RunEncoder.decode(state, segments).run)).toEqual(sorted(run))
+    return [state, ...segments].join()
+  }
+  fc.assert(
+    fc.property(fc.array(nodeRun, {maxLength: 4}), (runs) => void stored(runs)),
+    {seed: 1, numRuns: 500},
+  )
+
+  const round = (isSaved) => ({
+    main: [[], [1, 2, 3].map((n) => ({json: {n, messages: [{content: text}]}, pairedItem: {item: 0}}))],
+    executionStatus: 'success',
+    isSaved,
+  })
+  expect(stored([true, true, false, false].map(round)).split(text)).toHaveLength(2)
+})
+
 test('any items load as they were, whatever they share with their input', () => {
   const json = fc.oneof(
     {weight: 9, arbitrary: fc.dictionary(fc.string(), fc.nat(), {maxKeys: 2})},
@@ -169,5 +280,5 @@ test('an error item that is masked after its source was saved loads masked', asy
 })
 
 test('a run object of a later format is refused by name', () => {
-  expect(() => RunEncoder.decode('{"version":3}', [])).toThrow('format 3, by a newer baton')
+  expect(() => RunEncoder.decode('{"version":4}', [])).toThrow('format 4, by a newer baton')
 })

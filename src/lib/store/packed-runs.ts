@@ -1,5 +1,6 @@
 import {type EveryField, isJsonObject, type JsonObject} from '../support/json.js'
 import type {Item, NodeRun, PairedItem, RunData, Source} from '../workflow/items.js'
+import {type Repeat, restoreRepeats, withoutRepeats} from './repeats.js'
 
 /**
  * Most items are plain: they have data, perhaps files, and one origin in the node's first input.
@@ -12,37 +13,56 @@ import type {Item, NodeRun, PairedItem, RunData, Source} from '../workflow/items
 type PackedItem = number | JsonObject | [json: JsonObject, origin: number] | [item: Item]
 type PackedSource = [node: string, output: number, run: number]
 
-/** A node run as it is stored. One that simply succeeded spells out no field names and repeats no item of its input. */
-export type PackedRun =
-  | [node: string, run: NodeRun]
-  | [
-      node: string,
-      startTime: number,
-      executionTime: number,
-      executionIndex: number,
-      source: (PackedSource | null)[],
-      outputs: (PackedItem[] | null)[],
-      metadata?: NodeRun['metadata'],
-    ]
+type SpelledOutRun = [node: string, run: NodeRun, repeats?: Repeat[]]
+type SimpleRun = [
+  node: string,
+  startTime: number,
+  executionTime: number,
+  executionIndex: number,
+  source: (PackedSource | null)[],
+  outputs: (PackedItem[] | null)[],
+]
 
-/** `input` is what `inputOf` will give on unpacking, or else empty. */
-export function packRun(node: string, run: NodeRun, input: readonly Item[]): PackedRun {
+/** A node run as it is stored. One that simply succeeded spells out no field names and repeats no item of its input. */
+export type PackedRun = SpelledOutRun | [...SimpleRun, metadata?: NodeRun['metadata'] | null, repeats?: Repeat[]]
+
+/** `input` is what `inputOf` will give on unpacking, or else empty. `before` is the last item of the node's earlier runs. */
+export function packRun(node: string, run: NodeRun, input: readonly Item[], before: Item | undefined): PackedRun {
   const {startTime, executionTime, executionIndex, source, data, metadata} = run
-  if (run.executionStatus !== 'success' || !data?.main || Object.keys(data).length > 1) return [node, run]
+  if (!data?.main) return [node, run]
+  const isSimple = run.executionStatus === 'success' && Object.keys(data).length === 1
+  const repeats: Repeat[] = []
+  let previous = before
+  const outputs = data.main.map(
+    (items, output) =>
+      items?.map((item, place) => {
+        const earlier = previous
+        previous = item
+        if (isSimple && isPassedOn(item, input)) return (item.pairedItem as PairedItem).item
+        const stripped = withoutRepeats(item, earlier, (path) => repeats.push([output, place, ...path]))
+        return isSimple ? packItem(stripped, place) : stripped
+      }) ?? null,
+  )
+  if (!isSimple)
+    return repeats.length ? [node, {...run, data: {...data, main: outputs as Item[][]}}, repeats] : [node, run]
   const sources = source.map((each) => each && packSource(each))
-  const outputs = data.main.map((items) => items?.map((item, place) => packItem(item, place, input)) ?? null)
-  return metadata
-    ? [node, startTime, executionTime, executionIndex, sources, outputs, metadata]
-    : [node, startTime, executionTime, executionIndex, sources, outputs]
+  const packed: SimpleRun = [node, startTime, executionTime, executionIndex, sources, outputs as PackedItem[][]]
+  if (repeats.length) return [...packed, metadata ?? null, repeats]
+  return metadata ? [...packed, metadata] : packed
 }
 
 /** `runData` must hold the runs that came before it. */
-export function unpackRun(packed: PackedRun, runData: RunData): NodeRun {
-  if (packed.length === 2) return packed[1]
-  const [, startTime, executionTime, executionIndex, sources, outputs, metadata] = packed
+export function unpackRun(packed: PackedRun, runData: RunData, before: Item | undefined): NodeRun {
+  if (isSpelledOut(packed)) {
+    const [, run, repeats = []] = packed
+    restoreRepeats(run.data?.main ?? [], repeats, before)
+    return run
+  }
+  const [, startTime, executionTime, executionIndex, sources, outputs, metadata, repeats = []] = packed
   const source = sources.map((each) => each && unpackSource(each))
   const input = inputOf({source, executionIndex}, runData)
   const main = outputs.map((items) => items?.map((item, place) => unpackItem(item, place, input)) ?? null)
+  restoreRepeats(main, repeats, before)
   return {
     startTime,
     executionTime,
@@ -52,7 +72,7 @@ export function unpackRun(packed: PackedRun, runData: RunData): NodeRun {
     data: {main},
     inputOverride: undefined,
     error: undefined,
-    metadata,
+    metadata: metadata ?? undefined,
   } satisfies EveryField<NodeRun>
 }
 
@@ -74,14 +94,22 @@ function unpackSource([previousNode, previousNodeOutput, previousNodeRun]: Packe
   return {previousNode, previousNodeOutput, previousNodeRun}
 }
 
-function packItem(item: Item, place: number, input: readonly Item[]): PackedItem {
-  const origin = originIfPlain(item)
-  if (origin === undefined) return [item]
+function isSpelledOut(packed: PackedRun): packed is SpelledOutRun {
+  return typeof packed[1] === 'object'
+}
+
+/** The same object means the same content, except that secrets are masked in place in an item that reports an error. */
+function isPassedOn(item: Item, input: readonly Item[]): boolean {
   const {json, binary} = item
-  if (!isJsonObject(json)) return [item]
-  // The same object means the same content, except that secrets are masked in place in an item that reports an error.
-  if (input[origin]?.json === json && input[origin].binary === binary && !json.error) return origin
-  if (binary !== undefined) return [item]
+  const origin = input[(item.pairedItem as PairedItem | undefined)?.item ?? -1]
+  if (!origin || origin.json !== json || origin.binary !== binary) return false
+  return isJsonObject(json) && !json.error && originIfPlain(item) !== undefined
+}
+
+function packItem(item: Item, place: number): PackedItem {
+  const origin = originIfPlain(item)
+  const {json, binary} = item
+  if (origin === undefined || !isJsonObject(json) || binary !== undefined) return [item]
   return origin === place ? json : [json, origin]
 }
 

@@ -2,16 +2,20 @@ import {reviseEarlierOutput} from '../engine/revisions.js'
 import {byName, type RunExecutionData, type StackEntry} from '../engine/run-object.js'
 import {BatonError} from '../support/errors.js'
 import type {EveryField} from '../support/json.js'
-import type {Item, NodeRun, RunData, Source} from '../workflow/items.js'
+import type {Item, NodeRun, RunData} from '../workflow/items.js'
 import {fileIdsIn} from './file-ids.js'
 import {inputOf, type PackedRun, packRun, unpackRun} from './packed-runs.js'
+import {type ListMapper, mapEntries, mapInputs, refer, resolve} from './pending-inputs.js'
+import {lastItemOf} from './repeats.js'
 import {markSubNodes} from './run-migrations.js'
+import {applyChange, changeBetween, entriesToShelve, type ShelfChange} from './shelf.js'
 
 type NamedRun = [node: string, run: NodeRun]
-type Inputs = StackEntry['data']
-type Sources = readonly (Source | null)[] | undefined
 type ResultData = RunExecutionData['resultData']
 type ExecutionData = RunExecutionData['executionData']
+type Segment = (PackedRun | ShelfChange)[]
+/** The last item that each node has put out, as it was stored. The next may refer to it. */
+type LastItems = Map<string, Item | undefined>
 
 /** The run object as a row holds it: without its empty parts, and with the node runs that no segment has. */
 interface State extends Pick<RunExecutionData, 'waitTill' | 'parentExecution'> {
@@ -21,12 +25,11 @@ interface State extends Pick<RunExecutionData, 'waitTill' | 'parentExecution'> {
   readonly resultData: Partial<Omit<ResultData, 'runData'>>
   readonly executionData: Partial<ExecutionData>
   readonly runs: readonly PackedRun[]
+  /** Whether the stack goes on with the entries that the segments have shelved. */
+  readonly hasShelf?: true
 }
 
-const FORMAT = 2
-
-/** Stands for a list of items that is the output which its source names. */
-const AS_SOURCE = 'source'
+const FORMAT = 3
 
 /** What one save writes. */
 export interface Save {
@@ -43,6 +46,8 @@ export interface Save {
 export class RunEncoder {
   /** How many runs of each node the segments hold. */
   private saved: Map<string, number> | undefined
+  private lastItems: LastItems | undefined
+  private shelf: readonly StackEntry[] = []
 
   constructor(
     private readonly run: RunExecutionData,
@@ -59,10 +64,13 @@ export class RunEncoder {
     const run = withoutRuns(stored)
     const encoder = new RunEncoder(run, segments.length)
     const {runData} = run.resultData
-    for (const segment of segments) addRuns(runData, JSON.parse(segment))
+    for (const segment of segments) encoder.takeIn(JSON.parse(segment))
     if (segments.length) encoder.markSaved(encoder.unsavedRuns())
-    addRuns(runData, stored.runs)
-    run.executionData = mapInputs(run, (list, output) => ((list as unknown) === AS_SOURCE ? output : list))
+    const lastItems = new Map(encoder.lastItems)
+    for (const packed of stored.runs) addRun(runData, packed, lastItems)
+    run.executionData = mapInputs(run.executionData, runData, resolve)
+    if (stored.hasShelf)
+      run.executionData.nodeExecutionStack = run.executionData.nodeExecutionStack.concat(encoder.shelf)
     if (stored.version === 1) markSubNodes(run)
     return {run, encoder}
   }
@@ -71,17 +79,32 @@ export class RunEncoder {
   append(): Save {
     const runs = this.unsavedRuns()
     const waiting = runs.at(-1)?.[1].executionStatus === 'waiting' ? runs.splice(-1) : []
-    const segment = runs.length ? JSON.stringify(this.pack(runs)) : undefined
-    const state = this.encodeState(waiting)
+    const [lastItems, shelf] = [new Map(this.lastItems), entriesToShelve(this.run)]
+    const entries: Segment = this.pack(runs, lastItems)
+    const change = changeBetween(this.shelf, shelf)
+    if (change) entries.push(mapChange(change, this.run.resultData.runData, refer))
+    const segment = entries.length ? JSON.stringify(entries) : undefined
+    const state = this.encodeState(waiting.length ? this.pack(waiting, new Map(lastItems)) : [], shelf.length)
     if (segment) this.segments++
     this.markSaved(runs)
+    this.lastItems = lastItems
+    this.shelf = shelf
     return {state, segment, segments: this.segments, fileIds: [...fileIdsIn(state), ...fileIdsIn(segment ?? '')]}
   }
 
   /** For a first or last save: everything new stays in the state, so that a short execution is a single row. */
   inline(): Save {
-    const state = this.encodeState(this.unsavedRuns())
+    const state = this.encodeState(this.pack(this.unsavedRuns(), new Map(this.lastItems)), 0)
     return {state, segments: this.segments, fileIds: fileIdsIn(state)}
+  }
+
+  private takeIn(segment: Segment): void {
+    const {runData} = this.run.resultData
+    this.lastItems ??= new Map()
+    for (const entry of segment) {
+      if (Array.isArray(entry)) addRun(runData, entry, this.lastItems)
+      else this.shelf = applyChange(this.shelf, mapChange(entry, runData, resolve))
+    }
   }
 
   private unsavedRuns(): NamedRun[] {
@@ -102,19 +125,25 @@ export class RunEncoder {
   }
 
   /** A run that revises its input cannot refer to that, as a segment may hold it from before. */
-  private pack(runs: readonly NamedRun[]): PackedRun[] {
+  private pack(runs: readonly NamedRun[], lastItems: LastItems): PackedRun[] {
     const {runData} = this.run.resultData
-    return runs.map(([node, run]) =>
-      packRun(node, run, run.metadata?.revisedInputAt === undefined ? inputOf(run, runData) : []),
-    )
+    return runs.map(([node, run]) => {
+      const before = lastItems.get(node)
+      lastItems.set(node, lastItemOf(run.data?.main) ?? before)
+      return packRun(node, run, run.metadata?.revisedInputAt === undefined ? inputOf(run, runData) : [], before)
+    })
   }
 
-  private encodeState(runs: readonly NamedRun[]): string {
-    const {startData, resultData, waitTill, parentExecution} = this.run
-    const {pinData, metadata, lastNodeExecuted, error} = resultData
+  private encodeState(runs: readonly PackedRun[], shelved: number): string {
+    const {startData, resultData, executionData, waitTill, parentExecution} = this.run
+    const {runData, pinData, metadata, lastNodeExecuted, error} = resultData
+    const atHand = shelved
+      ? {...executionData, nodeExecutionStack: executionData.nodeExecutionStack.slice(0, -shelved)}
+      : executionData
     const {nodeExecutionStack, waitingExecution, waitingExecutionSource, contextData} = mapInputs(
-      this.run,
-      (list, output) => (list && list === output ? (AS_SOURCE as never) : list),
+      atHand,
+      runData,
+      refer,
     )
     return JSON.stringify({
       version: FORMAT,
@@ -128,7 +157,8 @@ export class RunEncoder {
       },
       waitTill,
       parentExecution,
-      runs: this.pack(runs),
+      runs,
+      hasShelf: shelved > 0 || undefined,
     } satisfies State)
   }
 }
@@ -151,14 +181,14 @@ function withoutRuns(state: State): EveryField<RunExecutionData> {
   }
 }
 
-function addRuns(runData: RunData, runs: readonly PackedRun[]): void {
-  for (const packed of runs) {
-    const [node] = packed
-    const run = unpackRun(packed, runData)
-    reviseEarlierOutput(runData, run)
-    runData[node] ??= []
-    runData[node].push(run)
-  }
+function addRun(runData: RunData, packed: PackedRun, lastItems: LastItems): void {
+  const [node] = packed
+  const before = lastItems.get(node)
+  const run = unpackRun(packed, runData, before)
+  lastItems.set(node, lastItemOf(run.data?.main) ?? before)
+  reviseEarlierOutput(runData, run)
+  runData[node] ??= []
+  runData[node].push(run)
 }
 
 function unlessEmpty<T extends object>(value: T): T | undefined {
@@ -166,36 +196,6 @@ function unlessEmpty<T extends object>(value: T): T | undefined {
   return undefined
 }
 
-/** A copy of the stack and the waiting inputs, with each list of items mapped beside the output that its source names. */
-function mapInputs(
-  {executionData, resultData}: RunExecutionData,
-  map: (list: Item[] | null, output: Item[] | null) => Item[] | null,
-): EveryField<ExecutionData> {
-  const outputOf = (source: Source | null | undefined): Item[] | null =>
-    (source &&
-      resultData.runData[source.previousNode]?.[source.previousNodeRun ?? 0]?.data?.main?.[
-        source.previousNodeOutput ?? 0
-      ]) ??
-    null
-  const mapped = (inputs: Inputs, sources: Sources): Inputs => ({
-    main: inputs.main.map((list, index) => map(list, outputOf(sources?.[index]))),
-  })
-  const {waitingExecutionSource, contextData} = executionData
-  const waitingExecution: ExecutionData['waitingExecution'] = byName()
-  for (const node in executionData.waitingExecution) {
-    const rounds = Object.entries(executionData.waitingExecution[node] ?? {})
-    waitingExecution[node] = Object.fromEntries(
-      rounds.map(([round, inputs]) => [round, mapped(inputs, waitingExecutionSource[node]?.[round]?.main)]),
-    )
-  }
-  const nodeExecutionStack = executionData.nodeExecutionStack.map(
-    ({node, data, source, subNode, round}): EveryField<StackEntry> => ({
-      node,
-      data: mapped(data, source?.main),
-      source,
-      subNode,
-      round,
-    }),
-  )
-  return {nodeExecutionStack, waitingExecution, waitingExecutionSource, contextData}
+function mapChange({dropped, front, back}: ShelfChange, runData: RunData, map: ListMapper): ShelfChange {
+  return {dropped, front: mapEntries(front, runData, map), back: mapEntries(back, runData, map)}
 }
