@@ -1,12 +1,12 @@
-import type {Item, PairedItem, RunData, Source} from '../workflow/items.js'
+import type {Item, NodeRun, PairedItem, RunData, Source} from '../workflow/items.js'
 import {ExpressionError, notExecuted} from './errors.js'
 import {isUpstream} from './neighbours.js'
 import type {Scope} from './scope.js'
 
 /** An item of a node's output. */
 interface Step {
-  readonly source: Source | null | undefined
-  readonly index: number
+  source: Source | null | undefined
+  index: number
 }
 
 /** Null when the item came by another way. */
@@ -14,6 +14,10 @@ type Match = Item | ExpressionError | null
 
 /** What an item with many parents leads to, by node. Without it, splitting an aggregate again would be quadratic. */
 const matchesOfMany = new WeakMap<readonly PairedItem[], Map<string, Match>>()
+
+/** Where a long walk from one of a run's items ended. Without it, each round of a cycle would walk through all before. */
+const shortcuts = new WeakMap<NodeRun, Map<string, Step>>()
+const LONG_WALK = 32
 
 /** The item of the node `name` from which the input item at `itemIndex` descends: `$('name').item`. */
 export function matchingItem(scope: Scope, name: string, itemIndex: number): Match {
@@ -27,13 +31,22 @@ export function matchingItem(scope: Scope, name: string, itemIndex: number): Mat
 function follow(runData: RunData, name: string, start: Step['source'], startIndex: number): Match {
   let source = start
   let index = startIndex
+  let furthest: Step | undefined
   // A lineage is no longer than the execution, unless workflow code has forged a circle.
   for (let steps = 0; source && steps < 1e6; steps++) {
     const from = source.previousNode
     const run = runData[from]?.[source.previousNodeRun ?? 0]
     const item = run?.data?.main?.[source.previousNodeOutput ?? 0]?.[index]
     if (!run || !item) return invalidLink(name, from)
+    if (steps === LONG_WALK) furthest = keepShortcut(runData, name, start as Source, startIndex)
+    if (furthest) Object.assign(furthest, {source, index})
     if (from === name) return item
+    const shortcut: Step | undefined = shortcuts.get(run)?.get(shortcutKey(name, source, index))
+    if (shortcut) {
+      source = shortcut.source
+      index = shortcut.index
+      continue
+    }
     let paired = item.pairedItem
     if (Array.isArray(paired) && paired.length > 1) return followMany(runData, name, paired, run.source)
     if (Array.isArray(paired)) paired = paired[0]
@@ -42,6 +55,17 @@ function follow(runData: RunData, name: string, start: Step['source'], startInde
     index = typeof paired === 'number' ? paired : paired.item
   }
   return null
+}
+
+function shortcutKey(name: string, {previousNodeOutput = 0}: Source, index: number): string {
+  return `${previousNodeOutput} ${index} ${name}`
+}
+
+function keepShortcut(runData: RunData, name: string, source: Source, index: number): Step {
+  const run = runData[source.previousNode]?.[source.previousNodeRun ?? 0] as NodeRun
+  const step = {source, index}
+  shortcuts.set(run, (shortcuts.get(run) ?? new Map<string, Step>()).set(shortcutKey(name, source, index), step))
+  return step
 }
 
 /** Of several parents, those that lead to the node must all lead to one item. */

@@ -2,9 +2,14 @@ import type {AnyNode} from 'acorn'
 import {fullAncestor} from 'acorn-walk'
 import {EXTENSION_NAMES} from './extension-names.js'
 import {staticKey} from './parse.js'
+import {type Path, PathFinder, WHOLE} from './paths.js'
 
 /** Stands for a name that is computed, and so may be any. */
 export const ANY = '*'
+
+/** Members of `$('X')`. */
+const GIVE_ONE_ITEM = ['first', 'last', 'itemMatching', 'pairedItem']
+const GIVE_NO_ITEM = ['isExecuted', 'params', 'context']
 
 /** What some workflow JavaScript may read, so that only that is sent to the sandbox. */
 export interface Needs {
@@ -15,10 +20,12 @@ export interface Needs {
   readonly input: Set<string>
   /** The members that it reads of other nodes, by node; `runs` stands for any run but the last. */
   readonly nodes: Map<string, Set<string>>
+  /** What it reads within those nodes' items. Of a node that is not here, that is all. */
+  readonly paths: Map<string, readonly Path[]>
 }
 
 export function emptyNeeds(): Needs {
-  return {roots: new Set(), json: new Set(), input: new Set(), nodes: new Map()}
+  return {roots: new Set(), json: new Set(), input: new Set(), nodes: new Map(), paths: new Map()}
 }
 
 export function mergeNeeds(all: readonly Needs[]): Needs {
@@ -26,7 +33,10 @@ export function mergeNeeds(all: readonly Needs[]): Needs {
   const merged = emptyNeeds()
   for (const needs of all) {
     for (const kind of ['roots', 'json', 'input'] as const) for (const name of needs[kind]) merged[kind].add(name)
-    for (const [node, members] of needs.nodes) for (const member of members) needNode(merged, node, member)
+    for (const [node, members] of needs.nodes) {
+      for (const member of members) needNode(merged, node, member, [])
+      needPaths(merged, node, needs.paths.get(node) ?? WHOLE)
+    }
   }
   return merged
 }
@@ -34,22 +44,37 @@ export function mergeNeeds(all: readonly Needs[]): Needs {
 export function findNeeds(trees: readonly AnyNode[]): Needs {
   const needs = emptyNeeds()
   for (const tree of trees) {
+    let finder: PathFinder | undefined
+    const readFrom = (value: AnyNode): readonly Path[] => {
+      finder ??= new PathFinder(tree)
+      return finder.readFrom(value)
+    }
     fullAncestor(tree, (node, _state, ancestors) => {
       // A root may also be reached as a member: `$item(0).$node`, `this.$input`.
       const member = node.type === 'MemberExpression' ? staticKey(node) : undefined
-      if (node.type === 'Identifier') noteRoot(needs, node.name, ancestors)
-      else if (member?.startsWith('$')) noteRoot(needs, member, ancestors)
+      if (node.type === 'Identifier') noteRoot(needs, node.name, ancestors, readFrom)
+      else if (member?.startsWith('$')) noteRoot(needs, member, ancestors, readFrom)
     })
   }
   return needs
 }
 
-function needNode(needs: Needs, node: string, member: string): void {
+function needNode(needs: Needs, node: string, member: string, paths = WHOLE): void {
   needs.nodes.set(node, (needs.nodes.get(node) ?? new Set<string>()).add(member))
+  needPaths(needs, node, paths)
+}
+
+function needPaths(needs: Needs, node: string, paths: readonly Path[]): void {
+  needs.paths.set(node, [...(needs.paths.get(node) ?? []), ...paths])
 }
 
 /** `path` ends with the root itself. */
-function noteRoot(needs: Needs, root: string, path: readonly AnyNode[]): void {
+function noteRoot(
+  needs: Needs,
+  root: string,
+  path: readonly AnyNode[],
+  readFrom: (value: AnyNode) => readonly Path[],
+): void {
   needs.roots.add(root)
   const up = (levels: number): AnyNode | undefined => path[path.length - 1 - levels]
   const memberAt = (levels: number): string => {
@@ -71,11 +96,15 @@ function noteRoot(needs: Needs, root: string, path: readonly AnyNode[]): void {
   if (root === '$json') needs.json.add(argumentsAt(2) || EXTENSION_NAMES.has(memberAt(1)) ? ANY : memberAt(1))
   else if (root === '$input') needs.input.add(memberAt(1))
   else if (root.toLowerCase() === '$fromai') needs.input.add('first')
-  else if (root === '$node') needNode(needs, memberAt(1), memberAt(2) === ANY ? ANY : `$node.${memberAt(2)}`)
-  else if (root === '$') {
+  else if (root === '$node') {
     const member = memberAt(2)
-    needNode(needs, nodeName(), member)
-    if (['all', 'first', 'last'].includes(member) && !takesAtMost(1, 3)) needNode(needs, nodeName(), 'runs')
+    const paths = member === 'json' ? readFrom(up(2) as AnyNode).map((keys) => ['json', ...keys]) : WHOLE
+    needNode(needs, memberAt(1), member === ANY ? ANY : `$node.${member}`, paths)
+  } else if (root === '$') {
+    const member = memberAt(2)
+    const item = member === 'item' ? up(2) : GIVE_ONE_ITEM.includes(member) && argumentsAt(3) && up(3)
+    needNode(needs, nodeName(), member, item ? readFrom(item) : GIVE_NO_ITEM.includes(member) ? [] : WHOLE)
+    if (['all', 'first', 'last'].includes(member) && !takesAtMost(1, 3)) needNode(needs, nodeName(), 'runs', [])
   } else if (root === '$items') {
     needs.input.add('all')
     if (!takesAtMost(0, 1)) needNode(needs, nodeName(), takesAtMost(2, 1) ? 'all' : 'runs')

@@ -4,6 +4,7 @@ import {ExpressionError} from './errors.js'
 import {matchingItem} from './lineage.js'
 import {ANY, type Needs} from './needs.js'
 import {connectedOutput, nodeNamed} from './neighbours.js'
+import {type Path, pick, WHOLE} from './paths.js'
 import type {Scope} from './scope.js'
 
 export interface Failure {
@@ -15,7 +16,7 @@ export interface NodeSnapshot {
   readonly runCount: number
   /** The output that leads to the current node. */
   readonly branch: number
-  /** Items by run and output. When only the ends of an output are read, it holds only those. */
+  /** Items by run and output, with the fields that are read. If only the ends of an output are, it holds only those. */
   runs?: Record<number, (readonly Item[] | null)[]>
   /** For each input item from `Snapshot.offset` on, the place in `matched` of its ancestor or of why it has none. */
   matches?: number[]
@@ -146,8 +147,10 @@ function snapshotNodes(scope: Scope, needs: Needs, offset: number, end: number):
     if (!node) continue
     const snapshot: NodeSnapshot = {runCount: scope.runData[name]?.length ?? 0, branch: connectedOutput(scope, name)}
     if (snapshot.runCount === 0) snapshot.pinned = pinnedItems(scope, name)
-    snapshot.runs = snapshotRuns(scope, name, members)
-    if (hasAny(members, 'item', 'itemMatching', 'pairedItem')) Object.assign(snapshot, match(scope, name, offset, end))
+    const paths = (!ofAny && needs.paths.get(name)) || WHOLE
+    snapshot.runs = snapshotRuns(scope, name, members, paths)
+    if (hasAny(members, 'item', 'itemMatching', 'pairedItem'))
+      Object.assign(snapshot, match(scope, name, offset, end, paths))
     if (hasAny(members, 'params', '$node.parameter')) snapshot.params = parametersOf(scope, node)
     if (hasAny(members, 'context', '$node.context')) snapshot.context = visibleContext(scope, name)
     nodes[name] = snapshot
@@ -159,15 +162,22 @@ function pinnedItems({execution, workflow: {pinData = {}}}: Scope, name: string)
   return execution.mode === 'manual' && Object.hasOwn(pinData, name) ? pinData[name] : undefined
 }
 
-function snapshotRuns(scope: Scope, name: string, members: ReadonlySet<string>): NodeSnapshot['runs'] {
+function snapshotRuns(
+  scope: Scope,
+  name: string,
+  members: ReadonlySet<string>,
+  paths: readonly Path[],
+): NodeSnapshot['runs'] {
   const runs = scope.runData[name] ?? []
-  if (hasAny(members, 'runs')) return {...runs.map((run) => run.data?.main ?? [])}
+  const picked = (items: Item[] | null): Item[] | null => items?.map((item) => pick(item, paths)) ?? null
+  if (hasAny(members, 'runs')) return {...runs.map((run) => run.data?.main?.map(picked) ?? [])}
   const outputs = runs.at(-1)?.data?.main ?? []
-  if (hasAny(members, 'all', '$node.json', '$node.data', '$node.binary')) return {[runs.length - 1]: outputs}
+  if (hasAny(members, 'all', '$node.json', '$node.data', '$node.binary'))
+    return {[runs.length - 1]: outputs.map(picked)}
   if (!hasAny(members, 'first', 'last')) return undefined
   const ends = (items: Item[] | null): Item[] | null =>
     items && items.length > 2 ? [items[0] as Item, items.at(-1) as Item] : items
-  return {[runs.length - 1]: outputs.map(ends)}
+  return {[runs.length - 1]: outputs.map(ends).map(picked)}
 }
 
 /** A node's context without its lists, which are the items that a loop has yet to hand out. */
@@ -176,7 +186,13 @@ function visibleContext(scope: Scope, name: string): JsonObject {
   return Object.fromEntries(Object.entries(context).filter(([, value]) => !Array.isArray(value)))
 }
 
-function match(scope: Scope, name: string, offset: number, end: number): Pick<NodeSnapshot, 'matches' | 'matched'> {
+function match(
+  scope: Scope,
+  name: string,
+  offset: number,
+  end: number,
+  paths: readonly Path[],
+): Pick<NodeSnapshot, 'matches' | 'matched'> {
   const places = new Map<Item | string | null, number>()
   const matches: number[] = []
   const matched: NodeSnapshot['matched'] = []
@@ -186,7 +202,7 @@ function match(scope: Scope, name: string, offset: number, end: number): Pick<No
     const key = failed ? found.message : found
     if (!places.has(key)) {
       places.set(key, matched.length)
-      matched.push(failed ? {failure: {message: found.message, description: found.description}} : found)
+      matched.push(failed ? {failure: {message: found.message, description: found.description}} : pick(found, paths))
     }
     matches.push(places.get(key) as number)
   }
