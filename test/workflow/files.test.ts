@@ -67,3 +67,11 @@ test('workflows and credentials in one folder are each read without the other', 
   expect((await readCredentials(backup, {})).map(({name}) => name)).toEqual(['Bank', 'Shop'])
   await expect(readExports(join(backup, 'shop.json'))).rejects.toThrow('it holds no workflow')
 })
+
+test('tests and policies beside the workflows are passed over, also when they are named', async () => {
+  const workflow = await save('team/quote.json', '{"nodes": []}')
+  const cases = await save('team/quote.test.json', '{"workflow": "quote.json", "cases": []}')
+  await save('team/baton.policies.json', '{}')
+  expect(await findWorkflowFiles([join(folder, 'team')])).toEqual([workflow])
+  expect(await findWorkflowFiles([workflow, cases])).toEqual([workflow])
+})

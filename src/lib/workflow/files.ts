@@ -39,8 +39,25 @@ export async function readWorkflowFile(path: string): Promise<WorkflowInFile[]> 
   })
 }
 
-/** The given files, and the `.json` files below the given folders, without hidden ones and `node_modules`. */
+export function isTestFile(path: string): boolean {
+  return path.toLowerCase().endsWith('.test.json')
+}
+
+export function isPoliciesFile(path: string): boolean {
+  return basename(path).toLowerCase() === 'baton.policies.json'
+}
+
+export function mayHoldWorkflows(path: string): boolean {
+  return !isTestFile(path) && !isPoliciesFile(path)
+}
+
+/** Tests and policies lie beside their workflows. They are passed over even when named, as a shell's `*` names them. */
 export async function findWorkflowFiles(paths: readonly string[]): Promise<string[]> {
+  return (await findJsonFiles(paths)).filter(mayHoldWorkflows)
+}
+
+/** The given files, and the `.json` files below the given folders, without hidden ones and `node_modules`. */
+export async function findJsonFiles(paths: readonly string[]): Promise<string[]> {
   const found = await Promise.all(
     paths.map(async (path) => {
       const entry = await stat(path).catch((error: unknown) => refuseUnreadable(path, error))
