@@ -36,10 +36,10 @@ export default class ImportWorkflow extends ApiCommand {
       publish,
       replaceStaticData: flags['static-data'],
     })
-    const rows = imported.map(({id, name, isNew, active, wasActive}) => [
+    const rows = imported.map(({id, name, isNew, isUnchanged, active, wasActive}) => [
       plain(id),
       plain(name, 60),
-      isNew ? 'new' : 'replaced',
+      isNew ? 'new' : isUnchanged ? 'unchanged' : 'replaced',
       active ? 'published' : wasActive ? 'no longer published' : 'draft',
     ])
     this.print([...columns(rows), `Imported ${counted(imported.length, 'workflow')}.`])

@@ -8,6 +8,7 @@ import type {ChatReply} from './chat.js'
 import type {NodeEffects} from './effects.js'
 import type {ExecutionHost, Pause} from './host.js'
 import type {SubNodeCall, SubNodes} from './sub-nodes.js'
+import type {TableReference} from './tables.js'
 import type {Tool} from './tool.js'
 import type {Resumable, Trigger} from './trigger.js'
 
@@ -58,6 +59,15 @@ export interface Ports {
   readonly requiredInputs?: readonly number[]
 }
 
+/** What a node will look for in its instance, as far as that is known before a run. */
+export interface NodeNeeds {
+  /** By default, all that it names. The editor leaves those of an earlier choice in the node. */
+  readonly credentialTypes?: readonly string[]
+  readonly table?: TableReference
+  /** The name of a table that it creates, and that therefore need not exist yet. */
+  readonly makesTable?: string
+}
+
 /** A node is data plus one function. The engine resolves expressions, retries and routes errors. */
 export interface NodeType<P = unknown> {
   readonly type: string
@@ -90,6 +100,8 @@ export interface NodeType<P = unknown> {
   unsupported?(node: WorkflowNode): MaybePromise<string[]>
   /** The id of the stored workflow that this node calls, if it is known before a run. It must be published first. */
   callee?(node: WorkflowNode): string | undefined
+  /** A deploy checks that these exist. */
+  needs?(node: WorkflowNode): NodeNeeds
   run(context: NodeContext<P>): MaybePromise<NodeResult>
 }
 

@@ -1,16 +1,20 @@
 import {localUrl} from '../config/home.js'
-import {deployFolder} from '../runtime/workflows/folder.js'
 import {type Route, routesOf} from '../runtime/workflows/routes.js'
+import {readFolder} from '../workflow/folder.js'
 import type {Instance} from './instance.js'
 
 const MAX_EXAMPLES = 5
 
-/** Imports and publishes a folder. Gives `curl` lines for some of its webhooks. */
+/** Deploys a folder. Gives `curl` lines for some of its webhooks. */
 export async function deployAtBoot(folder: string, instance: Instance): Promise<string[]> {
-  const {workflows, deployment, settings, log} = await instance.operator()
-  const ids = await deployFolder(folder, workflows)
-  const published = await Promise.all(ids.flatMap((id) => deployment.current.publishedVersion(id) ?? []))
-  log.info(`Imported ${ids.length} workflows from ${folder}, and published ${published.length}`)
+  const {deployer, deployment, settings, log} = await instance.operator()
+  const {workflows} = await deployer.deploy(await readFolder(folder), {isBoot: true})
+  for (const {name, file, undoesRollback, lacks} of workflows) {
+    if (undoesRollback) log.warn(`${file} undoes the rollback of "${name}". To keep a rollback, revert the file too.`)
+    for (const {message} of lacks) log.warn(`${file}: ${message}.`)
+  }
+  const published = await Promise.all(workflows.flatMap(({id}) => deployment.current.publishedVersion(id) ?? []))
+  log.info(`Imported ${workflows.length} workflows from ${folder}, and published ${published.length}`)
   const base = `${localUrl(settings)}/${settings.http.paths.webhook}`
   const routes = published.flatMap(routesOf).filter(isSimpleToCall)
   return routes.slice(0, MAX_EXAMPLES).map((route) => curlLine(route, base))

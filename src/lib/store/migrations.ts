@@ -137,7 +137,17 @@ const MIGRATIONS: readonly ((types: Types) => string)[] = [
     CREATE TABLE baton_sign_in (
       id TEXT PRIMARY KEY, state_digest TEXT NOT NULL UNIQUE, credential_id TEXT NOT NULL, redirect_url TEXT NOT NULL,
       verifier TEXT, expires_at BIGINT NOT NULL, status TEXT NOT NULL, message TEXT
-    )`,
+    );
+
+    CREATE TABLE baton_publication (
+      workflow_id TEXT NOT NULL, number INTEGER NOT NULL, version_id TEXT NOT NULL, at BIGINT NOT NULL,
+      cause TEXT NOT NULL, message TEXT, PRIMARY KEY (workflow_id, number)
+    );
+    CREATE INDEX baton_publication_by_version ON baton_publication (version_id);
+    INSERT INTO baton_publication (workflow_id, number, version_id, at, cause)
+      SELECT id, 1, active_version_id, coalesce(published_at, updated_at), 'publish' FROM baton_workflow
+      WHERE active_version_id IS NOT NULL;
+    CREATE TABLE baton_source (workflow_id TEXT PRIMARY KEY, file TEXT NOT NULL)`,
 ]
 
 export const SCHEMA_VERSION = MIGRATIONS.length

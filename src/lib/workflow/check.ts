@@ -1,7 +1,7 @@
 import type {MaybePromise} from '../support/async.js'
 import type {Problem, WorkflowDefinition, WorkflowNode} from './definition.js'
 
-const STICKY_NOTE = 'n8n-nodes-base.stickyNote'
+export const STICKY_NOTE = 'n8n-nodes-base.stickyNote'
 
 /** As much of a node type as the checks need. */
 interface CheckedType {

@@ -12,6 +12,7 @@ import {accessOf, keyCheck} from './access.js'
 import {chatRoutes} from './chat.js'
 import {clusterInfo, clusterRoutes} from './cluster.js'
 import {credentialRoutes} from './credentials.js'
+import {deployRoutes} from './deploys.js'
 import {eventRoutes} from './events.js'
 import {executionRoutes} from './executions.js'
 import {instanceRoutes} from './instance.js'
@@ -32,6 +33,7 @@ import {workflowRoutes} from './workflows.js'
 const ROUTES: readonly Route[] = [
   ...workflowRoutes,
   ...policyRoutes,
+  ...deployRoutes,
   ...executionRoutes,
   ...eventRoutes,
   ...chatRoutes,

@@ -6,6 +6,8 @@ import type {StoredTables} from '../../runtime/data/tables/stored-tables.js'
 import type {WorkflowVariables} from '../../runtime/data/variables.js'
 import type {ExecutionControl} from '../../runtime/execution/control.js'
 import type {Pauses} from '../../runtime/waits/pauses.js'
+import type {Deployer} from '../../runtime/workflows/deploy/deployer.js'
+import type {WorkflowHistory} from '../../runtime/workflows/deploy/history.js'
 import type {Deployment} from '../../runtime/workflows/deployment.js'
 import type {WorkflowLibrary} from '../../runtime/workflows/library.js'
 import type {Policies} from '../../runtime/workflows/policies.js'
@@ -31,6 +33,8 @@ export interface ApiParts {
   readonly pauses: Pauses
   readonly executions: ExecutionControl
   readonly workflows: WorkflowLibrary
+  readonly deployer: Deployer
+  readonly history: WorkflowHistory
   readonly policies: Policies
   readonly tags: Tags
   readonly credentials: CredentialLibrary

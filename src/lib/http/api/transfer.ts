@@ -7,7 +7,7 @@ import {dates, datesOf, flagQuery, jsonObject, type Route, route} from './route.
 // Moving workflows and credentials in and out, in the formats of n8n's export files.
 
 /** An import is one transaction, and so one request. */
-const MAX_IMPORT_BYTES = 256 * 2 ** 20
+export const MAX_IMPORT_BYTES = 256 * 2 ** 20
 
 const importedWorkflow = z.object({
   id: z.string(),
@@ -15,6 +15,7 @@ const importedWorkflow = z.object({
   active: z.boolean(),
   wasActive: z.boolean(),
   isNew: z.boolean(),
+  isUnchanged: z.boolean().describe('Its draft was the same already.'),
 })
 const credentialHeading = z.object({id: z.string(), name: z.string(), type: z.string()})
 const importedCredential = credentialHeading.extend({
@@ -53,6 +54,7 @@ export const transferRoutes: Route[] = [
         active: Boolean(after.get(id)?.activeVersionId),
         wasActive: Boolean(before.get(id)?.activeVersionId),
         isNew: !before.has(id),
+        isUnchanged: before.get(id)?.versionId === after.get(id)?.versionId,
       }))
     },
   }),

@@ -1,5 +1,5 @@
 import {z} from 'zod'
-import type {Draft, Publishing} from '../../runtime/workflows/library.js'
+import type {Draft, Publishing} from '../../runtime/workflows/changes.js'
 import {tagsOf} from '../../store/queries/tags.js'
 import {
   findVersion,

@@ -7,7 +7,7 @@ import type {WorkflowNode} from '../../workflow/definition.js'
 import type {Item} from '../../workflow/items.js'
 import {defineNode} from '../define-node.js'
 import type {Packages} from '../packages.js'
-import {checkAccess, missingCredential} from '../webhook/access.js'
+import {accessNeeds, checkAccess, missingCredential} from '../webhook/access.js'
 import {loadSession} from './memory.js'
 import {CHAT_TRIGGER} from './saying.js'
 import {CHAT_STREAM} from './stream.js'
@@ -27,6 +27,7 @@ export const chatTrigger = (packages?: Packages): NodeType =>
       receive: (context) => receive(context, packages),
     },
     ports: () => ({inputs: 0}),
+    needs: ({parameters}) => accessNeeds(parameters.public && parameters.authentication),
     issues: (node) => (node.parameters.public ? missingCredential(node, node.parameters.authentication) : []),
     unsupported({parameters}) {
       const {public: isPublic, authentication = 'none'} = parameters

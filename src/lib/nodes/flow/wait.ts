@@ -3,7 +3,7 @@ import type {WorkflowNode} from '../../workflow/definition.js'
 import {defineNode} from '../define-node.js'
 import {anything, flag, missing} from '../shared/parameters.js'
 import {endOfLimit, timeAfter, timeAmount, timeAt, timeLimit, timeUnit} from '../shared/time-limit.js'
-import {missingCredential} from '../webhook/access.js'
+import {accessNeeds, missingCredential} from '../webhook/access.js'
 import {asCall, receiveCall} from '../webhook/receive.js'
 import {trimSlashes} from '../webhook/webhook.js'
 
@@ -41,6 +41,7 @@ export const wait = defineNode({
     ...(node.parameters.resume === 'specificTime' ? missing(node, 'dateTime') : []),
     ...(waitsForCall(node) ? missingCredential(node, node.parameters.incomingAuthentication) : []),
   ],
+  needs: (node) => accessNeeds(waitsForCall(node) && node.parameters.incomingAuthentication),
   async run({items, parameters, host}) {
     const given = parameters.forItem(0)
     const now = host.clock.now()

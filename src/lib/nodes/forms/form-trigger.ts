@@ -2,7 +2,7 @@ import type {Endpoint} from '../../engine/trigger.js'
 import {isJsonObject, type Json} from '../../support/json.js'
 import type {WorkflowNode} from '../../workflow/definition.js'
 import {defineNode} from '../define-node.js'
-import {missingCredential} from '../webhook/access.js'
+import {accessNeeds, missingCredential} from '../webhook/access.js'
 import {trimSlashes} from '../webhook/webhook.js'
 
 function chosenPath({parameters: {path, options}}: WorkflowNode): Json | undefined {
@@ -24,6 +24,7 @@ export const formTrigger = defineNode({
     receive: async (context) => (await import('./receive.js')).receiveForm(context),
   },
   ports: () => ({inputs: 0}),
+  needs: ({parameters}) => accessNeeds(parameters.authentication),
   issues: (node) => missingCredential(node, node.parameters.authentication),
   unsupported: (node) => [
     ...(node.parameters.authentication === 'n8nUserAuth' ? ['signing in with an n8n account'] : []),

@@ -1,5 +1,6 @@
 import {NodeOperationError, toRunError} from '../../engine/errors.js'
-import type {NodeContext, NodeResult, NodeType} from '../../engine/node-type.js'
+import type {NodeContext, NodeNeeds, NodeResult, NodeType} from '../../engine/node-type.js'
+import {isExpression} from '../../expressions/template.js'
 import {type Call, sendCall} from '../../outbound/call.js'
 import {readText} from '../../outbound/client.js'
 import type {Tls} from '../../outbound/dial.js'
@@ -16,7 +17,7 @@ import {CREDENTIAL_HINT, type Packages} from '../packages.js'
 import {tolerate} from '../shared/each-item.js'
 import {missing} from '../shared/parameters.js'
 import {isGenericCredential, withCredential} from './authentication.js'
-import {legacyOrderOf, legacyParameters} from './legacy-parameters.js'
+import {LEGACY_CREDENTIALS, legacyOrderOf, legacyParameters} from './legacy-parameters.js'
 import {PER_PAGE, paginate} from './pagination.js'
 import {credentialTypeOf, type Order, orderOf, parameters} from './parameters.js'
 import {type Answer, itemsOf, read} from './reading.js'
@@ -38,6 +39,7 @@ export function httpRequest(packages?: Packages): NodeType {
       verbatim: PER_PAGE,
       callsOutAtOnce: true,
       issues,
+      needs,
       unsupported,
       run: (context) => requestAll(context, (given, item) => orderOf(given, item, context.node.typeVersion), packages),
     }),
@@ -50,6 +52,15 @@ export function httpRequest(packages?: Packages): NodeType {
       run: (context) => requestAll(context, legacyOrderOf, packages),
     }),
   )
+}
+
+function needs({parameters: given}: WorkflowNode): NodeNeeds {
+  const {authentication = 'none', provideSslCertificates} = given
+  const chosen = authentication !== 'none' && (LEGACY_CREDENTIALS[`${authentication}`] ?? credentialTypeOf(given))
+  const types = [chosen, provideSslCertificates === true && 'httpSslAuth']
+  return {
+    credentialTypes: types.flatMap((each) => (each && typeof each === 'string' && !isExpression(each) ? each : [])),
+  }
 }
 
 async function unsupportedIn({parameters: given}: WorkflowNode, packages: Packages | undefined): Promise<string[]> {

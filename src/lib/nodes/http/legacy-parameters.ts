@@ -10,7 +10,7 @@ import {ACCEPT, credentialTypeOf, type Order, pair} from './parameters.js'
 const pairs = z.object({parameter: z.array(z.object(pair)).optional()}).prefault({})
 
 /** Version 1 names the credential's type in words of its own. */
-const LEGACY_CREDENTIALS: Readonly<Record<string, string>> = {
+export const LEGACY_CREDENTIALS: Readonly<Record<string, string>> = {
   basicAuth: 'httpBasicAuth',
   digestAuth: 'httpDigestAuth',
   headerAuth: 'httpHeaderAuth',

@@ -5,7 +5,7 @@ import type {WorkflowNode} from '../../workflow/definition.js'
 import type {Item} from '../../workflow/items.js'
 import {defineNode} from '../define-node.js'
 import {toolsOf} from '../tools/offered-tools.js'
-import {type Authentication, checkAccess, missingCredential} from '../webhook/access.js'
+import {type Authentication, accessNeeds, checkAccess, missingCredential} from '../webhook/access.js'
 import {trimSlashes} from '../webhook/webhook.js'
 
 const AUTHENTICATIONS: readonly unknown[] = ['none', 'bearerAuth', 'headerAuth']
@@ -41,6 +41,7 @@ export const mcpTrigger = defineNode({
     },
   },
   ports: () => ({inputs: 0}),
+  needs: ({parameters}) => accessNeeds(parameters.authentication),
   issues: (node) => missingCredential(node, node.parameters.authentication),
   unsupported: ({parameters: {authentication = 'none', path}}) => [
     ...(AUTHENTICATIONS.includes(authentication) ? [] : [`signing in with an n8n account (${authentication})`]),

@@ -9,7 +9,9 @@ export type Context = NodeContext<Parameters>
 const NO_TABLE = 'Exports hold no tables. Make it with "baton tables:create" or "baton tables:import".'
 
 /** A workflow from another instance names ids that do not exist here, so the name that it remembers will also do. */
-export function referenceOf({dataTableId: {mode, value, cachedResultName}}: Parameters): TableReference {
+export function referenceOf({
+  dataTableId: {mode, value, cachedResultName},
+}: Pick<Parameters, 'dataTableId'>): TableReference {
   return mode === 'name' ? {name: value} : {id: value, name: cachedResultName || undefined}
 }
 

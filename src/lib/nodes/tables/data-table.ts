@@ -1,11 +1,12 @@
 import {NodeOperationError} from '../../engine/errors.js'
-import type {NodeType} from '../../engine/node-type.js'
+import type {NodeNeeds, NodeType} from '../../engine/node-type.js'
+import {isExpression} from '../../expressions/template.js'
 import {isJsonObject} from '../../support/json.js'
 import type {WorkflowNode} from '../../workflow/definition.js'
 import type {Item} from '../../workflow/items.js'
 import {defineNode} from '../define-node.js'
 import {missing} from '../shared/parameters.js'
-import type {Context} from './calls.js'
+import {type Context, referenceOf} from './calls.js'
 import {parameters, translate} from './parameters.js'
 import {rowOperations} from './row-operations.js'
 import {tableOperations} from './table-operations.js'
@@ -36,6 +37,7 @@ export const dataTable: NodeType = defineNode({
   verbatim: ['dataTableId.cachedResultName', 'columns.schema'],
   callsOutAtOnce: true,
   issues,
+  needs,
   async run(context) {
     const {resource, operation} = context.parameters.forItem(0)
     const operations: Record<string, (context: Context) => Promise<Item[]>> =
@@ -61,6 +63,14 @@ function issues(node: WorkflowNode): string[] {
   return hasNone && operation !== 'insert' && operation !== 'get'
     ? [...found, 'it needs at least one condition']
     : found
+}
+
+function needs(node: WorkflowNode): NodeNeeds {
+  const {resource, operation, tableName, dataTableId} = translate(node)
+  if (resource === 'table') return operation === 'create' ? {makesTable: `${tableName}`.trim()} : {}
+  const {data} = parameters.shape.dataTableId.safeParse(dataTableId)
+  const isKnown = data && (data.value || data.cachedResultName) && !isExpression(data.value)
+  return isKnown ? {table: referenceOf({dataTableId: data})} : {}
 }
 
 function description(node: WorkflowNode): string {

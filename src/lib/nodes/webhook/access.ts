@@ -75,9 +75,16 @@ export async function checkAccess({call, node, credentials}: CallContext, rules:
   }
 }
 
+/** For a node's `needs`. */
+export function accessNeeds(authentication: unknown): {credentialTypes: string[]} {
+  return {
+    credentialTypes: Object.entries(CREDENTIAL_TYPES).flatMap(([kind, type]) => (kind === authentication ? type : [])),
+  }
+}
+
 /** For a node's `issues`: a way of authenticating that has no credential to go by. */
 export function missingCredential(node: WorkflowNode, authentication: unknown): string[] {
-  const type = Object.entries(CREDENTIAL_TYPES).find(([kind]) => kind === authentication)?.[1]
+  const [type] = accessNeeds(authentication).credentialTypes
   return type && !node.credentials?.[type] ? [`it names no ${type} credential`] : []
 }
 

@@ -1,7 +1,7 @@
 import type {JsonObject} from '../../support/json.js'
 import type {WorkflowNode} from '../../workflow/definition.js'
 import {defineNode} from '../define-node.js'
-import {missingCredential} from './access.js'
+import {accessNeeds, missingCredential} from './access.js'
 import {asCall, receiveCall} from './receive.js'
 
 function methodsOf({multipleMethods, httpMethod}: JsonObject): string[] {
@@ -37,6 +37,7 @@ export const webhook = defineNode({
     },
   },
   ports: ({parameters}) => ({inputs: 0, outputs: methodsOf(parameters).length}),
+  needs: ({parameters}) => accessNeeds(parameters.authentication),
   issues: (node) => missingCredential(node, node.parameters.authentication),
   unsupported: ({parameters: {authentication, path, httpMethod}}) => [
     ...(authentication === 'n8nOAuth2' ? ['signing in with an n8n account'] : []),

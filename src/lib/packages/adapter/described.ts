@@ -49,6 +49,14 @@ export class Described {
       .map(({name, displayName = name}) => `Parameter "${displayName}" is required.`)
   }
 
+  /** The types of the credentials that it names, and that its parameters call for. */
+  credentialTypes(): string[] {
+    const lookup = lookupIn(this.node.parameters, this.node.parameters)
+    return (this.description.credentials ?? []).flatMap((each) =>
+      this.node.credentials?.[each.name] && isDisplayed(each, lookup, this.subject) ? each.name : [],
+    )
+  }
+
   /** What a model is told that the node does, as a tool. */
   toolDescription(): string {
     const {descriptionType, toolDescription, resource, operation} = this.node.parameters

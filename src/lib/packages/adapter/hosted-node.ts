@@ -34,6 +34,7 @@ export function hostedNode(type: string, found: FoundType, hosting: Hosting): No
     translate: (node) => (trigger ? {} : describe(node).node.parameters),
     written: (node) => describe(node).node.parameters,
     issues: (node) => describe(node).issues(),
+    needs: (node) => ({credentialTypes: describe(node).credentialTypes()}),
     ports(node) {
       const {inputs, outputs} = describe(node).description
       return {inputs: countMain(inputs), outputs: countMain(outputs)}

@@ -4,6 +4,8 @@ import {ApiKeys} from '../../runtime/credentials/api-keys.js'
 import {CredentialLibrary} from '../../runtime/credentials/library.js'
 import {WorkflowVariables} from '../../runtime/data/variables.js'
 import {ExecutionControl} from '../../runtime/execution/control.js'
+import {Deployer} from '../../runtime/workflows/deploy/deployer.js'
+import {WorkflowHistory} from '../../runtime/workflows/deploy/history.js'
 import {WorkflowLibrary} from '../../runtime/workflows/library.js'
 import {Policies} from '../../runtime/workflows/policies.js'
 import {Tags} from '../../runtime/workflows/tags.js'
@@ -14,13 +16,16 @@ export function wireOperator(core: Core, draining: AbortSignal): ApiParts {
   const {settings, database, deployment, clock} = core
   const executions = new ExecutionControl({...core, settings: settings.executions})
   const workflows = new WorkflowLibrary({...core, executions})
+  const tags = new Tags(database, clock)
   return {
     ...core,
     draining,
     executions,
     workflows,
     policies: new Policies({deployment, workflows}),
-    tags: new Tags(database, clock),
+    tags,
+    deployer: new Deployer({...core, tags}),
+    history: new WorkflowHistory({...core, workflows}),
     credentials: new CredentialLibrary({...core, stored: core.credentials}, () => existingEncryptionKey(settings)),
     apiKeys: new ApiKeys(database, clock),
     variables: new WorkflowVariables(database, deployment),

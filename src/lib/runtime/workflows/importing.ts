@@ -1,8 +1,12 @@
+import type {Query} from '../../store/sql.js'
+import {BatonError} from '../../support/errors.js'
 import {idFrom} from '../../support/ids.js'
 import {isJsonObject, type JsonObject} from '../../support/json.js'
+import type {WorkflowInFile} from '../../workflow/files.js'
 import {parseWorkflow} from '../../workflow/parse.js'
-import {type Arrival, draftOf, saveArrivals} from './folder.js'
-import type {Publishing, WorkflowLibrary} from './library.js'
+import type {Draft, Publishing} from './changes.js'
+import type {WorkflowLibrary} from './library.js'
+import {WorkflowRefused} from './publishing.js'
 import type {Tags} from './tags.js'
 
 /**
@@ -21,6 +25,17 @@ export interface ImportOptions {
   readonly publish: ImportPublishing
   /** Without it, a workflow that is stored already keeps its static data, and so a poller its place. */
   readonly replaceStaticData: boolean
+}
+
+/** A workflow without an id gets one from its name, so that importing it again finds the same workflow. */
+export function draftOf({id, definition, raw}: WorkflowInFile, publishing: Publishing): Draft {
+  return {
+    id: id ?? idFrom(definition.name),
+    definition,
+    publishing,
+    details: {description: raw.description, meta: raw.meta, nodeGroups: raw.nodeGroups},
+    initialStaticData: isJsonObject(raw.staticData) ? raw.staticData : undefined,
+  }
 }
 
 /** Stores workflows as n8n exports them, with their tags: all of them, or none. Gives their ids, in order. */
@@ -43,11 +58,41 @@ export async function importWorkflows(
     const plain = draftOf({id, definition, raw}, publishingOf(raw, publish))
     const staticData = replaceStaticData ? (plain.initialStaticData ?? null) : undefined
     const draft = {...plain, staticData, isArchived: raw.isArchived === true}
-    if (Array.isArray(raw.tags)) tagNames.set(draft.id, raw.tags.flatMap(tagName))
-    return {file, hasId: true, draft}
+    const names = tagNamesOf(raw)
+    if (names) tagNames.set(draft.id, names)
+    return {file, draft}
   })
   await saveArrivals(arrivals, workflows, () => tags.attachByName(tagNames))
   return arrivals.map(({draft}) => draft.id)
+}
+
+/** A draft, and the file to name if it is refused. */
+interface Arrival {
+  readonly file: string
+  readonly draft: Draft
+}
+
+/** Saves them all, or none. */
+async function saveArrivals(
+  arrivals: readonly Arrival[],
+  library: WorkflowLibrary,
+  alongside: () => Query<unknown>,
+): Promise<void> {
+  const files = new Map<string, string>()
+  for (const {file, draft} of arrivals) {
+    const twin = files.get(draft.id)
+    if (twin)
+      throw new BatonError(
+        'invalid',
+        'duplicate-workflow',
+        `${file}: a workflow in ${twin} also has the id ${draft.id}.`,
+      )
+    files.set(draft.id, file)
+  }
+  const drafts = arrivals.map(({draft}) => draft)
+  await library.save(drafts, alongside).catch((error) => {
+    throw error instanceof WorkflowRefused ? error.in(files.get(error.workflowId)) : error
+  })
 }
 
 function publishingOf({active, isArchived}: JsonObject, publish: ImportPublishing): Publishing {
@@ -55,6 +100,11 @@ function publishingOf({active, isArchived}: JsonObject, publish: ImportPublishin
   if (publish === 'unchanged') return 'keepIfSame'
   if (publish === 'all') return 'ifPossible'
   return active === true ? 'publish' : 'unpublish'
+}
+
+/** Nothing for a file that does not list tags, which leaves the stored ones alone. */
+export function tagNamesOf({tags}: JsonObject): string[] | undefined {
+  return Array.isArray(tags) ? [...new Set(tags.flatMap(tagName))] : undefined
 }
 
 function tagName(tag: unknown): string[] {

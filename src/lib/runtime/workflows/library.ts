@@ -1,55 +1,24 @@
 import type {Database} from '../../store/database.js'
 import {endedOfWorkflow, removeExecutions} from '../../store/queries/pruning.js'
 import {
-  addVersion,
   findVersion,
   findWorkflow,
   removeWorkflow,
-  saveStaticData,
   saveWorkflow,
   type VersionRow,
   type WorkflowRow,
 } from '../../store/queries/workflows.js'
-import {type Query, stringifyOrNull} from '../../store/sql.js'
+import type {Query} from '../../store/sql.js'
 import type {Clock} from '../../support/clock.js'
 import {BatonError, found} from '../../support/errors.js'
-import type {Json, JsonObject} from '../../support/json.js'
-import type {WorkflowDefinition} from '../../workflow/definition.js'
 import type {ExecutionControl} from '../execution/control.js'
 import type {EnvironmentParts} from '../execution/node-environment.js'
+import {applyChanges, type Change, changeFor, type Draft} from './changes.js'
 import type {Deployment} from './deployment.js'
 import {assertPublishable, calleesOf, startsOnlyByHand} from './publishing.js'
 import {type Version, type Versions, versionRowOf} from './versions.js'
 
 const DELETE_BATCH = 500
-
-/**
- * What becomes of the published version when a new draft is saved.
- * - `keep`: nothing. `unpublish`: it goes. `publish`: the draft replaces it.
- * - `follow`: the draft replaces it, if there is one.
- * - `keepIfSame`: nothing if the workflow is stored or published as the draft has it, and otherwise it goes.
- * - `ifPossible`: as `publish`, but a workflow that starts only by hand, and that no other calls, is just stored.
- */
-export type Publishing = 'keep' | 'unpublish' | 'publish' | 'follow' | 'keepIfSame' | 'ifPossible'
-
-export interface Draft {
-  readonly id: string
-  readonly definition: WorkflowDefinition
-  readonly publishing: Publishing
-  readonly details?: JsonObject
-  /** Left out, it stays as it is. Publishing takes a workflow out of the archive. */
-  readonly isArchived?: boolean
-  /** Left out, the stored static data stays. */
-  readonly staticData?: Json
-  /** Used only if the workflow is new. */
-  readonly initialStaticData?: Json
-}
-
-interface Change {
-  readonly row: Omit<WorkflowRow, 'staticData'>
-  readonly version?: VersionRow
-  readonly staticData?: Json
-}
 
 export interface LibraryParts {
   readonly database: Database
@@ -97,7 +66,7 @@ export class WorkflowLibrary {
         if (change) changes.push(change)
       }
       await assertPublishable(published, revision, this.parts.environment)
-      return changes.length > 0 || alongside ? () => apply(changes, alongside?.()) : undefined
+      return changes.length > 0 || alongside ? () => applyChanges(changes, alongside?.()) : undefined
     })
   }
 
@@ -113,8 +82,9 @@ export class WorkflowLibrary {
         throw new BatonError('notFound', 'no-version', `Workflow ${id} has no version ${versionId}.`)
       await assertPublishable([await versions.of(version)], revision, this.parts.environment)
       if (stored.activeVersionId === version.id) return undefined
-      return () =>
-        apply([{version, row: {...stored, activeVersionId: version.id, publishedAt: this.parts.clock.now()}}])
+      const at = this.parts.clock.now()
+      const row = {...stored, activeVersionId: version.id, publishedAt: at}
+      return () => applyChanges([{version, row, occasion: {cause: 'publish', at}}])
     })
   }
 
@@ -155,43 +125,4 @@ export class WorkflowLibrary {
       return () => saveWorkflow(row)
     })
   }
-}
-
-function changeFor(
-  draft: Draft,
-  version: VersionRow,
-  stored: WorkflowRow | undefined,
-  publishing: Publishing,
-): Change | undefined {
-  const now = version.createdAt
-  const kept = publishing === 'keep' ? (stored?.activeVersionId ?? null) : null
-  const activeVersionId = publishing === 'publish' ? version.id : kept
-  const details = stringifyOrNull(draft.details) ?? stored?.details ?? '{}'
-  const staticData = draft.staticData !== undefined || stored ? draft.staticData : draft.initialStaticData
-  const isPublishedAlready = stored?.activeVersionId === activeVersionId
-  const isArchived = !activeVersionId && (draft.isArchived ?? stored?.isArchived) ? 1 : 0
-  const isSame = stored?.versionId === version.id && stored.details === details && stored.isArchived === isArchived
-  if (isSame && isPublishedAlready && staticData === undefined) return
-  const row: Change['row'] = {
-    id: draft.id,
-    name: draft.definition.name,
-    versionId: version.id,
-    activeVersionId,
-    publishedAt: isPublishedAlready ? stored.publishedAt : now,
-    isArchived,
-    createdAt: stored?.createdAt ?? now,
-    updatedAt: now,
-    details,
-  }
-  return {row, version, staticData}
-}
-
-function* apply(changes: readonly Change[], alongside?: Query<unknown>): Query<void> {
-  for (const {row, version, staticData} of changes) {
-    if (version) yield* addVersion(version)
-    yield* saveWorkflow(row)
-    if (staticData !== undefined)
-      yield* saveStaticData({workflowId: row.id, json: stringifyOrNull(staticData ?? undefined)})
-  }
-  if (alongside) yield* alongside
 }

@@ -43,14 +43,18 @@ export class Policies {
 }
 
 function rowOf({policies}: Revision, workflowId: string): PolicyRow {
-  return policies.get(workflowId) ?? {workflowId, concurrency: null, rateCount: null, rateMs: null, recovery: null}
+  return policies.get(workflowId) ?? noPolicy(workflowId)
+}
+
+export function noPolicy(workflowId: string): PolicyRow {
+  return {workflowId, concurrency: null, rateCount: null, rateMs: null, recovery: null}
 }
 
 export function policyOf({concurrency, rateCount, rateMs, recovery}: PolicyRow): Policy {
   return {concurrency, rate: rateCount && rateMs ? writeRate({rateCount, rateMs}) : null, recovery}
 }
 
-function columnsOf({concurrency, rate, recovery}: PolicyChange): Partial<PolicyRow> {
+export function columnsOf({concurrency, rate, recovery}: PolicyChange): Partial<PolicyRow> {
   return {
     ...(concurrency !== undefined && {
       concurrency: concurrency === null ? null : readConcurrency(concurrency, 'concurrency'),

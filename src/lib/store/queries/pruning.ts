@@ -4,6 +4,8 @@ import {releaseUses} from './files.js'
 
 /** A caller may still be about to download the file of an execution that was not saved. */
 const FILE_GRACE_MS = 60_000
+/** However seldom a workflow changes, there is something to roll back to. */
+const KEPT_PUBLICATIONS = 20
 
 export type Outcome = 'successes' | 'failures'
 
@@ -55,7 +57,7 @@ export function removeExpiredKeys(now: number, limit: number): Query<number> {
   )
 }
 
-/** Old versions that are neither a draft, nor published, nor the one that any stored execution ran. */
+/** Old versions that are neither a draft, nor published now or lately, nor the one that any stored execution ran. */
 export function* unusedVersions(createdBefore: number, limit: number): Query<string[]> {
   const unused = yield* rows<{id: string}>(
     `SELECT id FROM baton_version AS v WHERE created_at < ? AND ${IS_UNUSED} LIMIT ?`,
@@ -66,10 +68,20 @@ export function* unusedVersions(createdBefore: number, limit: number): Query<str
 }
 
 /** Checks again, since one may have been published after it was found. */
-export function removeVersions(ids: readonly string[]): Query<number> {
-  return change(`DELETE FROM baton_version AS v WHERE id IN (...?) AND ${IS_UNUSED}`, ids)
+export function* removeVersions(ids: readonly string[]): Query<number> {
+  const count = yield* change(`DELETE FROM baton_version AS v WHERE id IN (...?) AND ${IS_UNUSED}`, ids)
+  yield* change(
+    `DELETE FROM baton_publication AS p
+     WHERE version_id IN (...?) AND NOT EXISTS (SELECT 1 FROM baton_version WHERE id = p.version_id)`,
+    ids,
+  )
+  return count
 }
 
 const IS_UNUSED = `
   NOT EXISTS (SELECT 1 FROM baton_workflow WHERE id = v.workflow_id AND v.id IN (version_id, active_version_id))
+  AND NOT EXISTS (
+    SELECT 1 FROM baton_publication WHERE version_id = v.id
+      AND number > (SELECT max(number) FROM baton_publication WHERE workflow_id = v.workflow_id) - ${KEPT_PUBLICATIONS}
+  )
   AND NOT EXISTS (SELECT 1 FROM baton_execution WHERE workflow_id = v.workflow_id AND version_id = v.id)`

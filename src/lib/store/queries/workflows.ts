@@ -62,11 +62,12 @@ export function listWorkflows(filter: WorkflowFilter, limit: number): Query<Work
   return rows(`${SELECT} ${sql} ORDER BY id LIMIT ? OFFSET ?`, ...parameters, limit, filter.offset ?? 0)
 }
 
-export type WorkflowHeading = Pick<WorkflowRow, 'id' | 'name' | 'activeVersionId' | 'isArchived'>
+export type WorkflowHeading = Pick<WorkflowRow, 'id' | 'name' | 'versionId' | 'activeVersionId' | 'isArchived'>
 
 export function workflowHeadings(): Query<WorkflowHeading[]> {
   return rows(
-    'SELECT id, name, active_version_id AS "activeVersionId", is_archived AS "isArchived" FROM baton_workflow ORDER BY name, id',
+    `SELECT id, name, version_id AS "versionId", active_version_id AS "activeVersionId", is_archived AS "isArchived"
+     FROM baton_workflow ORDER BY name, id`,
   )
 }
 
@@ -94,8 +95,8 @@ export function saveWorkflow(workflow: Omit<WorkflowRow, 'staticData'>): Query<n
 
 /** Its versions stay until pruning finds that no execution needs them. */
 export function* removeWorkflow(id: string): Query<void> {
-  for (const table of ['baton_workflow_tag', 'baton_key', 'baton_seen', 'baton_mark', 'baton_policy']) {
-    yield* change(`DELETE FROM ${table} WHERE workflow_id = ?`, id)
+  for (const table of ['workflow_tag', 'key', 'seen', 'mark', 'policy', 'publication', 'source']) {
+    yield* change(`DELETE FROM baton_${table} WHERE workflow_id = ?`, id)
   }
   yield* dropMemoriesOf(id)
   yield* change('DELETE FROM baton_workflow WHERE id = ?', id)
