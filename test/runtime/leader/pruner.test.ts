@@ -15,7 +15,8 @@ test('pruning returns the space of surplus successes, and spares failures, waits
   const flood = await instance.deploy([hook(), set('{}')])
   await Promise.all([waiting.call(), failing.call()])
   for (const version of [2, 3]) {
-    await instance.must('PUT', `/workflows/${waiting.id}`, chain([start, set(`{version: ${version}}`)]))
+    const route = `/workflows/${waiting.id}?publishIfActive=${version === 3}`
+    await instance.must('PUT', route, chain([start, set(`{version: ${version}}`)]))
   }
   for (let count = 0; count < 30; count++) await flood.call({text: 'x'.repeat(100_000)})
   const sizeOf = (name: string) => statSync(join(instance.home, name), {throwIfNoEntry: false})?.size ?? 0
