@@ -1,17 +1,20 @@
 import {z} from 'zod'
 import type {VariableRow} from '../../store/queries/variables.js'
+import {MAX_VARIABLE_LENGTH, VARIABLE_KEY, VARIABLE_KEY_RULE} from '../../workflow/variables.js'
 import {pageOf, pageOfAll, pagingOf, pagingQuery} from './paging.js'
 import {projectId, type Route, route} from './route.js'
 
 const variableRecord = z.object({id: z.string(), key: z.string(), value: z.string(), type: z.literal('string')})
 const variableBody = z.object({
-  key: z
-    .string()
-    .regex(/^[a-z_]\w{0,49}$/i, 'must be up to 50 letters, digits and underscores, and not start with a digit'),
-  value: z.string().max(65_536),
+  key: z.string().regex(VARIABLE_KEY, VARIABLE_KEY_RULE),
+  value: z.string().max(MAX_VARIABLE_LENGTH),
 })
+const setVariable = z.object({key: z.string(), change: z.enum(['added', 'changed', 'unchanged'])})
 
-const show = (row: VariableRow): z.output<typeof variableRecord> => ({...row, type: 'string'})
+export type VariableRecord = z.output<typeof variableRecord>
+export type SetVariable = z.output<typeof setVariable>
+
+const show = (row: VariableRow): VariableRecord => ({...row, type: 'string'})
 
 export const variableRoutes: Route[] = [
   route({
@@ -33,6 +36,14 @@ export const variableRoutes: Route[] = [
     result: variableRecord,
     status: 201,
     handle: ({body}, {variables}) => variables.create(body).then(show),
+  }),
+  route({
+    method: 'PUT',
+    path: '/variables',
+    summary: 'Create or change variables by their keys: all of them, or none',
+    body: z.array(variableBody),
+    result: z.array(setVariable),
+    handle: ({body}, {variables}) => variables.set(body),
   }),
   route({
     method: 'PUT',

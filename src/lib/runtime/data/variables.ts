@@ -7,6 +7,11 @@ import type {Deployment} from '../workflows/deployment.js'
 
 type Variable = Omit<VariableRow, 'id'>
 
+export interface VariableChange {
+  readonly key: string
+  readonly change: 'added' | 'changed' | 'unchanged'
+}
+
 /** The variables that workflows read as `$vars`. When a call returns, what it changed holds in every process. */
 export class WorkflowVariables {
   constructor(
@@ -26,6 +31,27 @@ export class WorkflowVariables {
 
   update(id: string, variable: Variable): Promise<void> {
     return this.deployment.edit(async () => this.saving({...(await this.find(id)), ...variable}))
+  }
+
+  /** Creates or changes them by their keys: all, or none. Of two with the same key, the later stands. */
+  async set(variables: readonly Variable[]): Promise<VariableChange[]> {
+    const wanted = new Map(variables.map(({key, value}) => [key, value]))
+    let changes: VariableChange[] = []
+    await this.deployment.edit(async () => {
+      const stored = new Map((await this.list()).map((row) => [row.key, row]))
+      const rows: VariableRow[] = []
+      changes = [...wanted].map(([key, value]) => {
+        const earlier = stored.get(key)
+        if (earlier?.value === value) return {key, change: 'unchanged'}
+        rows.push({id: earlier?.id ?? newId(), key, value})
+        return {key, change: earlier ? 'changed' : 'added'}
+      })
+      if (rows.length === 0) return undefined
+      return function* (): Query<void> {
+        for (const row of rows) yield* saveVariable(row)
+      }
+    })
+    return changes
   }
 
   delete(id: string): Promise<void> {
