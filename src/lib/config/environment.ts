@@ -3,6 +3,9 @@ import {BatonError, messageOf} from '../support/errors.js'
 
 export type Variables = Readonly<Record<string, string | undefined>>
 
+/** For a command whose user names the variables to read. */
+export const ownVariables = (): Variables => process.env
+
 export function wrongSetting(message: string, cause?: unknown): BatonError {
   return new BatonError('usage', 'wrong-setting', message, {cause})
 }

@@ -13,6 +13,7 @@ import type {Settings} from './settings.js'
 export const KEY_FILES = {apiKey: 'api-key', encryptionKey: 'encryption-key'} as const
 export type KeyName = keyof typeof KEY_FILES
 
+const STAGED_KEY_FILE = 'encryption-key.next'
 const INSTANCE_FILE = 'instance.json'
 
 export function filesFolder({home}: Settings): string {
@@ -59,6 +60,30 @@ function generateKey(settings: Settings, name: KeyName): string | undefined {
   }
   syncFolderNow(settings.home)
   return findKey(settings, name)
+}
+
+/** Keeps the key to which a rotation is about to move the database. */
+export function stageEncryptionKey(settings: Settings, key: string): void {
+  writeKey(settings, STAGED_KEY_FILE, key)
+}
+
+export function stagedEncryptionKey({home}: Settings): string | undefined {
+  try {
+    return readFileSync(join(home, STAGED_KEY_FILE), 'utf8').trim()
+  } catch {
+    return undefined
+  }
+}
+
+export function replaceEncryptionKey(settings: Settings, key: string): void {
+  writeKey(settings, KEY_FILES.encryptionKey, key)
+  rmSync(join(settings.home, STAGED_KEY_FILE), {force: true})
+}
+
+function writeKey(settings: Settings, name: string, key: string): void {
+  const path = join(settings.home, name)
+  renameSync(writeDraft(settings, path, `${key}\n`), path)
+  syncFolderNow(settings.home)
 }
 
 export interface InstanceRecord {

@@ -8,6 +8,8 @@ export interface HttpSettings {
   readonly address: string
   /** Where callers reach this instance, without a trailing slash. */
   readonly publicUrl: string
+  /** Where an OAuth2 service sends the browser back to. */
+  readonly oauthRedirectUrl: string
   /** How many reverse proxies stand in front, and so how much of `X-Forwarded-For` is believed. */
   readonly proxyHops: number
   readonly maxBodyBytes: number
@@ -27,6 +29,8 @@ export interface HttpSettings {
     readonly mcp: string
     readonly health: string
     readonly api: string
+    /** The whole path. */
+    readonly oauthCallback: string
   }
 }
 
@@ -47,10 +51,13 @@ export function readHttpSettings(env: Environment): HttpSettings {
   const port = env.number('N8N_PORT', 5678, PORT)
   const origin = `${env.choice('N8N_PROTOCOL', ['http', 'https'], 'http')}://${env.text('N8N_HOST') ?? 'localhost'}:${port}`
   const ownUrl = `${origin.replace(/^(http:.*):80$|^(https:.*):443$/, '$1$2')}/${path('N8N_PATH', '')}`
+  const publicUrl = env.url('N8N_WEBHOOK_URL') ?? env.url('WEBHOOK_URL') ?? ownUrl.replace(/\/$/, '')
+  const oauthCallback = `${path('N8N_ENDPOINT_REST', 'rest')}/oauth2-credential/callback`
   return {
     port,
     address: env.text('N8N_LISTEN_ADDRESS') ?? '::',
-    publicUrl: env.url('N8N_WEBHOOK_URL') ?? env.url('WEBHOOK_URL') ?? ownUrl.replace(/\/$/, ''),
+    publicUrl,
+    oauthRedirectUrl: `${env.url('N8N_EDITOR_BASE_URL') ?? publicUrl}/${oauthCallback}`,
     proxyHops: env.number('N8N_PROXY_HOPS', 0),
     maxBodyBytes: bytes('N8N_PAYLOAD_SIZE_MAX', 16),
     maxFileBytes: bytes('N8N_FORMDATA_FILE_SIZE_MAX', 200),
@@ -68,6 +75,7 @@ export function readHttpSettings(env: Environment): HttpSettings {
       mcp: path('N8N_ENDPOINT_MCP', 'mcp'),
       health: path('N8N_ENDPOINT_HEALTH', 'healthz'),
       api: path('N8N_PUBLIC_API_ENDPOINT', 'api'),
+      oauthCallback,
     },
   }
 }

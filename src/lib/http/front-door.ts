@@ -15,6 +15,7 @@ export interface Doors {
   readonly triggers?: CallServer
   readonly resumes?: CallServer
   readonly api?: Handler
+  readonly oauthCallback?: Handler
   readonly metrics?: Handler
   isReady(): Promise<boolean>
 }
@@ -31,6 +32,7 @@ export function frontDoor({paths}: HttpSettings, doors: Doors): Handler {
   const others = new Map<string, Handler | undefined>([
     [`/${paths.health}`, (_, response) => sendJson(response, 200, {status: 'ok'})],
     [`/${paths.health}/readiness`, (_, response) => void sendReadiness(response, doors)],
+    [`/${paths.oauthCallback}`, doors.oauthCallback],
     ['/metrics', doors.metrics],
   ])
   const isLostPerson = (request: IncomingMessage, pathname: string): boolean =>

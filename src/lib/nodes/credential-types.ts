@@ -9,7 +9,7 @@ const text = z.string().optional()
 const number = z.number().optional()
 const flag = z.boolean().optional()
 
-/** There is no browser to sign in with, so tokens are stored with the credential. */
+/** From a sign-in, an import or the last renewal. */
 const tokens = z.record(z.string(), z.unknown()).optional()
 
 /** Every type that HTTP Request can use may limit the hosts that it is sent to. */
@@ -85,8 +85,14 @@ const CREDENTIAL_TYPES: Readonly<Record<string, z.ZodRawShape>> = {
   smtp: {host: text, port: number, user: text, password: text, secure: flag, disableStartTls: flag, hostName: text},
 }
 
-const nativeFields = (type: string): z.ZodRawShape | undefined =>
+export const NATIVE_CREDENTIAL_TYPES = Object.keys(CREDENTIAL_TYPES)
+
+export const nativeFields = (type: string): z.ZodRawShape | undefined =>
   Object.hasOwn(CREDENTIAL_TYPES, type) ? CREDENTIAL_TYPES[type] : undefined
+
+/** What a package's type may hold though it does not declare it. */
+export const fieldsBesideOwn = (lineage: readonly string[]): z.ZodRawShape =>
+  Object.assign({...domains}, ...lineage.map(nativeFields))
 
 /** What an expression gave, as the kind of value that the field holds. A variable, for one, is always text. */
 export function asFieldOf(type: string, name: string, value: Json | undefined): Json | undefined {
@@ -106,5 +112,5 @@ export async function credentialSchema(type: string, packages?: Packages): Promi
   const hosted = await packages?.credential(type)
   if (!hosted) return undefined
   const own = Object.fromEntries(hosted.fields.map(({name}) => [name, z.unknown().optional()]))
-  return z.strictObject({...orExpressions(Object.assign({...domains}, ...hosted.lineage.map(nativeFields))), ...own})
+  return z.strictObject({...orExpressions(fieldsBesideOwn(hosted.lineage)), ...own})
 }

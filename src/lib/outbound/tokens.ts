@@ -54,14 +54,14 @@ export function tokenRequest(asker: Asker): (fields: JsonObject) => Promise<Json
   const queuedAt = clock.monotonic()
   const known = resources.use(FAILURES)
   return async (fields) => {
-    const call = tokenCall(fields, asker)
+    const call = tokenCall(fields, grantOf(fields) ?? notConnected(asker))
     const key = digestOf(asker.executionId, call)
     for (const [each, {at}] of known) if (clock.monotonic() - at > REFUSAL_STANDS_MS) known.delete(each)
     const earlier = known.get(key)
     if (earlier && (earlier.isFinal || earlier.at >= queuedAt)) throw notRenewed(earlier.error, call, asker)
     try {
       // A service that keeps the refresh token may say so with a null or an empty one.
-      const granted = Object.entries(await ask(call, asker)).filter(([, value]) => value !== null && value !== '')
+      const granted = Object.entries(await ask(call, asker.host)).filter(([, value]) => value !== null && value !== '')
       return {...tokensOf(fields), ...Object.fromEntries(granted), [GRANTED_TO]: clientOf(fields)}
     } catch (error) {
       if (!(error instanceof NodeApiError)) throw error
@@ -71,7 +71,26 @@ export function tokenRequest(asker: Asker): (fields: JsonObject) => Promise<Json
   }
 }
 
-async function ask(call: Call, {host: {settings, resources, files}}: Asker): Promise<JsonObject> {
+/** Trades the code with which a person's sign-in has ended for the first tokens. */
+export async function exchangeCode(
+  fields: JsonObject,
+  {code, redirectUrl, verifier}: {code: string; redirectUrl: string; verifier: string | null},
+  host: Omit<CallHost, 'signal'>,
+): Promise<JsonObject> {
+  const grant = {
+    grant_type: 'authorization_code',
+    code,
+    redirect_uri: redirectUrl,
+    code_verifier: verifier ?? undefined,
+  }
+  const call = tokenCall(fields, grant)
+  return ask(call, host).catch((cause) => {
+    const told = cause instanceof NodeApiError && cause.description ? `: ${cause.description}` : '.'
+    throw new Error(`${call.url.origin}${call.url.pathname} gave no token. ${messageOf(cause)}${told}`, {cause})
+  })
+}
+
+async function ask(call: Call, {settings, resources, files}: Omit<CallHost, 'signal'>): Promise<JsonObject> {
   // Stopping the execution must not lose a token that the service has already replaced.
   const response = await sendCall(call, {settings, resources, files, signal: new AbortController().signal})
   const text = await readText(response)
@@ -91,15 +110,15 @@ function notRenewed(error: NodeApiError, {url}: Call, {credentialName}: Asker): 
   return new NodeApiError(message, {httpCode: error.httpCode, description: error.description})
 }
 
-function tokenCall(fields: JsonObject, {credentialName}: Asker): Call {
+function notConnected({credentialName}: Asker): never {
+  throw new NodeOperationError(`The credential "${credentialName}" has no valid token and no refresh token`, {
+    description: 'Sign in with "baton credentials:connect".',
+  })
+}
+
+function tokenCall(fields: JsonObject, grant: JsonObject): Call {
   const {clientId, clientSecret, authentication = 'header'} = fields
   const inHeader = authentication === 'header' && clientSecret
-  const grant = grantOf(fields)
-  if (!grant) {
-    throw new NodeOperationError(`The credential "${credentialName}" has no valid token and no refresh token`, {
-      description: 'Store them as its oauthTokenData.',
-    })
-  }
   return {
     method: 'POST',
     url: parseUrl(`${fields.accessTokenUrl}`),

@@ -11,6 +11,7 @@ import {HttpError, RETRY_AFTER, statusOf} from '../refusals.js'
 import {accessOf, keyCheck} from './access.js'
 import {chatRoutes} from './chat.js'
 import {clusterInfo, clusterRoutes} from './cluster.js'
+import {credentialSetupRoutes} from './credential-setup.js'
 import {credentialRoutes} from './credentials.js'
 import {deployRoutes} from './deploys.js'
 import {eventRoutes} from './events.js'
@@ -39,6 +40,7 @@ const ROUTES: readonly Route[] = [
   ...chatRoutes,
   ...lossRoutes,
   ...credentialRoutes,
+  ...credentialSetupRoutes,
   ...keyRoutes,
   ...variableRoutes,
   ...tagRoutes,

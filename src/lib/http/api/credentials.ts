@@ -8,7 +8,17 @@ import {dates, datesOf, jsonObject, type Route, route} from './route.js'
 const credentialRecord = z.object({id: z.string(), name: z.string(), type: z.string(), ...dates})
 const credentialBody = z.object({name: z.string().min(1).max(128), type: z.string(), data: jsonObject})
 
-const show = (row: CredentialRow): z.output<typeof credentialRecord> => ({
+const setCredential = credentialRecord.extend({
+  change: z.enum(['added', 'changed', 'unchanged']),
+  needsSignIn: z.boolean().describe('It is an OAuth2 credential that has no tokens, and cannot get its own.'),
+})
+const credentialUser = z.object({id: z.string(), name: z.string()})
+
+export type CredentialRecord = z.output<typeof credentialRecord>
+export type SetCredential = z.output<typeof setCredential>
+export type CredentialUser = z.output<typeof credentialUser>
+
+const show = (row: CredentialRow): CredentialRecord => ({
   id: row.id,
   name: row.name,
   type: row.type,
@@ -31,6 +41,24 @@ export const credentialRoutes: Route[] = [
     body: credentialBody,
     result: credentialRecord,
     handle: ({body}, {credentials}) => credentials.create(body).then(show),
+  }),
+  route({
+    method: 'PUT',
+    path: '/credentials',
+    summary: 'Store a credential, or change the given fields of the one with this name and type',
+    body: credentialBody,
+    result: setCredential,
+    async handle({body}, {credentials}) {
+      const {row, ...outcome} = await credentials.set(body)
+      return {...show(row), ...outcome}
+    },
+  }),
+  route({
+    method: 'GET',
+    path: '/credentials/{id}/workflows',
+    summary: 'List the published workflows that use a credential',
+    result: z.array(credentialUser),
+    handle: ({params}, {credentials}) => credentials.usersOf(params.id),
   }),
   route({
     method: 'GET',

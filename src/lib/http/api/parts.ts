@@ -1,6 +1,7 @@
 import type {Settings} from '../../config/settings.js'
 import type {ApiKeys} from '../../runtime/credentials/api-keys.js'
 import type {CredentialLibrary} from '../../runtime/credentials/library.js'
+import type {SignIns} from '../../runtime/credentials/sign-ins.js'
 import type {StoredRuns} from '../../runtime/data/stored-runs/stored-runs.js'
 import type {StoredTables} from '../../runtime/data/tables/stored-tables.js'
 import type {WorkflowVariables} from '../../runtime/data/variables.js'
@@ -42,6 +43,7 @@ export interface ApiParts {
   readonly variables: WorkflowVariables
   /** Their code is loaded on first use. */
   tables(): Promise<StoredTables>
+  signIns(): Promise<SignIns>
   /** Aborts when the process begins to shut down. */
   readonly draining: AbortSignal
 }

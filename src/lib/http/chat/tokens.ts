@@ -5,12 +5,12 @@ import type {Vault} from '../../runtime/credentials/vault.js'
 const nameOf = (executionId: string): string => `chat ${executionId}`
 
 export function tokenFor(executionId: string, vault: Vault): string {
-  return vault.sign(nameOf(executionId))
+  return vault.sign(executionId, nameOf(executionId))
 }
 
 /** The execution for which a socket's address has the token. */
 export function executionIn(url: string, vault: Vault): string | undefined {
   const query = new URLSearchParams(url.slice(url.indexOf('?') + 1))
   const executionId = query.get('executionId') ?? ''
-  return vault.verify(nameOf(executionId), query.get('token') ?? '') ? executionId : undefined
+  return vault.verify(executionId, nameOf(executionId), query.get('token') ?? '') ? executionId : undefined
 }

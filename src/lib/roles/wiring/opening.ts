@@ -4,6 +4,7 @@ import {ensureKey, existingEncryptionKey} from '../../config/home.js'
 import type {Sandbox} from '../../expressions/sandbox.js'
 import type {Packages} from '../../nodes/packages.js'
 import {packagesOnDemand} from '../../packages/on-demand.js'
+import {adoptStagedKey} from '../../runtime/credentials/staged-key.js'
 import {Vault} from '../../runtime/credentials/vault.js'
 import {createSandbox} from '../../sandbox/pool.js'
 import type {Database} from '../../store/database.js'
@@ -47,6 +48,7 @@ export async function openAll(
     const packages = keep(packagesOnDemand(settings, log))
     const resources = keep(new Resources())
     const database = keep(await openDatabase(settings.database, log, {create, upgrade: !isCommand}))
+    await adoptStagedKey(settings, database)
     // Only once the database has opened, so that a refusal leaves no key behind.
     const key = create ? ensureKey(settings, 'encryptionKey') : existingEncryptionKey(settings)
     return {owner, transports, sandbox, packages, resources, database, vault: await Vault.open(database, key), close}

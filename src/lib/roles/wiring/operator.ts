@@ -29,6 +29,7 @@ export function wireOperator(core: Core, draining: AbortSignal): ApiParts {
     credentials: new CredentialLibrary({...core, stored: core.credentials}, () => existingEncryptionKey(settings)),
     apiKeys: new ApiKeys(database, clock),
     variables: new WorkflowVariables(database, deployment),
+    signIns: async () => new (await import('../../runtime/credentials/sign-ins.js')).SignIns(core),
     tables: async () => new (await import('../../runtime/data/tables/stored-tables.js')).StoredTables(core),
   }
 }

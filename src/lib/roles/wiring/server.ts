@@ -58,6 +58,7 @@ export async function serveCalls(
       triggers: servesCalls ? new TriggerCalls(parts) : undefined,
       resumes: servesCalls ? new ResumeCalls(parts) : undefined,
       api: role === 'main' ? apiOnFirstUse(operator, ensureKey(settings, 'apiKey')) : undefined,
+      oauthCallback: role === 'main' ? oauthCallbackOnFirstUse(operator) : undefined,
       ...(await healthDoors(core)),
     }),
     chatUpgrades(parts),
@@ -98,5 +99,15 @@ function apiOnFirstUse(operator: () => Promise<ApiParts>, apiKey: string): Handl
       (api) => api.routing(request, response),
       (error) => sendJson(response, 500, {message: `The API cannot be loaded: ${messageOf(error)}`}),
     )
+  }
+}
+
+function oauthCallbackOnFirstUse(operator: () => Promise<ApiParts>): Handler {
+  return (request, response) => {
+    Promise.all([import('../../http/oauth-callback.js'), operator()])
+      .then(async ([{serveOAuthCallback}, {signIns, log}]) =>
+        serveOAuthCallback(request, response, await signIns(), log),
+      )
+      .catch((error) => sendJson(response, 500, {message: `The sign-in cannot be loaded: ${messageOf(error)}`}))
   }
 }

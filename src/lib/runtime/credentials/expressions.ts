@@ -4,6 +4,7 @@ import {NodeOperationError} from '../../engine/errors.js'
 import type {Credentials, CredentialUse} from '../../engine/host.js'
 import {ExpressionError} from '../../expressions/errors.js'
 import {evaluateTemplates} from '../../expressions/evaluate.js'
+import {asLiteral} from '../../expressions/literal.js'
 import type {Sandbox} from '../../expressions/sandbox.js'
 import type {Scope} from '../../expressions/scope.js'
 import {compileTemplate, expressionsIn, isExpression} from '../../expressions/template.js'
@@ -35,12 +36,7 @@ export class EvaluatedCredentials implements Credentials {
     return after
   }
 
-  private async evaluate(
-    stored: JsonObject,
-    node: WorkflowNode,
-    type: string,
-    use: CredentialUse,
-  ): Promise<JsonObject> {
+  async evaluate(stored: JsonObject, node: WorkflowNode, type: string, use: CredentialUse): Promise<JsonObject> {
     const names = Object.keys(stored).filter((name) => expressionsIn(stored[name]).length > 0)
     if (names.length === 0) return stored
     const {asFieldOf} = await import('../../nodes/credential-types.js')
@@ -81,7 +77,7 @@ async function withValues(
 /** What did not change keeps its expression. What did came from a service, and must never be read as one. */
 function toStore(stored: Json | undefined, before: Json | undefined, after: Json | undefined): Json | undefined {
   if (isDeepStrictEqual(before, after)) return stored
-  if (isExpression(after)) return `={{ ${JSON.stringify(after).replaceAll('}', '\\u007d')} }}`
+  if (isExpression(after)) return asLiteral(after)
   if (Array.isArray(after)) return after.map((each) => toStore(each, undefined, each) as Json)
   if (!isJsonObject(after)) return after
   const [kept, earlier] = isJsonObject(stored) && isJsonObject(before) ? [stored, before] : [{}, {}]

@@ -1,4 +1,6 @@
+import {isDeepStrictEqual} from 'node:util'
 import type {z} from 'zod'
+import {type CredentialType, credentialType, credentialTypeNames} from '../../nodes/credential-fields.js'
 import {credentialSchema} from '../../nodes/credential-types.js'
 import {CREDENTIAL_HINT} from '../../nodes/packages.js'
 import {
@@ -14,6 +16,7 @@ import type {JsonObject} from '../../support/json.js'
 import {decryptFields, encryptFields} from '../../support/n8n-cipher.js'
 import {validate} from '../../support/validate.js'
 import {type CredentialParts, importCredentials} from './importing.js'
+import {credentialFor, isSameClient} from './stored-credentials.js'
 
 export interface CredentialFields {
   readonly name: string
@@ -35,6 +38,12 @@ export interface CredentialImport extends Pick<CredentialRow, 'id' | 'name' | 't
   readonly keptTokens: boolean
 }
 
+export interface CredentialSetting {
+  readonly row: CredentialRow
+  readonly change: 'added' | 'changed' | 'unchanged'
+  readonly needsSignIn: boolean
+}
+
 /** What an operator does to credentials. When a call returns, what it changed holds in every process. */
 export class CredentialLibrary {
   constructor(
@@ -53,6 +62,63 @@ export class CredentialLibrary {
 
   schemaOf(type: string): Promise<z.ZodObject | undefined> {
     return credentialSchema(type, this.parts.packages)
+  }
+
+  typeNames(): Promise<string[]> {
+    return credentialTypeNames(this.parts.packages)
+  }
+
+  async typeOf(name: string): Promise<CredentialType> {
+    return found(await credentialType(name, this.parts.packages), 'credential type', name)
+  }
+
+  /** The published workflows in which a node would be given it. */
+  async usersOf(id: string): Promise<{id: string; name: string}[]> {
+    const {type} = await this.find(id)
+    const revision = await this.parts.deployment.refresh()
+    return (await revision.publishedVersions())
+      .filter(({definition}) =>
+        definition.nodes.some((node) => !node.disabled && credentialFor(revision, node, type)?.id === id),
+      )
+      .map(({workflowId, definition}) => ({id: workflowId, name: definition.name}))
+  }
+
+  /** Creates it, or changes the given fields of the one with this name and type. Tokens stay only with their client. */
+  async set({name, type, data}: CredentialFields): Promise<CredentialSetting> {
+    const {stored, deployment, clock} = this.parts
+    await this.assertFits(type, data)
+    const {isOAuth2, withDefaults} = await this.typeOf(type)
+    let setting!: CredentialSetting
+    await deployment.edit(async ({credentials}) => {
+      const [earlier, twin] = credentials.filter((each) => each.name === name && each.type === type)
+      if (twin)
+        throw new BatonError(
+          'conflict',
+          'ambiguous-name',
+          `Several ${type} credentials are called "${name}". Delete all but one.`,
+        )
+      const before = earlier ? stored.open(earlier) : {}
+      const {oauthTokenData: _tokens, ...withoutTokens} = before
+      const keepsTokens = isSameClient(withDefaults(before), withDefaults({...before, ...data}))
+      const fields = {...(keepsTokens ? before : withoutTokens), ...data}
+      const needsSignIn = isOAuth2 && !fields.oauthTokenData && withDefaults(fields).grantType !== 'clientCredentials'
+      if (earlier && isDeepStrictEqual(before, fields)) {
+        setting = {row: earlier, change: 'unchanged', needsSignIn}
+        return undefined
+      }
+      const [id, now] = [earlier?.id ?? newId(), clock.now()]
+      const row = {
+        id,
+        name,
+        type,
+        createdAt: earlier?.createdAt ?? now,
+        updatedAt: now,
+        sealed: stored.seal(id, fields),
+      }
+      setting = {row, change: earlier ? 'changed' : 'added', needsSignIn}
+      return () => saveCredential(row)
+    })
+    return setting
   }
 
   async create({name, type, data}: CredentialFields): Promise<CredentialRow> {

@@ -8,7 +8,7 @@ import type {JsonObject} from '../../support/json.js'
 import type {Locks} from '../../transport/locks.js'
 import type {WorkflowNode} from '../../workflow/definition.js'
 import type {Deployment, Revision} from '../workflows/deployment.js'
-import type {Vault} from './vault.js'
+import {credentialLabel, type Vault} from './vault.js'
 
 /** OAuth tokens belong to the client that they were granted to. A new secret leaves them valid. */
 const CLIENT_FIELDS = ['clientId', 'consumerKey', 'accessTokenUrl', 'grantType']
@@ -16,9 +16,6 @@ const CLIENT_FIELDS = ['clientId', 'consumerKey', 'accessTokenUrl', 'grantType']
 export function isSameClient(one: JsonObject, other: JsonObject): boolean {
   return CLIENT_FIELDS.every((name) => (one[name] || '') === (other[name] || ''))
 }
-
-/** What a credential's fields are sealed under. */
-export const credentialLabel = (id: string): string => `credential ${id}`
 
 /** Gives nodes their credentials. They stay sealed in memory, and are opened for each use. */
 export class StoredCredentials implements Credentials {

@@ -8,7 +8,7 @@ import {type EffectRow, effectsOf} from '../../store/queries/effects.js'
 import {escapeControls} from '../../support/log.js'
 import type {Assignment} from '../admission/launch.js'
 import type {Secrets} from '../credentials/secrets.js'
-import type {Vault} from '../credentials/vault.js'
+import {effectLabel, type Vault} from '../credentials/vault.js'
 import type {NodeStaticData} from './node-static-data.js'
 import type {Progress} from './progress.js'
 import {type Stop, stopped} from './stop.js'
@@ -63,7 +63,7 @@ export class Effects implements EffectLog {
     this.saved?.delete(name)
     return row.kind === 'child'
       ? {value: JSON.parse(row.result)}
-      : JSON.parse(this.parts.vault.unseal(row.result, `effect ${name}`))
+      : JSON.parse(this.parts.vault.unseal(row.result, effectLabel(name)))
   }
 
   async begin(place: Place, effect: Effect): Promise<void> {
@@ -154,7 +154,7 @@ export class Effects implements EffectLog {
         place: name,
         kind: isRepeatable ? 'repeatable' : 'unrepeatable',
         label: escapeControls(secrets.maskPlain(label).slice(0, MAX_LABEL_LENGTH)),
-        result: json ? vault.seal(json, `effect ${name}`) : null,
+        result: json ? vault.seal(json, effectLabel(name)) : null,
         fileIds: fileIdsIn(json ?? ''),
       }
     })

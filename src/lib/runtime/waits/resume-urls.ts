@@ -35,28 +35,28 @@ export class ResumeUrls {
     const {publicUrl, paths} = this.settings
     const path = base === 'form' ? paths.formWaiting : paths.webhookWaiting
     const rest = suffix && `/${suffix.split('/').map(encodeURIComponent).join('/')}`
-    return `${publicUrl}/${path}/${executionId}${rest}?signature=${this.vault.sign(`resume ${executionId}`)}`
+    return `${publicUrl}/${path}/${executionId}${rest}?signature=${this.vault.sign(executionId, `resume ${executionId}`)}`
   }
 
   isSigned(executionId: string, signature: string): boolean {
-    return this.vault.verify(`resume ${executionId}`, signature)
+    return this.vault.verify(executionId, `resume ${executionId}`, signature)
   }
 
   /** Where the person who fills in a form is sent. It opens that form's pages, and resumes no other Wait. */
   forPages(executionId: string): string {
     const {publicUrl, paths} = this.settings
-    return `${publicUrl}/${paths.formWaiting}/${executionId}?signature=${this.vault.sign(`pages ${executionId}`)}`
+    return `${publicUrl}/${paths.formWaiting}/${executionId}?signature=${this.vault.sign(executionId, `pages ${executionId}`)}`
   }
 
   isSignedForPages(executionId: string, signature: string): boolean {
-    return this.vault.verify(`pages ${executionId}`, signature)
+    return this.vault.verify(executionId, `pages ${executionId}`, signature)
   }
 
   forAnswer(executionId: string, {id, name}: WorkflowNode, questionId: string, approved?: boolean): string {
     const {publicUrl, paths} = this.settings
     // A name may hold what would end a link in a chat message.
     const node = id && /^[\w-]+$/.test(id) ? id : Buffer.from(name).toString('hex', 0, 16)
-    const signature = this.vault.sign(textOf({executionId, node, questionId, approved}))
+    const signature = this.vault.sign(executionId, textOf({executionId, node, questionId, approved}))
     const query = `${approved === undefined ? '' : `approved=${approved}&`}question=${questionId}&signature=${signature}`
     return `${publicUrl}/${paths.webhookWaiting}/${executionId}/${node}?${query}`
   }
@@ -66,6 +66,6 @@ export class ResumeUrls {
     if (typeof question !== 'string' || typeof signature !== 'string' || !VERDICTS.has(approved)) return undefined
     const answer = {executionId, node, questionId: question, approved: VERDICTS.get(approved)}
     // WhatsApp's message puts a link between underscores, and a client may take the second for part of it.
-    return this.vault.verify(textOf(answer), signature.replace(/_$/, '')) ? answer : undefined
+    return this.vault.verify(executionId, textOf(answer), signature.replace(/_$/, '')) ? answer : undefined
   }
 }
