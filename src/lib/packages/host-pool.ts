@@ -20,6 +20,11 @@ export class HostPool {
     return this.current.call(name, request, back, signal)
   }
 
+  /** A host knows only the packages that were there when it started. */
+  renew(): void {
+    this.current?.retire()
+  }
+
   /** How long a node may take over a call that someone is waiting on. */
   get timeoutMs(): number {
     return this.settings.sandbox.timeoutMs

@@ -78,6 +78,12 @@ export class HostProcess {
     }
   }
 
+  /** It ends once its calls have. */
+  retire(): void {
+    this.isRetired = true
+    if (this.openCalls === 0) this.end('was replaced')
+  }
+
   /** Safe to call twice. */
   close(): Promise<void> {
     this.end('was shut down')

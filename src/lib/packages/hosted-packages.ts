@@ -1,3 +1,4 @@
+import {isDeepStrictEqual} from 'node:util'
 import type {Settings} from '../config/settings.js'
 import {NodeOperationError} from '../engine/errors.js'
 import type {NodeType} from '../engine/node-type.js'
@@ -21,15 +22,17 @@ import {RetriedLoad} from './retried-load.js'
 
 type Absent = {readonly absence: string}
 
-/** The packages that were installed when this process first needed one. */
+/** The installed packages. The folder is read again whenever a type is missing, so a new one needs no restart. */
 export class HostedPackages implements Packages {
   private readonly hosting: Hosting
   private readonly inventories = new Map<string, RetriedLoad<Inventory>>()
   private readonly described = new WeakMap<WorkflowNode, Described>()
-  private readonly installed: readonly InstalledPackage[]
+  private readonly folder: string
+  private installed: readonly InstalledPackage[]
 
   constructor(settings: Settings, log: Logger) {
-    this.installed = installedPackages(settings.nodes.packages)
+    this.folder = settings.nodes.packages
+    this.installed = installedPackages(this.folder)
     this.hosting = {
       hosts: new HostPool(settings.nodes, log),
       http: settings.http,
@@ -46,8 +49,10 @@ export class HostedPackages implements Packages {
   async credential(type: string): Promise<PackageCredential | undefined> {
     // A broken package is tried again only for a type that no other has.
     let inventories = await this.loaded((load) => load.latest())
-    if (!inventories.some((inventory) => inventory.credential(type)))
+    if (!inventories.some((inventory) => inventory.credential(type))) {
+      this.lookAgain()
       inventories = await this.loaded((load) => load.get())
+    }
     const find = (name: string): CredentialDescription | undefined =>
       inventories.map((inventory) => inventory.credential(name)).find(Boolean)
     if (!find(type)) return undefined
@@ -62,6 +67,7 @@ export class HostedPackages implements Packages {
   }
 
   async credentialTypes(): Promise<string[]> {
+    this.lookAgain()
     return (await this.loaded((load) => load.latest())).flatMap(({credentialTypes}) => credentialTypes)
   }
 
@@ -73,7 +79,24 @@ export class HostedPackages implements Packages {
     return this.hosting.hosts.close()
   }
 
+  private lookAgain(): void {
+    const now = installedPackages(this.folder)
+    if (isDeepStrictEqual(now, this.installed)) return
+    for (const old of this.installed) {
+      if (!now.some((each) => isDeepStrictEqual(each, old))) this.inventories.delete(old.name)
+    }
+    this.installed = now
+    this.hosting.hosts.renew()
+  }
+
   private async find(type: string): Promise<FoundType | Absent> {
+    const found = await this.findInstalled(type)
+    if (!('absence' in found)) return found
+    this.lookAgain()
+    return this.findInstalled(type)
+  }
+
+  private async findInstalled(type: string): Promise<FoundType | Absent> {
     const {packageName} = splitType(type)
     const unusable = whyUnusable(type)
     if (unusable) return {absence: unusable}

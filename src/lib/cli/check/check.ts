@@ -38,7 +38,11 @@ export async function checkFiles(paths: readonly string[], settings: Settings): 
   }
   await Promise.all(Array.from({length: FILES_AT_ONCE}, work)).finally(() => packages.close())
   if (verdicts.some((some) => some.length > 0)) return verdicts.flat()
-  throw new BatonError('notFound', 'no-workflow', `${paths.join(', ')}: there is no workflow here.`)
+  throw noWorkflow(paths)
+}
+
+export function noWorkflow(paths: readonly string[]): BatonError {
+  return new BatonError('notFound', 'no-workflow', `${paths.join(', ')}: there is no workflow here.`)
 }
 
 /** A file in a folder may hold credentials instead, but one that was named must hold a workflow. */
@@ -46,21 +50,27 @@ async function checkFile(file: string, wasNamed: boolean, catalogue: NodeCatalog
   const verdicts: Verdict[] = []
   try {
     for (const {definition} of await readWorkflowFile(file)) {
-      const nodes = new Map(definition.nodes.map((node) => [node.name, node]))
-      const problems = (await problemsOf(definition, catalogue)).map((problem): Finding => {
-        const node = problem.node === null ? undefined : nodes.get(problem.node)
-        return {...problem, type: node?.type, typeVersion: node?.typeVersion}
-      })
+      const problems = findingsOf(await problemsOf(definition, catalogue), definition)
       verdicts.push({file, name: definition.name, runnable: problems.length === 0, problems})
     }
     if (verdicts.length > 0 || !wasNamed) return verdicts
     throw new BatonError('invalid', 'invalid_workflow', `${file}: it holds no workflow`)
   } catch (error) {
     if (!(error instanceof BatonError) || error.refusal === 'usage') throw error
-    return [
-      {file, name: basename(file), runnable: false, problems: [{node: null, code: error.code, message: error.message}]},
-    ]
+    return [unreadable(file, error)]
   }
+}
+
+export function unreadable(file: string, {code, message}: BatonError): Verdict {
+  return {file, name: basename(file), runnable: false, problems: [{node: null, code, message}]}
+}
+
+export function findingsOf(problems: readonly Problem[], definition: WorkflowDefinition): Finding[] {
+  const nodes = new Map(definition.nodes.map((node) => [node.name, node]))
+  return problems.map((problem) => {
+    const node = problem.node === null ? undefined : nodes.get(problem.node)
+    return {...problem, type: node?.type, typeVersion: node?.typeVersion}
+  })
 }
 
 /** Where a workflow starts, and what is unfinished on its way, can be told only once all its nodes are known. */

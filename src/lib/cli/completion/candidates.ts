@@ -1,4 +1,5 @@
 import type {Command} from '@oclif/core'
+import type {HistoryRecord} from '../../http/api/deploys.js'
 import {STATUSES} from '../../store/execution-row.js'
 import {escapeControls} from '../../support/log.js'
 import type {ApiClient} from '../api/client.js'
@@ -6,7 +7,7 @@ import type {Line} from './line.js'
 
 const MAX_EXECUTIONS = 50
 
-type Source = (api: ApiClient) => Promise<string[]>
+type Source = (api: ApiClient, words: readonly string[]) => Promise<string[]>
 type Connect = (url?: string) => Promise<ApiClient>
 
 const workflowIds: Source = async (api) => (await api.workflows()).map(({id}) => id)
@@ -17,6 +18,13 @@ const credentials: Source = async (api) => (await api.list<{name: string}>('/cre
 const credentialTypes: Source = (api) => api.get('/credential-types')
 const variables: Source = async (api) => (await api.list<{key: string}>('/variables')).map(({key}) => key)
 const keys: Source = async (api) => (await api.get<{name: string}[]>('/keys')).map(({name}) => name)
+const versions: Source = async (api, words) => {
+  const workflow = (await api.workflows()).find(({id, name}) => words.includes(id, 1) || words.includes(name, 1))
+  const entries = workflow
+    ? await api.get<HistoryRecord[]>(`/workflows/${encodeURIComponent(workflow.id)}/publications`)
+    : []
+  return entries.map(({versionId}) => versionId.slice(0, 8))
+}
 const pids: Source = async (api) => (await api.status()).processes?.map(({pid}) => `${pid}`) ?? []
 
 /** What the instance is asked for, by an argument's name or by what a flag's help calls its value. */
@@ -33,6 +41,7 @@ const BY_HELP_VALUE: Readonly<Record<string, Source>> = {
   WORKFLOW: workflows,
   ID: workflowIds,
   EXECUTION: executions,
+  VERSION: versions,
   CREDENTIAL_TYPE: credentialTypes,
 }
 
@@ -64,7 +73,7 @@ async function everyCandidate(
     return commands.flatMap(({id}) => (!second && id.startsWith(`${first}:`) ? id.slice(first.length + 1) : []))
 
   const ask = async (source?: Source): Promise<string[]> =>
-    source ? source(await connect(words.includes('--url') ? words[words.indexOf('--url') + 1] : undefined)) : []
+    source ? source(await connect(words.includes('--url') ? words[words.indexOf('--url') + 1] : undefined), words) : []
   const flags = Object.values(command.flags).filter(({hidden}) => !hidden)
   const [, joined] = /^(--[\w-]+)=/.exec(current) ?? []
   const flag = flags.find(({name, char}) => [`--${name}`, `-${char}`].includes(joined ?? (words.at(-1) as string)))

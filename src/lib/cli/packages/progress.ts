@@ -2,7 +2,7 @@ import {LiveView} from '../terminal/live-view.js'
 import {plain} from '../terminal/style.js'
 import {counted, duration} from '../terminal/wording.js'
 
-export const RESTART_NOTE = 'A running instance sees this once it is restarted.'
+export const RESTART_NOTE = 'A running instance keeps the nodes that it has loaded until it is restarted.'
 
 const REDRAW_MS = 200
 const LINE_MS = 15_000

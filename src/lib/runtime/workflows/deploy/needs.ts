@@ -8,6 +8,7 @@ import {credentialNameOf, type Problem} from '../../../workflow/definition.js'
 import {credentialFor} from '../../credentials/stored-credentials.js'
 import {findTable} from '../../data/tables/lookup.js'
 import type {Revision} from '../deployment.js'
+import {calleesOf, startsOnlyByHand} from '../publishing.js'
 import type {Version} from '../versions.js'
 
 /** What an instance has to offer a workflow. */
@@ -20,7 +21,7 @@ export interface Stock {
   published(workflowId: string): Promise<Version> | Version | undefined
 }
 
-/** The credentials, variables, tables and error workflow that a version uses and would not find. */
+/** The credentials, variables, tables and other workflows that a version uses and would not find. */
 export async function unmetNeeds(version: Version, stock: Stock): Promise<Problem[]> {
   const problems: Problem[] = []
   for (const planned of nodesInUse(version)) {
@@ -43,7 +44,10 @@ export async function unmetNeeds(version: Version, stock: Stock): Promise<Proble
     if (table && !(await hasTable(table, stock)))
       lacks('missing_table', `uses the data table "${table.name ?? table.id}", which does not exist here`)
   }
-  return [...problems, ...(await errorWorkflowProblems(version, stock))]
+  const others = startsOnlyByHand(version)
+    ? calleeProblems(version, stock)
+    : await errorWorkflowProblems(version, stock)
+  return [...problems, ...others]
 }
 
 export function tablesMadeBy(versions: readonly Version[]): Set<string> {
@@ -71,6 +75,17 @@ async function hasTable(table: TableReference, {database, madeTables}: Stock): P
     if (error instanceof BatonError && ['no-table', 'ambiguous-name'].includes(error.code)) return false
     throw error
   }
+}
+
+/** Publishing checks this of any workflow that can be published. */
+function calleeProblems(version: Version, stock: Stock): Problem[] {
+  return [...new Set(calleesOf(version))]
+    .filter((id) => !stock.published(id))
+    .map((id) => ({
+      node: null,
+      code: 'unpublished-callee',
+      message: `It calls workflow ${id}, which would not be published`,
+    }))
 }
 
 async function errorWorkflowProblems({definition}: Version, stock: Stock): Promise<Problem[]> {

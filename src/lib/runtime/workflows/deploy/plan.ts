@@ -101,7 +101,10 @@ export async function planDeploy(
   for (const entry of entries) {
     const {id} = entry.draft
     const active = liveById.has(id)
-    const problems = {refusals: refusals.get(id) ?? [], lacks: active ? await unmetNeeds(entry.version, stock) : []}
+    const problems = {
+      refusals: refusals.get(id) ?? [],
+      lacks: active || !entry.draft.isArchived ? await unmetNeeds(entry.version, stock) : [],
+    }
     steps.push(await stepFor(entry, {active, ...problems}, policies.get(id), revision, parts))
   }
   for (const id of removed) steps.push(removalOf((await parts.database.read(() => findWorkflow(id))) as WorkflowRow))
