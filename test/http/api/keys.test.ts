@@ -28,6 +28,16 @@ test('a key is stored as a digest, named in the log of its changes, and revoked 
   expect((await tag('second')).status).toBe(401)
 })
 
+test('revoking a key ends the live events that it is following', async () => {
+  const key = await create('watcher', '--read-only')
+  const workflow = await instance.deploy([nodes.hook('onReceived'), nodes.pause()])
+  await workflow.call()
+  const [{id}] = await workflow.reach('waiting')
+  const events = await fetch(`${instance.url}/api/v1/executions/${id}/events`, {headers: {'x-n8n-api-key': key}})
+  await instance.must('DELETE', '/keys/watcher')
+  expect(await events.text()).toContain('event: waiting')
+})
+
 test.each(['dashboard', 'owner', 'two\nlines'])('no other key can be called %j', async (name) => {
   expect(await instance.command(['keys:create', name])).toMatchObject({code: 1, stdout: ''})
 })

@@ -2,12 +2,15 @@ import {timingSafeEqual} from 'node:crypto'
 import type {IncomingHttpHeaders} from 'node:http'
 import {type ApiKeys, OWNER} from '../../runtime/credentials/api-keys.js'
 import {digestOf} from '../../support/digest.js'
+import type {EventStream} from '../event-stream.js'
 import {HttpError} from '../refusals.js'
-import type {Caller, Route} from './route.js'
+import type {ApiRequest, Caller, Route} from './route.js'
 
 // Who calls the API, and what they may do.
 
 export type Access = NonNullable<Route['access']>
+
+const RECHECK_MS = 1000
 
 const FORBIDDEN: Readonly<Record<Exclude<Access, 'read'>, string>> = {
   change: 'change anything',
@@ -37,4 +40,19 @@ export function keyCheck(
     if (caller.isReadOnly && access !== 'read') throw forbidden(caller, FORBIDDEN[access])
     return caller
   }
+}
+
+/** A stream may stay open for days after its one request was let in. */
+export function endWhenRevoked(
+  stream: EventStream,
+  {caller, headers}: Pick<ApiRequest<unknown, unknown, unknown>, 'caller' | 'headers'>,
+  named: ApiKeys,
+): void {
+  if (caller.name === OWNER || stream.signal.aborted) return
+  const recheck = async (): Promise<void> => {
+    if (!(await named.identify(`${headers['x-n8n-api-key']}`))) stream.end()
+  }
+  // The stream itself breaks off if the database stays away.
+  const timer = setInterval(() => recheck().catch(() => {}), RECHECK_MS)
+  stream.signal.addEventListener('abort', () => clearInterval(timer))
 }

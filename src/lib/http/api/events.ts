@@ -3,6 +3,7 @@ import {journalKey} from '../../runtime/observe/journal.js'
 import {Watcher} from '../../runtime/observe/watcher.js'
 import {find} from '../../store/queries/executions.js'
 import {found, messageOf} from '../../support/errors.js'
+import {endWhenRevoked} from './access.js'
 import {withoutSignatures} from './link-masking.js'
 import {type Route, route} from './route.js'
 
@@ -18,6 +19,7 @@ export const eventRoutes: Route[] = [
       if (!lastId)
         found((await parts.database.read(() => find(id))) ?? (await parts.cache.read(journalKey(id))), 'execution', id)
       const stream = openEvents()
+      endWhenRevoked(stream, {caller, headers}, parts.apiKeys)
       try {
         if (cursor.closing === CLOSING.end) return
         for await (const {type, data} of new Watcher(id, cursor, parts).events(stream.signal)) {
