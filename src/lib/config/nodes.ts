@@ -10,6 +10,8 @@ export interface SandboxSettings {
   readonly allowedBuiltins: readonly string[]
   /** All of the environment that a sandbox is given. */
   readonly locale: Variables
+  /** Set for tests and replays, in which each request says what time it is. */
+  readonly holdsClock?: boolean
 }
 
 export interface NodeSettings {

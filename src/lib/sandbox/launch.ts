@@ -9,7 +9,7 @@ const NEED_PERMISSIONS = /^(node:)?(\*|fs|fs\/promises|child_process|cluster|htt
 
 /** Starts a sandbox process that has no secrets in its environment and can read nothing but its own code. */
 export function launch(
-  {heapMb, allowedBuiltins, locale}: SandboxSettings,
+  {heapMb, allowedBuiltins, locale, holdsClock}: SandboxSettings,
   language?: Language,
 ): ChildProcessWithoutNullStreams {
   const {resolve} = createRequire(import.meta.url)
@@ -29,6 +29,6 @@ export function launch(
     ...(heapMb ? [`--max-old-space-size=${heapMb}`] : []),
     ...(!language && allowedBuiltins.some((name) => NEED_PERMISSIONS.test(name)) ? [] : permissions),
   ]
-  const options: ChildOptions = {parentPid: process.pid, allowedBuiltins, language}
+  const options: ChildOptions = {parentPid: process.pid, allowedBuiltins, language, holdsClock}
   return spawn(process.execPath, [...flags, entry, JSON.stringify(options)], {env: {...locale}})
 }

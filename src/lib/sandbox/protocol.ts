@@ -28,6 +28,7 @@ export type Language = 'python' | 'sql'
 export interface ChildOptions {
   readonly parentPid: number
   readonly allowedBuiltins: readonly string[]
+  readonly holdsClock?: boolean
   readonly language?: Language
 }
 

@@ -31,6 +31,7 @@ export async function runPython(
     staticData,
     nodeName: node.name,
     snapshot: takeSnapshot(scope, isNative ? emptyNeeds() : needsOf(source), window),
+    now: host.clock.now(),
     offsetMinutes: IANAZone.create(host.execution.timezone).offset(host.clock.now()) || 0,
   }
   const answer = await interpret<CodeAnswer>('python', job, host)

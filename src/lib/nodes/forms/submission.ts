@@ -11,13 +11,16 @@ export interface Submission {
   readonly form: Form
   /** The workflow's. */
   readonly timezone: string
+  /** Epoch milliseconds; by default, the system's time. */
+  readonly time?: number
   /** Further fields of the item. */
   readonly more?: JsonObject
 }
 
 /** The item that a form puts out, whether it was filled in on its page or by an operator. */
-export function submittedItem(answers: readonly Answer[], {node, form, timezone, more}: Submission): Item {
-  const submittedAt = DateTime.now()
+export function submittedItem(answers: readonly Answer[], submission: Submission): Item {
+  const {node, form, timezone, time = Date.now(), more} = submission
+  const submittedAt = DateTime.fromMillis(time)
     .setZone(form.usesWorkflowTimezone ? timezone : 'UTC')
     .toISO()
   const item = itemOf(answers, {submittedAt, formMode: 'production', ...more})

@@ -56,7 +56,7 @@ type Parameters = z.output<typeof parameters>
 interface Operation {
   /** The output field's usual name. */
   readonly field: string
-  result(given: Parameters, zone: string): Json | undefined
+  result(given: Parameters, zone: string, time: number): Json | undefined
 }
 
 const shift = (method: 'plus' | 'minus'): Operation => ({
@@ -72,8 +72,8 @@ const OPERATIONS: Record<Parameters['operation'], Operation> = {
   subtractFromDate: shift('minus'),
   getCurrentDate: {
     field: 'currentDate',
-    result({includeTime, options: {timezone}}, zone) {
-      const now = DateTime.now().setZone((typeof timezone === 'string' && timezone) || zone)
+    result({includeTime, options: {timezone}}, zone, time) {
+      const now = DateTime.fromMillis(time).setZone((typeof timezone === 'string' && timezone) || zone)
       if (now.isValid) return (includeTime ? now : now.startOf('day')).toString()
       throw new NodeOperationError(`There is no time zone '${timezone}'`, {parameter: 'options.timezone'})
     },
@@ -117,10 +117,11 @@ const current = defineNode({
   issues: (node) =>
     /^(addTo|subtractFrom)Date$/.test(`${node.parameters.operation}`) ? missing(node, 'magnitude') : [],
   run(context) {
+    const {execution, clock} = context.host
     const items = mapItems(context, (item, index) => {
       const given = context.parameters.forItem(index)
       const {field, result} = OPERATIONS[given.operation]
-      const json = {[given.outputFieldName ?? field]: result(given, context.host.execution.timezone)}
+      const json = {[given.outputFieldName ?? field]: result(given, execution.timezone, clock.now())}
       return given.options.includeInputFields ? {...item, json: copyFields(item.json, json)} : {json}
     })
     return {outputs: [items]}

@@ -7,12 +7,12 @@ import {Server} from './server.js'
 import {startWatchdog} from './start-watchdog.js'
 import {Turns} from './turns.js'
 
-const {parentPid, allowedBuiltins} = JSON.parse(process.argv[2] as string) as ChildOptions
+const {parentPid, allowedBuiltins, holdsClock} = JSON.parse(process.argv[2] as string) as ChildOptions
 const turns = new Turns()
 
 startWatchdog(turns, parentPid)
 
-const server = new Server(turns, allowedBuiltins, (text) => writeFileSync(1, text))
+const server = new Server(turns, allowedBuiltins, (text) => writeFileSync(1, text), holdsClock)
 readLines(process.stdin, (lines) => server.receive(lines))
 process.stdin.on('close', () => process.exit())
 

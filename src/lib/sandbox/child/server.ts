@@ -27,9 +27,10 @@ export class Server {
     private readonly turns: Turns,
     private readonly allowedBuiltins: readonly string[],
     private readonly write: (text: string) => void,
+    holdsClock = false,
   ) {
     this.frozen = createRealm({}, [])
-    this.frozen.entry.freeze()
+    this.frozen.entry.freeze(holdsClock)
     write(reportLine('ready', 0))
   }
 

@@ -138,7 +138,7 @@ class Roots:
     def helpers(self, index):
         job, snapshot = self.job, self.snapshot
         given, nodes = Items(snapshot["input"], index), Nodes(snapshot["nodes"], index)
-        now = Moment.now(datetime.timezone(datetime.timedelta(minutes=job["offsetMinutes"])))
+        now = Moment.fromtimestamp(job["now"] / 1000, datetime.timezone(datetime.timedelta(minutes=job["offsetMinutes"])))
         names = {f"_{name}": snapshot["facts"][f"${name}"] for name in FACTS if f"${name}" in snapshot["facts"]}
         if "_execution" in names:
             names["_execution"]["customData"] = CustomData(self.custom_data)

@@ -20,6 +20,8 @@ export interface PythonJob extends Omit<CodeInput, 'dialect' | 'nodeName'> {
   readonly isNative: boolean
   readonly nodeName: string
   readonly variables?: JsonObject
+  /** Epoch milliseconds, by the execution's clock. */
+  readonly now: number
   /** Of the workflow's time zone, now. */
   readonly offsetMinutes: number
 }

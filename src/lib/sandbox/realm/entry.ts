@@ -8,11 +8,16 @@ import {settleCall} from './host-calls.js'
 
 const templates = library<typeof import('../../expressions/realm/templates.js')>('./templates.js')
 const hardening = library<typeof import('./harden.js')>('../../sandbox/realm/harden.js')
+const heldClock = library<typeof import('./held-clock.js')>('../../sandbox/realm/held-clock.js')
+
+/** The input of a test starts with its time. Any other is a JSON object. */
+const untimed = (input: string): string => (input[0] === '{' ? input : heldClock().takeTime(input))
 
 const programs = new Map<number, Loaded>()
 
 /** Makes this the realm that all executions share. */
-export function freeze(): void {
+export function freeze(holdsClock = false): void {
+  if (holdsClock) heldClock()
   templates()
   hardening().hardenRealm()
 }
@@ -26,12 +31,14 @@ export function forget(): void {
 }
 
 /** Gives the answer, or nothing if the code must be run again in a realm of its own. */
-export function runFrozen(kind: SandboxRequest['kind'], programIds: string, input: string): string | undefined {
+export function runFrozen(kind: SandboxRequest['kind'], programIds: string, given: string): string | undefined {
+  const input = untimed(given)
   const loaded = programIds.split(',').map((id) => programs.get(Number(id)) as Loaded)
   return kind === 'templates' ? templates().runTemplates(loaded, input) : runCodeFrozen(loaded[0] as Loaded, input)
 }
 
-export function runFresh(run: unknown, names: string, input: string): void {
+export function runFresh(run: unknown, names: string, given: string): void {
+  const input = untimed(given)
   // Node would hand such a function objects of its own.
   Object.defineProperty(Error, 'prepareStackTrace', {value: undefined, writable: false, configurable: false})
   void runCodeAlone({run: run as Loaded['run'], names: parseJson(names)}, input).then((answer) => ask('finish', answer))
