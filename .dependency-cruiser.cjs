@@ -1,5 +1,6 @@
 // A folder imports only from those after it in this list.
 const layers = [
+  'testing',
   'roles',
   'http',
   'hypervisor',

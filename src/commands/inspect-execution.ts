@@ -17,6 +17,7 @@ export default class InspectExecution extends ApiCommand {
     '<%= config.bin %> <%= command.id %> 42 --follow',
     '<%= config.bin %> <%= command.id %> 42 --node "Fetch order"',
     '<%= config.bin %> <%= command.id %> 42 --html run.html',
+    '<%= config.bin %> <%= command.id %> 42 --save-test workflows/ship.test.json --for workflows/ship.json',
   ]
   static override args = {id: executionArg}
   static override flags = {
@@ -25,6 +26,16 @@ export default class InspectExecution extends ApiCommand {
     html: Flags.string({
       summary: "Also write a page with the workflow's graph, the path taken and each node's items.",
       helpValue: 'FILE',
+    }),
+    'save-test': Flags.string({
+      summary: 'Write a test instead, which passes as long as the workflow does what it did then.',
+      helpValue: 'FILE',
+      exclusive: ['node', 'state', 'html'],
+    }),
+    for: Flags.string({
+      summary: 'Have that test run this workflow file, rather than hold a copy of the workflow.',
+      helpValue: 'FILE',
+      dependsOn: ['save-test'],
     }),
     follow: Flags.boolean({char: 'f', summary: 'Keep showing it until it has ended.'}),
   }
@@ -39,6 +50,11 @@ export default class InspectExecution extends ApiCommand {
       await follow(api, id, this.interruption())
     }
     const execution = await api.execution(id)
+    if (flags['save-test']) {
+      const {saveTest} = await import('../lib/cli/testing/saving.js')
+      for (const line of await saveTest(execution, api, flags['save-test'], flags.for)) this.note(line)
+      return {executionId: id, file: flags['save-test']}
+    }
     const losses = await api.losses(id)
     if (flags.html) {
       await writeOutput(flags.html, (await import('../lib/cli/execution/page/page.js')).pageOf(execution, losses))

@@ -1,6 +1,10 @@
 import {isJsonObject, type JsonObject} from '../../support/json.js'
 import {LINE_END, parseJson, readTextFile} from '../../support/json-file.js'
+import {suggestion} from '../../support/suggestion.js'
 import {itemsIn, wrongInput} from '../terminal/input.js'
+
+const KEYS = ['name', 'input', 'expected']
+const TEST_KEYS = ['workflow', 'cases', 'mocks', 'answers', 'pinned', 'pinData', 'now', 'variables']
 
 export interface Case {
   readonly name: string
@@ -13,6 +17,7 @@ export async function readCases(file: string): Promise<Case[]> {
   try {
     const entries = await entriesIn(await readTextFile(file), file)
     if (entries.length === 0) throw wrongInput(`${file}: it holds no case`)
+    await refuseUnknownKeys(entries, file)
     return entries.map((entry, index) => {
       const place = `${file}, case ${index + 1}`
       if (!isJsonObject(entry) || !('input' in entry && 'expected' in entry)) {
@@ -23,6 +28,18 @@ export async function readCases(file: string): Promise<Case[]> {
     })
   } catch (cause) {
     throw wrongInput(cause)
+  }
+}
+
+/** A case that brings mocks must not call the real services in their stead. */
+async function refuseUnknownKeys(entries: readonly unknown[], file: string): Promise<void> {
+  for (const [index, entry] of entries.entries()) {
+    const key = Object.keys(isJsonObject(entry) ? entry : {}).find((each) => !KEYS.includes(each))
+    if (key === undefined) continue
+    const hint = TEST_KEYS.includes(key) ? ' That is for "baton test".' : await suggestion(key, KEYS)
+    throw wrongInput(
+      `${file}, case ${index + 1}: it has the key "${key}", and may have only ${KEYS.join(', ')}.${hint}`,
+    )
   }
 }
 

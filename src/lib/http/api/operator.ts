@@ -22,6 +22,7 @@ const relatives = z.object({
   hasMore: z.boolean().describe('Whether some of the family were left out.'),
   sleepsUntil: z.string().nullable().describe('Set during a short Wait, through which it stays running.'),
   resumeUrl: z.string().nullable().describe('Set while it waits for a call or an answer.'),
+  timezone: z.string().describe("The instance's, which holds unless the workflow has its own."),
   ...awaitedRecord.shape,
 })
 const runOutcome = z.union([
@@ -104,6 +105,7 @@ export const operatorRoutes: Route[] = [
         hasMore: descendants.length > MAX_RELATIVES,
         sleepsUntil: self.status === 'running' && self.waitTill !== null ? isoDate(self.waitTill) : null,
         resumeUrl,
+        timezone: parts.settings.executions.timezone,
         ...(await showAwaited(self, parts)),
       }
     },

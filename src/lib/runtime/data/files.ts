@@ -11,7 +11,7 @@ const SIZE_UNITS = ['B', 'kB', 'MB', 'GB', 'TB']
 /** Binary data as items hold it: inline while it is small, else as a reference into the file store. */
 export class BinaryFiles implements Files {
   constructor(
-    private readonly store: FileStore,
+    private readonly store: Pick<FileStore, 'write' | 'stream'>,
     /** The execution that keeps new files alive until a save mentions them. */
     private readonly executionId?: string,
   ) {}
