@@ -34,7 +34,12 @@ test.each([
   ['{\n"nodes": []\n"name": "x"}', ', line 3: not valid JSON (comma expected)'],
   ['', ': the file holds no JSON'],
   ['['.repeat(100_000), ': not valid JSON'],
-  ['[{"nodes": []}, {"nodes": [{"name": "A"}]}]', ', workflow 2: Node "A" has no type'],
+  ['[{"nodes": []}, {"nodes": [{"name": "A"}]}]', ', workflow 2, line 1: Node "A" has no type'],
+  [
+    '{"nodes": [{"name": "A", "type": "t",\n"typeVersion": "x"}]}',
+    ', line 2: The typeVersion of node "A" is not a number',
+  ],
+  ['{"nodes": [],\r\n"connections": {\r\n"A": 1}}', ', line 3: The connections of node "A" are not an object'],
 ])('broken file %# is refused in one line', async (content, cause) => {
   const path = await save('broken.json', content)
   await expect(readWorkflowFile(path)).rejects.toMatchObject({refusal: 'invalid', message: path + cause})

@@ -46,6 +46,19 @@ async function describeFault(text: string, firstLine: number): Promise<string> {
   return `, line ${line}: not valid JSON (${cause.toLowerCase()})`
 }
 
+/** The line on which the value at these keys begins, if there is one. */
+export async function lineOf(text: string, keys: readonly (string | number)[]): Promise<number | undefined> {
+  const {parseTree, findNodeAtLocation} = await import('jsonc-parser')
+  try {
+    const tree = parseTree(text)
+    const node = tree && findNodeAtLocation(tree, [...keys])
+    return node && text.slice(0, node.offset).split(LINE_END).length
+  } catch {
+    // Deep nesting overflows that parser's stack.
+    return undefined
+  }
+}
+
 export function refuseUnreadable(path: string, cause: unknown): never {
   const code = codeOf(cause)
   if (code === 'ENOENT') throw new BatonError('notFound', 'file_not_found', `${path}: no such file`, {cause})

@@ -2,9 +2,9 @@ import {readdir, stat} from 'node:fs/promises'
 import {basename, extname, join} from 'node:path'
 import {BatonError, messageOf} from '../support/errors.js'
 import {isJsonObject, type JsonObject} from '../support/json.js'
-import {readJsonFile, refuseUnreadable} from '../support/json-file.js'
+import {lineOf, parseJson, readTextFile, refuseUnreadable} from '../support/json-file.js'
 import type {WorkflowDefinition} from './definition.js'
-import {parseWorkflow} from './parse.js'
+import {parseWorkflow, WorkflowFault} from './parse.js'
 
 export interface WorkflowInFile {
   readonly definition: WorkflowDefinition
@@ -22,21 +22,26 @@ export function kindOfExport(entry: unknown): 'workflow' | 'credential' | undefi
 
 /** Reads a file that holds a workflow, a list of workflows, or nodes copied from n8n's editor. */
 export async function readWorkflowFile(path: string): Promise<WorkflowInFile[]> {
-  const content = await readJsonFile(path)
+  const text = await readTextFile(path)
+  const content = await parseJson(text, path)
   const entries: unknown[] = Array.isArray(content) ? content : [content]
-  return entries.flatMap((entry, index) => {
-    if (kindOfExport(entry) === 'credential') return []
+  const workflows: WorkflowInFile[] = []
+  for (const [index, entry] of entries.entries()) {
+    if (kindOfExport(entry) === 'credential') continue
     const position = entries.length > 1 ? ` ${index + 1}` : ''
     try {
       const definition = parseWorkflow(entry)
       const raw = isJsonObject(entry) ? entry : {}
       const name = raw.name ? definition.name : basename(path, extname(path)) + position
-      return {definition: {...definition, name}, id: raw.id ? String(raw.id) : undefined, raw}
+      workflows.push({definition: {...definition, name}, id: raw.id ? String(raw.id) : undefined, raw})
     } catch (cause) {
-      const place = position ? `${path}, workflow${position}` : path
+      const within = Array.isArray(content) ? [index] : []
+      const line = cause instanceof WorkflowFault && (await lineOf(text, [...within, ...cause.place]))
+      const place = [path, position && `workflow${position}`, line && `line ${line}`].filter(Boolean).join(', ')
       throw new BatonError('invalid', 'invalid_workflow', `${place}: ${messageOf(cause)}`, {cause})
     }
-  })
+  }
+  return workflows
 }
 
 export function isTestFile(path: string): boolean {

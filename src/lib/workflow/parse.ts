@@ -7,10 +7,23 @@ import type {Item} from './items.js'
 const MAX_PARAMETER_DEPTH = 100
 const MAX_INPUT_INDEX = 1000
 
+/** The keys that lead to a value in a workflow's JSON. */
+type Place = readonly (string | number)[]
+
+export class WorkflowFault extends BatonError {
+  constructor(
+    message: string,
+    readonly place: Place,
+    cause?: unknown,
+  ) {
+    super('invalid', 'invalid_workflow', message, {cause})
+  }
+}
+
 /** Reads a workflow as n8n exports it, evening out what hand-edited and old files do differently. */
 export function parseWorkflow(value: unknown): WorkflowDefinition {
   if (!isJsonObject(value) || !Array.isArray(value.nodes)) {
-    throw invalid('This is not a workflow: it must be an object with a list of "nodes"')
+    throw new WorkflowFault('This is not a workflow: it must be an object with a list of "nodes"', ['nodes'])
   }
   const pinData = parsePinData(value.pinData)
   return {
@@ -23,16 +36,21 @@ export function parseWorkflow(value: unknown): WorkflowDefinition {
 }
 
 function parseNode(value: Json, index: number): WorkflowNode {
+  const invalid = (message: string, ...keys: string[]): WorkflowFault =>
+    new WorkflowFault(message, ['nodes', index, ...keys])
   if (!isJsonObject(value)) throw invalid(`Node ${index + 1} is not an object`)
   const name = nameOf(value.name) ?? nameOf(value.id) ?? `Node ${index + 1}`
   if (typeof value.type !== 'string' || !value.type) throw invalid(`Node "${name}" has no type`)
   const parameters = value.parameters ?? {}
-  if (!isJsonObject(parameters)) throw invalid(`The parameters of node "${name}" are not an object`)
+  if (!isJsonObject(parameters)) throw invalid(`The parameters of node "${name}" are not an object`, 'parameters')
   if (isDeeperThan(parameters, MAX_PARAMETER_DEPTH)) {
-    throw invalid(`The parameters of node "${name}" are nested more than ${MAX_PARAMETER_DEPTH} levels deep`)
+    throw invalid(
+      `The parameters of node "${name}" are nested more than ${MAX_PARAMETER_DEPTH} levels deep`,
+      'parameters',
+    )
   }
   const typeVersion = Number(value.typeVersion ?? 1)
-  if (!Number.isFinite(typeVersion)) throw invalid(`The typeVersion of node "${name}" is not a number`)
+  if (!Number.isFinite(typeVersion)) throw invalid(`The typeVersion of node "${name}" is not a number`, 'typeVersion')
   const [x, y] = Array.isArray(value.position) ? value.position : []
   const {credentials, ...rest} = value
   return {
@@ -54,10 +72,11 @@ function parseCredential(value: Json | undefined): {id?: string | null; name?: s
 
 function parseConnections(value: Json | undefined): Connections {
   if (isBlank(value)) return {}
-  if (!isJsonObject(value)) throw invalid('"connections" is not an object')
+  if (!isJsonObject(value)) throw new WorkflowFault('"connections" is not an object', ['connections'])
   return mapValues(value, (kinds, from) => {
     if (isBlank(kinds)) return {}
-    if (!isJsonObject(kinds)) throw invalid(`The connections of node "${from}" are not an object`)
+    if (!isJsonObject(kinds))
+      throw new WorkflowFault(`The connections of node "${from}" are not an object`, ['connections', from])
     return mapValues(kinds, (outputs, kind) =>
       listOf(outputs).map((targets) => listOf(targets).map((target) => parseConnection(target, kind, from))),
     )
@@ -65,6 +84,7 @@ function parseConnections(value: Json | undefined): Connections {
 }
 
 function parseConnection(value: Json, kind: string, from: string): Connection {
+  const invalid = (message: string): WorkflowFault => new WorkflowFault(message, ['connections', from, kind])
   const node = isJsonObject(value) ? nameOf(value.node) : undefined
   if (!isJsonObject(value) || node === undefined) throw invalid(`A connection from node "${from}" names no node`)
   const index = Number(value.index) || 0
@@ -80,7 +100,7 @@ function parseSettings(value: Json | undefined): JsonObject {
   try {
     return parseSettings(JSON.parse(value))
   } catch (cause) {
-    throw invalid('"settings" is text that is not JSON', cause)
+    throw new WorkflowFault('"settings" is text that is not JSON', ['settings'], cause)
   }
 }
 
@@ -89,7 +109,8 @@ function parsePinData(value: Json | undefined): Record<string, Item[]> | undefin
   if (!isJsonObject(value) || Object.keys(value).length === 0) return undefined
   return mapValues(value, (items, node) =>
     listOf(items).map((item): Item => {
-      if (!isJsonObject(item)) throw invalid(`An item pinned to node "${node}" is not an object`)
+      if (!isJsonObject(item))
+        throw new WorkflowFault(`An item pinned to node "${node}" is not an object`, ['pinData', node])
       return isJsonObject(item.json) ? {...item, json: item.json} : {json: item}
     }),
   )
@@ -110,8 +131,4 @@ function listOf(value: Json | undefined): Json[] {
 
 function mapValues<T>(object: JsonObject, map: (value: Json | undefined, key: string) => T): Record<string, T> {
   return Object.fromEntries(Object.entries(object).map(([key, value]) => [key, map(value, key)]))
-}
-
-function invalid(message: string, cause?: unknown): BatonError {
-  return new BatonError('invalid', 'invalid_workflow', message, {cause})
 }
