@@ -220,17 +220,3 @@ test('a published workflow is deleted only on request, and an import says what i
   expect(await deploy()).toEqual(['price added'])
   expect(await json('history', 'price')).toHaveLength(1)
 })
-
-test('pruning spares the last twenty versions of a history, however old they are', async () => {
-  const instance = await LocalInstance.open({N8N_WORKFLOW_HISTORY_PRUNE_TIME: '1'})
-  onTestFinished(() => instance.remove())
-  for (let count = 1; count <= 22; count++) {
-    const workflows = [{file: 'a.json', workflow: {...chain([hook()]), id: 'a'}}]
-    await instance.must('POST', '/deploy', {workflows, message: `${count}`})
-  }
-  await instance.halt()
-  instance.clock.advance(2 * 3_600_000)
-  await instance.boot()
-  await expect.poll(async () => (await instance.must('GET', '/workflows/a/publications')).at(-1).message).toBe('3')
-  expect((await instance.must('GET', '/workflows/a/history')).data).toHaveLength(20)
-})

@@ -1,8 +1,9 @@
-import {isDeepStrictEqual} from 'node:util'
+import {digestOf} from '../../../support/digest.js'
 import {BatonError} from '../../../support/errors.js'
 import {idFrom} from '../../../support/ids.js'
+import {isJsonObject} from '../../../support/json.js'
 import type {WorkflowDefinition} from '../../../workflow/definition.js'
-import {essenceOf, workingNodes} from './essence.js'
+import {essenceOf, settingsEssence, workingNodes} from './essence.js'
 
 /** A workflow of the folder. */
 export interface Newcomer {
@@ -31,9 +32,9 @@ export async function identify(newcomers: readonly Newcomer[], residents: readon
   const ids = newcomers.map(({id}) => id)
   const taken = new Set(ids)
   const free = new Set(residents.filter(({id, name, source}) => !taken.has(id) && (source || id === idFrom(name))))
-  const settle = async (find: (newcomer: Newcomer) => Promise<Resident | undefined>): Promise<void> => {
+  const settle = (find: (newcomer: Newcomer) => Resident | undefined): void => {
     for (const [at, newcomer] of newcomers.entries()) {
-      const found = ids[at] ? undefined : await find(newcomer)
+      const found = ids[at] ? undefined : find(newcomer)
       if (!found) continue
       ids[at] = found.id
       taken.add(found.id)
@@ -41,14 +42,14 @@ export async function identify(newcomers: readonly Newcomer[], residents: readon
     }
   }
   const byName = new Map([...free].map((resident) => [resident.name, resident]))
-  await settle(async ({definition}) => byName.get(definition.name))
-  const shapes = new Map<Resident, Shape>()
-  for (const resident of ids.includes(undefined) ? free : []) shapes.set(resident, shapeOf(await resident.definition()))
-  await settle(async ({definition, source}) => {
-    const shape = shapeOf(definition)
-    const likely = [...free].filter((each) => isRenamed(shapes.get(each) as Shape, shape, each.source === source))
-    return likely.length === 1 ? likely[0] : undefined
-  })
+  settle(({definition}) => byName.get(definition.name))
+  if (ids.includes(undefined) && free.size > 0) {
+    const formerSelves = await renameFinder([...free])
+    settle((newcomer) => {
+      const likely = formerSelves(newcomer).filter((resident) => free.has(resident))
+      return likely.length === 1 ? likely[0] : undefined
+    })
+  }
   // The id of a name stays with a workflow that has since been renamed.
   const isHeld = new Set([...taken, ...residents.flatMap(({id, source}) => (source ? id : []))])
   return newcomers.map(({definition: {name}}, at) => {
@@ -69,17 +70,34 @@ function refuseTwins(newcomers: readonly Newcomer[]): void {
   }
 }
 
-/** Each node's essence, by the node's name. */
-type Shape = ReadonlyMap<string, ReturnType<typeof essenceOf>>
-
-function shapeOf(definition: WorkflowDefinition): Shape {
-  return new Map(workingNodes(definition).map((node) => [node.name, essenceOf(node)]))
+/** A mere likeness is not enough, as workflows are often copies of each other, and the wrong one would be replaced. */
+async function renameFinder(residents: readonly Resident[]): Promise<(newcomer: Newcomer) => Resident[]> {
+  const byWhole = new Map<string, Resident[]>()
+  const bySource = new Map<string | undefined, {resident: Resident; nodes: readonly string[]}[]>()
+  for (const resident of residents) {
+    const {whole, nodes} = fingerprintOf(await resident.definition())
+    byWhole.get(whole)?.push(resident) ?? byWhole.set(whole, [resident])
+    bySource.get(resident.source)?.push({resident, nodes}) ?? bySource.set(resident.source, [{resident, nodes}])
+  }
+  return ({definition, source}) => {
+    const {whole, nodes} = fingerprintOf(definition)
+    const own = new Set(nodes)
+    const sharesHalf = (others: readonly string[]): boolean =>
+      2 * others.filter((node) => own.has(node)).length >= Math.max(own.size, others.length)
+    return (
+      byWhole.get(whole) ?? (bySource.get(source) ?? []).flatMap((old) => (sharesHalf(old.nodes) ? old.resident : []))
+    )
+  }
 }
 
-/** A mere likeness is not enough, as workflows are often copies of each other, and the wrong one would be replaced. */
-function isRenamed(old: Shape, now: Shape, isSameFile: boolean): boolean {
-  const most = Math.max(old.size, now.size)
-  const shared = [...now].filter(([name]) => old.has(name))
-  const same = shared.filter(([name, node]) => isDeepStrictEqual(node, old.get(name)))
-  return same.length === most || (isSameFile && 2 * same.length >= most)
+/** A digest of each node, and one of them all with the settings. */
+function fingerprintOf(definition: WorkflowDefinition): {whole: string; nodes: string[]} {
+  const nodes = workingNodes(definition).map((node) => digestInAnyOrder(essenceOf(node)))
+  return {whole: digestInAnyOrder([nodes.toSorted(), settingsEssence(definition)]), nodes}
+}
+
+function digestInAnyOrder(value: unknown): string {
+  const sorted = (_key: string, each: unknown): unknown =>
+    isJsonObject(each) ? Object.fromEntries(Object.entries(each).sort(([a], [b]) => (a < b ? -1 : 1))) : each
+  return digestOf(JSON.stringify(value, sorted))
 }
