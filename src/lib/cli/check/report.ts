@@ -42,5 +42,5 @@ function lackLines(verdicts: readonly Verdict[]): string[] {
 function lackOf({code, type, typeVersion}: Finding): string {
   if (code === 'unknown_type') return `${type}`
   if (code === 'unknown_version') return `${type}, version ${typeVersion}`
-  return code.replaceAll('_', ' ') + (code.startsWith('unsupported') && type ? ` of ${type}` : '')
+  return code.replace(/[_-]/g, ' ') + (code.startsWith('unsupported') && type ? ` of ${type}` : '')
 }
