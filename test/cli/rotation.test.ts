@@ -4,6 +4,7 @@ import Sqlite from 'better-sqlite3'
 import {expect, test} from 'vitest'
 import {resealAll} from '../../src/lib/runtime/credentials/rotation.js'
 import {Vault} from '../../src/lib/runtime/credentials/vault.js'
+import {nodes} from '../helpers/instance.js'
 import {rotate, withSecrets} from './rotation.js'
 
 const keyOf = ({home}) => readFileSync(join(home, 'encryption-key'), 'utf8').trim()
@@ -55,10 +56,12 @@ test("a rotation that ends between its commit and the key's file is finished by 
 
 test('the old key signs no link of a later execution, and a process that still has it stores nothing', async () => {
   const {instance} = await withSecrets()
+  const workflow = await instance.deploy([nodes.hook()])
   const {database, vault: old} = instance.running.core
   await resealAll(database, old, 'new key')
   const vault = await Vault.open(database, 'new key')
   expect(['2', '3'].map((id) => vault.verify(id, 'link', old.sign(id, 'link')))).toEqual([true, false])
   const late = await instance.api('PUT', '/credentials', {name: 'Late', type: 'httpBearerAuth', data: {token: 'a'}})
   expect([late.status, late.body.code]).toEqual([503, 'key-rotated'])
+  expect((await workflow.call()).status).toBe(503)
 })

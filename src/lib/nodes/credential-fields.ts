@@ -8,6 +8,8 @@ const SECRET = /(secret|password|passphrase|privateKey|apiKey|token)$|^(value|js
 /** Of baton's own fields, those that few need. */
 const RARE =
   /^(allowed|ssh|oauthTokenData|tokenExpired|ignoreSSL|maxConnections|hostName|disableStartTls)|additionalBody/i
+/** They belong to an SSH tunnel. */
+const RARE_IN_POSTGRES = ['privateKey', 'passphrase']
 const KINDS: Readonly<Record<string, CredentialField['kind']>> = {number: 'number', boolean: 'boolean', record: 'json'}
 
 /** A type of credential, baton's own or a package's, for whoever fills one in. */
@@ -26,7 +28,7 @@ export async function credentialTypeNames(packages: Packages): Promise<string[]>
 export async function credentialType(name: string, packages: Packages): Promise<CredentialType | undefined> {
   const native = nativeFields(name)
   if (native) {
-    const fields = Object.entries(native).map(([field, schema]) => describe(field, schema))
+    const fields = Object.entries(native).map(([field, schema]) => describe(name, field, schema))
     return {name, isOAuth2: name === 'oAuth2Api', fields: fields.map(withSecrecy), withDefaults: (given) => given}
   }
   const hosted = await packages.credential(name)
@@ -34,7 +36,7 @@ export async function credentialType(name: string, packages: Packages): Promise<
   // A package may extend one of baton's own types without the package that describes it.
   const inherited = Object.entries(fieldsBesideOwn(hosted.lineage))
     .filter(([field]) => !hosted.fields.some((own) => own.name === field))
-    .map(([field, schema]) => describe(field, schema))
+    .map(([field, schema]) => describe(name, field, schema))
   return {
     name,
     isOAuth2: hosted.lineage.includes('oAuth2Api'),
@@ -43,14 +45,14 @@ export async function credentialType(name: string, packages: Packages): Promise<
   }
 }
 
-function describe(name: string, schema: z.core.$ZodType): CredentialField {
+function describe(type: string, name: string, schema: z.core.$ZodType): CredentialField {
   const inner = (schema as z.ZodOptional<z.ZodType>).unwrap()
   return {
     name,
     label: name,
     kind: KINDS[inner.type] ?? 'text',
     isSecret: false,
-    isHidden: RARE.test(name),
+    isHidden: RARE.test(name) || (type === 'postgres' && RARE_IN_POSTGRES.includes(name)),
     isRequired: false,
     choices: inner instanceof z.ZodEnum ? inner.options : undefined,
   }

@@ -136,6 +136,13 @@ export class SignIns {
 
 function assertCanSignIn(credential: CredentialRow, fields: JsonObject): void {
   if (fields.grantType === 'clientCredentials') throw cannotSignIn(credential, 'gets its own tokens, with no sign-in')
+  if (fields.useDynamicClientRegistration)
+    throw cannotSignIn(
+      credential,
+      'would register its own client, which baton cannot. Set useDynamicClientRegistration to false, and give a client',
+    )
+  if (fields.clientCredentialType === 'certificate')
+    throw cannotSignIn(credential, 'proves its client with a certificate, which baton cannot. Give it a client secret')
   if (!fields.clientId) throw cannotSignIn(credential, 'has no clientId')
   for (const name of ['authUrl', 'accessTokenUrl']) {
     const url = `${fields[name]}`
