@@ -1,23 +1,14 @@
 import type {Readable} from 'node:stream'
-import {type Dispatcher, request as undiciRequest} from 'undici'
 import {NodeOperationError} from '../engine/errors.js'
 import type {ExecutionHost} from '../engine/host.js'
 import {MAX_TIMER_MS} from '../support/async.js'
-import type {Loan} from '../support/connection-pools.js'
 import {VERSION} from '../support/version.js'
 import {decodeResponse} from './charsets/responses.js'
 import {codingsOf, unpackResponse} from './compression.js'
 import {CONNECTIONS, type Route} from './connections.js'
 import {connectionError, NodeApiError} from './errors.js'
-import {
-  type AnswerHeaders,
-  type Headers,
-  loginOf,
-  received,
-  sendable,
-  without,
-  withoutSecretHeaders,
-} from './headers.js'
+import {Exchange, type Head} from './exchange.js'
+import {type Headers, loginOf, received, sendable, without, withoutSecretHeaders} from './headers.js'
 
 /** The most that is read into memory as text or JSON. A file is streamed, and has no limit. */
 const MAX_TEXT_BYTES = 256 * 2 ** 20
@@ -41,10 +32,7 @@ export interface HttpRequest extends Route {
   readonly maxRedirects: number
 }
 
-export interface HttpResponse {
-  readonly status: number
-  readonly statusText: string
-  readonly headers: AnswerHeaders
+export interface HttpResponse extends Head {
   /** Decompressed. Read it or destroy it. */
   readonly body: Readable
   readonly url: URL
@@ -104,43 +92,33 @@ async function exchange(request: HttpRequest, {settings, resources, signal}: Out
   const {method, url, payload} = request
   const timeoutMs = Math.min(request.timeoutMs, MAX_TIMER_MS)
   signal.throwIfAborted()
-  const sent = headersOf(request)
-  const controller = new AbortController()
-  // undici heeds an abort only once it has connected, so the wait for it is ended as well.
-  let stopWaiting: ((reason: unknown) => void) | undefined
-  const giveUp = (reason: unknown): void => {
-    controller.abort(reason)
-    stopWaiting?.(reason)
-  }
-  const abort = (): void => giveUp(signal.reason)
-  // undici's own timers tick once in half a second, which is too coarse for a short timeout.
-  const timer = setTimeout(() => giveUp(Object.assign(new Error(), {code: 'ANSWER_TIMEOUT'})), timeoutMs)
-  let loan: Loan<Dispatcher> | undefined
-  const finish = (): void => {
-    signal.removeEventListener('abort', abort)
-    loan?.giveBack()
-  }
-  signal.addEventListener('abort', abort)
+  const headers = headersOf(request)
+  let timer: NodeJS.Timeout | undefined
+  let answer: Exchange | undefined
   try {
-    loan = resources.use(CONNECTIONS).borrow(url, {proxy: request.proxy, tls: request.tls, timeoutMs}, settings)
-    const dispatcher = loan.pool
-    const answer = await new Promise<Dispatcher.ResponseData>((resolve, reject) => {
-      stopWaiting = reject
-      undiciRequest(url, {
-        method,
-        headers: sent,
-        body: payload?.open(),
-        signal: controller.signal,
-        dispatcher,
-        headersTimeout: 0,
-        bodyTimeout: timeoutMs,
-      }).then(resolve, reject)
+    const route = {proxy: request.proxy, tls: request.tls, timeoutMs}
+    const loan = resources.use(CONNECTIONS).borrow(url, route, settings)
+    const abort = (): void => void answer?.destroy(signal.reason)
+    answer = new Exchange(() => {
+      signal.removeEventListener('abort', abort)
+      loan.giveBack()
     })
-    // Whoever reads the body hears of its errors; one that is destroyed unread has no listener.
-    answer.body.on('error', () => {}).once('close', finish)
-    return await responseOf(answer, request)
+    signal.addEventListener('abort', abort)
+    // undici's own timers tick once in half a second, which is too coarse for a short timeout.
+    timer = setTimeout(() => answer?.destroy(Object.assign(new Error(), {code: 'ANSWER_TIMEOUT'})), timeoutMs)
+    const [origin, path, body] = [url.origin, url.pathname + url.search, payload?.open()]
+    const head = await answer.send(loan.pool, {
+      origin,
+      path,
+      method,
+      headers,
+      body,
+      headersTimeout: 0,
+      bodyTimeout: timeoutMs,
+    })
+    return await responseOf(head, answer, request)
   } catch (error) {
-    finish()
+    answer?.destroy()
     throw connectionError(error, url)
   } finally {
     clearTimeout(timer)
@@ -160,9 +138,9 @@ function headersOf({url, headers, payload}: HttpRequest): Headers {
   ])
 }
 
-async function responseOf(answer: Dispatcher.ResponseData, {method, url}: HttpRequest): Promise<HttpResponse> {
-  const {statusCode: status, statusText, body} = answer
-  const headers = received(answer.headers)
+async function responseOf(head: Head, body: Readable, {method, url}: HttpRequest): Promise<HttpResponse> {
+  const {status, statusText} = head
+  const headers = received(head.headers)
   const codings = method === 'HEAD' || status === 204 ? [] : codingsOf(headers['content-encoding'])
   if (codings.length === 0) return {status, statusText, headers, body, url}
   const {'content-encoding': _encoding, ...plainHeaders} = headers
@@ -170,6 +148,8 @@ async function responseOf(answer: Dispatcher.ResponseData, {method, url}: HttpRe
 }
 
 export async function readBytes({body, url}: HttpResponse): Promise<Buffer> {
+  const whole = body instanceof Exchange && body.takeWhole()
+  if (whole) return whole
   const pieces: Buffer[] = []
   let bytes = 0
   try {
