@@ -3,6 +3,8 @@ import {promisify} from 'node:util'
 
 export const FILE_GONE = 'BATON_FILE_GONE'
 
+const syncData = promisify(fdatasync)
+
 /** The files of an open SQLite database, for what SQLite would do on the event loop, or not at all. */
 export class SqliteFiles {
   private readonly inodes: ReadonlyMap<string, number | undefined>
@@ -26,7 +28,7 @@ export class SqliteFiles {
 
   /** Makes every commit so far survive a power cut. This sync is all that SQLite's `FULL` adds to `NORMAL`. */
   syncLog(): Promise<void> {
-    return promisify(fdatasync)(this.log)
+    return syncData(this.log)
   }
 
   close(): void {

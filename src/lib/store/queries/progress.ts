@@ -29,19 +29,13 @@ export function* checkpoint(
   sideChanges: SideChanges = {},
   sleepsTill?: number,
 ): Query<boolean> {
-  const saved = yield* row<{status: string}>(
-    `UPDATE baton_execution
-     SET state = ?, segments = ?, wait_till = CASE status WHEN 'running' THEN CAST(? AS BIGINT) END, wake = NULL
-     WHERE id = ? AND status IN ('running', 'canceled') AND epoch = ? RETURNING status`,
-    save.state,
-    save.segments,
-    sleepsTill ?? null,
-    id,
-    epoch,
-  )
-  if (saved) yield* saveRest(id, save)
-  if (saved) yield* saveSideChanges(id, sideChanges)
-  return saved?.status === 'running'
+  const sql = `UPDATE baton_execution SET state = ?, segments = ?, wait_till = ?, wake = NULL
+    WHERE id = ? AND status = ? AND epoch = ?`
+  const isHeld = (yield* change(sql, save.state, save.segments, sleepsTill ?? null, id, 'running', epoch)) > 0
+  if (!isHeld && !(yield* change(sql, save.state, save.segments, null, id, 'canceled', epoch))) return false
+  yield* saveRest(id, save)
+  yield* saveSideChanges(id, sideChanges)
+  return isHeld
 }
 
 /**
