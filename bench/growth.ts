@@ -3,7 +3,8 @@ import {Readable} from 'node:stream'
 import {setTimeout as sleep} from 'node:timers/promises'
 import {request} from 'undici'
 import {type Instance, nodes, until} from '../test/helpers/instance.js'
-import {assertSaved, CONNECTIONS, type Load, load} from './load.js'
+import {multiplyExecutions} from './database.js'
+import {assertSaved, CONNECTIONS, load} from './load.js'
 import {databaseMb, greatestRiseMb, mean, memoryMb, writtenMb} from './resources.js'
 import {type Topology, withSubject} from './subject.js'
 import {answeredWhenSaved, type Deployed, deploy, WORKLOADS, type Workload} from './workloads.js'
@@ -62,55 +63,57 @@ function scales(workload: Workload, size: number): GrowthCheck {
     })
 }
 
+/** A full and an empty instance take turns, since a machine's own speed drifts over minutes. */
 const full: GrowthCheck = (topology, seconds) =>
-  withSubject({topology}, async ({instance, start}) => {
-    const [echo, waits] = [await deploy(instance, WORKLOADS.echo), await deploy(instance, WORKLOADS.wait)]
-    let sent = 0
-    const send = async (options: Load): Promise<number> => {
-      const {count, perSecond} = await load(instance, echo, {connections: CONNECTIONS, ...options})
-      sent += count
-      return perSecond
-    }
-    // Each time in new processes, or a million executions' worth of warming up would hide a slowdown.
-    const measure = async (): Promise<Record<'rate' | 'list' | 'inspect', number>> => {
+  withSubject({topology}, (emptySubject) =>
+    withSubject({topology}, async ({instance, start}) => {
+      const [echo, waits] = [await deploy(instance, WORKLOADS.echo), await deploy(instance, WORKLOADS.wait)]
+      await load(instance, waits, {connections: CONNECTIONS, requests: 100_000, size: Date.now() + DAY_MS})
+      await assertSaved(instance, waits, 100_000, 'waiting')
+      await load(instance, echo, {connections: CONNECTIONS, requests: 1000})
+      // In new processes, or all that warming up would hide a slowdown.
       await instance.halt('SIGTERM')
+      await multiplyExecutions(instance, echo.workflowIds[0] as string, 1_000_000)
       await start()
-      const list = await commandCost(instance, ['list:executions'])
-      const inspect = await commandCost(instance, ['inspect-execution', '1'])
-      await send({seconds: seconds / 2})
-      return {list, inspect, rate: await send({seconds})}
-    }
-    await send({requests: 100})
-    const before = await measure()
-    await load(instance, waits, {connections: CONNECTIONS, requests: 100_000, size: Date.now() + DAY_MS})
-    await assertSaved(instance, waits, 100_000, 'waiting')
-    await send({requests: 1_000_000 - sent})
-    const after = await measure()
-    await assertSaved(instance, echo, sent)
-    return [
-      ratio(
-        'Rate before and after 1,000,000 executions and 100,000 waits',
-        [before.rate, after.rate],
-        'a second',
-        1.25,
-      ),
-      ratio('list:executions after and before', [after.list, before.list], 'times --version', 1.2),
-      ratio('inspect-execution after and before', [after.inspect, before.inspect], 'times --version', 1.2),
-      {what: 'Seconds for 10,000 waits that are due at once', value: await secondsToResume(instance), atMost: 10},
-    ]
-  })
 
-/** A command's time in multiples of `--version`'s, which takes turns with it: a machine's own speed drifts over minutes. */
-async function commandCost(instance: Instance, args: string[]): Promise<number> {
-  const timed = async (args: string[]): Promise<number> => {
-    const startedAt = performance.now()
-    const {code, stderr} = await instance.command(args)
-    if (code !== 0) throw new Error(`${args[0]} failed: ${stderr}`)
-    return performance.now() - startedAt
-  }
-  const costs: number[] = []
-  while (costs.length < 15) costs.push((await timed(args)) / (await timed(['--version'])))
-  return costs.sort((a, b) => a - b)[7] as number
+      const empty = emptySubject.instance
+      const loads = [
+        [empty, await deploy(empty, WORKLOADS.echo)],
+        [instance, echo],
+      ] as const
+      const rate = async (side: 0 | 1): Promise<number> =>
+        (await load(loads[side][0], loads[side][1], {connections: CONNECTIONS, seconds: seconds / 4})).perSecond
+      const commandMs = (...args: string[]): Promise<[number, number]> =>
+        inTurns(15, (side) => timeOf(side ? empty : instance, args))
+      await load(empty, loads[0][1], {requests: 100})
+      const [list, inspect] = [await commandMs('list:executions'), await commandMs('inspect-execution', '1')]
+      await inTurns(2, rate)
+      return [
+        ratio(
+          'Rate of an empty instance and one with 1,000,000 executions and 100,000 waits',
+          await inTurns(7, rate),
+          'a second',
+          1.25,
+        ),
+        ratio('list:executions, full and empty', list, 'ms', 1.2),
+        ratio('inspect-execution, full and empty', inspect, 'ms', 1.2),
+        {what: 'Seconds for 10,000 waits that are due at once', value: await secondsToResume(instance), atMost: 10},
+      ]
+    }),
+  )
+
+/** The median of each side. */
+export async function inTurns(turns: number, measure: (side: 0 | 1) => Promise<number>): Promise<[number, number]> {
+  const readings: [number[], number[]] = [[], []]
+  for (let turn = 0; turn < turns; turn++) for (const side of [0, 1] as const) readings[side].push(await measure(side))
+  return readings.map((values) => values.sort((a, b) => a - b)[turns >> 1]) as [number, number]
+}
+
+export async function timeOf(instance: Instance, args: string[]): Promise<number> {
+  const startedAt = performance.now()
+  const {code, stderr} = await instance.command(args)
+  if (code !== 0) throw new Error(`${args[0]} failed: ${stderr}`)
+  return performance.now() - startedAt
 }
 
 async function secondsToResume(instance: Instance): Promise<number> {

@@ -1,7 +1,7 @@
 import {readdirSync, readFileSync, statSync, writeFileSync} from 'node:fs'
-import pg from 'pg'
 import {globSync} from 'tinyglobby'
 import type {Instance} from '../test/helpers/instance.js'
+import {withDatabase} from './database.js'
 
 const MB = 2 ** 20
 
@@ -39,18 +39,15 @@ export function writtenMb(instance: Instance): number {
   return sum(pidsOf(instance).map((pid) => field(pid, `task/${pid}/io`, 'wchar'))) / MB
 }
 
-export async function databaseMb({home, env}: Instance): Promise<number> {
+export async function databaseMb(instance: Instance): Promise<number> {
+  const {home, env} = instance
   if (env.DB_TYPE !== 'postgresdb') {
     return sum(globSync('baton.sqlite*', {cwd: home, absolute: true}).map((file) => statSync(file).size)) / MB
   }
-  const client = new pg.Client({
-    host: env.DB_POSTGRESDB_HOST,
-    port: Number(env.DB_POSTGRESDB_PORT),
-    user: env.DB_POSTGRESDB_USER,
-  })
-  await client.connect()
-  const {rows} = await client.query('SELECT pg_database_size(current_database()) AS size').finally(() => client.end())
-  return Number(rows[0].size) / MB
+  const [{size} = {}] = await withDatabase(instance, (sql) =>
+    sql('SELECT pg_database_size(current_database()) AS size'),
+  )
+  return Number(size) / MB
 }
 
 /** The most that any one process's resident memory rises during `work`. One that starts meanwhile rises from nothing. */

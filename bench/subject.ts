@@ -1,3 +1,4 @@
+import {resolve} from 'node:path'
 import {call, Instance, until} from '../test/helpers/instance.js'
 import {freePort, startPostgres, startRedis} from '../test/helpers/services.js'
 
@@ -9,6 +10,8 @@ export interface Setup {
   /** An n8n executable to measure instead of baton. */
   readonly n8n?: string
   readonly prunes?: boolean
+  /** A folder in which n8n's two packages of nodes are installed. */
+  readonly packages?: string
 }
 
 /** What is measured: a product in a topology, on loopback. */
@@ -29,7 +32,7 @@ const N8N_SETTINGS = {
 }
 
 export async function withSubject<T>(
-  {topology, n8n, prunes}: Setup,
+  {topology, n8n, prunes, packages}: Setup,
   work: (subject: Subject) => Promise<T>,
 ): Promise<T> {
   const services = topology === 'redis' ? await Promise.all([startPostgres({isDurable: true}), startRedis()]) : []
@@ -38,6 +41,7 @@ export async function withSubject<T>(
     EXECUTIONS_MODE: topology === 'redis' ? 'queue' : 'regular',
     EXECUTIONS_DATA_PRUNE: `${Boolean(prunes)}`,
     N8N_ENCRYPTION_KEY: 'benchmark',
+    ...(packages && {BATON_PACKAGES: resolve(packages)}),
   })
   if (n8n) instance.program = [n8n]
   const launch = async (role: string): Promise<unknown> =>

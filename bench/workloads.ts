@@ -10,6 +10,7 @@ export interface Workload {
   /** Without them, each node feeds the next. */
   readonly links?: Link[]
   readonly child?: Node[]
+  readonly subNodes?: {readonly root: string; readonly byKind: Record<string, Node>}
   readonly settings?: object
   request(n: number, size: number): {input: object; answer: object}
 }
@@ -21,12 +22,12 @@ export interface Deployed extends Workload {
 
 const {node, hook, respond, called, sub} = nodes
 const range = <T>(length: number, make: (index: number) => T): T[] => Array.from({length}, (_, index) => make(index))
-const between = (...middle: Node[]): Node[] => [hook('responseNode'), ...middle, respond()]
+export const between = (...middle: Node[]): Node[] => [hook('responseNode'), ...middle, respond()]
 const gather = (field: string): Node =>
   node('Gather', 'aggregate', 1, {fieldsToAggregate: {fieldToAggregate: [{fieldToAggregate: field}]}})
 const spread = node('Split', 'splitOut', 1, {fieldToSplitOut: 'body.values', options: {destinationFieldName: 'value'}})
 
-function set(nodeName: string, ...fields: [name: string, type: string, value: string | number][]): Node {
+export function set(nodeName: string, ...fields: [name: string, type: string, value: string | number][]): Node {
   const assignments = fields.map(([name, type, value]) => ({id: name, name, type, value}))
   return node(nodeName, 'set', 3.4, {assignments: {assignments}, options: {}})
 }
@@ -166,7 +167,12 @@ export async function deploy(instance: Instance, workload: Workload): Promise<De
   }
   const children = workload.child ? [await publish(chain(workload.child))] : []
   const workflow = chain(workload.nodes(children[0] ?? ''), workload.settings)
-  const id = await publish(workload.links ? {...workflow, connections: connectionsOf(workload.links)} : workflow)
+  if (workload.links) workflow.connections = connectionsOf(workload.links)
+  for (const [type, subNode] of Object.entries(workload.subNodes?.byKind ?? {})) {
+    workflow.nodes.push({position: [0, 200], ...subNode})
+    workflow.connections[subNode.name] = {[type]: [[{node: workload.subNodes?.root, type, index: 0}]]}
+  }
+  const id = await publish(workflow)
   return {...workload, path: `/webhook/${workflow.nodes[0].parameters.path}`, workflowIds: [id, ...children]}
 }
 
