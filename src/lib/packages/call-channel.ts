@@ -2,6 +2,7 @@ import {setMaxListeners} from 'node:events'
 import {toRunError} from '../engine/errors.js'
 import {type Deferred, deferred} from '../support/async.js'
 import type {RunError} from '../workflow/items.js'
+import {LastingValues, type Reference} from './lasting.js'
 
 /** Declares one method. `Back` is what its handler may call on the caller for as long as the call lasts. */
 export interface Method<Request, Result, Back = Record<never, never>> {
@@ -32,52 +33,76 @@ export type Handlers<Methods> = {
   ) => Part<Methods[Name], 'result'> | Promise<Part<Methods[Name], 'result'>>
 }
 
-export type Message =
-  /** With `within`, it calls back into the receiver's own call of that id. */
-  | {
-      readonly kind: 'call'
-      readonly id: number
-      readonly within?: number
-      readonly name: string
-      readonly request: unknown
-    }
-  | {readonly kind: 'result'; readonly id: number; readonly result: unknown}
-  | {readonly kind: 'failure'; readonly id: number; readonly error: RunError}
-  | {readonly kind: 'abort'; readonly id: number}
+/** A call with `within` calls back into the receiver's own call of that id. */
+export type Message = {readonly id: number; readonly payload?: unknown; readonly references?: Reference[]} & (
+  | {readonly kind: 'call'; readonly name: string; readonly within?: number}
+  | {readonly kind: 'result' | 'failure' | 'abort'}
+)
 
 type AnyHandlers = Readonly<Record<string, ((request: unknown, caller: unknown) => unknown) | undefined>>
+type Call = (name: string, request: unknown, back?: unknown, stop?: AbortSignal) => Promise<unknown>
 
-/** Calls in both directions between two processes. */
+/** The other end of one call. Its signal is made on first read, since most handlers want none. */
+class Caller {
+  private controller: AbortController | undefined
+  private reason: Error | undefined
+
+  constructor(readonly call: Call) {}
+
+  get signal(): AbortSignal {
+    if (!this.controller) {
+      this.controller = new AbortController()
+      setMaxListeners(0, this.controller.signal)
+      if (this.reason) this.controller.abort(this.reason)
+    }
+    return this.controller.signal
+  }
+
+  abort(reason: Error): void {
+    this.reason ??= reason
+    this.controller?.abort(reason)
+  }
+}
+
+/** Calls in both directions between two processes. The messages of one turn of the event loop travel together. */
 export class CallChannel<Theirs, Ours = Record<never, never>> {
   private readonly made = new Map<number, {readonly outcome: Deferred<unknown>; readonly back?: unknown}>()
-  private readonly served = new Map<number, AbortController>()
-  private readonly closing = new AbortController()
+  private readonly served = new Map<number, Caller>()
+  private readonly lasting = new LastingValues()
+  private readonly otherEnd = this.callerOf(undefined)
+  private readonly unsent: Message[] = []
+  private closedBy: Error | undefined
   private lastId = 0
-  readonly peer: Peer<Theirs> = this.peerFor(undefined, this.closing.signal)
+  readonly peer = this.otherEnd as unknown as Peer<Theirs>
 
+  /** `write` throws for what cannot be serialized. */
   constructor(
-    private readonly send: (message: Message) => void,
+    private readonly write: (messages: Message[]) => void,
     private readonly handlers: Handlers<Ours>,
   ) {}
 
-  receive(message: Message): void {
-    const {kind, id} = message
-    if (kind === 'call') void this.serve(message)
-    else if (kind === 'abort') this.served.get(id)?.abort(new Error('The execution was stopped'))
-    else if (kind === 'result') this.made.get(id)?.outcome.resolve(message.result)
-    else this.made.get(id)?.outcome.reject(Object.assign(new Error(), message.error))
+  receive(messages: readonly Message[]): void {
+    for (const message of messages) {
+      const {kind, id} = message
+      const payload = this.lasting.restore(message.payload, message.references)
+      if (kind === 'call') void this.serve(message, payload)
+      else if (kind === 'abort') this.served.get(id)?.abort(new Error('The execution was stopped'))
+      else if (kind === 'result') this.made.get(id)?.outcome.resolve(payload)
+      else this.made.get(id)?.outcome.reject(Object.assign(new Error(), payload as RunError))
+    }
   }
 
   /** Fails every call that is open, and every later one. */
   close(reason: Error): void {
-    this.closing.abort(reason)
+    this.closedBy ??= reason
+    this.otherEnd.abort(reason)
     for (const {outcome} of this.made.values()) outcome.reject(reason)
-    for (const controller of this.served.values()) controller.abort(reason)
+    for (const caller of this.served.values()) caller.abort(reason)
   }
 
-  private peerFor<Methods>(within: number | undefined, signal: AbortSignal): Peer<Methods> {
-    const call = async (name: string, request: unknown, back?: unknown, stop?: AbortSignal): Promise<unknown> => {
-      this.closing.signal.throwIfAborted()
+  private callerOf(within: number | undefined): Caller {
+    return new Caller(async (name, request, back, stop) => {
+      if (this.closedBy) throw this.closedBy
       stop?.throwIfAborted()
       const [id, outcome] = [++this.lastId, deferred<unknown>()]
       const abort = (): void => {
@@ -88,29 +113,44 @@ export class CallChannel<Theirs, Ours = Record<never, never>> {
       this.made.set(id, {outcome, back})
       stop?.addEventListener('abort', abort)
       try {
-        this.send({kind: 'call', id, within, name, request})
+        this.send({kind: 'call', id, within, name, payload: request})
         return await outcome.promise
       } finally {
         this.made.delete(id)
         stop?.removeEventListener('abort', abort)
       }
-    }
-    return {signal, call} as Peer<Methods>
+    })
   }
 
-  private async serve({id, within, name, request}: Message & {kind: 'call'}): Promise<void> {
-    const controller = new AbortController()
-    setMaxListeners(0, controller.signal)
-    this.served.set(id, controller)
+  private async serve({id, within, name}: Message & {kind: 'call'}, request: unknown): Promise<void> {
+    const caller = this.callerOf(id)
+    this.served.set(id, caller)
     try {
       const handlers = (within === undefined ? this.handlers : this.made.get(within)?.back) as AnyHandlers | undefined
       const handle = handlers?.[name]
       if (!handle) throw new Error(`The node asked for ${name} after it had finished`)
-      this.send({kind: 'result', id, result: await handle(request, this.peerFor(id, controller.signal))})
+      this.send({kind: 'result', id, payload: await handle(request, caller)})
     } catch (error) {
-      this.send({kind: 'failure', id, error: toRunError(error)})
+      this.send({kind: 'failure', id, payload: toRunError(error)})
     } finally {
       this.served.delete(id)
+    }
+  }
+
+  private send(message: Message): void {
+    if (this.unsent.push(message) === 1) setImmediate(() => this.flush(this.unsent.splice(0)))
+  }
+
+  /** A message that cannot be serialized fails its own call, and no other. */
+  private flush(messages: readonly Message[]): void {
+    try {
+      this.write(messages.map((message) => this.lasting.abridge(message)))
+    } catch (error) {
+      this.lasting.forgetSent()
+      const [{kind, id}] = messages as [Message]
+      if (messages.length > 1) for (const message of messages) this.flush([message])
+      else if (kind === 'call') this.made.get(id)?.outcome.reject(error)
+      else this.send({kind: 'failure', id, payload: toRunError(error)})
     }
   }
 }

@@ -28,6 +28,15 @@ function isAssignable(fields: object | undefined): boolean {
   return !fields || !Object.hasOwn(fields, '__proto__')
 }
 
+/** A deep copy of plain JSON, in a fraction of the time that `structuredClone` takes. */
+export function copyJson<T>(value: T): T {
+  if (typeof value !== 'object' || value === null) return value
+  if (Array.isArray(value)) return value.map(copyJson) as T
+  const copy: Record<string, unknown> = {}
+  for (const key of Object.keys(value)) setOwn(copy, key, copyJson(value[key as keyof T]))
+  return copy as T
+}
+
 /** Goes no deeper than `limit`, so any value is safe to ask about. */
 export function isDeeperThan(value: Json | undefined, limit: number): boolean {
   if (typeof value !== 'object' || value === null) return false

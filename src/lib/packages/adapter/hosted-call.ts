@@ -10,10 +10,11 @@ import type {Scope} from '../../expressions/scope.js'
 import {takeSnapshot} from '../../expressions/snapshot.js'
 import {compileTemplate} from '../../expressions/template.js'
 import {AI_PACKAGE, BASE_PACKAGE} from '../../nodes/packages.js'
-import {type JsonObject, setOwn, stringsIn} from '../../support/json.js'
+import {copyJson, type JsonObject, setOwn, stringsIn} from '../../support/json.js'
 import type {WorkflowDefinition, WorkflowNode} from '../../workflow/definition.js'
 import type {Item} from '../../workflow/items.js'
 import type {Handlers} from '../call-channel.js'
+import {lasting} from '../lasting.js'
 import type {CallFacts, Memory, MemoryServices, NodeServices, Report, Special, SubNodeFacts} from '../protocol.js'
 import type {Hosting} from './hosting.js'
 
@@ -51,7 +52,7 @@ export class HostedCall {
       customData: environment.scope.customData,
       state: environment.state ?? {},
     }
-    this.sent = structuredClone(this.memory)
+    this.sent = copyJson(this.memory)
   }
 
   factsFor(type: string, parameters: readonly unknown[], webhookUrls: CallFacts['webhookUrls'] = {}): CallFacts {
@@ -61,14 +62,14 @@ export class HostedCall {
     const count = countOf(scope)
     const portables = new WeakMap<object, unknown>()
     return {
-      node,
+      node: lasting(node),
       type,
       inputs,
       source,
       webhookUrls,
       executionId: execution.id,
       mode: execution.mode,
-      workflow: {...workflow, pinData: undefined, id: execution.workflowId, active: execution.workflowIsActive},
+      workflow: workflowFactsOf(scope),
       publicUrl: this.hosting.http.publicUrl,
       isStreaming: environment.host?.caller.isStreaming ?? false,
       parameters: parameters.map((values) => portable(values, portables) as JsonObject),
@@ -90,7 +91,7 @@ export class HostedCall {
     const portables = new WeakMap<object, unknown>()
     this.subNodes.set(node.name, node)
     return {
-      node,
+      node: lasting(node),
       type: classType,
       parameters: Array.from({length: count}, (_, index) => portable(values.forItem(index), portables) as JsonObject),
       snapshot: {
@@ -178,6 +179,19 @@ function memoryServices(environment: CallEnvironment): Handlers<MemoryServices> 
     vectors: (range) => memories().vectors(range),
     documents: (selection) => memories().documents(selection),
   }
+}
+
+const workflowFacts = new WeakMap<WorkflowDefinition, CallFacts['workflow']>()
+
+function workflowFactsOf({
+  workflow,
+  execution: {workflowId: id, workflowIsActive: active},
+}: Scope): CallFacts['workflow'] {
+  const known = workflowFacts.get(workflow)
+  if (known?.id === id && known.active === active) return known
+  const facts = lasting({...workflow, pinData: undefined, id, active})
+  workflowFacts.set(workflow, facts)
+  return facts
 }
 
 /** A tool runs for one item, though it may see all of its root's. */

@@ -24,7 +24,6 @@ export function binaryHelpers(call: NodeCall): Loose {
     return binary
   }
   return {
-    ...call.lacking('copyBinaryFile', 'getBinaryPath', 'createBinarySignedUrl'),
     prepareBinaryData: (content: Content, path?: string, type?: string) => prepareBinary(call, content, path, type),
     async setBinaryDataBuffer(binary: BinaryData, content: Content) {
       const {data, id, fileSize, bytes} = await files.write(content, binary)
@@ -39,6 +38,7 @@ export function binaryHelpers(call: NodeCall): Loose {
       const {fileName, mimeType, bytes} = withId(id)
       return {fileName, mimeType, fileSize: bytes}
     },
+    ...call.lacking('copyBinaryFile', 'getBinaryPath', 'createBinarySignedUrl'),
   }
 }
 

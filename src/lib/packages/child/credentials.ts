@@ -2,15 +2,26 @@ import type {JsonObject} from '../../support/json.js'
 import {fieldsWithDefaults} from '../credential-fields.js'
 import {withDefaults} from '../defaults.js'
 import {type Property, withAncestors} from '../description.js'
+import {lasting} from '../lasting.js'
 import type {WantedCredential} from '../protocol.js'
 import type {CredentialClass} from './classes.js'
 import type {NodeCall} from './node-call.js'
+
+type DescribedType = ReturnType<typeof withAncestors> & {readonly defaults: JsonObject}
+
+const describedTypes = new WeakMap<CredentialClass, DescribedType>()
+
+function describe(type: string, find: (name: string) => CredentialClass | undefined): DescribedType {
+  const {lineage, properties} = withAncestors(type, find)
+  return {lineage, properties, defaults: lasting(withDefaults(properties, {}, {version: 1}))}
+}
 
 /** One credential of a node, with its type. */
 export class Credential {
   readonly definition: CredentialClass | undefined
   readonly lineage: readonly string[]
   readonly properties: readonly Property[]
+  private readonly defaults: JsonObject
 
   constructor(
     private readonly call: NodeCall,
@@ -19,7 +30,9 @@ export class Credential {
   ) {
     const find = (name: string): CredentialClass | undefined => call.loader.credential(name, call.facts.type)
     this.definition = find(type)
-    ;({lineage: this.lineage, properties: this.properties} = withAncestors(type, find))
+    const described = (this.definition && describedTypes.get(this.definition)) ?? describe(type, find)
+    if (this.definition) describedTypes.set(this.definition, described)
+    ;({lineage: this.lineage, properties: this.properties, defaults: this.defaults} = described)
   }
 
   async read(): Promise<JsonObject> {
@@ -50,7 +63,7 @@ export class Credential {
       type: this.type,
       subNode: this.call.subNode,
       itemIndex: this.itemIndex,
-      defaults: withDefaults(this.properties, {}, {version: 1}),
+      defaults: this.defaults,
     }
   }
 

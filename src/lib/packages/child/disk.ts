@@ -12,7 +12,6 @@ export function diskHelpers(call: NodeCall): Loose {
   // `isFilePathBlocked` cannot wait, and takes only what `resolvePath` gave.
   const allowed = new Set<string>()
   return {
-    ...call.lacking('resolveStagingBaseForTarget', 'getStoragePath'),
     async resolvePath(path: unknown) {
       const destination = await permitted(`${path}`, settings).catch(() => undefined)
       if (destination) allowed.add(destination)
@@ -32,5 +31,6 @@ export function diskHelpers(call: NodeCall): Loose {
       const file = await openFile(`${path}`, flags & constants.O_APPEND ? 'append' : 'write', settings)
       await writeFile(file, content).finally(() => file.close())
     },
+    ...call.lacking('resolveStagingBaseForTarget', 'getStoragePath'),
   }
 }

@@ -1,5 +1,5 @@
 import type {Chunk} from '../../engine/host.js'
-import type {JsonObject} from '../../support/json.js'
+import {copyJson, type JsonObject} from '../../support/json.js'
 import type {Peer} from '../call-channel.js'
 import type {ActionRequest, ActionResponse, ExecuteReport, SubNodeServices} from '../protocol.js'
 import {turnToItem} from './activity.js'
@@ -40,7 +40,7 @@ export function execute(
       waitTill = till
     })
     const metadata: Metadata = {}
-    const result = await resultOf(call, {...executeFunctions(root, metadata), ...waiting}, response)
+    const result = await resultOf(call, Object.assign(executeFunctions(root, metadata), waiting), response)
     if (result && 'actions' in result) return {...call.report(), request: serialize(result)}
     return {...call.report(result), waitTill, tokenUsage: metadata.tokenUsage}
   })
@@ -63,13 +63,10 @@ function resultOf(
 function executeFunctions(root: Root, metadata: Metadata): BaseFunctions {
   const {call} = root
   const {node, inputs, source, memory} = call.facts
-  return {
-    ...itemFunctions(call),
-    ...call.lacking(...LACKING),
-    ...workflowFunctions(root),
+  return Object.assign(itemFunctions(call), call.lacking(...LACKING), workflowFunctions(root), {
     getInputData: (input = 0) => inputs[input] ?? [],
     getInputSourceData: (input = 0) => source[input],
-    getExecuteData: () => ({node, data: {main: inputs}, source: {main: source}, metadata}),
+    getExecuteData: () => ({node: copyJson(node), data: {main: inputs}, source: {main: source}, metadata}),
     setMetadata: (more: Metadata) => void Object.assign(metadata, more),
     getInputConnectionData: (kind: string, itemIndex = 0) => connectedData(root, call, kind, itemIndex),
     getNodeParameter(name: string, itemIndex?: number, fallback?: unknown, options?: ReadOptions) {
@@ -85,5 +82,5 @@ function executeFunctions(root: Root, metadata: Metadata): BaseFunctions {
       // Many nodes do not await this, so it must not reject.
       return call.parent.call('sendChunk', {type: kind, itemIndex, content}).catch(() => {})
     },
-  }
+  })
 }

@@ -43,11 +43,12 @@ class Evaluator {
     return {id, names}
   }
 
-  run({id}: Program, snapshot: Snapshot): Column {
+  /** A time limit costs a thread for each run. A package's own rules need none, as its code has none either. */
+  run({id}: Program, snapshot: Snapshot, {isTimed = true} = {}): Column {
     const input = JSON.stringify(snapshot)
     this.timed.run = () => this.realm.entry.runFrozen('templates', `${id}`, input)
     try {
-      return JSON.parse(RUN.runInContext(this.timed, {timeout: MAX_MS})).columns[0]
+      return JSON.parse(isTimed ? RUN.runInContext(this.timed, {timeout: MAX_MS}) : this.timed.run()).columns[0]
     } catch (error) {
       const isOverdue = (error as {code?: string} | undefined)?.code === 'ERR_SCRIPT_EXECUTION_TIMEOUT'
       throw new ExpressionError(
@@ -94,7 +95,8 @@ export class Expressions {
     const named = program.names.map((name) => [name, Object.hasOwn(roots, name) ? roots[name] : facts[name]])
     const item = program.names.includes('$json') ? input.slice(itemIndex, itemIndex + 1) : []
     const window = {from: itemIndex, offset: itemIndex, count: 1, input: item}
-    return valueAt(evaluator.run(program, {...window, timezone, nodes: {}, facts: Object.fromEntries(named)}), 0) as T
+    const seen = {timezone, nodes: {}, facts: Object.fromEntries(named), ...window}
+    return valueAt(evaluator.run(program, seen, {isTimed: false}), 0) as T
   }
 }
 

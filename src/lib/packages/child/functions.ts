@@ -1,7 +1,7 @@
 import {createHash} from 'node:crypto'
 import {customDataApi} from '../../expressions/custom-data.js'
 import {deferred} from '../../support/async.js'
-import type {JsonObject} from '../../support/json.js'
+import {copyJson, type JsonObject} from '../../support/json.js'
 import {LOG_LEVELS} from '../../support/log.js'
 import type {Item} from '../../workflow/items.js'
 import {enabledFeatures} from '../display.js'
@@ -19,16 +19,18 @@ export interface BaseFunctions extends Loose {
   readonly helpers: Loose
 }
 
-/** What every method of a node finds on `this`, under n8n's names. */
+/**
+ * What every method of a node finds on `this`, under n8n's names. Add to it by assigning: on Node 20, spreading so
+ * many members takes longer than most nodes do.
+ */
 export function baseFunctions(call: NodeCall): BaseFunctions {
   const {node, workflow, executionId, mode, publicUrl, memory, snapshot, webhookUrls} = call.facts
-  return {
-    ...call.lacking('getKnownNodeTypes', 'getSignedResumeUrl', 'getInputConnectionData'),
+  const functions = {
     logger: loggerOf(call),
     customData: customDataApi(memory.customData),
-    getNode: () => structuredClone(node),
+    getNode: () => copyJson(node),
     getWorkflow: () => ({id: workflow.id, name: workflow.name, active: workflow.active}),
-    getWorkflowSettings: () => structuredClone(workflow.settings),
+    getWorkflowSettings: () => copyJson(workflow.settings),
     getWorkflowStaticData(scope: string) {
       if (scope !== 'global' && scope !== 'node')
         throw call.failure(`Static data is "global" or "node", not "${scope}"`)
@@ -51,21 +53,23 @@ export function baseFunctions(call: NodeCall): BaseFunctions {
     getNodeWebhookUrl: (name: string) => webhookUrls[name],
     getChildNodes: (name: string, options?: object) => neighbours(workflow, name, 'children', options),
     getParentNodes: (name: string, options?: object) => neighbours(workflow, name, 'parents', options),
-    getChatTrigger: () => workflow.nodes.find(({type}) => type.endsWith('.chatTrigger')) ?? null,
+    getChatTrigger: () => copyJson(workflow.nodes.find(({type}) => type.endsWith('.chatTrigger')) ?? null),
     isNodeFeatureEnabled: (name: string) => enabledFeatures(call.subject).includes(name),
     evaluateExpression: (text: string, itemIndex = 0) => call.expressions.ofAuthor(`=${text}`, itemIndex),
     prepareOutputData: async (items: Item[]) => [items],
-    helpers: {
-      ...call.lacking('registerCron', 'getDataTableProxy', 'getDataTableAggregateProxy'),
-      ...requestHelpers(call),
-      ...binaryHelpers(call),
-      ...diskHelpers(call),
-      ...sshHelpers(call),
-      createDeferredPromise: deferred,
-      returnJsonArray: (data: JsonObject | JsonObject[]) =>
-        [data].flat().map((json) => (json?.json ? {...json} : {json})),
-    },
+    helpers: helpersOf(call),
   }
+  return Object.assign(functions, call.lacking('getKnownNodeTypes', 'getSignedResumeUrl', 'getInputConnectionData'))
+}
+
+function helpersOf(call: NodeCall): Loose {
+  const plain = {
+    createDeferredPromise: deferred,
+    returnJsonArray: (data: JsonObject | JsonObject[]) =>
+      [data].flat().map((json) => (json?.json ? {...json} : {json})),
+  }
+  const lacking = call.lacking('registerCron', 'getDataTableProxy', 'getDataTableAggregateProxy')
+  return Object.assign(plain, lacking, requestHelpers(call), binaryHelpers(call), diskHelpers(call), sshHelpers(call))
 }
 
 /** Details are left out, as nodes put whole requests into them. */

@@ -2,6 +2,7 @@ import {customDataApi} from '../../expressions/custom-data.js'
 import type {JsonObject} from '../../support/json.js'
 import type {BinaryData, Item} from '../../workflow/items.js'
 import {fileOf} from './binary.js'
+import type {Loose} from './classes.js'
 import {type BaseFunctions, baseFunctions} from './functions.js'
 import type {NodeCall} from './node-call.js'
 import {type ReadOptions, readParameter} from './parameters.js'
@@ -21,9 +22,8 @@ export function itemFunctions(call: NodeCall): BaseFunctions {
   const {node, type} = call.facts
   const {signal} = call
   const base = baseFunctions(call)
-  return {
-    ...base,
-    ...call.lacking('startJob'),
+  Object.assign(base.helpers, call.lacking(...LACKING_HELPERS), itemHelpers(call))
+  return Object.assign(base, call.lacking('startJob'), {
     addExecutionHints: ignore,
     sendMessageToUI: ignore,
     logAiEvent: ignore,
@@ -41,23 +41,24 @@ export function itemFunctions(call: NodeCall): BaseFunctions {
     getRunnerStatus: () => ({available: false}),
     isConsoleOutputRedacted: () => false,
     isToolExecution: () => node.type !== type,
-    helpers: {
-      ...base.helpers,
-      ...call.lacking(...LACKING_HELPERS),
-      assertBinaryData: (itemIndex: number, field: string | BinaryData) => fileOf(call, itemIndex, field),
-      getBinaryDataBuffer: async (itemIndex: number, field: string | BinaryData) =>
-        call.files.read(fileOf(call, itemIndex, field)),
-      constructExecutionMetaData: (items: Item[], {itemData}: {itemData: Item['pairedItem']}) =>
-        items.map((item) => ({pairedItem: itemData, ...item})),
-      copyInputItems: (items: Item[], names: string[]) =>
-        items.map(({json}) => Object.fromEntries(names.map((name) => [name, structuredClone(json[name] ?? null)]))),
-      normalizeItems: (given: JsonObject | JsonObject[]) =>
-        [given].flat().map((each) => {
-          if ('json' in each) return each
-          const {binary, ...json} = each
-          return binary ? {json, binary} : {json}
-        }),
-    },
+  })
+}
+
+function itemHelpers(call: NodeCall): Loose {
+  return {
+    assertBinaryData: (itemIndex: number, field: string | BinaryData) => fileOf(call, itemIndex, field),
+    getBinaryDataBuffer: async (itemIndex: number, field: string | BinaryData) =>
+      call.files.read(fileOf(call, itemIndex, field)),
+    constructExecutionMetaData: (items: Item[], {itemData}: {itemData: Item['pairedItem']}) =>
+      items.map((item) => ({pairedItem: itemData, ...item})),
+    copyInputItems: (items: Item[], names: string[]) =>
+      items.map(({json}) => Object.fromEntries(names.map((name) => [name, structuredClone(json[name] ?? null)]))),
+    normalizeItems: (given: JsonObject | JsonObject[]) =>
+      [given].flat().map((each) => {
+        if ('json' in each) return each
+        const {binary, ...json} = each
+        return binary ? {json, binary} : {json}
+      }),
   }
 }
 

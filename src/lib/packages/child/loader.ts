@@ -123,9 +123,9 @@ export class Loader {
 
   /** n8n's own packages say which file holds which class. */
   private indexOf({root}: InstalledPackage, kind: Kind): Known | undefined {
-    const file = join(root, `dist/known/${kind}.json`)
-    if (!this.indexes.has(file)) this.indexes.set(file, readJson(file))
-    return this.indexes.get(file)
+    const key = `${root} ${kind}`
+    if (!this.indexes.has(key)) this.indexes.set(key, readJson(join(root, `dist/known/${kind}.json`)))
+    return this.indexes.get(key)
   }
 
   /** By convention, `Acme.node.js` exports the class `Acme`. */
@@ -134,13 +134,14 @@ export class Loader {
   }
 
   private instantiate<T>({root}: InstalledPackage, path: string, className: string): T {
-    const file = join(root, path)
-    if (!this.instances.has(file)) {
+    const key = `${root}/${path}`
+    if (!this.instances.has(key)) {
+      const file = join(root, path)
       const Class = require(file)[className]
       if (typeof Class !== 'function') throw new NodeOperationError(`${file} exports no class ${className}`)
-      this.instances.set(file, new Class())
-      this.origins.set(this.instances.get(file), {root, file: require.resolve(file)})
+      this.instances.set(key, new Class())
+      this.origins.set(this.instances.get(key), {root, file: require.resolve(file)})
     }
-    return this.instances.get(file) as T
+    return this.instances.get(key) as T
   }
 }

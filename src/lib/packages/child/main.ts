@@ -30,7 +30,7 @@ function asCall<T>(facts: CallFacts, caller: Peer<NodeServices>, work: (call: No
   return inTimeZone(facts.snapshot.timezone, luxon, () => work(new NodeCall(facts, caller, loader, resources, signal)))
 }
 
-const channel = new CallChannel<Record<never, never>, HostMethods>((message) => process.send?.(message), {
+const channel = new CallChannel<Record<never, never>, HostMethods>((messages) => process.send?.(messages), {
   configure(settings) {
     loader = new Loader(settings)
   },
@@ -49,7 +49,7 @@ const channel = new CallChannel<Record<never, never>, HostMethods>((message) => 
     ),
 })
 
-process.on('message', (message) => channel.receive(message as Message))
+process.on('message', (messages) => channel.receive(messages as Message[]))
 process.on('disconnect', () => process.exit())
 const orphanWatch = createRequire(import.meta.url).resolve('#dist/lib/packages/child/orphan-watch.js')
 new Worker(orphanWatch, {workerData: process.ppid}).unref()

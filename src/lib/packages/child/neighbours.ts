@@ -1,3 +1,4 @@
+import {copyJson} from '../../support/json.js'
 import type {WorkflowDefinition, WorkflowNode} from '../../workflow/definition.js'
 
 interface Options {
@@ -36,7 +37,7 @@ export function neighbours(
       type,
       typeVersion,
       disabled,
-      ...(includeNodeParameters ? {parameters} : {}),
+      ...(includeNodeParameters ? {parameters: copyJson(parameters)} : {}),
     }))
 }
 

@@ -1,8 +1,9 @@
 import {AsyncResource} from 'node:async_hooks'
 import {type FailureDetails, NodeOperationError, toRunError} from '../../engine/errors.js'
 import type {Effect} from '../../engine/host.js'
-import type {JsonObject} from '../../support/json.js'
+import {copyJson, type JsonObject} from '../../support/json.js'
 import type {Resources} from '../../support/resources.js'
+import type {WorkflowNode} from '../../workflow/definition.js'
 import type {Item} from '../../workflow/items.js'
 import type {Peer} from '../call-channel.js'
 import type {Port} from '../description.js'
@@ -14,6 +15,8 @@ import {Expressions} from './expressions.js'
 import type {Loader} from './loader.js'
 import {RemoteFiles, withoutLentIds} from './remote-files.js'
 
+const portsByNode = new WeakMap<WorkflowNode, {inputs?: Port[]; outputs?: Port[]}>()
+
 /** One call of a hosted node, as the host sees it. */
 export class NodeCall {
   readonly expressions: Expressions
@@ -23,6 +26,7 @@ export class NodeCall {
   /** Its name, if it is a sub-node. */
   readonly subNode: string | undefined
   private readonly storedKeys: ReadonlySet<string>
+  private loaded: NodeClass | undefined
 
   constructor(
     readonly facts: CallFacts,
@@ -42,7 +46,8 @@ export class NodeCall {
   }
 
   get instance(): NodeClass {
-    return this.loader.node(this.facts.type, this.facts.node.typeVersion)
+    this.loaded ??= this.loader.node(this.facts.type, this.facts.node.typeVersion)
+    return this.loaded
   }
 
   get library(): WorkflowLibrary | undefined {
@@ -56,12 +61,14 @@ export class NodeCall {
 
   /** Its inputs or outputs, which its parameters may decide. */
   ports(side: 'inputs' | 'outputs'): Port[] {
-    return this.expressions
-      .ofRule<(string | Port)[]>(this.instance.description[side], {
-        $parameter: this.facts.node.parameters,
-        $nodeVersion: this.facts.node.typeVersion,
-      })
+    const {node} = this.facts
+    const known = portsByNode.get(node) ?? {}
+    portsByNode.set(node, known)
+    const roots = {$parameter: node.parameters, $nodeVersion: node.typeVersion}
+    known[side] ??= this.expressions
+      .ofRule<(string | Port)[]>(this.instance.description[side], roots)
       .map((port) => (typeof port === 'string' ? {type: port} : port))
+    return copyJson(known[side])
   }
 
   async invoke<T>(method: NodeMethod<T>, functions: Functions, ...rest: unknown[]): Promise<T> {
@@ -90,7 +97,9 @@ export class NodeCall {
 
   /** Stands in for members of n8n's interface that baton lacks. */
   lacking(...names: string[]): Record<string, () => never> {
-    return Object.fromEntries(names.map((name) => [name, () => this.refuse(name)]))
+    const members: Record<string, () => never> = {}
+    for (const name of names) members[name] = () => this.refuse(name)
+    return members
   }
 
   refuse(member: string): never {

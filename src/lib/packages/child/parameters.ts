@@ -1,7 +1,8 @@
 import get from 'lodash-es/get.js'
 import toPath from 'lodash-es/toPath.js'
 import {DateTime} from 'luxon'
-import {isJsonObject, type JsonObject} from '../../support/json.js'
+import {copyJson, isJsonObject, type JsonObject} from '../../support/json.js'
+import type {WorkflowNode} from '../../workflow/definition.js'
 import type {RunError} from '../../workflow/items.js'
 import {type Extractor, fieldsOf, groupsOf, type Property} from '../description.js'
 import {isDisplayed, lookupIn} from '../display.js'
@@ -29,7 +30,7 @@ export function readParameter(
   if (written === undefined && fallback === undefined) {
     throw call.failure(`Could not get parameter "${name}"`, {itemIndex, parameter: name})
   }
-  if (options.rawExpressions) return written === undefined ? fallback : structuredClone(written)
+  if (options.rawExpressions) return written === undefined ? fallback : copyJson(written)
   const evaluated = parameters[itemIndex] ?? parameters[0]
   let value = written === undefined ? fallback : revive(get(evaluated, name))
   const property = findProperty(call, name)
@@ -64,12 +65,12 @@ function revive(value: unknown): unknown {
   return DateTime.fromISO(iso, {zone})
 }
 
-const found = new WeakMap<NodeCall, Map<string, Property | undefined>>()
+const found = new WeakMap<WorkflowNode, Map<string, Property | undefined>>()
 
 /** The displayed property at a path such as `filters.conditions[0].key`. */
 function findProperty(call: NodeCall, path: string): Property | undefined {
-  const known = found.get(call) ?? new Map<string, Property | undefined>()
-  found.set(call, known)
+  const known = found.get(call.facts.node) ?? new Map<string, Property | undefined>()
+  found.set(call.facts.node, known)
   const top = call.facts.node.parameters
   const descend = (properties: readonly Property[], values: unknown, steps: string[]): Property | undefined => {
     const [name = '', ...rest] = steps

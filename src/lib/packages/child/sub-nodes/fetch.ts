@@ -91,6 +91,7 @@ async function requestOf(url: URL, given: Request | undefined, init: RequestInit
 function askModel(asker: Asker, turn: Turn, exchange: () => Promise<HttpResponse>): Promise<Response> {
   const head = deferred<Response>()
   const relay = new PassThrough().on('error', () => {})
+  let live: Response | undefined
   let refusal: HttpResponse | undefined
   const answered = asker.ask<Answer>(turn, async (onArriving) => {
     const response = await exchange()
@@ -99,7 +100,8 @@ function askModel(asker: Asker, turn: Turn, exchange: () => Promise<HttpResponse
       throw new Error('The model refused')
     }
     onArriving()
-    head.resolve(responseOf(response, relay))
+    live = responseOf(response, relay)
+    head.resolve(live)
     const pieces: Buffer[] = []
     for await (const piece of response.body) {
       pieces.push(piece)
@@ -109,7 +111,7 @@ function askModel(asker: Asker, turn: Turn, exchange: () => Promise<HttpResponse
   })
   const finish = ({type, body}: Answer): Response => {
     relay.end()
-    return new Response(Buffer.from(body, 'base64'), {headers: {'content-type': type}})
+    return live ?? new Response(Buffer.from(body, 'base64'), {headers: {'content-type': type}})
   }
   const fail = (error: Error): Response => {
     relay.destroy(error)

@@ -28,7 +28,6 @@ export class Root {
   readonly commits: (() => Promise<void>)[] = []
   /** How many items the node works on together. */
   batchSize = 1
-  private readonly ended = new AbortController()
   private readonly subNodes = new Map<string, Promise<SubNode>>()
   /** By item: the answers that are still arriving. A library may act on one before it has read to the end. */
   private readonly arriving = new Map<number, Promise<unknown>>()
@@ -54,13 +53,13 @@ export class Root {
         return result
       } finally {
         await this.close()
-        this.ended.abort(new Error('The node has finished'))
       }
     }
     if (!isAiNode(call)) return whole()
     // A library may leave a request under way, or an answer unread, and either would keep its connection.
-    const fetch = fetchFor(call, this, AbortSignal.any([call.signal, this.ended.signal]))
-    return activity.run({fetch, itemIndex: 0}, whole)
+    const ended = new AbortController()
+    const fetch = fetchFor(call, this, AbortSignal.any([call.signal, ended.signal]))
+    return activity.run({fetch, itemIndex: 0}, whole).finally(() => ended.abort(new Error('The node has finished')))
   }
 
   subNode(name: string): Promise<SubNode> {

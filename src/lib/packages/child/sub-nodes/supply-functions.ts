@@ -7,9 +7,7 @@ import type {NotedRuns} from './noted-runs.js'
 /** n8n's `ISupplyDataFunctions`. Nodes tell it from other contexts by the members that it has and lacks. */
 export function supplyFunctions(call: NodeCall, runs: NotedRuns, ownKind: string, ofRoot: Loose): Loose {
   let asked: Item[][] = []
-  return {
-    ...itemFunctions(call),
-    ...ofRoot,
+  return Object.assign(itemFunctions(call), ofRoot, {
     getInputData: (input = 0, kind = ownKind) => (kind === 'main' ? call.facts.inputs : asked)[input] ?? [],
     getNextRunIndex: () => runs.nextIndex,
     cloneWith: () => supplyFunctions(call, runs, ownKind, ofRoot),
@@ -18,5 +16,5 @@ export function supplyFunctions(call: NodeCall, runs: NotedRuns, ownKind: string
       return {index: runs.open(kind, data)}
     },
     addOutputData: (_kind: string, index: number, outcome: unknown) => runs.close(index, outcome),
-  }
+  })
 }
