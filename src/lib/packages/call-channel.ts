@@ -1,6 +1,7 @@
 import {setMaxListeners} from 'node:events'
 import {toRunError} from '../engine/errors.js'
 import {type Deferred, deferred} from '../support/async.js'
+import {Roster} from '../support/roster.js'
 import type {RunError} from '../workflow/items.js'
 import {LastingValues, type Reference} from './lasting.js'
 
@@ -66,8 +67,8 @@ class Caller {
 
 /** Calls in both directions between two processes. The messages of one turn of the event loop travel together. */
 export class CallChannel<Theirs, Ours = Record<never, never>> {
-  private readonly made = new Map<number, {readonly outcome: Deferred<unknown>; readonly back?: unknown}>()
-  private readonly served = new Map<number, Caller>()
+  private readonly made = new Roster<number, {readonly outcome: Deferred<unknown>; readonly back?: unknown}>()
+  private readonly served = new Roster<number, Caller>()
   private readonly lasting = new LastingValues()
   private readonly otherEnd = this.callerOf(undefined)
   private readonly unsent: Message[] = []

@@ -13,6 +13,7 @@ export class Graph {
   private readonly bySource = new Map<string, Edge[]>()
   private readonly byTarget = new Map<string, Edge[]>()
   private readonly subNodes = new Map<string, {readonly node: string; readonly kind: string}[]>()
+  private readonly knownBeneath = new Map<string, ReadonlySet<string>>()
   private readonly knownAncestors = new Map<string, ReadonlySet<string>>()
 
   constructor({connections}: WorkflowDefinition) {
@@ -49,9 +50,12 @@ export class Graph {
 
   /** The nodes beneath a root at any depth, by any kind of connection. */
   allBeneath(root: string): ReadonlySet<string> {
+    const known = this.knownBeneath.get(root)
+    if (known) return known
     const below = (name: string): string[] => (this.subNodes.get(name) ?? []).map(({node}) => node)
     const reached = new Set(below(root))
     for (const name of reached) for (const node of below(name)) reached.add(node)
+    this.knownBeneath.set(root, reached)
     return reached
   }
 

@@ -54,6 +54,8 @@ interface NewFile {
   readonly mimeType?: string
 }
 
+type TableFormat = SheetFormat | 'csv' | 'rtf'
+
 export const convertToFile = defineNode({
   type: 'n8n-nodes-base.convertToFile',
   versions: [1, 1.1],
@@ -63,7 +65,7 @@ export const convertToFile = defineNode({
     const {operation, mode} = context.parameters.forItem(0)
     if (operation === 'iCal') return {outputs: [await mapItemsAsync(context, (_, index) => storeEvent(context, index))]}
     const isPerItem = operation === 'toText' || operation === 'toBinary' || (operation === 'toJson' && mode === 'each')
-    if (!isPerItem) return {outputs: [[{...(await convertAll(context)), pairedItem: pairWithAll([context.items])}]]}
+    if (!isPerItem) return {outputs: [[{...(await convertAll(context, operation)), pairedItem: pairWithAll([context.items])}]]}
     const items = await mapItemsAsync(context, (item, index) => {
       const given = context.parameters.forItem(index)
       return store(context, given, fileOfItem(item, given, context.node.typeVersion))
@@ -72,16 +74,14 @@ export const convertToFile = defineNode({
   },
 })
 
-async function convertAll(context: Context): Promise<Item> {
+async function convertAll(context: Context, format: TableFormat | 'toJson'): Promise<Item> {
   const given = context.parameters.forItem(0)
   const rows = context.items.map(({json}) => json)
   try {
-    const {operation, options} = given
-    if (operation === 'toJson' || operation === 'toText' || operation === 'toBinary' || operation === 'iCal') {
-      return await store(context, given, jsonFile(rows, given))
-    }
-    const content = await blaming('options', () => writeTable(gridOf(rows, options.headerRow), operation, options))
-    return await store(context, given, {content, usualName: `File.${operation}`})
+    const {options} = given
+    if (format === 'toJson') return await store(context, given, jsonFile(rows, given))
+    const content = await blaming('options', () => writeTable(gridOf(rows, options.headerRow), format, options))
+    return await store(context, given, {content, usualName: `File.${format}`})
   } catch (error) {
     return {json: {error: tolerate(context, error, 0).message}}
   }
@@ -96,7 +96,7 @@ async function storeEvent(context: Context, index: number): Promise<Item> {
 
 async function writeTable(
   grid: Grid,
-  format: SheetFormat | 'csv' | 'rtf',
+  format: TableFormat,
   options: Parameters['options'],
 ): Promise<Buffer> {
   if (format === 'csv') return (await import('./tables/write-csv.js')).writeCsv(grid, options.delimiter || ',')

@@ -17,8 +17,10 @@ export function isSameClient(one: JsonObject, other: JsonObject): boolean {
   return CLIENT_FIELDS.every((name) => (one[name] || '') === (other[name] || ''))
 }
 
-/** Gives nodes their credentials. They stay sealed in memory, and are opened for each use. */
+/** Gives nodes their credentials. Each is unsealed on first use, and once for each revision. */
 export class StoredCredentials implements Credentials {
+  private readonly unsealed = new WeakMap<CredentialRow, string>()
+
   constructor(
     private readonly deployment: Deployment,
     private readonly vault: Vault,
@@ -52,8 +54,10 @@ export class StoredCredentials implements Credentials {
     })
   }
 
-  open({id, sealed}: CredentialRow): JsonObject {
-    return JSON.parse(this.vault.unseal(sealed, credentialLabel(id)))
+  open(row: CredentialRow): JsonObject {
+    const text = this.unsealed.get(row) ?? this.vault.unseal(row.sealed, credentialLabel(row.id))
+    this.unsealed.set(row, text)
+    return JSON.parse(text)
   }
 
   seal(id: string, fields: JsonObject): string {
