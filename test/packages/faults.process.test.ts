@@ -16,16 +16,20 @@ beforeAll(async () => {
 })
 afterAll(() => instance.remove())
 
-async function deploy(timezone = 'UTC') {
+async function deploy(timezone = 'UTC', at = instance) {
   const webhookId = randomUUID()
-  await instance.deploy([{name: 'Moody', type: 'n8n-nodes-moody.moody', typeVersion: 1, parameters: {}, webhookId}], {
+  await at.deploy([{name: 'Moody', type: 'n8n-nodes-moody.moody', typeVersion: 1, parameters: {}, webhookId}], {
     timezone,
   })
-  return (json = {}) => call(`${instance.url}/webhook/${webhookId}/webhook`, {json})
+  return (json = {}) => call(`${at.url}/webhook/${webhookId}/webhook`, {json})
 }
 
 test('nodes that run together each keep their own time zone', async () => {
-  const [mock, tokyo, lima] = [await startMock(), await deploy('Asia/Tokyo'), await deploy('America/Lima')]
+  // With the usual time limit, as one call is held until the other has ended.
+  const patient = await LocalInstance.served({BATON_PACKAGES: folder})
+  onTestFinished(() => patient.remove())
+  const [tokyo, lima] = [await deploy('Asia/Tokyo', patient), await deploy('America/Lima', patient)]
+  const mock = await startMock()
   onTestFinished(mock.close)
   const release = mock.hold('slow')
   const slow = tokyo({after: `${mock.url}/slow`})

@@ -37,10 +37,10 @@ export class HostProcess {
       stdio: ['ignore', 'pipe', 'pipe', 'ipc'],
     })
     // A message that cannot be delivered means that the host has ended, which is dealt with below.
-    this.channel = new CallChannel((message) => this.child.send(message, () => {}), {})
-    this.child.on('message', (message) => {
+    this.channel = new CallChannel((messages) => this.child.send(messages, () => {}), {})
+    this.child.on('message', (messages) => {
       this.missedPings = 0
-      this.channel.receive(message as Message)
+      this.channel.receive(messages as Message[])
     })
     for (const input of [this.child.stdout, this.child.stderr]) {
       if (!input) continue

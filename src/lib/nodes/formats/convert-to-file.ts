@@ -65,7 +65,8 @@ export const convertToFile = defineNode({
     const {operation, mode} = context.parameters.forItem(0)
     if (operation === 'iCal') return {outputs: [await mapItemsAsync(context, (_, index) => storeEvent(context, index))]}
     const isPerItem = operation === 'toText' || operation === 'toBinary' || (operation === 'toJson' && mode === 'each')
-    if (!isPerItem) return {outputs: [[{...(await convertAll(context, operation)), pairedItem: pairWithAll([context.items])}]]}
+    if (!isPerItem)
+      return {outputs: [[{...(await convertAll(context, operation)), pairedItem: pairWithAll([context.items])}]]}
     const items = await mapItemsAsync(context, (item, index) => {
       const given = context.parameters.forItem(index)
       return store(context, given, fileOfItem(item, given, context.node.typeVersion))
@@ -94,11 +95,7 @@ async function storeEvent(context: Context, index: number): Promise<Item> {
   return store(context, given, {content, usualName, mimeType: 'text/calendar'})
 }
 
-async function writeTable(
-  grid: Grid,
-  format: TableFormat,
-  options: Parameters['options'],
-): Promise<Buffer> {
+async function writeTable(grid: Grid, format: TableFormat, options: Parameters['options']): Promise<Buffer> {
   if (format === 'csv') return (await import('./tables/write-csv.js')).writeCsv(grid, options.delimiter || ',')
   if (format === 'rtf') return (await import('./tables/rtf.js')).writeRtf(grid)
   return (await import('./tables/write-sheet.js')).writeSheet(grid, format, options)

@@ -1,9 +1,6 @@
 import {closeSync, fdatasync, openSync, realpathSync, statSync} from 'node:fs'
-import {promisify} from 'node:util'
 
 export const FILE_GONE = 'BATON_FILE_GONE'
-
-const syncData = promisify(fdatasync)
 
 /** The files of an open SQLite database, for what SQLite would do on the event loop, or not at all. */
 export class SqliteFiles {
@@ -28,7 +25,7 @@ export class SqliteFiles {
 
   /** Makes every commit so far survive a power cut. This sync is all that SQLite's `FULL` adds to `NORMAL`. */
   syncLog(): Promise<void> {
-    return syncData(this.log)
+    return new Promise((resolve, reject) => fdatasync(this.log, (error) => (error ? reject(error) : resolve())))
   }
 
   close(): void {
