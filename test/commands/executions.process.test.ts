@@ -5,7 +5,7 @@ import {join} from 'node:path'
 import {afterAll, describe, expect, test} from 'vitest'
 import {parseStringPromise} from 'xml2js'
 import {LocalInstance} from '../helpers/in-process.js'
-import {API_KEY, BIN, call, nodes, Process, until} from '../helpers/instance.js'
+import {API_KEY, BIN, call, chain, nodes, Process, until} from '../helpers/instance.js'
 import {freePort} from '../helpers/services.js'
 import {asSaved, operatorOf} from './operator.js'
 
@@ -197,6 +197,17 @@ describe('the instance', () => {
     const passing = await json('evaluate', checked, '--cases', file('one.json', asSaved(cases[0])))
     expect((await instance.must('GET', `/executions/${passing.cases[0].executionId}`)).mode).toBe('evaluation')
     await refuses(['evaluate', checked, '--cases', file('half.json', [cases[0], {input: {}}])], 2, 'half.json, case 2')
+    await refuses(['evaluate', checked, '--cases', file('mocked.json', {...cases[0], mocks: {}})], 2, 'the key "mocks"')
+
+    const pinned = await instance.must('POST', '/workflows', {
+      ...chain([nodes.called()]),
+      pinData: {Called: [{json: {}}]},
+    })
+    const echo = file('echo.json', {input: {n: 1}, expected: {n: 1}})
+    expect(await instance.command(['evaluate', pinned.id, '--cases', echo])).toMatchObject({
+      code: 0,
+      stderr: expect.stringContaining('pinned to Called is not used'),
+    })
   })
 
   test('publish and unpublish have taken effect when they return', async () => {

@@ -32,7 +32,7 @@ async function executed(steps: object[], request = {}) {
     expect(code, stderr).toBe(0)
     return readFileSync(join(folder.cwd, 'saved.test.json'), 'utf8')
   }
-  return {id, remote, edit, replay, save, test: () => folder.run(['test'])}
+  return {id, remote, edit, replay, save, write: folder.write, test: () => folder.run(['test'])}
 }
 
 test('a replay has the clock and the zone of the execution, and calls nobody', async () => {
@@ -120,4 +120,21 @@ test('a wait gets the answer that it got, and one that is still open is waited a
   expect(JSON.parse((await remote('replay', id)).stdout)).toEqual([{ok: 5}])
   await save()
   expect(await runTests()).toMatchObject({code: 0})
+})
+
+test('saving adds to the cases of a file, and overwrites none', async () => {
+  const {id, remote, edit, write, save} = await executed([set('{n: 1}')])
+  edit(set('{n: 1}'))
+  write('saved.test.json', {workflow: 'edited.json', cases: [{name: 'by hand'}]})
+  await save()
+  expect(JSON.parse(await save())).toMatchObject({
+    workflow: 'edited.json',
+    cases: [{name: 'by hand'}, {executionId: id}],
+  })
+
+  write('other.test.json', {workflow: 'other.json', cases: [{}]})
+  expect(await remote('inspect-execution', id, '--save-test', 'other.test.json', '--for', 'edited.json')).toMatchObject(
+    {code: 1},
+  )
+  expect(await remote('inspect-execution', id, '--save-test', 'edited.json')).toMatchObject({code: 2})
 })

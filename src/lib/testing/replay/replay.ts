@@ -61,7 +61,9 @@ export async function replay(
     if (at >= 0) differences.push({node, in: 'result', run, before: before[at] as Json, after: after[at] as Json})
     if (before.length !== after.length) differences.push({node, in: 'runs', before: before.length, after: after.length})
     const [asked = [], asking] = [unedited?.outcome.parametersOf(past), outcome.parametersOf(node)]
-    if (asked.length > 0 && asking.length > 0 && !likeness.holds(asked, asking)) {
+    // A node whose expression failed was asked nothing.
+    const isKnown = asked.length > 0 || unedited?.outcome.run.resultData.error?.node?.name === past
+    if (isKnown && asking.length > 0 && !likeness.holds(asked, asking)) {
       differences.push({node, in: 'parameters', before: asked, after: asking})
     }
   }

@@ -38,7 +38,7 @@ export async function testOf(raw: Recording, bench: Workbench, timeout: number):
   const envOf = (name: string): string =>
     redactor.add(bench.settings.nodes.env?.[name] || `$env.${name} of the instance`)
   const env = names.length > 0 ? Object.fromEntries(names.map((name) => [name, envOf(name)])) : undefined
-  redactor.search([raw.workflow.nodes.map(({parameters}) => parameters), runsIn(raw)])
+  redactor.search([raw.workflow.nodes, runsIn(raw), raw.run.executionData.nodeExecutionStack])
 
   const likeness = new Likeness(raw.id, spanOf(raw) + 1000)
   const [mocked, unsteadyNodes, traced] = [new Set<string>(), [] as string[], new Set<string>()]

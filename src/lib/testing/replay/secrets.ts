@@ -75,14 +75,7 @@ export class Redactor {
   }
 
   redact<T>(value: T): T {
-    const long = [...this.replacements.keys()].filter(({length}) => length >= MIN_LENGTH)
-    this.pattern ??= new RegExp(
-      long
-        .sort((a, b) => b.length - a.length)
-        .map(escapeRegExp)
-        .join('|') || '(?!)',
-      'g',
-    )
+    this.pattern ??= anyOf([...this.replacements.keys()].filter(({length}) => length >= MIN_LENGTH))
     const {pattern} = this
     return eachText(value as Json, '', (text, name) => {
       const safe = withTestResumeUrl(text, this.executionId).replace(
@@ -93,6 +86,12 @@ export class Redactor {
       return this.replacements.get(text.replace(SCHEME, '')) ?? safe
     }) as T
   }
+}
+
+/** The longest first, as one secret may hold another. */
+function anyOf(texts: string[]): RegExp {
+  const choices = texts.sort((a, b) => b.length - a.length).map(escapeRegExp)
+  return new RegExp(choices.join('|') || '(?!)', 'g')
 }
 
 const SCHEME = /^=?(?:Bearer|Basic|Token) +|^=/i

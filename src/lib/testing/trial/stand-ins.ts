@@ -72,7 +72,8 @@ function replaced(planned: PlannedNode, {graph}: WorkflowPlan, part: Part): Plan
     const host = hostOf(context)
     try {
       // A trigger's parameters have done their work by the time that it runs.
-      if (!type.trigger) host.noteParameters(readAll(context.parameters, countOf(context, type)))
+      if (!type.trigger)
+        host.noteParameters(readAll(context.parameters, countOf(context, type), context.continueOnFail))
       if (part === 'asking') return (await import('../../nodes/questions/asking.js')).prepareAsking(context).waiting
       const mock = host.mockOfRun()
       if ('error' in mock) throw failureOf(typeof mock.error === 'string' ? {message: mock.error} : mock.error)
@@ -88,9 +89,17 @@ function replaced(planned: PlannedNode, {graph}: WorkflowPlan, part: Part): Plan
   return new PlannedNode(routes ? {...node, onError: 'continueRegularOutput'} : node, {...type, run}, edges, graph)
 }
 
-/** Reads every parameter, which raises the error of any expression. */
-function readAll(parameters: Context['parameters'], count: number): JsonObject[] {
-  return JSON.parse(JSON.stringify(Array.from({length: count}, (_, index) => parameters.forItem(index))))
+/** Reads every parameter, which raises the error of any expression. A node that goes on fails only if every item does. */
+function readAll(parameters: Context['parameters'], count: number, goesOn = true): JsonObject[] {
+  const all: JsonObject[] = []
+  for (let index = 0; index < count; index++) {
+    try {
+      all.push(JSON.parse(JSON.stringify(parameters.forItem(index))))
+    } catch (error) {
+      if (!goesOn || (all.length === 0 && index === count - 1)) throw error
+    }
+  }
+  return all
 }
 
 function failureOf({message, name, description, httpCode}: MockError): Error {
