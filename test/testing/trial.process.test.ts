@@ -157,6 +157,10 @@ describe('the clock', () => {
       expect: {output: {currentDate: '2030-03-01T21:00:00.000+09:00'}},
     }))
 
+  test.each(['2030-03-01 12:00Z', '2030-03-01T13:00:00+0100'])('may be given as %s', (now) =>
+    passes([called(), set('{ms: Date.now()}')], {now, expect: {output: {ms: Date.parse(NOW)}}}),
+  )
+
   test('lets code that spins on it end', () =>
     passes([called(), code('const end = Date.now() + 5000; while (Date.now() < end); return [{json: {ok: true}}]')], {
       expect: {output: {ok: true}},

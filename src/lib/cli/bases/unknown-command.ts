@@ -1,6 +1,6 @@
 import type {Hook} from '@oclif/core'
 import {escapeControls} from '../../support/log.js'
-import {suggestion} from '../terminal/suggestion.js'
+import {suggestion} from '../../support/suggestion.js'
 
 /** oclif's own plugin makes its suggestion only on a terminal, which leaves a script's log without it. */
 const hook: Hook.CommandNotFound = async ({id, config}) => {

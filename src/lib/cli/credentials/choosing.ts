@@ -3,11 +3,11 @@ import type {CredentialTypeRecord} from '../../http/api/credential-setup.js'
 import type {CredentialRecord} from '../../http/api/credentials.js'
 import {CREDENTIAL_HINT} from '../../nodes/packages.js'
 import {BatonError} from '../../support/errors.js'
+import {suggestion} from '../../support/suggestion.js'
 import {type ApiClient, path} from '../api/client.js'
 import {wrongUsage} from '../bases/base-command.js'
 import {requireUnlessAsking} from '../terminal/choosing.js'
 import {chooseNamed} from '../terminal/named.js'
-import {suggestion} from '../terminal/suggestion.js'
 
 /** Completion knows it by the name `credential`. */
 export const credentialArg = Args.string({description: 'The name or id of a credential', ignoreStdin: true})

@@ -3,8 +3,8 @@ import {asLiteral} from '../../expressions/literal.js'
 import type {CredentialTypeRecord} from '../../http/api/credential-setup.js'
 import type {CredentialField} from '../../nodes/packages.js'
 import {type Json, type JsonObject, parseJson} from '../../support/json.js'
+import {suggestion} from '../../support/suggestion.js'
 import {wrongUsage} from '../bases/base-command.js'
-import {suggestion} from '../terminal/suggestion.js'
 import {some} from '../terminal/wording.js'
 
 // The values of a credential's fields, from text. No message quotes one, as any may be a secret.

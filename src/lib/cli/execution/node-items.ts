@@ -1,7 +1,7 @@
 import {BatonError} from '../../support/errors.js'
 import type {JsonObject} from '../../support/json.js'
+import {suggestion} from '../../support/suggestion.js'
 import type {Execution} from '../api/client.js'
-import {suggestion} from '../terminal/suggestion.js'
 
 /** The `json` of all that a node put out, run by run and output by output. */
 export async function itemsOfNode({id, data, workflowData}: Execution, node: string): Promise<JsonObject[]> {

@@ -2,11 +2,11 @@ import {Args} from '@oclif/core'
 import {COLUMN_TYPES, type NewColumn} from '../../engine/tables.js'
 import type {TableSummary} from '../../http/api/tables.js'
 import {BatonError} from '../../support/errors.js'
+import {suggestion} from '../../support/suggestion.js'
 import type {ApiClient} from '../api/client.js'
 import {wrongUsage} from '../bases/base-command.js'
 import {pick} from '../terminal/prompts.js'
 import {plain} from '../terminal/style.js'
-import {suggestion} from '../terminal/suggestion.js'
 
 /** Completion knows it by the name `table`. */
 export const tableArg = Args.string({description: 'The name or id of a data table', ignoreStdin: true})

@@ -3,11 +3,11 @@ import type {ExecutionRecord} from '../../http/api/execution-record.js'
 import type {WorkflowSummary} from '../../http/api/operator.js'
 import type {Status} from '../../store/execution-row.js'
 import {BatonError} from '../../support/errors.js'
+import {suggestion} from '../../support/suggestion.js'
 import type {ApiClient} from '../api/client.js'
 import {wrongUsage} from '../bases/base-command.js'
 import {canAsk, pick} from './prompts.js'
 import {byStatus, columns, plain} from './style.js'
-import {suggestion} from './suggestion.js'
 import {relativeTime} from './wording.js'
 
 const MAX_CHOICES = 100

@@ -1,7 +1,7 @@
 import {BatonError} from '../../support/errors.js'
+import {suggestion} from '../../support/suggestion.js'
 import {pick} from './prompts.js'
 import {plain} from './style.js'
-import {suggestion} from './suggestion.js'
 
 /** Finds one of `all` by its exact name, and offers a list when none was given. `what` is their kind, in words. */
 export async function chooseNamed<T>(

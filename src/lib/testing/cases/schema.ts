@@ -43,7 +43,7 @@ const runSchemaFor = (value: unknown): z.ZodType => {
 const runByRun = fields({runs: listOf(byForm(runSchemaFor))})
 const mock = byForm((value) => (isJsonObject(value) && 'runs' in value ? runByRun : runSchemaFor(value)))
 
-const INSTANT = /^\d{4}-\d\d-\d\d(T\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d))?$/
+const INSTANT = /^\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:?\d\d))?$/
 /** `Date` takes the 30th of February for a day in March. */
 const isInstant = (time: string): boolean =>
   INSTANT.test(time) && Date.parse(time) >= 0 && z.iso.date().safeParse(time.slice(0, 10)).success
