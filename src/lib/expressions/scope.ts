@@ -1,4 +1,5 @@
 import type {Variables} from '../config/environment.js'
+import type {Clock} from '../support/clock.js'
 import type {JsonObject} from '../support/json.js'
 import type {WorkflowDefinition, WorkflowNode} from '../workflow/definition.js'
 import type {ExecutionMode, Item, RunData, Source, ToolCall} from '../workflow/items.js'
@@ -19,6 +20,8 @@ export interface ExecutionFacts {
   readonly vars: Readonly<Record<string, string>>
   /** `undefined` when access to `$env` is blocked. */
   readonly env: Variables | undefined
+  /** Set in a test or a replay, where expressions do not go by the system's time. */
+  readonly heldClock?: Pick<Clock, 'now'>
 }
 
 /** Everything that the expressions and the code of one node run can see. */

@@ -1,6 +1,7 @@
+import type {Frame} from './roots.js'
 import {FAULT, INEXACT, isPrimitive, type Primitive} from './values.js'
 
-export type Call = (args: unknown[]) => unknown
+export type Call = (args: unknown[], frame: Frame) => unknown
 export type Method = (target: unknown, args: unknown[]) => unknown
 
 /** Calls a built-in. What it throws, such as a URIError, makes the block `undefined`. */
@@ -29,7 +30,7 @@ export const FUNCTIONS: ReadonlyMap<string, Call> = new Map([
   ...pick(globalThis, '', 'Number String parseInt parseFloat isNaN isFinite encodeURI encodeURIComponent'),
   ...pick(Math, 'Math.', 'abs ceil floor round trunc sign min max pow sqrt log log10 exp random'),
   ...pick(Number, 'Number.', 'isInteger isFinite isNaN parseInt parseFloat'),
-  ...pick(Date, 'Date.', 'now'),
+  ['Date.now', (_args, {scope}) => Math.floor((scope.execution.heldClock ?? Date).now())],
   ['Boolean', ([value]) => Boolean(value)],
   ['Array.isArray', ([value]) => Array.isArray(value)],
   ['JSON.stringify', (args) => (args.length === 1 ? JSON.stringify(args[0]) : inexact())],

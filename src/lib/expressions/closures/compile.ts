@@ -147,7 +147,7 @@ function call(node: CallExpression): Closure {
   const {callee} = supported(!node.optional && node)
   const args = list(node.arguments)
   const global = FUNCTIONS.get(dottedName(callee))
-  if (global) return (frame) => global(args(frame))
+  if (global) return (frame) => global(args(frame), frame)
   const access = supported(callee.type === 'MemberExpression' && callee)
   const method = supported(findMethod(supported(staticKey(access))))
   const {optional} = access

@@ -1,8 +1,8 @@
 import type {Variables} from '../../config/environment.js'
 import type {ExecutionFacts} from '../../expressions/scope.js'
 import type {ExecutionMode} from '../../workflow/items.js'
-import type {Subject} from '../shelf.js'
 import type {Given} from '../types.js'
+import type {Turn} from './host.js'
 
 /** The top-level domain is reserved, so these links lead nowhere. */
 const ORIGIN = 'https://baton.test'
@@ -17,7 +17,7 @@ const asText = (values: Given['variables'] = {}): Record<string, string> =>
 export function factsFor(
   id: string,
   mode: ExecutionMode,
-  {id: workflowId, plan}: Subject,
+  {subject: {id: workflowId, plan}, clock}: Pick<Turn, 'subject' | 'clock'>,
   given: Given & {readonly timezone: string},
 ): ExecutionFacts {
   const {timezone} = plan.definition.settings
@@ -31,6 +31,7 @@ export function factsFor(
     resumeFormUrl: resumeUrlOf(id, 'form'),
     answerUrl: (_node, question, approved) =>
       resumeUrlOf(id, 'webhook', `/${question}`) + (approved === undefined ? '' : `&approved=${approved}`),
+    heldClock: clock,
     vars: asText(given.variables),
     env: given.env && (asText(given.env) satisfies Variables),
   }

@@ -212,7 +212,7 @@ class Trial implements Stage {
 
     const {executionId: first = '1', timezone = this.bench.settings.executions.timezone} = this.given
     const executionId = depth === 0 ? first : `${(Number(first) || 0) + this.executions.length}`
-    const execution = factsFor(executionId, mode, subject, {...this.given, timezone})
+    const execution = factsFor(executionId, mode, turn, {...this.given, timezone})
     const respond = (response: CallerResponse): void => {
       if (depth === 0) this.response ??= response
     }
