@@ -13,7 +13,8 @@ import {
   saveEffects,
 } from '../../src/lib/store/queries/effects.js'
 import {end} from '../../src/lib/store/queries/ending.js'
-import {due, find, list} from '../../src/lib/store/queries/executions.js'
+import {due, find} from '../../src/lib/store/queries/executions.js'
+import {list} from '../../src/lib/store/queries/finding.js'
 import {checkpoint, committingNode, pause} from '../../src/lib/store/queries/progress.js'
 import {removeExecutions} from '../../src/lib/store/queries/pruning.js'
 import {takeOverSleepers} from '../../src/lib/store/queries/recovery.js'

@@ -12,6 +12,13 @@ export function isFinal(status: Status): status is FinalStatus {
   return (FINAL_STATUSES as readonly Status[]).includes(status)
 }
 
+/** One that is canceled was stopped by somebody or by its timeout, and is no failure. */
+export const FAILED_STATUSES = ['error', 'crashed'] as const
+
+export function isFailed(status: Status): boolean {
+  return (FAILED_STATUSES as readonly Status[]).includes(status)
+}
+
 /** What an execution is to the one that its `parentId` names. */
 export type Relation = 'awaited' | 'detached' | 'error' | 'retry'
 

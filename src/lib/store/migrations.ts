@@ -130,7 +130,7 @@ const MIGRATIONS: readonly ((types: Types) => string)[] = [
       created_at BIGINT NOT NULL, updated_at BIGINT NOT NULL
     );
     CREATE INDEX baton_table_by_name ON baton_table (folded_name)`,
-  () => `
+  ({serial}) => `
     CREATE TABLE baton_api_key (
       name TEXT PRIMARY KEY, digest TEXT NOT NULL UNIQUE, is_read_only INTEGER NOT NULL, created_at BIGINT NOT NULL
     );
@@ -147,6 +147,23 @@ const MIGRATIONS: readonly ((types: Types) => string)[] = [
     INSERT INTO baton_publication (workflow_id, number, version_id, at, cause)
       SELECT id, 1, active_version_id, coalesce(published_at, updated_at), 'publish' FROM baton_workflow
       WHERE active_version_id IS NOT NULL;
+    CREATE TABLE baton_failure (execution_id BIGINT PRIMARY KEY, node TEXT, message TEXT NOT NULL);
+    CREATE TABLE baton_custom_data (
+      execution_id BIGINT NOT NULL, key TEXT NOT NULL, value TEXT NOT NULL, PRIMARY KEY (execution_id, key)
+    );
+    CREATE INDEX baton_custom_data_by_value ON baton_custom_data (key, value, execution_id);
+    CREATE TABLE baton_tally (
+      id ${serial}, workflow_id TEXT NOT NULL, level INTEGER NOT NULL, starts_at BIGINT NOT NULL,
+      ends_at BIGINT NOT NULL, tally TEXT NOT NULL
+    );
+    CREATE INDEX baton_tally_by_level ON baton_tally (level, ends_at);
+    UPDATE baton_execution SET retry_success_id = resolved.success_id FROM (
+      SELECT coalesce(first_attempt, id) AS first_id, max(coalesce(retry_success_id, id)) AS success_id
+      FROM baton_execution WHERE retry_success_id IS NOT NULL OR (status = 'success' AND first_attempt IS NOT NULL)
+      GROUP BY coalesce(first_attempt, id)
+    ) AS resolved
+    WHERE status <> 'success' AND coalesce(first_attempt, id) = resolved.first_id;
+
     CREATE TABLE baton_source (workflow_id TEXT PRIMARY KEY, file TEXT NOT NULL)`,
 ]
 

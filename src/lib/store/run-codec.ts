@@ -1,3 +1,4 @@
+import {isDeepStrictEqual} from 'node:util'
 import {reviseEarlierOutput} from '../engine/revisions.js'
 import {byName, type RunExecutionData, type StackEntry} from '../engine/run-object.js'
 import {BatonError} from '../support/errors.js'
@@ -40,6 +41,8 @@ export interface Save {
   /** How many segments there are with this one. */
   readonly segments: number
   readonly fileIds: readonly string[]
+  /** The run's custom data, if it has any. A save in mid-run has it only when it has changed. */
+  readonly customData?: Readonly<Record<string, string>>
 }
 
 /** Writes a run object piece by piece, so that a long execution costs time and bytes in proportion to its length. */
@@ -48,6 +51,7 @@ export class RunEncoder {
   private saved: Map<string, number> | undefined
   private lastItems: LastItems | undefined
   private shelf: readonly StackEntry[] = []
+  private savedCustomData: Save['customData']
 
   constructor(
     private readonly run: RunExecutionData,
@@ -89,13 +93,22 @@ export class RunEncoder {
     this.markSaved(runs)
     this.lastItems = lastItems
     this.shelf = shelf
-    return {state, segment, segments: this.segments, fileIds: [...fileIdsIn(state), ...fileIdsIn(segment ?? '')]}
+    const fileIds = [...fileIdsIn(state), ...fileIdsIn(segment ?? '')]
+    return {state, segment, segments: this.segments, fileIds, customData: this.takeCustomData()}
   }
 
   /** For a first or last save: everything new stays in the state, so that a short execution is a single row. */
   inline(): Save {
     const state = this.encodeState(this.pack(this.unsavedRuns(), new Map(this.lastItems)), 0)
-    return {state, segments: this.segments, fileIds: fileIdsIn(state)}
+    const customData = unlessEmpty(this.run.resultData.metadata)
+    return {state, segments: this.segments, fileIds: fileIdsIn(state), customData}
+  }
+
+  private takeCustomData(): Save['customData'] {
+    const entries = unlessEmpty(this.run.resultData.metadata)
+    if (!entries || isDeepStrictEqual(entries, this.savedCustomData)) return undefined
+    this.savedCustomData = {...entries}
+    return this.savedCustomData
   }
 
   private takeIn(segment: Segment): void {

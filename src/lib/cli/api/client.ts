@@ -1,6 +1,7 @@
 import {text} from 'node:stream/consumers'
 import type {Settings} from '../../config/settings.js'
 import type {RunExecutionData} from '../../engine/run-object.js'
+import type {ExecutionList, ListedExecution} from '../../http/api/execution-list.js'
 import type {ExecutionRecord} from '../../http/api/execution-record.js'
 import type {StatusRecord} from '../../http/api/instance.js'
 import type {LossReport} from '../../http/api/losses.js'
@@ -19,7 +20,18 @@ export type Execution = Omit<ExecutionRecord, 'data' | 'workflowData'> & {
   workflowData: WorkflowDefinition & {id: string}
 }
 
-type Query = Readonly<Record<string, string | number | boolean | undefined>>
+type Query = Readonly<Record<string, string | number | boolean | readonly string[] | undefined>>
+
+/** Which executions are meant. Its times are instants, and its `data` are each `KEY=VALUE`. */
+export interface ExecutionQuery {
+  readonly statuses: readonly Status[]
+  readonly workflowId?: string
+  readonly since?: string
+  readonly until?: string
+  readonly search?: string
+  readonly data?: readonly string[]
+  readonly unresolved?: boolean
+}
 
 /** A path in which each value is one segment, whatever it holds. */
 export function path(parts: TemplateStringsArray, ...values: (string | number)[]): string {
@@ -44,7 +56,7 @@ export class ApiClient {
 
   get<T>(route: string, query: Query = {}): Promise<T> {
     const fields = Object.entries(query).flatMap(([name, value]) =>
-      value === undefined ? [] : path`${name}=${`${value}`}`,
+      [value ?? []].flat().map((each) => path`${name}=${`${each}`}`),
     )
     return this.call('GET', fields.length ? `${route}?${fields.join('&')}` : route)
   }
@@ -100,8 +112,20 @@ export class ApiClient {
   }
 
   /** Newest first. */
-  executions(filter: {statuses: readonly Status[]; workflowId?: string}, limit: number): Promise<ExecutionRecord[]> {
-    return this.list('/executions', {status: filter.statuses.join(), workflowId: filter.workflowId}, limit)
+  executions({statuses, ...filter}: ExecutionQuery, limit: number): Promise<ListedExecution[]> {
+    return this.list('/executions', {...filter, status: statuses.join()}, limit)
+  }
+
+  /** Newest first, as they are found. The first page has the total, where that is known. */
+  async *executionPages({statuses, ...filter}: ExecutionQuery, limit: number): AsyncGenerator<ExecutionList> {
+    for (let [left, cursor]: [number, string?] = [limit]; left > 0; ) {
+      const paging = {cursor, limit: Math.min(PAGE, left), includeTotal: !cursor}
+      const page: ExecutionList = await this.get('/executions', {...filter, ...paging, status: statuses.join()})
+      yield page
+      if (!page.nextCursor) return
+      left -= page.data.length
+      cursor = page.nextCursor
+    }
   }
 
   relatives(id: string): Promise<Relatives> {

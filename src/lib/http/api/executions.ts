@@ -1,10 +1,13 @@
 import {z} from 'zod'
+import {findExecutions} from '../../runtime/data/stored-runs/search.js'
 import {type ExecutionRow, FINAL_STATUSES, isFinal, STATUSES, type Status} from '../../store/execution-row.js'
-import {isExecutionId, list} from '../../store/queries/executions.js'
+import {isExecutionId} from '../../store/queries/executions.js'
 import {BatonError, found} from '../../support/errors.js'
 import {forbidden} from './access.js'
+import {filterFields, filterFor, filterQuery, instant} from './execution-filter.js'
+import {type ExecutionList, executionList, showListed, totalOf} from './execution-list.js'
 import {type ExecutionRecord, executionRecord, showExecution, showWithData} from './execution-record.js'
-import {type Page, page, pageOf, pagingOf, pagingQuery} from './paging.js'
+import {cursorAfter, pagingOf, pagingQuery} from './paging.js'
 import type {ApiParts} from './parts.js'
 import {type Caller, flagQuery, inputItems, projectId, type Route, route, Streamed} from './route.js'
 
@@ -14,7 +17,6 @@ function checkedId(id: string): string {
   return id
 }
 
-const instant = z.iso.datetime({offset: true}).transform(Date.parse).optional()
 const statuses = z
   .string()
   .transform((names) => names.split(','))
@@ -43,14 +45,15 @@ async function withData(id: string, caller: Caller, parts: ApiParts): Promise<St
 
 /** Reads one run at a time, and leaves out those that have moved on meanwhile. */
 async function* pageWithData(
-  {data, nextCursor}: Page<ExecutionRow>,
+  rows: readonly ExecutionRow[],
+  rest: Omit<ExecutionList, 'data'>,
   statuses: readonly Status[],
   caller: Caller,
   parts: ApiParts,
 ): AsyncGenerator<string> {
   let separator = ''
   yield '{"data":['
-  for (const {id} of data) {
+  for (const {id} of rows) {
     const reading = await parts.storedRuns.stream(id)
     if (!reading || !statuses.includes(reading.row.status)) continue
     if (separator) yield separator
@@ -58,7 +61,7 @@ async function* pageWithData(
     else yield JSON.stringify(showExecution(reading.row))
     separator = ','
   }
-  yield `],"nextCursor":${JSON.stringify(nextCursor)}}`
+  yield `],${JSON.stringify(rest).slice(1)}`
 }
 
 export const executionRoutes: Route[] = [
@@ -71,20 +74,22 @@ export const executionRoutes: Route[] = [
       cursor: pagingQuery.cursor.refine((cursor) => !cursor?.after || isExecutionId(cursor.after), 'is not a cursor'),
       ...dataQuery,
       projectId,
-      workflowId: z.string().optional(),
+      ...filterQuery,
+      includeTotal: flagQuery,
       parentId: z.string().refine(isExecutionId).optional(),
       status: statuses.optional().describe('One status, or several separated by commas.'),
       startedAfter: instant,
       startedBefore: instant,
     }),
-    result: pageOf(executionRecord),
+    result: executionList,
     async handle({query, caller}, parts) {
       const {limit, after} = pagingOf(query)
-      const filter = {...query, before: after, statuses: query.status ?? [...FINAL_STATUSES, 'waiting' as const]}
-      const rows = page(await parts.database.read(() => list(filter, limit + 1)), limit)
-      if (wantsData(query))
-        return new Streamed<Page<ExecutionRecord>>(pageWithData(rows, filter.statuses, caller, parts))
-      return {...rows, data: rows.data.map(showExecution)}
+      const filter = filterFor(caller, {...query, before: after}, query.status ?? [...FINAL_STATUSES, 'waiting'])
+      const {rows, next} = await findExecutions(filter, limit, parts)
+      const total = query.includeTotal ? await totalOf(filter, parts.database) : undefined
+      const rest = {nextCursor: cursorAfter(next, limit), total}
+      if (wantsData(query)) return new Streamed<ExecutionList>(pageWithData(rows, rest, filter.statuses, caller, parts))
+      return {data: await showListed(rows, parts.database), ...rest}
     },
   }),
   route({
@@ -125,20 +130,15 @@ export const executionRoutes: Route[] = [
     summary: 'Cancel many executions',
     body: z.strictObject({
       status: z.array(z.enum(['queued', 'new', 'running', 'waiting'])).min(1),
-      workflowId: z.string().optional(),
+      ...filterFields,
       startedAfter: instant,
       startedBefore: instant,
     }),
     result: z.object({stopped: z.number()}),
-    async handle({body: {status, workflowId, ...times}}, {executions}) {
+    async handle({body: {status, workflowId, ...rest}, caller}, {executions}) {
       const statuses = status.map((name) => (name === 'queued' ? 'new' : name))
-      return {
-        stopped: await executions.stopMany({
-          ...times,
-          statuses,
-          workflowId: workflowId === 'all' ? undefined : workflowId,
-        }),
-      }
+      const filter = {...rest, workflowId: workflowId === 'all' ? undefined : workflowId}
+      return {stopped: await executions.stopMany(filterFor(caller, filter, statuses))}
     },
   }),
   route({

@@ -3,6 +3,7 @@ import {z} from 'zod'
 import {ROLES} from '../../config/settings.js'
 import {HOLDS, readBacklog} from '../../runtime/admission/backlog.js'
 import {countByStatus, latestId} from '../../store/queries/executions.js'
+import {countUnresolved} from '../../store/queries/failures.js'
 import {setPaused} from '../../store/queries/state.js'
 import {within} from '../../support/async.js'
 import {VERSION} from '../../support/version.js'
@@ -43,6 +44,7 @@ const statusRecord = z.object({
   processes: z.array(processRecord).nullable().describe('Null while the registry does not answer.'),
   publishedWorkflows: count,
   executions: z.object({new: count, running: count, waiting: count, error: count, crashed: count, canceled: count}),
+  unresolved: count.describe('Failures of which no retry has succeeded or is under way, each once.'),
   queued: z.object({
     workflows: z.array(workflowBacklog).describe('The ten longest queues, longest first.'),
     others: z.object({workflows: count, count}),
@@ -72,9 +74,10 @@ async function processesOf({transports}: ApiParts): Promise<Pick<StatusRecord, '
 
 async function statusOf(parts: ApiParts): Promise<StatusRecord> {
   const {database, deployment, settings, transports} = parts
-  const [snapshot, counts, latestExecutionId, processes] = await Promise.all([
+  const [snapshot, counts, unresolved, latestExecutionId, processes] = await Promise.all([
     deployment.refresh(),
     database.read(countByStatus),
+    database.read(countUnresolved),
     database.read(latestId),
     processesOf(parts),
   ])
@@ -87,6 +90,7 @@ async function statusOf(parts: ApiParts): Promise<StatusRecord> {
     ...processes,
     publishedWorkflows: snapshot.published.size,
     executions: {new: 0, running: 0, waiting: 0, error: 0, crashed: 0, canceled: 0, ...counts},
+    unresolved,
     queued: await readBacklog(database, snapshot),
     latestExecutionId,
   }

@@ -1,6 +1,7 @@
 import {z} from 'zod'
 import type {ExecutionRow} from '../../store/execution-row.js'
-import {find, list} from '../../store/queries/executions.js'
+import {find} from '../../store/queries/executions.js'
+import {list} from '../../store/queries/finding.js'
 import {findWorkflow, workflowHeadings} from '../../store/queries/workflows.js'
 import {BatonError} from '../../support/errors.js'
 import {forbidden} from './access.js'

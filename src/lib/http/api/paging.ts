@@ -42,8 +42,11 @@ export function pageOf<T>(record: z.ZodType<T>): z.ZodType<Page<T>> {
 /** `found` holds more records than `limit` when there is another page. */
 export function page<T extends {id: string}>(found: readonly T[], limit: number): Page<T> {
   const data = found.slice(0, limit)
-  const next = Buffer.from(`${limit} after ${data.at(-1)?.id}`).toString('base64url')
-  return {data, nextCursor: found.length > limit ? next : null}
+  return {data, nextCursor: cursorAfter(found.length > limit ? data.at(-1)?.id : undefined, limit)}
+}
+
+export function cursorAfter(id: string | undefined, limit: number): string | null {
+  return id === undefined ? null : Buffer.from(`${limit} after ${id}`).toString('base64url')
 }
 
 /** For a table that is small enough to be read whole. */

@@ -3,6 +3,7 @@ import {createRunExecutionData, type RunExecutionData} from '../../engine/run-ob
 import type {Database} from '../../store/database.js'
 import type {Claim, Origin, Owner} from '../../store/execution-row.js'
 import {type Admitted, admit, admittingChild, type NewExecution, queuedAs} from '../../store/queries/admission.js'
+import {summaryOf} from '../../store/queries/failures.js'
 import {assertRetryable, newestAttempt} from '../../store/queries/retries.js'
 import {RunEncoder} from '../../store/run-codec.js'
 import type {Clock} from '../../support/clock.js'
@@ -131,8 +132,8 @@ export class Admission {
     run.parentExecution = launch.start.parentExecution
     if (launch.failure) run.resultData.lastNodeExecuted = launch.start.node
     run.resultData.error = launch.failure ?? this.refusalOf(launch)
-    const hasFailed = run.resultData.error && true
-    const row = this.rowFor(launch, runsHere || hasFailed === true)
+    const hasFailed = run.resultData.error && summaryOf(run.resultData.error, run.resultData.lastNodeExecuted)
+    const row = this.rowFor(launch, runsHere || hasFailed !== undefined)
     const owner = runsHere && !hasFailed ? this.parts.owner : undefined
     return {run, row: Object.assign(row, {owner, hasFailed, wake, continues, save: new RunEncoder(run).inline()})}
   }

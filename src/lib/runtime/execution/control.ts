@@ -3,7 +3,7 @@ import type {ExecutionSettings} from '../../config/executions.js'
 import type {Database} from '../../store/database.js'
 import {type ExecutionRow, isFinal, type Origin} from '../../store/execution-row.js'
 import type {Admitted} from '../../store/queries/admission.js'
-import {type ExecutionFilter, find, list} from '../../store/queries/executions.js'
+import {find} from '../../store/queries/executions.js'
 import {removeExecutions} from '../../store/queries/pruning.js'
 import {findWorkflow} from '../../store/queries/workflows.js'
 import {parseOrUndefined} from '../../store/sql.js'
@@ -13,6 +13,8 @@ import type {JsonObject} from '../../support/json.js'
 import type {Admission} from '../admission/admission.js'
 import {lastingKey} from '../admission/launch.js'
 import {chatStartOf, evaluationStartOf, startOf} from '../admission/starts.js'
+import {type ExecutionSearch, findExecutions} from '../data/stored-runs/search.js'
+import type {StoredRuns} from '../data/stored-runs/stored-runs.js'
 import type {Pauses} from '../waits/pauses.js'
 import type {Deployment, Revision} from '../workflows/deployment.js'
 import {startsOnlyByHand} from '../workflows/publishing.js'
@@ -36,6 +38,7 @@ export interface ControlParts {
   readonly settings: ExecutionSettings
   readonly clock: Clock
   readonly database: Database
+  readonly storedRuns: StoredRuns
   readonly deployment: Deployment
   readonly versions: Versions
   readonly admission: Admission
@@ -79,13 +82,13 @@ export class ExecutionControl {
   }
 
   /** Gives how many were stopped. Executions that start meanwhile are left alone. */
-  async stopMany(filter: ExecutionFilter): Promise<number> {
+  async stopMany(filter: ExecutionSearch): Promise<number> {
     let stopped = 0
     for (let before: string | undefined; ; ) {
-      const rows = await this.parts.database.read(() => list({...filter, before}, STOP_BATCH))
+      const {rows, next} = await findExecutions({...filter, before}, STOP_BATCH, this.parts)
       stopped += (await Promise.all(rows.map((row) => this.cancel(row)))).filter(Boolean).length
-      if (rows.length < STOP_BATCH) return stopped
-      before = rows.at(-1)?.id
+      if (!next) return stopped
+      before = next
     }
   }
 

@@ -4,6 +4,7 @@ import type {CallerAddress, ExecutionRow, Origin} from '../../store/execution-ro
 import type {NewExecution} from '../../store/queries/admission.js'
 import {childResultText} from '../../store/queries/effects.js'
 import {type Ending, end, type FollowUps} from '../../store/queries/ending.js'
+import {summaryOf} from '../../store/queries/failures.js'
 import {parseOrUndefined} from '../../store/sql.js'
 import type {Clock} from '../../support/clock.js'
 import type {Messages} from '../../transport/messages.js'
@@ -50,6 +51,7 @@ export class Endings {
     const error = {...reason, timestamp: at}
     const result: ChildResult = {status: 'error', link: {executionId: id, workflowId}, error}
     const place = origin?.childKey
+    const node = status === 'crashed' ? await this.nodeOfLost(id) : undefined
     const ending: Ending = {
       id,
       epoch,
@@ -59,7 +61,8 @@ export class Endings {
       from: row.status,
       discard: false,
       mayHaveChildren: true,
-      errorRun: status === 'crashed' ? await this.errorRunOfLost(row, origin, error) : undefined,
+      failure: summaryOf(error, node),
+      errorRun: status === 'crashed' ? await this.errorRunOfLost(row, origin, error, node) : undefined,
       toParent: parentId && place ? {id: parentId, place, result: childResultText(result), wake: true} : undefined,
     }
     const followUps = await database.write(() => end(ending))
@@ -71,17 +74,19 @@ export class Endings {
     return true
   }
 
+  /** The stack of its run object, if that can be read, says which node was running. */
+  private async nodeOfLost(id: string): Promise<string | undefined> {
+    return (await this.parts.storedRuns.read('position', id).catch(() => undefined))?.result.node
+  }
+
   private async errorRunOfLost(
     {id, mode, versionId}: ExecutionRow,
     origin: Origin | undefined,
     error: RunError,
+    lastNodeExecuted: string | undefined,
   ): Promise<NewExecution | undefined> {
-    const {versions, storedRuns, errorWorkflows} = this.parts
-    const failure = {id, mode, version: await versions.get(versionId), origin, error}
-    if (!(await errorWorkflows.rowFor(failure))) return undefined
-    // Only now is the run object worth reading: its stack says which node was running.
-    const position = await storedRuns.read('position', id).catch(() => undefined)
-    return errorWorkflows.rowFor({...failure, lastNodeExecuted: position?.result.node})
+    const {versions, errorWorkflows} = this.parts
+    return errorWorkflows.rowFor({id, mode, version: await versions.get(versionId), origin, error, lastNodeExecuted})
   }
 
   private tell(

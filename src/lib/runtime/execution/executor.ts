@@ -6,6 +6,7 @@ import {patiently} from '../../store/patience.js'
 import {childResultText} from '../../store/queries/effects.js'
 import {type Ending, end} from '../../store/queries/ending.js'
 import {find} from '../../store/queries/executions.js'
+import {summaryOf} from '../../store/queries/failures.js'
 import {checkpoint, pause} from '../../store/queries/progress.js'
 import type {Save} from '../../store/run-codec.js'
 import {messageOf} from '../../support/errors.js'
@@ -136,7 +137,8 @@ export class Executor {
         (await patiently(() => errorWorkflows.rowFor({id, mode, version, origin, retryOf, error, lastNodeExecuted}))),
       toParent: parent && place ? {id: parent.id, place, result: childResultText(result), wake: !awaitedBy} : undefined,
       mayHaveChildren: execution.mayHaveChildren,
-      retryOf: retryOf ?? firstAttempt,
+      firstAttempt,
+      failure: error && summaryOf(error, lastNodeExecuted),
     }
     if (execution.observe) await execution.observe({type: 'committing', unsaved: ending.discard ? status : undefined})
     const followUps = await database.writePatiently(() => end(ending))

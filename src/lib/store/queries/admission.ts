@@ -14,8 +14,10 @@ import {
 import {fileIdsIn} from '../file-ids.js'
 import type {Save} from '../run-codec.js'
 import {change, insert, parseOrUndefined, type Query, row, stringifyOrNull} from '../sql.js'
+import {saveCustomData} from './custom-data.js'
 import {type Continuation, inheritEffects} from './effects.js'
 import {segmentsOf} from './executions.js'
+import {type FailureSummary, saveFailure} from './failures.js'
 import {noteUses} from './files.js'
 import {mergeStaticData, type StaticChange} from './static-data.js'
 
@@ -41,7 +43,7 @@ export interface NewExecution {
   /** Given, the row starts out `running` under this owner. */
   readonly owner?: Owner
   /** Set on one that is recorded only to show why it could not start. */
-  readonly hasFailed?: true
+  readonly hasFailed?: FailureSummary
   /** The revision by which it was routed. Under any other, it is not admitted. */
   readonly revision?: number
   readonly key?: AdmissionKey
@@ -75,6 +77,8 @@ export function* admit(execution: NewExecution): Query<Admitted | undefined> {
     return {id: (yield* findByKey(workflowId, key.name)) as string, isRepeat: true}
   }
   if (save.fileIds.length) yield* noteUses(id, save.fileIds)
+  if (save.customData) yield* saveCustomData(id, save.customData)
+  if (execution.hasFailed) yield* saveFailure(id, execution.hasFailed)
   if (execution.continues) yield* inheritEffects(id, execution.continues)
   if (execution.staticData) yield* mergeStaticData(execution.staticData)
   return {id, isRepeat: false}

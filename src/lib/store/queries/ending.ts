@@ -5,8 +5,9 @@ import {change, type Query, stringifyOrNull} from '../sql.js'
 import {admit, type NewExecution, queuedAs} from './admission.js'
 import {type Canceled, cancelDescendants, wakeIfChildrenEnded} from './children.js'
 import {saveChildResult} from './effects.js'
+import {type FailureSummary, resolveAttempts, saveFailure} from './failures.js'
 import {type SideChanges, saveRest, saveSideChanges} from './progress.js'
-import {removeExecutions} from './pruning.js'
+import {removeExecutions, removeRuns} from './pruning.js'
 
 export interface Ending extends SideChanges {
   readonly id: string
@@ -23,7 +24,9 @@ export interface Ending extends SideChanges {
   /** For an awaited child whose parent cannot simply be handed the result: its `childResultText`. */
   readonly toParent?: {readonly id: string; readonly place: string; readonly result: string; readonly wake: boolean}
   readonly mayHaveChildren: boolean
-  readonly retryOf?: string
+  /** Set on a later attempt at an earlier execution's work. */
+  readonly firstAttempt?: string
+  readonly failure?: FailureSummary
 }
 
 /** Who has to be told once an ending is committed. */
@@ -54,11 +57,10 @@ export function* end(ending: Ending): Query<FollowUps | undefined> {
   )
   if (!hasEnded) return undefined
   const queued: Queued[] = []
-  if (save?.fileIds.length) yield* saveRest(id, save)
+  if (save?.fileIds.length || (save?.customData && !ending.discard)) yield* saveRest(id, save)
   yield* saveSideChanges(id, ending)
-  if (ending.retryOf && ending.status === 'success') {
-    yield* change('UPDATE baton_execution SET retry_success_id = ? WHERE id = ?', id, ending.retryOf)
-  }
+  if (ending.failure && !ending.discard) yield* saveFailure(id, ending.failure)
+  if (ending.firstAttempt && ending.status === 'success') yield* resolveAttempts(ending.firstAttempt, id)
   const admitted = errorRun && (yield* admit(errorRun))
   if (admitted && !errorRun.hasFailed) queued.push(queuedAs(admitted.id, errorRun))
   if (toParent) {
@@ -67,6 +69,6 @@ export function* end(ending: Ending): Query<FollowUps | undefined> {
     if (woken) queued.push(woken)
   }
   const canceled = ending.mayHaveChildren ? yield* cancelDescendants(id, at, PARENT_ENDED) : []
-  if (ending.discard) yield* removeExecutions([Number(id)], at)
+  if (ending.discard) yield* (save && !save.customData ? removeRuns : removeExecutions)([Number(id)], at)
   return {queued, canceled}
 }

@@ -10,7 +10,7 @@ import {
   type Status,
 } from '../execution-row.js'
 import {RunEncoder} from '../run-codec.js'
-import {parseOrUndefined, type Query, row, rows, where} from '../sql.js'
+import {parseOrUndefined, type Query, row, rows} from '../sql.js'
 
 export function isExecutionId(text: string): boolean {
   return /^[1-9]\d{0,14}$/.test(text)
@@ -59,35 +59,6 @@ export function* storedBytes(id: string): Query<number> {
 export function* segmentsOf(id: string, count: number): Query<string[]> {
   const sql = 'SELECT runs FROM baton_segment WHERE execution_id = ? AND position <= ? ORDER BY position'
   return (yield* rows<{runs: string}>(sql, id, count)).map(({runs}) => runs)
-}
-
-export interface ExecutionFilter {
-  readonly workflowId?: string
-  readonly statuses?: readonly Status[]
-  readonly parentId?: string
-  /** Only executions with a lower id. */
-  readonly before?: string
-  readonly startedAfter?: number
-  readonly startedBefore?: number
-}
-
-/** Newest first. */
-export function list(filter: ExecutionFilter, limit: number): Query<ExecutionRow[]> {
-  const {statuses} = filter
-  const {sql, parameters} = where(
-    ['workflow_id = ?', filter.workflowId],
-    ['parent_id = ?', filter.parentId],
-    ['id < ?', filter.before],
-    ['started_at >= ?', filter.startedAfter],
-    ['started_at <= ?', filter.startedBefore],
-    statuses?.length === 1 ? ['status = ?', statuses[0]] : [`status || '' IN (...?)`, statuses],
-    [statuses && !statuses.includes('success') ? NOT_SUCCESS : 'TRUE'],
-  )
-  return rows(
-    `SELECT ${EXECUTION_COLUMNS} FROM baton_execution ${sql} ORDER BY baton_execution.id DESC LIMIT ?`,
-    ...parameters,
-    limit,
-  )
 }
 
 /** Successes are left out: they are most of the table, and no index counts them. */

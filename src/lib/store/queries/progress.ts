@@ -4,6 +4,7 @@ import {fileIdsIn} from '../file-ids.js'
 import type {Save} from '../run-codec.js'
 import {change, type Query, row} from '../sql.js'
 import {wakeIfChildrenEnded} from './children.js'
+import {saveCustomData} from './custom-data.js'
 import {type EffectChanges, saveEffects} from './effects.js'
 import {noteUses} from './files.js'
 import {mergeStaticData, replaceStaticData, type StaticChange} from './static-data.js'
@@ -98,12 +99,13 @@ export function* pause(pausing: Pausing): Query<{woken?: Queued} | undefined> {
 }
 
 /** What a save holds besides the state in the row. */
-export function* saveRest(id: string, {segment, segments, fileIds}: Save): Query<void> {
+export function* saveRest(id: string, {segment, segments, fileIds, customData}: Save): Query<void> {
   if (segment) {
     const sql = 'INSERT INTO baton_segment (execution_id, position, runs) VALUES (?, ?, ?) ON CONFLICT DO NOTHING'
     yield* change(sql, id, segments, segment)
   }
   yield* noteUses(id, fileIds)
+  if (customData) yield* saveCustomData(id, customData)
 }
 
 /** No caller is held through a long wait. The process that holds it sees that its row has let go, and answers it. */

@@ -15,6 +15,14 @@ const OF: Record<Outcome, string> = {
 }
 
 export function* removeExecutions(ids: readonly number[], now: number): Query<void> {
+  yield* removeRuns(ids, now)
+  for (const table of ['baton_failure', 'baton_custom_data']) {
+    yield* change(`DELETE FROM ${table} WHERE execution_id IN (...?)`, ids)
+  }
+}
+
+/** All there is to remove of executions that have neither a saved failure nor custom data. */
+export function* removeRuns(ids: readonly number[], now: number): Query<void> {
   yield* change('DELETE FROM baton_execution WHERE id IN (...?)', ids)
   for (const table of ['baton_segment', 'baton_effect', 'baton_loss']) {
     yield* change(`DELETE FROM ${table} WHERE execution_id IN (...?)`, ids)

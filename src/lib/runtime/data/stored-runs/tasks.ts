@@ -20,6 +20,7 @@ import {
   type WaitingEvent,
   waitingOf,
 } from '../../observe/live-events.js'
+import {holdsText} from './matching.js'
 
 /** Deep enough to take the result of `whole` apart down to single items. */
 export const RESULT_DEPTH = 10
@@ -76,6 +77,8 @@ export const TASKS = {
     data: run,
     customData: run.resultData.metadata,
   }),
+
+  holds: ({run}: Loaded, text: string): boolean => holdsText(run, text),
 
   /** The node that is running or waiting, or that failed. */
   position: ({run}: Loaded): {node?: string} => ({node: run.executionData.nodeExecutionStack[0]?.node}),
