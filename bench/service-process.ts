@@ -1,7 +1,8 @@
 // What `calls`, `hosted` and `agent` call: a warehouse, Telegram and OpenAI, which all answer at once.
+// It is also the collector of `tracing`.
 import {createServer} from 'node:http'
 import type {AddressInfo} from 'node:net'
-import {text} from 'node:stream/consumers'
+import {buffer, text} from 'node:stream/consumers'
 
 interface Body {
   readonly sku?: string
@@ -33,13 +34,25 @@ function completion({messages = [], stream}: Body): object {
 }
 
 function answerTo({pathname, searchParams}: URL, body: Body): object {
+  if (pathname === '/spans') return {spans}
   if (pathname === '/stock') return {count: Number(searchParams.get('sku')) % 97}
   if (pathname === '/reservations') return {reserved: `${body.count} of ${body.sku}`}
   if (pathname.endsWith('/sendMessage')) return {ok: true, result: {message_id: Number(body.chat_id), text: body.text}}
   return pathname.endsWith('/chat/completions') ? completion(body) : {}
 }
 
+let spans = 0
+
+/** Each span's name is written out once, so counting needs no decoder. */
+function countSpans(body: Buffer): void {
+  for (let at = body.indexOf('.execute'); at >= 0; at = body.indexOf('.execute', at + 1)) spans++
+}
+
 const server = createServer(async (request, response) => {
+  if (request.url === '/v1/traces') {
+    countSpans(await buffer(request))
+    return void response.end()
+  }
   const body: Body = JSON.parse((await text(request)) || '{}')
   const json = JSON.stringify(answerTo(new URL(`${request.url}`, 'http://service'), body))
   response.setHeader('content-type', body.stream ? 'text/event-stream' : 'application/json')

@@ -12,6 +12,8 @@ export interface Setup {
   readonly prunes?: boolean
   /** A folder in which n8n's two packages of nodes are installed. */
   readonly packages?: string
+  /** Further settings. */
+  readonly env?: Record<string, string>
 }
 
 /** What is measured: a product in a topology, on loopback. */
@@ -32,7 +34,7 @@ const N8N_SETTINGS = {
 }
 
 export async function withSubject<T>(
-  {topology, n8n, prunes, packages}: Setup,
+  {topology, n8n, prunes, packages, env}: Setup,
   work: (subject: Subject) => Promise<T>,
 ): Promise<T> {
   const services = topology === 'redis' ? await Promise.all([startPostgres({isDurable: true}), startRedis()]) : []
@@ -42,6 +44,7 @@ export async function withSubject<T>(
     EXECUTIONS_DATA_PRUNE: `${Boolean(prunes)}`,
     N8N_ENCRYPTION_KEY: 'benchmark',
     ...(packages && {BATON_PACKAGES: resolve(packages)}),
+    ...env,
   })
   if (n8n) instance.program = [n8n]
   const launch = async (role: string): Promise<unknown> =>

@@ -12,9 +12,13 @@ export function wrongSetting(message: string, cause?: unknown): BatonError {
 
 /** Typed reads of environment variables. An empty one counts as unset, and `NAME_FILE` stands in for `NAME`. */
 export class Environment {
+  /** The names that have been looked up. */
+  readonly asked = new Set<string>()
+
   constructor(private readonly variables: Variables) {}
 
   text(name: string): string | undefined {
+    this.asked.add(name)
     const file = this.variables[`${name}_FILE`]
     if (this.variables[name] || !file) return this.variables[name] || undefined
     try {

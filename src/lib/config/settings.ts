@@ -7,6 +7,7 @@ import {type ExecutionSettings, readExecutionSettings} from './executions.js'
 import {type HttpSettings, type MetricsSettings, readHttpSettings, readMetricsSettings} from './http.js'
 import {type MemorySettings, readMemorySettings} from './memory.js'
 import {type NodeSettings, readNodeSettings} from './nodes.js'
+import {readTracingSettings, type TracingSettings} from './tracing.js'
 import {readTransportSettings, type TransportSettings} from './transports.js'
 
 export const ROLES = ['main', 'worker', 'webhook'] as const
@@ -36,6 +37,7 @@ export interface Settings {
   readonly log: LogOptions
   readonly http: HttpSettings
   readonly metrics: MetricsSettings
+  readonly tracing: TracingSettings
   readonly database: DatabaseSettings
   readonly transports: TransportSettings
   readonly executions: ExecutionSettings
@@ -49,7 +51,17 @@ export interface Settings {
 
 /** The only place where the environment is read. A wrong value is refused by the name of its variable. */
 export function readSettings(variables: Variables = {...process.env}): Settings {
-  const env = new Environment(variables)
+  return settingsIn(new Environment(variables), variables)
+}
+
+/** The variables that are read, apart from those that count only beside another. */
+export function settingNames(): string[] {
+  const env = new Environment({})
+  settingsIn(env, {})
+  return [...env.asked]
+}
+
+function settingsIn(env: Environment, variables: Variables): Settings {
   const home = resolve(env.text('BATON_HOME') ?? join(env.text('N8N_USER_FOLDER') ?? homedir(), '.baton'))
   const childRole = env.flag('N8N_HYPERVISOR_MODE', false)
     ? env.choice('N8N_HYPERVISOR_ROLE', ROLES, undefined)
@@ -68,6 +80,7 @@ export function readSettings(variables: Variables = {...process.env}): Settings 
     },
     http: readHttpSettings(env),
     metrics: readMetricsSettings(env),
+    tracing: readTracingSettings(env),
     database: readDatabaseSettings(env, home),
     transports: readTransportSettings(env),
     executions: readExecutionSettings(env),

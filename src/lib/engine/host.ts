@@ -132,6 +132,9 @@ export type ChildResult = {readonly link: ExecutionLink} & (
   | {readonly status: 'error'; readonly error: RunError}
 )
 
+/** The W3C headers that carry a trace on to another service. */
+export type TraceHeaders = {readonly traceparent: string; readonly tracestate?: string}
+
 /** All that an execution may ask of the process that holds it. The engine itself does no I/O. */
 export interface ExecutionHost {
   readonly execution: ExecutionFacts
@@ -150,6 +153,8 @@ export interface ExecutionHost {
   /** Aborts when `isStopped` turns true. It is made on first read. */
   readonly signal: AbortSignal
   readonly effects: EffectLog
+  /** For the requests of the node that is running, if the execution is traced. */
+  readonly traceHeaders?: TraceHeaders
   /** The instance's data tables, whose code is loaded on first use. */
   tables(): Promise<Tables>
   /** The loop calls this before it runs a node, whose credentials are evaluated in this scope. */

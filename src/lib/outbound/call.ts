@@ -1,5 +1,5 @@
 import type {ExecutionHost} from '../engine/host.js'
-import {type HttpRequest, type HttpResponse, send} from './client.js'
+import {type HttpRequest, type HttpResponse, type Outside, send} from './client.js'
 import {type ArrayFormat, type Body, encode, type Fields, withFields, withQuery} from './payloads.js'
 
 /** A request as a node describes it, with its query and body not yet encoded. */
@@ -16,7 +16,7 @@ export interface Additions {
   readonly body?: Fields
 }
 
-export type CallHost = Pick<ExecutionHost, 'settings' | 'resources' | 'signal' | 'files'>
+export type CallHost = Outside & Pick<ExecutionHost, 'files'>
 
 /** The request that a call makes, before any credential is added. */
 export function requestOf(call: Call, files: CallHost['files']): HttpRequest {

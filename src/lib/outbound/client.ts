@@ -1,6 +1,6 @@
 import type {Readable} from 'node:stream'
 import {NodeOperationError} from '../engine/errors.js'
-import type {ExecutionHost} from '../engine/host.js'
+import type {ExecutionHost, TraceHeaders} from '../engine/host.js'
 import {MAX_TIMER_MS} from '../support/async.js'
 import {VERSION} from '../support/version.js'
 import {decodeResponse} from './charsets/responses.js'
@@ -8,7 +8,7 @@ import {codingsOf, unpackResponse} from './compression.js'
 import {CONNECTIONS, type Route} from './connections.js'
 import {connectionError, NodeApiError} from './errors.js'
 import {Exchange, type Head} from './exchange.js'
-import {type Headers, loginOf, received, sendable, without, withoutSecretHeaders} from './headers.js'
+import {type Headers, headerOf, loginOf, received, sendable, without, withoutSecretHeaders} from './headers.js'
 
 /** The most that is read into memory as text or JSON. A file is streamed, and has no limit. */
 const MAX_TEXT_BYTES = 256 * 2 ** 20
@@ -41,7 +41,7 @@ export interface HttpResponse extends Head {
 /** Adds credentials to a request. */
 type Signer = (request: HttpRequest) => HttpRequest
 
-export type Outside = Pick<ExecutionHost, 'settings' | 'resources' | 'signal'>
+export type Outside = Pick<ExecutionHost, 'settings' | 'resources' | 'signal' | 'traceHeaders'>
 
 export function parseUrl(text: string): URL {
   const url = URL.canParse(text.trim()) ? new URL(text.trim()) : undefined
@@ -88,11 +88,14 @@ function redirected(request: HttpRequest, status: number, url: URL): HttpRequest
   return {...request, url, method: 'GET', payload: undefined, headers: without(request.headers, ['content-type'])}
 }
 
-async function exchange(request: HttpRequest, {settings, resources, signal}: Outside): Promise<HttpResponse> {
+async function exchange(
+  request: HttpRequest,
+  {settings, resources, signal, traceHeaders}: Outside,
+): Promise<HttpResponse> {
   const {method, url, payload} = request
   const timeoutMs = Math.min(request.timeoutMs, MAX_TIMER_MS)
   signal.throwIfAborted()
-  const headers = headersOf(request)
+  const headers = headersOf(request, traceHeaders)
   let timer: NodeJS.Timeout | undefined
   let answer: Exchange | undefined
   try {
@@ -125,12 +128,14 @@ async function exchange(request: HttpRequest, {settings, resources, signal}: Out
   }
 }
 
-function headersOf({url, headers, payload}: HttpRequest): Headers {
+function headersOf({url, headers, payload}: HttpRequest, trace: TraceHeaders | undefined): Headers {
   return sendable([
     ['user-agent', `baton/${VERSION}`],
     ['accept-encoding', 'gzip, deflate, br'],
     ['content-type', payload?.type],
     ['authorization', loginOf(url)],
+    // An author's own `traceparent` names another trace, to which this one's `tracestate` does not belong.
+    ...(trace && headerOf(headers, 'traceparent') === undefined ? Object.entries(trace) : []),
     ...Object.entries(headers),
     // An author cannot know a multipart body's boundary, nor be trusted with its length.
     ...(payload?.type?.includes('boundary=') ? [['content-type', payload.type] as const] : []),

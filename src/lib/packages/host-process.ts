@@ -11,7 +11,7 @@ const PING_MS = 250
 /** Loading a large node, or unpacking a large file, holds a host up for some seconds. */
 const STUCK_MS = 10_000
 /** No package needs baton's own secrets, and one that logs its environment should not give them away. */
-const WITHHELD = /^(N8N_ENCRYPTION_KEY|BATON_API_KEY|DB_|QUEUE_BULL_|NODE_UNIQUE_ID)/
+const WITHHELD = /^(N8N_ENCRYPTION_KEY|BATON_API_KEY|N8N_OTEL_|DB_|QUEUE_BULL_|NODE_UNIQUE_ID)/
 
 /** One package host. Its death, from whatever cause, fails the calls that it had and nothing else. */
 export class HostProcess {

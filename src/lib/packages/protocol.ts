@@ -3,7 +3,7 @@
 import type {IncomingHttpHeaders} from 'node:http'
 import type {NodeSettings} from '../config/nodes.js'
 import type {AnswerLink} from '../engine/answer-links.js'
-import type {CallerResponse, Chunk, CredentialUse, Effect, FileDescription} from '../engine/host.js'
+import type {CallerResponse, Chunk, CredentialUse, Effect, FileDescription, TraceHeaders} from '../engine/host.js'
 import type {LaneCall} from '../engine/lanes.js'
 import type {Memories} from '../engine/memories.js'
 import type {RequestBody} from '../engine/trigger.js'
@@ -29,6 +29,7 @@ export interface CallFacts {
   readonly mode: ExecutionMode
   readonly publicUrl: string
   readonly isStreaming: boolean
+  readonly traceHeaders?: TraceHeaders
   readonly inputs: readonly (readonly Item[] | null)[]
   readonly source: readonly (Source | null)[]
   /** Evaluated, for each item, with a `Special` for what JSON cannot hold. */

@@ -104,7 +104,9 @@ export class Instance {
 
   /** Drains it, and closes all that it holds open. Safe to call twice. */
   close(hurry?: AbortSignal): Promise<void> {
-    return this.drain(hurry).finally(this.disconnect)
+    return this.drain(hurry)
+      .finally(() => this.core.tracing?.close())
+      .finally(this.disconnect)
   }
 
   private async stopParts(deadline: AbortSignal): Promise<void> {

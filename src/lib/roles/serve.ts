@@ -1,4 +1,5 @@
 import type {Role, Settings} from '../config/settings.js'
+import {unreadVariableWarnings} from '../config/unread.js'
 import {deferred} from '../support/async.js'
 import {createInstance} from './instance.js'
 
@@ -30,6 +31,8 @@ export async function serve(role: Role, settings: Settings, options: ServeOption
   const {log, transports} = instance.core
   try {
     transports.supervision?.onDrain(() => told.resolve())
+    // The primary has warned for all of its children.
+    if (!transports.supervision) for (const line of await unreadVariableWarnings(settings.variables)) log.warn(line)
     const folder = role === 'main' && options.workflows
     const examples = folder ? await (await import('./boot-workflows.js')).deployAtBoot(folder, instance) : []
     await instance.listen()

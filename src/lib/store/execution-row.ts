@@ -25,6 +25,19 @@ export type Relation = 'awaited' | 'detached' | 'error' | 'retry'
 /** How an execution goes on after a loss. Its owner fixes this on taking it, as it decides what must be saved when. */
 export type Recoverable = Exclude<RecoveryMode, 'off'>
 
+/** A span, as much of it as its children need to know. */
+export interface TraceContext {
+  readonly traceId: string
+  readonly spanId: string
+  readonly isSampled: boolean
+  /** The `tracestate` that the trace's caller sent. */
+  readonly state?: string
+}
+
+export interface StoredTrace extends TraceContext {
+  readonly parentId?: string
+}
+
 /** What an execution inherits from whatever started it. */
 export interface Origin {
   /** Set on manual, chat and evaluation runs and their descendants: they load drafts and are not production runs. */
@@ -41,6 +54,8 @@ export interface Origin {
   readonly keep?: true
   /** Its events are recorded from its start, and not only once somebody asks for them. */
   readonly isRecorded?: true
+  /** Its first span, if it was admitted with tracing on. */
+  readonly trace?: StoredTrace
 }
 
 /** The process that holds an execution's caller. */

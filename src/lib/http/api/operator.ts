@@ -73,10 +73,10 @@ export const operatorRoutes: Route[] = [
     summary: 'Start many executions. Each is accepted or refused on its own',
     body: z.array(runBody).max(MAX_RUNS),
     result: z.array(runOutcome),
-    handle: ({params, body}, {executions}) =>
+    handle: ({params, body, headers}, {executions}) =>
       Promise.all(
         body.map((request) =>
-          executions.run(params.id, request).then(
+          executions.run(params.id, {...request, headers}).then(
             ({id, isRepeat}) => ({executionId: id, isRepeat}),
             (error: unknown) => {
               if (error instanceof BatonError) return {code: error.code, message: error.message}

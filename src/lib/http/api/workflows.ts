@@ -200,8 +200,8 @@ export const workflowRoutes: Route[] = [
     summary: 'Start an execution',
     body: runBody,
     result: z.object({executionId: z.string(), isRepeat: z.boolean()}),
-    async handle({params, body}, {executions}) {
-      const {id, isRepeat} = await executions.run(params.id, body)
+    async handle({params, body, headers}, {executions}) {
+      const {id, isRepeat} = await executions.run(params.id, {...body, headers})
       return {executionId: id, isRepeat}
     },
   }),

@@ -107,6 +107,7 @@ export class TriggerCalls {
         version,
         caller,
         mode: 'webhook',
+        headers: call.headers,
         start: {node: planned.node.name, items: reception.items},
         origin: isRecorded ? {isRecorded: true} : undefined,
         key: reception.receipt && context.receipts.keyFor(reception.receipt),

@@ -111,7 +111,8 @@ export class McpCalls {
       call: (tool, input, requestId) => {
         const mcpToolCall = {toolName: tool.name, arguments: input, sourceNodeName: tool.node.name}
         const item = {json: {mcpToolCall, mcpMessageId: `${requestId}`}}
-        return this.toolCalls.run(version, tool, {node: context.node.name, items: [[item]]}, onAdmitted)
+        const start = {node: context.node.name, items: [[item]]}
+        return this.toolCalls.run({version, start, headers: context.call.headers}, tool, onAdmitted)
       },
     }
   }

@@ -1,14 +1,16 @@
 import type {CallToolResult} from '@modelcontextprotocol/sdk/types.js'
 import type {CallerResponse, Files} from '../../engine/host.js'
-import type {RunStart} from '../../engine/run-object.js'
 import type {OfferedTool} from '../../engine/tool.js'
 import type {Admission} from '../../runtime/admission/admission.js'
+import type {Launch} from '../../runtime/admission/launch.js'
 import type {HeldCallers} from '../../runtime/callers/held-callers.js'
 import {textOf} from '../../runtime/callers/relay.js'
 import type {Version} from '../../runtime/workflows/versions.js'
 import {deferred} from '../../support/async.js'
 import {BatonError, messageOf} from '../../support/errors.js'
 import type {Logger} from '../../support/log.js'
+
+type ToolLaunch = Pick<Launch, 'version' | 'start' | 'headers'>
 
 export interface ToolCallParts {
   readonly admission: Admission
@@ -22,13 +24,14 @@ export class ToolCalls {
   constructor(private readonly parts: ToolCallParts) {}
 
   /** Whatever goes wrong is an error result, which leaves the session usable. */
-  run(version: Version, tool: OfferedTool, start: RunStart, onAdmitted?: () => void): Promise<CallToolResult> {
+  run(launch: ToolLaunch, tool: OfferedTool, onAdmitted?: () => void): Promise<CallToolResult> {
+    const {version} = launch
     const result = deferred<CallToolResult>()
     const fail = (error: unknown): void => result.resolve(this.failureOf(error, version))
     const answer = (response: CallerResponse): Promise<void> => this.resultOf(response).then(result.resolve, fail)
     const hold = this.parts.callers.hold({mode: 'tool', answer: tool.answer}, {answer})
     // Nothing that waits for the result refers to the call, which may be large.
-    this.parts.admission.start({version, start, caller: hold.address, mode: 'webhook'}).then(({id}) => {
+    this.parts.admission.start({...launch, caller: hold.address, mode: 'webhook'}).then(({id}) => {
       hold.executionId = id
       onAdmitted?.()
     }, fail)

@@ -28,7 +28,7 @@ export interface CallEnvironment {
   readonly state?: JsonObject
   readonly inputs?: CallFacts['inputs']
   /** A trigger has none. */
-  readonly host?: Pick<ExecutionHost, 'caller' | 'clock' | 'memories'>
+  readonly host?: Pick<ExecutionHost, 'caller' | 'clock' | 'memories' | 'traceHeaders'>
   /** For a trigger, in the place of its host's. */
   readonly memories?: Memories
   /** A trigger has none, as it runs outside any execution. */
@@ -72,6 +72,7 @@ export class HostedCall {
       workflow: workflowFactsOf(scope),
       publicUrl: this.hosting.http.publicUrl,
       isStreaming: environment.host?.caller.isStreaming ?? false,
+      traceHeaders: environment.host?.traceHeaders,
       parameters: parameters.map((values) => portable(values, portables) as JsonObject),
       snapshot: takeSnapshot(scope, needsOf(node, workflow), {from: 0, count, wholeInput: !scope.toolCall}),
       memory: this.sent,

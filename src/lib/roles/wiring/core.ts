@@ -14,6 +14,7 @@ import type {EnvironmentParts} from '../../runtime/execution/node-environment.js
 import {Recovery} from '../../runtime/leader/recovery.js'
 import {Counters} from '../../runtime/observe/counters.js'
 import {combine, type Observer} from '../../runtime/observe/events.js'
+import type {Tracing} from '../../runtime/observe/traces/tracing.js'
 import {Pauses} from '../../runtime/waits/pauses.js'
 import {ResumeUrls} from '../../runtime/waits/resume-urls.js'
 import {Deployment} from '../../runtime/workflows/deployment.js'
@@ -27,7 +28,7 @@ import type {JobQueue} from '../../transport/job-queue.js'
 import {MemoryJobQueue} from '../../transport/memory/job-queue.js'
 import {Messages} from '../../transport/messages.js'
 import type {Opened} from './opening.js'
-import type {InstanceOptions, InstanceRole} from './options.js'
+import {type InstanceOptions, type InstanceRole, publicRole} from './options.js'
 
 /** The parts that every role has. Only the wiring sees them all: each part's own type names the few that it takes. */
 export interface Core extends Omit<Opened, 'close'> {
@@ -38,6 +39,7 @@ export interface Core extends Omit<Opened, 'close'> {
   readonly cache: Cache
   readonly messages: Messages
   readonly counters: Counters | undefined
+  readonly tracing: Tracing | undefined
   readonly observe: Observer | undefined
   readonly fileStore: FileStore
   readonly storedRuns: StoredRuns
@@ -67,13 +69,17 @@ export async function wireCore(
   const messages = new Messages(transports.pubsub, owner.id)
   const isCacheShared = transports.kinds.cache !== 'memory'
   const counters = metrics.enabled ? new Counters({cache, isCacheShared, messages, settings: metrics}) : undefined
-  const observe = combine(counters?.observe, ...observers)
 
   // PostgreSQL is what hosts share, so with it the files go there too.
   const place = executions.fileStore ?? (database.dialect === 'postgres' ? 'database' : 'filesystem')
   const fileStore = new FileStore(database, filesFolder(settings), place, clock)
   const storedRuns = new StoredRuns(database, settings.database)
   const versions = new Versions(database, catalogue(createCatalogue(settings.nodes, packages)), clock)
+  const process = {id: owner.id, role: publicRole(role)}
+  const traces =
+    settings.tracing.enabled && role !== 'offline' && (await import('../../runtime/observe/traces/tracing.js'))
+  const tracing = traces ? new traces.Tracing({settings: settings.tracing, process, versions, clock, log}) : undefined
+  const observe = combine(counters?.observe, tracing?.observe, ...observers)
   const deployment = await Deployment.load(database, versions, messages)
   const credentials = new StoredCredentials(deployment, vault, transports.locks, clock)
   const resumeUrls = new ResumeUrls(http, vault)
@@ -97,11 +103,11 @@ export async function wireCore(
   const queues: Queues = new (role === 'offline' ? NoQueues : Queues)(lanes, throttle, log, observe)
   const backlog = new Backlog(database, executions.maxBacklog)
   const storing = {clock, database, storedRuns, versions, queues, throttle}
-  const admission = new Admission({...storing, settings: executions, owner, deployment, backlog, localWorker})
+  const admission = new Admission({...storing, settings: executions, owner, deployment, backlog, tracing, localWorker})
   const pauses = new Pauses({...storing, resumeUrls, environment})
   const errorWorkflows = new ErrorWorkflows({deployment, admission, log, publicUrl: http.publicUrl})
   const endings = new Endings({...storing, messages, errorWorkflows, observe})
-  const recovery = new Recovery({database, endings, queues, messages, clock, log})
+  const recovery = new Recovery({database, endings, queues, messages, clock, log, observe})
   return {
     ...opened,
     ...storing,
@@ -111,6 +117,7 @@ export async function wireCore(
     cache,
     messages,
     counters,
+    tracing,
     observe,
     fileStore,
     deployment,

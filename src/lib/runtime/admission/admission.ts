@@ -3,13 +3,16 @@ import {createRunExecutionData, type RunExecutionData} from '../../engine/run-ob
 import type {Database} from '../../store/database.js'
 import type {Claim, Origin, Owner} from '../../store/execution-row.js'
 import {type Admitted, admit, admittingChild, type NewExecution, queuedAs} from '../../store/queries/admission.js'
+import {find} from '../../store/queries/executions.js'
 import {summaryOf} from '../../store/queries/failures.js'
 import {assertRetryable, newestAttempt} from '../../store/queries/retries.js'
 import {RunEncoder} from '../../store/run-codec.js'
+import {parseOrUndefined} from '../../store/sql.js'
 import type {Clock} from '../../support/clock.js'
 import {found} from '../../support/errors.js'
 import type {RunError} from '../../workflow/items.js'
 import type {StoredRuns} from '../data/stored-runs/stored-runs.js'
+import type {Tracing} from '../observe/traces/tracing.js'
 import {type Deployment, Outdated} from '../workflows/deployment.js'
 import type {Version, Versions} from '../workflows/versions.js'
 import {editedNodes} from './continuing.js'
@@ -37,6 +40,7 @@ export interface AdmissionParts {
   readonly queues: Queues
   readonly throttle: Throttle
   readonly backlog: Backlog
+  readonly tracing: Tracing | undefined
   readonly localWorker: () => LocalWorker | undefined
 }
 
@@ -110,7 +114,9 @@ export class Admission {
     await database.read(() => assertRetryable(id, firstAttempt))
     const before = await versions.get(last.versionId)
     const version = given ?? before
-    const execution = this.rowFor({version, origin, mode: 'retry', parent: {id, relation: 'retry'}}, false)
+    const failed = this.parts.tracing && (await database.read(() => find(id)))
+    const cause = failed && parseOrUndefined<Origin>(failed.origin)?.trace
+    const execution = this.rowFor({version, origin, cause, mode: 'retry', parent: {id, relation: 'retry'}}, false)
     const request = {
       execution,
       firstAttempt,
@@ -148,6 +154,7 @@ export class Admission {
     if (!needsNoJob && (!parent || parent.relation === 'retry')) backlog.assertRoom()
     const own = deployment.current.policies.get(version.workflowId)?.recovery
     const recovery = own ?? request.parentsRecovery ?? settings.recovery
+    const trace = this.parts.tracing?.place(request)
     return {
       recovery: recovery === 'off' ? undefined : recovery,
       workflowId: version.workflowId,
@@ -155,7 +162,7 @@ export class Admission {
       mode,
       priority: request.priority ?? (laneOf(mode) === 'unlimited' ? PRIORITY.top : PRIORITY.normal),
       at: clock.now(),
-      origin,
+      origin: trace ? {...origin, trace} : origin,
       parent,
       caller: request.caller,
       revision: request.revision?.number,

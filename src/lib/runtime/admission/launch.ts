@@ -1,6 +1,7 @@
+import type {IncomingHttpHeaders} from 'node:http'
 import type {ExecutionSettings, RecoveryMode} from '../../config/executions.js'
 import type {RunExecutionData, RunStart} from '../../engine/run-object.js'
-import type {Claim} from '../../store/execution-row.js'
+import type {Claim, TraceContext} from '../../store/execution-row.js'
 import type {AdmissionKey, NewExecution} from '../../store/queries/admission.js'
 import type {RunEncoder} from '../../store/run-codec.js'
 import type {Clock} from '../../support/clock.js'
@@ -19,6 +20,10 @@ export interface ExecutionRequest
   readonly priority?: number
   /** Of the parent that awaits it. */
   readonly parentsRecovery?: RecoveryMode
+  /** Of the call that asks for it, which may name a trace. */
+  readonly headers?: IncomingHttpHeaders
+  /** The span of the execution that gives rise to it. */
+  readonly cause?: TraceContext
 }
 
 /** A new execution that asks to be admitted. */

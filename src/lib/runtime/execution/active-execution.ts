@@ -1,5 +1,5 @@
 import type {NodeSettings} from '../../config/nodes.js'
-import type {Caller, ChildResult, ExecutionHost, Files, History, RunOutcome} from '../../engine/host.js'
+import type {Caller, ChildResult, ExecutionHost, Files, History, RunOutcome, TraceHeaders} from '../../engine/host.js'
 import {runLoop} from '../../engine/loop.js'
 import type {Scope} from '../../expressions/scope.js'
 import type {MaybePromise} from '../../support/async.js'
@@ -15,6 +15,8 @@ import {historyOf} from '../data/history.js'
 import type {StaticDataTurns} from '../data/static-data-turns.js'
 import {combine, type Observed, type Observer} from '../observe/events.js'
 import {Journal, type JournalParts} from '../observe/journal.js'
+import type {TracedTurn} from '../observe/traces/traced-turn.js'
+import type {Tracing} from '../observe/traces/tracing.js'
 import type {Slots} from '../worker/slots.js'
 import {savesProgress, timeoutSeconds} from '../workflows/settings.js'
 import {type ChildCall, Effects} from './effects.js'
@@ -28,6 +30,7 @@ import {Stop} from './stop.js'
 export interface ExecutionParts extends JournalParts {
   readonly environment: EnvironmentParts
   readonly observe: Observer | undefined
+  readonly tracing: Tracing | undefined
   readonly vault: Vault
   readonly staticDataTurns: StaticDataTurns
   readonly slots: Pick<Slots, 'noteWait'>
@@ -46,6 +49,7 @@ export class ActiveExecution extends NodeEnvironment implements ExecutionHost {
   readonly progress: Progress
   readonly effects: Effects
   readonly relay: Relay | undefined
+  readonly trace: TracedTurn | undefined
   private readonly nodeStaticData: NodeStaticData
   private readonly startedAt: number
   private observer: Observer | undefined
@@ -82,7 +86,8 @@ export class ActiveExecution extends NodeEnvironment implements ExecutionHost {
     this.relay =
       caller && new Relay(caller, shared.messages, new BinaryFiles(fileStore), settings.http.maxResponseBytes)
     this.startedAt = clock.monotonic()
-    this.observer = shared.observe
+    this.trace = shared.tracing?.follow(assignment)
+    this.observer = this.trace ? combine(shared.observe, this.trace.observe) : shared.observe
     if (assignment.origin?.isRecorded) this.watch()
   }
 
@@ -160,12 +165,17 @@ export class ActiveExecution extends NodeEnvironment implements ExecutionHost {
     return this.awaitedBy?.parent.files ?? super.files
   }
 
+  get traceHeaders(): TraceHeaders | undefined {
+    return this.trace?.headers
+  }
+
   get history(): History {
     return historyOf(this.execution.workflowId, this.parts.database)
   }
 
   nodeStarted(scope: Scope): void {
     this.scope = scope
+    void this.observer?.({type: 'node-started', scope})
     if (this.effects.hasBegunFor(scope)) this.nodeStaticData.noteCallOut()
   }
 

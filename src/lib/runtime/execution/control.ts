@@ -1,3 +1,4 @@
+import type {IncomingHttpHeaders} from 'node:http'
 import {setTimeout as sleep} from 'node:timers/promises'
 import type {ExecutionSettings} from '../../config/executions.js'
 import type {Database} from '../../store/database.js'
@@ -32,6 +33,8 @@ export interface RunRequest {
   readonly key?: string
   /** Saves the execution whatever the save settings say, for someone who will read its result. */
   readonly keep?: boolean
+  /** Of the call that asks for it, which may name a trace. */
+  readonly headers?: IncomingHttpHeaders
 }
 
 export interface ControlParts {
@@ -54,7 +57,7 @@ export class ExecutionControl {
     return found(await this.parts.database.read(() => find(id)), 'execution', id)
   }
 
-  run(workflowId: string, {mode, input = [{}], priority, key, keep}: RunRequest): Promise<Admitted> {
+  run(workflowId: string, {mode, input = [{}], priority, key, keep, headers}: RunRequest): Promise<Admitted> {
     const {deployment, admission, settings, clock} = this.parts
     return deployment.attempt(async (revision) => {
       const version = await this.versionToRun(workflowId, mode === 'production', revision)
@@ -65,6 +68,7 @@ export class ExecutionControl {
       return admission.start({
         version,
         priority,
+        headers,
         revision,
         mode: mode === 'production' ? 'trigger' : mode,
         start: {...start, pinData: isByHand ? version.definition.pinData : undefined},

@@ -68,6 +68,7 @@ export class Endings {
     const followUps = await database.write(() => end(ending))
     if (!followUps) return false
     void observe?.({type: 'ended', executionId: id, workflowId, mode, status, durationMs: at - (row.startedAt ?? at)})
+    void observe?.({type: 'settled', row, outcome: status})
     this.tell(id, status, row.owner, parseOrUndefined(row.caller))
     this.announce(followUps)
     this.parts.throttle.reconsider(workflowId)

@@ -61,7 +61,14 @@ export class ErrorWorkflows {
       parentExecution: {executionId: id, workflowId: version.workflowId, shouldResume: false},
     }
     const chain = {handlers: [...handlers, handlerId]}
-    return {version: handler, mode: 'error', start, origin: chain, parent: {id, relation: 'error'}}
+    return {
+      version: handler,
+      mode: 'error',
+      start,
+      origin: chain,
+      cause: origin?.trace,
+      parent: {id, relation: 'error'},
+    }
   }
 }
 

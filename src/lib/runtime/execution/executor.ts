@@ -64,6 +64,7 @@ export class Executor {
     } catch (error) {
       return await this.commitFault(execution, error)
     } finally {
+      void execution.observe?.({type: 'let-go', isAbandoned: stop.reason === 'abandoned'})
       if (this.active.get(assignment.id) === execution) this.active.delete(assignment.id)
       this.parts.throttle.reconsider(assignment.version.workflowId)
     }

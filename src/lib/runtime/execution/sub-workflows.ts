@@ -84,6 +84,7 @@ export class SubWorkflows {
         limitedAbove: call.awaited && above.length > 0 ? above : undefined,
       },
       parent: {id, relation: call.awaited ? 'awaited' : 'detached'},
+      cause: parent.trace?.ids,
       parentsRecovery: call.awaited ? (parent.assignment.recovery ?? 'off') : undefined,
     }
     return call.unfinishedChild ? this.continuing(launch, call.unfinishedChild) : launch

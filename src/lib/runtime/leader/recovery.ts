@@ -9,6 +9,7 @@ import type {Messages} from '../../transport/messages.js'
 import type {Queues} from '../admission/queues.js'
 import {failing} from '../callers/replies.js'
 import type {Endings} from '../execution/endings.js'
+import type {Observer} from '../observe/events.js'
 
 /** An execution that is lost this often may be what kills its process, and ends `crashed`. */
 const MAX_LOSSES = 3
@@ -20,6 +21,7 @@ export interface RecoveryParts {
   readonly messages: Messages
   readonly clock: Clock
   readonly log: Logger
+  readonly observe: Observer | undefined
 }
 
 /** Decides what becomes of executions whose process is lost. Any process may call it, and several at once. */
@@ -50,9 +52,10 @@ export class Recovery {
     for (const outcome of await Promise.allSettled(settling)) if (outcome.status === 'rejected') throw outcome.reason
   }
 
-  private putToWait(chain: Chain): Promise<void> {
-    const {database, clock} = this.parts
-    return database.write(() => takeOverSleepers(chain, clock.now()))
+  private async putToWait(chain: Chain): Promise<void> {
+    const {database, clock, observe} = this.parts
+    if (!(await database.write(() => takeOverSleepers(chain, clock.now())))) return
+    for (const row of chain) void observe?.({type: 'settled', row, outcome: 'waiting'})
   }
 
   private async recoverOrCrash(chain: Chain, cause: string): Promise<void> {
@@ -69,6 +72,7 @@ export class Recovery {
     queues.enqueue(outcome.queued)
     for (const row of chain) {
       log.warn(`The execution was lost, and goes on: ${cause}`, {executionId: row.id})
+      void this.parts.observe?.({type: 'settled', row, outcome: 'recovered'})
       if (!row.keepsCaller) this.endStream(row)
     }
   }

@@ -1,6 +1,7 @@
 import type {Chunk} from '../../engine/host.js'
 import type {Endpoint} from '../../engine/trigger.js'
-import type {FinalStatus} from '../../store/execution-row.js'
+import type {Scope} from '../../expressions/scope.js'
+import type {ExecutionRow, FinalStatus} from '../../store/execution-row.js'
 import type {MaybePromise} from '../../support/async.js'
 import type {ExecutionMode, NodeRun} from '../../workflow/items.js'
 
@@ -18,9 +19,20 @@ export type ExecutionEvent = Observed &
     | {readonly type: 'ended'; readonly status: FinalStatus; readonly durationMs: number}
   )
 
+/** What has become of an execution, without its owner if it had one. `row` is as it was before. */
+export interface Settled {
+  readonly type: 'settled'
+  readonly row: ExecutionRow
+  readonly outcome: 'canceled' | 'crashed' | 'recovered' | 'waiting'
+}
+
 /** The steps, and what else the runtime's own observers need. */
 export type RuntimeEvent =
   | ExecutionEvent
+  | Settled
+  | {readonly type: 'node-started'; readonly scope: Scope}
+  /** The last that is heard of an execution in this process, however it has left. */
+  | {readonly type: 'let-go'; readonly isAbandoned: boolean}
   | {readonly type: 'chunk'; readonly chunk: Chunk}
   /** Before the commit that ends or pauses an execution. `unsaved` is how it ends, if no row will show that. */
   | {readonly type: 'committing'; readonly unsaved?: FinalStatus}

@@ -27,12 +27,14 @@ const callerOf = ({keepsCaller, caller}: LostRow): string | null => (keepsCaller
 
 /**
  * Makes a row that sleeps in a Wait `waiting` as of its last checkpoint, with the ancestors that await it. If its owner
- * has woken and saved since the row was read, an outside call may be under way, and nothing changes.
+ * has woken and saved since the row was read, an outside call may be under way, and nothing changes. Says whether it did.
  */
-export function* takeOverSleepers([sleeper, ...ancestors]: Chain, at: number): Query<void> {
+export function* takeOverSleepers([sleeper, ...ancestors]: Chain, at: number): Query<boolean> {
   const {id, epoch, waitTill} = sleeper
-  if (!(yield* change(`${LEAVE_TO_WAIT} AND wait_till = ?`, callerOf(sleeper), 'time', at, id, epoch, waitTill))) return
+  const sql = `${LEAVE_TO_WAIT} AND wait_till = ?`
+  if (!(yield* change(sql, callerOf(sleeper), 'time', at, id, epoch, waitTill))) return false
   for (const each of ancestors) yield* change(LEAVE_TO_WAIT, callerOf(each), 'children', at, each.id, each.epoch)
+  return true
 }
 
 export type Recovered = {readonly queued: Queued} | {readonly unrepeatable: CallInDoubt}

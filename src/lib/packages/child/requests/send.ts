@@ -68,7 +68,8 @@ async function exchange(
   const {signal, loader, resources, files} = call
   const stop = given.abortSignal instanceof AbortSignal ? AbortSignal.any([signal, given.abortSignal]) : signal
   try {
-    const response = await sendCall(request.call, {settings: loader.settings, resources, files, signal: stop})
+    const host = {settings: loader.settings, resources, files, signal: stop, traceHeaders: call.facts.traceHeaders}
+    const response = await sendCall(request.call, host)
     const {status, statusText, headers} = response
     if (status >= 300 && !request.tolerates(status)) throw await refusal(response, request, generation)
     if (!wantsStream(given)) return await resultOf(response, request)

@@ -51,8 +51,9 @@ export function fetchFor(call: NodeCall, asker: Asker, stop: AbortSignal): typeo
     try {
       signal.throwIfAborted()
       const request = await requestOf(url, given, init)
+      const {loader, resources, facts} = call
       const exchange = (): Promise<HttpResponse> =>
-        send(request, {settings: call.loader.settings, resources: call.resources, signal})
+        send(request, {settings: loader.settings, resources, signal, traceHeaders: facts.traceHeaders})
       const body = parseJson(request.payload?.text ?? '')
       const asking = modelEffect(request.method, url, body)
       if (asking && !activity.getStore()?.announce) {
