@@ -53,8 +53,11 @@ export function storeContract(variables: () => Record<string, string>) {
   })
   const add = async (more = {}, database = one) => (await database.write(() => admit(execution(more)))).id
   const finish = (id: string, more = {}, database = one) =>
-    database.write(() =>
-      end({id, epoch: 0, from: 'running', status: 'success', at: 2000, mayHaveChildren: true, ...more}),
+    database.write((sheet) =>
+      end(
+        {id, workflowId: 'w', epoch: 0, from: 'running', status: 'success', at: 2000, mayHaveChildren: true, ...more},
+        sheet,
+      ),
     )
   const wait = (id: string, why: object) =>
     one.write(() => pause({id, epoch: 0, at: 1500, spentMs: 0, pause: why, save: saveOf()}))
@@ -105,22 +108,22 @@ export function storeContract(variables: () => Record<string, string>) {
     })
 
   test('of all the attempts at one piece of work, one runs at a time and none follows a success', async () => {
-    const first = await add({hasFailed: true})
+    const first = await add({hasFailed: {node: null, message: 'no'}})
     const [second, ...rivals] = (await race((database) => retry(first, database).catch(({message}) => message))).sort()
     expect(rivals).toEqual(Array(9).fill(`Execution ${first} is being continued as ${second}.`))
-    await finish(second, {status: 'error', retryOf: first})
+    await finish(second, {status: 'error', firstAttempt: first})
     const third = await retry(second)
     await expect(retry(first)).rejects.toThrow(`is being continued as ${third}`)
-    await finish(third, {retryOf: second, discard: true})
+    await finish(third, {firstAttempt: first, discard: true})
     for (const id of [first, second]) await expect(retry(id)).rejects.toThrow(`was continued to success as ${third}`)
   })
 
   test('no attempt follows a success when the first attempt has been pruned', async () => {
-    const first = await add({hasFailed: true})
+    const first = await add({hasFailed: {node: null, message: 'no'}})
     const failed = await retry(first)
-    await finish(failed, {status: 'error', retryOf: first})
+    await finish(failed, {status: 'error', firstAttempt: first})
     const succeeded = await retry(first)
-    await finish(succeeded, {retryOf: first})
+    await finish(succeeded, {firstAttempt: first})
     await one.write(() => removeExecutions([Number(first)], 0))
     await expect(retry(failed)).rejects.toThrow(`was continued to success as ${succeeded}`)
   })

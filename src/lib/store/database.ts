@@ -3,6 +3,7 @@ import {BatonError, messageOf} from '../support/errors.js'
 import type {Logger} from '../support/log.js'
 import type {Driver} from './drivers/driver.js'
 import type {Query} from './sql.js'
+import {type OpenTallies, TallySheet} from './tally-sheet.js'
 
 const MAX_BATCH = 500
 const BUSY_RETRY_MS = 1
@@ -11,8 +12,11 @@ const AWAY_RETRY_MS = 250
 const FULL_RETRY_MS = 1000
 const RECLAIM_PAUSE_MS = 100
 
+/** A write that ends executions notes them on its transaction's sheet. */
+type MakeWrite<T> = (sheet: TallySheet) => Query<T>
+
 interface Write {
-  readonly make: () => Query<unknown>
+  readonly make: MakeWrite<unknown>
   readonly manner: 'shared' | 'patient' | 'alone'
   resolve(result: unknown): void
   reject(error: unknown): void
@@ -26,6 +30,7 @@ export class Database {
   private readonly pending: Write[] = []
   /** Patient writes that did not fit on the disk, and have not been committed since. */
   private readonly withoutRoom = new Set<Write>()
+  private readonly openTallies: OpenTallies = new Map()
   private flushing: Promise<void> | undefined
   private closing: Promise<void> | undefined
   private isAway = false
@@ -57,7 +62,7 @@ export class Database {
   }
 
   /** Refused as `unavailable` while the database is away, and never repeated once its outcome is unknown. */
-  write<T>(make: () => Query<T>): Promise<T> {
+  write<T>(make: MakeWrite<T>): Promise<T> {
     return this.submit(make, 'shared')
   }
 
@@ -65,7 +70,7 @@ export class Database {
    * Waits out an outage, so it must be harmless to repeat after a commit that nobody heard of. While it waits for room
    * on the disk, later writes pass it.
    */
-  writePatiently<T>(make: () => Query<T>): Promise<T> {
+  writePatiently<T>(make: MakeWrite<T>): Promise<T> {
     return this.submit(make, 'patient')
   }
 
@@ -85,7 +90,7 @@ export class Database {
     return this.closing
   }
 
-  private submit<T>(make: () => Query<T>, manner: Write['manner']): Promise<T> {
+  private submit<T>(make: MakeWrite<T>, manner: Write['manner']): Promise<T> {
     return new Promise<T>((resolve, reject) => this.enqueue({make, manner, resolve, reject}))
   }
 
@@ -118,7 +123,10 @@ export class Database {
     let batch = writes
     for (const startedAt = performance.now(); ; ) {
       try {
-        const results = await this.driver.transact(batch.map(({make}) => make()))
+        const sheet = new TallySheet(this.openTallies)
+        const queries = batch.map(({make}) => make(sheet))
+        const results = await this.driver.transact(queries, sheet.save())
+        sheet.noteCommitted()
         for (const [index, write] of batch.entries()) write.resolve(results[index])
         if (this.withoutRoom.size > 0) for (const write of batch) this.withoutRoom.delete(write)
         if (this.withoutRoom.size === 0) this.noteAway(undefined)

@@ -1,5 +1,6 @@
 import type {DatabaseSettings} from '../config/database.js'
 import {BatonError} from '../support/errors.js'
+import {backfillExecutions} from './backfill.js'
 import {change, type Query, row} from './sql.js'
 
 interface Types {
@@ -200,5 +201,6 @@ export function* migrate(settings: DatabaseSettings): Query<void> {
   for (const migration of MIGRATIONS.slice(version)) {
     for (const statement of migration(TYPES[settings.type]).split(';')) yield* change(statement)
   }
+  if (version > 0 && version < 4) yield* backfillExecutions()
   yield* change('UPDATE baton_schema SET version = ?', SCHEMA_VERSION)
 }

@@ -79,6 +79,11 @@ export class RunEncoder {
     return {run, encoder}
   }
 
+  /** The run object without its node runs, and with inputs that may refer to those. */
+  static outline(state: string): RunExecutionData {
+    return withoutRuns(JSON.parse(state))
+  }
+
   /** For a run that goes on: its new node runs become a segment. One that is waiting may yet be dropped, so it stays out. */
   append(): Save {
     const runs = this.unsavedRuns()

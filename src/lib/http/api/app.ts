@@ -24,6 +24,7 @@ import {operatorRoutes} from './operator.js'
 import type {ApiParts} from './parts.js'
 import {policyRoutes} from './policies.js'
 import {type Caller, type Route, Streamed, urlOf} from './route.js'
+import {statsRoutes} from './stats.js'
 import {tableRowRoutes} from './table-rows.js'
 import {tableRoutes} from './tables.js'
 import {tagRoutes} from './tags.js'
@@ -36,6 +37,7 @@ const ROUTES: readonly Route[] = [
   ...policyRoutes,
   ...deployRoutes,
   ...executionRoutes,
+  ...statsRoutes,
   ...eventRoutes,
   ...chatRoutes,
   ...lossRoutes,

@@ -15,6 +15,7 @@ import type {Policies} from '../../runtime/workflows/policies.js'
 import type {Tags} from '../../runtime/workflows/tags.js'
 import type {Versions} from '../../runtime/workflows/versions.js'
 import type {Database} from '../../store/database.js'
+import type {Clock} from '../../support/clock.js'
 import type {Logger} from '../../support/log.js'
 import type {Cache} from '../../transport/cache.js'
 import type {Messages} from '../../transport/messages.js'
@@ -24,6 +25,7 @@ import type {Transports} from '../../transport/transports.js'
 export interface ApiParts {
   readonly settings: Settings
   readonly log: Logger
+  readonly clock: Clock
   readonly database: Database
   readonly storedRuns: StoredRuns
   readonly transports: Transports

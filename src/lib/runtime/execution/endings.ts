@@ -54,6 +54,7 @@ export class Endings {
     const node = status === 'crashed' ? await this.nodeOfLost(id) : undefined
     const ending: Ending = {
       id,
+      workflowId,
       epoch,
       status,
       error,
@@ -65,7 +66,7 @@ export class Endings {
       errorRun: status === 'crashed' ? await this.errorRunOfLost(row, origin, error, node) : undefined,
       toParent: parentId && place ? {id: parentId, place, result: childResultText(result), wake: true} : undefined,
     }
-    const followUps = await database.write(() => end(ending))
+    const followUps = await database.write((sheet) => end(ending, sheet))
     if (!followUps) return false
     void observe?.({type: 'ended', executionId: id, workflowId, mode, status, durationMs: at - (row.startedAt ?? at)})
     void observe?.({type: 'settled', row, outcome: status})

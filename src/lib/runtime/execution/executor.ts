@@ -122,12 +122,17 @@ export class Executor {
     const {staticData, effects} = execution.progress.takeSideChanges()
     // Without it, the next retry would go on from an earlier attempt, and repeat what this one has finished.
     const isNeeded = firstAttempt !== undefined && status === 'error'
+    const [at, durationMs] = [clock.now(), execution.assignment.spentMs + execution.elapsedMs]
     const ending: Ending = {
       id,
       epoch,
       from: 'running',
       status,
-      at: clock.now(),
+      at,
+      workflowId: version.workflowId,
+      durationMs,
+      runData: run.resultData.runData,
+      attemptedAt: firstAttempt === undefined ? undefined : Math.floor(at - durationMs) - 1,
       save,
       error: save && status === 'error' ? undefined : error,
       discard: !isNeeded && !isSaved(status, origin, version.definition.settings, settings),
@@ -142,7 +147,7 @@ export class Executor {
       failure: error && summaryOf(error, lastNodeExecuted),
     }
     if (execution.observe) await execution.observe({type: 'committing', unsaved: ending.discard ? status : undefined})
-    const followUps = await database.writePatiently(() => end(ending))
+    const followUps = await database.writePatiently((sheet) => end(ending, sheet))
     if (followUps) endings.announce(followUps)
     else if (!(await this.wasCommitted(ending))) return failed(execution, STOPPED)
     if (error) log.warn(`Execution failed: ${error.message}`, {executionId: id, node: lastNodeExecuted})

@@ -10,6 +10,7 @@ import {
   removeVersions,
   unusedVersions,
 } from '../../store/queries/pruning.js'
+import {coarsenTallies, overdueTallies} from '../../store/queries/tallies.js'
 import type {Clock} from '../../support/clock.js'
 
 const BATCH = 500
@@ -41,6 +42,7 @@ export class Pruner {
       await this.pruneExecutions('failures', now, signal)
     }
     await drain(() => database.write(() => removeExpiredKeys(now, BATCH)))
+    await this.coarsenTallies(now, signal)
     await drain(() => fileStore.prune(now, BATCH))
     if (historyMaxAgeMs && now >= this.versionsDueAt) {
       await drain(async () => {
@@ -50,6 +52,15 @@ export class Pruner {
       this.versionsDueAt = now + VERSIONS_EVERY_MS
     }
     await database.reclaimSpace(signal)
+  }
+
+  private async coarsenTallies(now: number, signal: AbortSignal): Promise<void> {
+    const {database} = this.parts
+    while (!signal.aborted) {
+      const overdue = await database.read(() => overdueTallies(now, BATCH))
+      if (!overdue) return
+      await database.write(() => coarsenTallies(overdue))
+    }
   }
 
   private async pruneExecutions(outcome: Outcome, now: number, signal: AbortSignal): Promise<void> {

@@ -12,8 +12,11 @@ export type Failure = 'busy' | 'full' | 'away' | 'rejected'
 export interface Driver {
   readonly dialect: 'sqlite' | 'postgres'
   read<T>(query: Query<T>): MaybePromise<T>
-  /** Runs all the queries in one durable transaction. Their statements may interleave, but each query's stay in order. */
-  transact(queries: readonly Query<unknown>[]): MaybePromise<unknown[]>
+  /**
+   * Runs all the queries, and then `last`, in one durable transaction. Their statements may interleave, but each query's
+   * stay in order.
+   */
+  transact(queries: readonly Query<unknown>[], last: Query<void>): MaybePromise<unknown[]>
   classify(error: unknown): Failure
   /** Gives some of the space of deleted rows back to the file system, and says whether there is more. */
   reclaimSpace(): boolean

@@ -57,8 +57,8 @@ export class PostgresDriver implements Driver {
     )
   }
 
-  transact(queries: readonly Query<unknown>[]): Promise<unknown[]> {
-    return this.withConnection((client, session) => this.inTransaction(client, session, queries))
+  transact(queries: readonly Query<unknown>[], last: Query<void>): Promise<unknown[]> {
+    return this.withConnection((client, session) => this.inTransaction(client, session, queries, last))
   }
 
   classify(error: unknown): Failure {
@@ -108,10 +108,13 @@ export class PostgresDriver implements Driver {
     client: Connection,
     session: Session,
     queries: readonly Query<unknown>[],
+    last?: Query<void>,
   ): Promise<unknown[]> {
     const begun = this.begin(client, session)
     const outcomes = await Promise.allSettled([begun, ...queries.map((query) => this.drive(client, session, query))])
     const failures = outcomes.filter((outcome) => outcome.status === 'rejected')
+    if (last && failures.length === 0)
+      await this.drive(client, session, last).catch((reason) => failures.push({status: 'rejected', reason}))
     await this.send(client, {text: failures.length ? 'ROLLBACK' : 'COMMIT'})
     // Statements that followed the failed one say only that the transaction is aborted.
     if (failures.length) throw (failures.find(({reason}) => codeOf(reason) !== '25P02') ?? failures[0])?.reason

@@ -52,9 +52,9 @@ export class SqliteDriver implements Driver {
     return step.value
   }
 
-  transact(queries: readonly Query<unknown>[]): MaybePromise<unknown[]> {
+  transact(queries: readonly Query<unknown>[], last: Query<void>): MaybePromise<unknown[]> {
     const {files} = this
-    const results = this.commit(queries)
+    const results = this.commit(queries, last)
     files?.assertInPlace()
     return files && this.settings.synchronous === 'FULL' ? files.syncLog().then(() => results) : results
   }
@@ -88,11 +88,12 @@ export class SqliteDriver implements Driver {
     this.files?.close()
   }
 
-  private commit(queries: readonly Query<unknown>[]): unknown[] {
+  private commit(queries: readonly Query<unknown>[], last: Query<void>): unknown[] {
     this.checkpointer.look()
     this.begin()
     try {
       const results = queries.map((query) => this.read(query))
+      this.read(last)
       this.prepare('COMMIT').run()
       return results
     } finally {

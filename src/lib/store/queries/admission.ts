@@ -14,12 +14,14 @@ import {
 import {fileIdsIn} from '../file-ids.js'
 import type {Save} from '../run-codec.js'
 import {change, insert, parseOrUndefined, type Query, row, stringifyOrNull} from '../sql.js'
+import {Tally} from '../tally.js'
 import {saveCustomData} from './custom-data.js'
 import {type Continuation, inheritEffects} from './effects.js'
 import {segmentsOf} from './executions.js'
 import {type FailureSummary, saveFailure} from './failures.js'
 import {noteUses} from './files.js'
 import {mergeStaticData, type StaticChange} from './static-data.js'
+import {insertTally} from './tallies.js'
 
 /** Lets something happen once. */
 export interface AdmissionKey {
@@ -78,7 +80,11 @@ export function* admit(execution: NewExecution): Query<Admitted | undefined> {
   }
   if (save.fileIds.length) yield* noteUses(id, save.fileIds)
   if (save.customData) yield* saveCustomData(id, save.customData)
-  if (execution.hasFailed) yield* saveFailure(id, execution.hasFailed)
+  if (execution.hasFailed) {
+    const {at} = execution
+    yield* saveFailure(id, execution.hasFailed)
+    yield* insertTally(workflowId, at, new Tally().add({workflowId, status: 'error', at}))
+  }
   if (execution.continues) yield* inheritEffects(id, execution.continues)
   if (execution.staticData) yield* mergeStaticData(execution.staticData)
   return {id, isRepeat: false}

@@ -19,6 +19,7 @@ export function* wakeIfChildrenEnded(id: string): Query<Queued | undefined> {
 
 export interface Canceled {
   readonly id: string
+  readonly workflowId: string
   readonly owner: string | null
   readonly caller?: CallerAddress
 }
@@ -27,15 +28,16 @@ export interface Canceled {
 export function* cancelDescendants(id: string, at: number, error: RunError): Query<Canceled[]> {
   const canceled: Canceled[] = []
   for (let parents = [Number(id)]; parents.length; ) {
-    const children = yield* rows<{id: number; owner: string | null; caller: string | null}>(
+    const children = yield* rows<{id: number; workflowId: string; owner: string | null; caller: string | null}>(
       `UPDATE baton_execution SET status = 'canceled', stopped_at = ?, wait_for = NULL, wait_till = NULL, error = ?
-       WHERE parent_id IN (...?) AND relation = 'awaited' AND ${IS_LIVE} RETURNING id, owner, caller`,
+       WHERE parent_id IN (...?) AND relation = 'awaited' AND ${IS_LIVE}
+       RETURNING id, workflow_id AS "workflowId", owner, caller`,
       at,
       JSON.stringify(error),
       parents,
     )
     for (const child of children) {
-      canceled.push({id: `${child.id}`, owner: child.owner, caller: parseOrUndefined(child.caller)})
+      canceled.push({...child, id: `${child.id}`, caller: parseOrUndefined(child.caller)})
     }
     parents = children.map((child) => child.id)
   }

@@ -1,7 +1,9 @@
 import type {RunError} from '../../workflow/items.js'
-import type {FinalStatus, Queued, Status} from '../execution-row.js'
+import type {Queued, Status} from '../execution-row.js'
 import type {Save} from '../run-codec.js'
 import {change, type Query, stringifyOrNull} from '../sql.js'
+import type {EndedRun} from '../tally.js'
+import type {TallySheet} from '../tally-sheet.js'
 import {admit, type NewExecution, queuedAs} from './admission.js'
 import {type Canceled, cancelDescendants, wakeIfChildrenEnded} from './children.js'
 import {saveChildResult} from './effects.js'
@@ -9,12 +11,10 @@ import {type FailureSummary, resolveAttempts, saveFailure} from './failures.js'
 import {type SideChanges, saveRest, saveSideChanges} from './progress.js'
 import {removeExecutions, removeRuns} from './pruning.js'
 
-export interface Ending extends SideChanges {
+export interface Ending extends SideChanges, EndedRun {
   readonly id: string
   readonly from: Status
   readonly epoch: number
-  readonly status: FinalStatus
-  readonly at: number
   /** Left out by anyone but the owner: the last checkpoint stands, and `error` says what happened. */
   readonly save?: Save
   readonly error?: RunError
@@ -39,7 +39,7 @@ export interface FollowUps {
 const PARENT_ENDED: RunError = {name: 'ExecutionCancelledError', message: 'The execution that awaited it has ended.'}
 
 /** All that follows from an execution's end, in one transaction. Gives nothing when the row has moved on. */
-export function* end(ending: Ending): Query<FollowUps | undefined> {
+export function* end(ending: Ending, sheet: TallySheet): Query<FollowUps | undefined> {
   const {id, at, save, errorRun, toParent} = ending
   // A wake's payload that no save has taken in yet stays, for a retry.
   const hasEnded = yield* change(
@@ -56,6 +56,7 @@ export function* end(ending: Ending): Query<FollowUps | undefined> {
     ending.epoch,
   )
   if (!hasEnded) return undefined
+  sheet.add(ending)
   const queued: Queued[] = []
   if (save?.fileIds.length || (save?.customData && !ending.discard)) yield* saveRest(id, save)
   yield* saveSideChanges(id, ending)
@@ -69,6 +70,7 @@ export function* end(ending: Ending): Query<FollowUps | undefined> {
     if (woken) queued.push(woken)
   }
   const canceled = ending.mayHaveChildren ? yield* cancelDescendants(id, at, PARENT_ENDED) : []
+  for (const {workflowId} of canceled) sheet.add({workflowId, status: 'canceled', at})
   if (ending.discard) yield* (save && !save.customData ? removeRuns : removeExecutions)([Number(id)], at)
   return {queued, canceled}
 }

@@ -46,15 +46,6 @@ export function* load(id: string): Query<Loaded | undefined> {
   return {row: rest, run, wake: parseOrUndefined(wake)}
 }
 
-/** The size of an execution's run object as it is stored, without reading it. */
-export function* storedBytes(id: string): Query<number> {
-  if (!isExecutionId(id)) return 0
-  const sql = `SELECT octet_length(state)
-    + (SELECT coalesce(sum(octet_length(runs)), 0) FROM baton_segment WHERE execution_id = e.id) AS bytes
-    FROM baton_execution AS e WHERE id = ?`
-  return (yield* row<{bytes: number}>(sql, id))?.bytes ?? 0
-}
-
 /** Bounded by `count`, as a running execution may have appended more since its state was read. */
 export function* segmentsOf(id: string, count: number): Query<string[]> {
   const sql = 'SELECT runs FROM baton_segment WHERE execution_id = ? AND position <= ? ORDER BY position'

@@ -6,7 +6,8 @@ import type {DatabaseSettings} from '../../../config/database.js'
 import type {Database} from '../../../store/database.js'
 import type {ExecutionRow} from '../../../store/execution-row.js'
 import {IN_MEMORY} from '../../../store/open.js'
-import {find, load, storedBytes} from '../../../store/queries/executions.js'
+import {find, isExecutionId, load} from '../../../store/queries/executions.js'
+import {storedSizes} from '../../../store/queries/texts.js'
 import {deferred} from '../../../support/async.js'
 import {BatonError, type Refusal} from '../../../support/errors.js'
 import {jsonPieces} from '../../../support/json-pieces.js'
@@ -65,8 +66,8 @@ export class StoredRuns {
   private async rowIfLarge(id: string): Promise<ExecutionRow | undefined> {
     const {database, settings} = this
     if (settings.type === 'sqlite' && settings.file === IN_MEMORY) return undefined
-    const isLarge = (await database.read(() => storedBytes(id))) > MAX_IN_PROCESS_BYTES
-    return isLarge ? database.read(() => find(id)) : undefined
+    const [size] = isExecutionId(id) ? await database.read(() => storedSizes([id])) : []
+    return size && size.bytes > MAX_IN_PROCESS_BYTES ? database.read(() => find(id)) : undefined
   }
 
   private async here<Name extends TaskName>(task: Task<Name>): Promise<Reading<ResultOf<Name>> | undefined> {
