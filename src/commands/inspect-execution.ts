@@ -1,9 +1,11 @@
 import {Flags} from '@oclif/core'
 import {ApiCommand} from '../lib/cli/bases/api-command.js'
+import {filterFlags, unresolvedFlag} from '../lib/cli/execution/filters.js'
 import {follow} from '../lib/cli/execution/follow.js'
 import {itemsOfNode} from '../lib/cli/execution/node-items.js'
+import {chooseExecution, readChoice} from '../lib/cli/execution/picking.js'
 import {reportOf} from '../lib/cli/execution/report.js'
-import {chooseExecution, executionArg, requireUnlessAsking} from '../lib/cli/terminal/choosing.js'
+import {executionArg} from '../lib/cli/terminal/choosing.js'
 import {writeOutput} from '../lib/cli/terminal/output-file.js'
 import {toJson} from '../lib/cli/terminal/wording.js'
 import {STATUSES} from '../lib/store/execution-row.js'
@@ -38,13 +40,15 @@ export default class InspectExecution extends ApiCommand {
       dependsOn: ['save-test'],
     }),
     follow: Flags.boolean({char: 'f', summary: 'Keep showing it until it has ended.'}),
+    ...filterFlags,
+    unresolved: unresolvedFlag,
   }
 
   async run(): Promise<unknown> {
     const {args, flags} = await this.parse(InspectExecution)
-    requireUnlessAsking(args.id, 'the id of an execution')
+    const choice = await readChoice(args.id, flags)
     const api = await this.connect(flags)
-    const id = await chooseExecution(api, args.id, STATUSES)
+    const id = await chooseExecution(api, choice, STATUSES)
     if (flags.follow) {
       if (!api.url) this.note('No server is running, so nothing changes until one starts.')
       await follow(api, id, this.interruption())

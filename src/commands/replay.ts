@@ -1,8 +1,10 @@
 import {Flags} from '@oclif/core'
 import type {Execution} from '../lib/cli/api/client.js'
 import {ApiCommand, settingsAt} from '../lib/cli/bases/api-command.js'
+import {filterFlags, unresolvedFlag} from '../lib/cli/execution/filters.js'
 import {currentNode, failureOf, outputOf} from '../lib/cli/execution/outcome.js'
-import {chooseExecution, executionArg, requireUnlessAsking} from '../lib/cli/terminal/choosing.js'
+import {chooseExecution, readChoice} from '../lib/cli/execution/picking.js'
+import {executionArg} from '../lib/cli/terminal/choosing.js'
 import {toJson} from '../lib/cli/terminal/wording.js'
 import {STATUSES} from '../lib/store/execution-row.js'
 import type {Replay as Replayed} from '../lib/testing/replay/replay.js'
@@ -20,13 +22,15 @@ export default class Replay extends ApiCommand {
   static override flags = {
     file: Flags.string({summary: "Run this workflow in the place of the execution's own.", helpValue: 'FILE'}),
     timeout: Flags.integer({summary: 'The seconds after which it is stopped.', default: 300, min: 1}),
+    ...filterFlags,
+    unresolved: unresolvedFlag,
   }
 
   async run(): Promise<Execution & Pick<Replayed, 'differences' | 'recordedNodes'>> {
     const {args, flags} = await this.parse(Replay)
-    requireUnlessAsking(args.id, 'the id of an execution')
+    const choice = await readChoice(args.id, flags)
     const api = await this.connect(flags)
-    const original = await api.execution(await chooseExecution(api, args.id, STATUSES))
+    const original = await api.execution(await chooseExecution(api, choice, STATUSES))
     const [{recordingOf}, {asExecution, replayLines}, {withBench}, {replay}] = await Promise.all([
       import('../lib/cli/testing/recording.js'),
       import('../lib/cli/testing/replay-report.js'),

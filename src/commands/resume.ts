@@ -4,7 +4,9 @@ import {ApiCommand, waitFlag} from '../lib/cli/bases/api-command.js'
 import {wrongUsage} from '../lib/cli/bases/base-command.js'
 import {answerFlags, askForAnswer} from '../lib/cli/execution/answering.js'
 import {checkpointWarning} from '../lib/cli/execution/checkpoint.js'
-import {chooseExecution, executionArg, requireUnlessAsking} from '../lib/cli/terminal/choosing.js'
+import {filterFlags, unresolvedFlag} from '../lib/cli/execution/filters.js'
+import {chooseExecution, readChoice} from '../lib/cli/execution/picking.js'
+import {executionArg} from '../lib/cli/terminal/choosing.js'
 import {inputFlag, readInput} from '../lib/cli/terminal/input.js'
 import {canAsk, confirm, yesFlag} from '../lib/cli/terminal/prompts.js'
 import {plain} from '../lib/cli/terminal/style.js'
@@ -34,16 +36,18 @@ export default class Resume extends ApiCommand {
     }),
     wait: waitFlag,
     yes: yesFlag,
+    ...filterFlags,
+    unresolved: unresolvedFlag,
   }
 
   async run(): Promise<Execution | undefined> {
     const {args, flags} = await this.parse(Resume)
     const {wait, yes, 'from-checkpoint': fromCheckpoint} = flags
-    requireUnlessAsking(args.id, 'the id of an execution')
+    const choice = await readChoice(args.id, flags)
     const input = await readInput(flags.input)
     const api = await this.connect(flags)
     if (wait) this.requireServer(api, '--wait')
-    const id = await chooseExecution(api, args.id, fromCheckpoint ? ['crashed', 'error', 'canceled'] : ['waiting'])
+    const id = await chooseExecution(api, choice, fromCheckpoint ? ['crashed', 'error', 'canceled'] : ['waiting'])
     const warning = fromCheckpoint ? await checkpointWarning(api, id) : []
     if (warning.length > 0) {
       for (const line of warning) this.note(line)

@@ -1,5 +1,5 @@
 import {buffer} from 'node:stream/consumers'
-import {afterAll, beforeAll, expect, test} from 'vitest'
+import {afterAll, beforeAll, describe, expect, test} from 'vitest'
 import {readSettings} from '../../src/lib/config/settings.js'
 import type {Database} from '../../src/lib/store/database.js'
 import {FileStore} from '../../src/lib/store/file-store.js'
@@ -24,6 +24,7 @@ import {loadStaticData, mergeStaticData} from '../../src/lib/store/queries/stati
 import {saveWorkflow} from '../../src/lib/store/queries/workflows.js'
 import {change, row} from '../../src/lib/store/sql.js'
 import {createLogger} from '../../src/lib/support/log.js'
+import {findingContract} from './finding.contract.js'
 
 const log = createLogger({level: 'silent', format: 'text'})
 const owner = {id: 'owner', label: 'worker\n'}
@@ -33,6 +34,8 @@ const saveOf = (state = '{}', fileIds: string[] = []) => ({state, segments: 0, f
 const termsAt = (revision: number) => ({revision, isLimited: false, usualRecovery: 'off'})
 
 export function storeContract(variables: () => Record<string, string>) {
+  describe('finding and counting', () => findingContract(variables))
+
   const open = (more = {}) => openDatabase(readSettings({...variables(), ...more}).database, log)
   // Two connections stand for two processes.
   let one: Database

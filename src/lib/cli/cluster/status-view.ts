@@ -1,12 +1,8 @@
-import {setTimeout as sleep} from 'node:timers/promises'
 import type {ProcessRecord, StatusRecord} from '../../http/api/instance.js'
-import {BatonError} from '../../support/errors.js'
 import type {ApiClient} from '../api/client.js'
-import {LiveView} from '../terminal/live-view.js'
 import {byStatus, plain, style, table} from '../terminal/style.js'
-import {counted, megabytes, relativeTime, some, toJson} from '../terminal/wording.js'
-
-const WATCH_EVERY_MS = 1000
+import {type Reading, watch} from '../terminal/watching.js'
+import {counted, megabytes, relativeTime, some} from '../terminal/wording.js'
 
 export interface StatusReport extends Omit<StatusRecord, 'mode'> {
   /** Null when no server is running. */
@@ -35,8 +31,14 @@ export function statusLines(report: StatusReport): string[] {
     ...(paused ? [style.yellow('Paused: nothing starts until "baton queue:continue".')] : []),
     `${style.dim('Now    ')} ${count('new', 'queued')}, ${count('running')}, ${count('waiting')}${rate}`,
     `${style.dim('Stored ')} ${count('error', 'failed')}, ${count('crashed')}, ${count('canceled')}`,
+    `${style.dim('To do  ')} ${unresolvedOf(report)}`,
     ...queueLines(report),
   ]
+}
+
+function unresolvedOf({unresolved}: StatusReport): string {
+  const failures = counted(unresolved, 'unresolved failure')
+  return unresolved ? `${style.red(failures)} ${style.dim('(baton list:executions --unresolved)')}` : failures
 }
 
 function queueLines({url, queued: {workflows, others}}: StatusReport): string[] {
@@ -76,29 +78,19 @@ function processLines(processes: readonly ProcessRecord[]): string[] {
   return [...table(['PID', 'ROLE', 'MEMORY', 'HEAP', 'RESPAWNS', 'RUNNING', 'LAST EXIT'], rows, [2, 3, 4]), '']
 }
 
-/** Redraws a terminal each second. Anywhere else, readings follow each other; as JSON, one a line. */
-export async function watchStatus(
+/** Each reading after the first also has the rate since the one before. */
+export function watchStatus(
   read: () => Promise<StatusReport>,
   asJson: boolean,
   interrupted: AbortSignal,
 ): Promise<void> {
-  const view = new LiveView(process.stdout)
   let last: {at: number; id: number} | undefined
-  while (!interrupted.aborted) {
-    try {
-      const status = await read()
-      const now = {at: Date.now(), id: status.latestExecutionId}
-      const report = {...status, perSecond: last && Math.max(0, (1000 * (now.id - last.id)) / (now.at - last.at))}
-      last = now
-      if (asJson) process.stdout.write(`${toJson(report, 0)}\n`)
-      else if (process.stdout.isTTY) view.draw(statusLines(report))
-      else process.stdout.write(`${statusLines(report).join('\n')}\n\n`)
-    } catch (error) {
-      // The view outlasts an outage, which is when it is wanted most.
-      if (!last || !(error instanceof BatonError) || error.refusal !== 'unavailable') throw error
-      if (process.stdout.isTTY && !asJson) view.draw([style.red(plain(error.message))])
-      else process.stderr.write(`${plain(error.message)}\n`)
-    }
-    await sleep(WATCH_EVERY_MS, undefined, {signal: interrupted}).catch(() => {})
+  const next = async (): Promise<Reading> => {
+    const status = await read()
+    const now = {at: Date.now(), id: status.latestExecutionId}
+    const report = {...status, perSecond: last && Math.max(0, (1000 * (now.id - last.id)) / (now.at - last.at))}
+    last = now
+    return {json: report, lines: statusLines(report)}
   }
+  return watch(next, asJson, interrupted)
 }

@@ -1,16 +1,11 @@
 import {Args} from '@oclif/core'
-import type {ExecutionRecord} from '../../http/api/execution-record.js'
 import type {WorkflowSummary} from '../../http/api/operator.js'
-import type {Status} from '../../store/execution-row.js'
 import {BatonError} from '../../support/errors.js'
 import {suggestion} from '../../support/suggestion.js'
 import type {ApiClient} from '../api/client.js'
 import {wrongUsage} from '../bases/base-command.js'
 import {canAsk, pick} from './prompts.js'
-import {byStatus, columns, plain} from './style.js'
-import {relativeTime} from './wording.js'
-
-const MAX_CHOICES = 100
+import {columns, plain} from './style.js'
 
 /** Completion knows these by the names `workflow` and `id`. */
 export const workflowArg = Args.string({description: 'The id or name of a workflow', ignoreStdin: true})
@@ -53,35 +48,4 @@ async function findWorkflow(all: readonly WorkflowSummary[], given: string): Pro
     all.flatMap(({id, name}) => [name, id]),
   )
   throw new BatonError('notFound', 'no-workflow', `There is no workflow "${given}".${hint}`)
-}
-
-/** The id that was given, else one picked from the latest executions with these statuses. */
-export async function chooseExecution(
-  api: ApiClient,
-  given: string | undefined,
-  statuses: readonly Status[],
-): Promise<string> {
-  if (given) return given
-  const [executions, workflows] = await Promise.all([api.executions({statuses}, MAX_CHOICES), api.workflows()])
-  if (executions.length === 0) throw new BatonError('notFound', 'no-execution', 'There is no execution to choose from.')
-  const lines = columns(executionRows(executions, workflows), [0])
-  return pick(
-    'Which execution?',
-    executions.map(({id}, at) => ({value: id, name: lines[at] as string})),
-  )
-}
-
-/** Id, status, workflow, mode and age. */
-export function executionRows(
-  executions: readonly ExecutionRecord[],
-  workflows: readonly WorkflowSummary[],
-): string[][] {
-  const names = new Map(workflows.map(({id, name}) => [id, name]))
-  return executions.map(({id, status, workflowId, mode, createdAt}) => [
-    id,
-    byStatus(status),
-    plain(names.get(workflowId) ?? workflowId, 40),
-    mode,
-    relativeTime(createdAt),
-  ])
 }

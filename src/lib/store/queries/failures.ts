@@ -33,8 +33,9 @@ const RESOLUTION = `CASE WHEN e.retry_success_id IS NOT NULL THEN 'resolved' WHE
   ), 'unresolved') END`
 export const IS_UNRESOLVED = `${RESOLUTION} = 'unresolved'`
 
-export function summaryOf({node, message}: RunError, lastNode?: string): FailureSummary {
-  return {node: node?.name ?? lastNode ?? null, message: `${message}`.slice(0, MAX_MESSAGE_LENGTH)}
+export function summaryOf({node, message, httpCode}: RunError, lastNode?: string): FailureSummary {
+  const text = httpCode && !`${message}`.includes(httpCode) ? `${httpCode} ${message}` : `${message}`
+  return {node: node?.name ?? lastNode ?? null, message: text.slice(0, MAX_MESSAGE_LENGTH)}
 }
 
 export function* saveFailure(id: string, {node, message}: FailureSummary): Query<void> {
