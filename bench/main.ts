@@ -1,6 +1,7 @@
 import {availableParallelism, cpus} from 'node:os'
 import {parseArgs} from 'node:util'
 import {type Check, GROWTH_CHECKS} from './growth.js'
+import {onCall} from './on-call.js'
 import {measureSpeed, type Speed} from './speed.js'
 import {TOPOLOGIES, type Topology} from './subject.js'
 import {tables} from './tables.js'
@@ -8,10 +9,18 @@ import {testing} from './testing.js'
 import {tracing} from './tracing.js'
 import {recovery, slowService} from './waiting.js'
 
-// npm run bench -- [--topology regular,hypervisor,redis] [--only speed,items,loop,full,soak,upload,slow-service,recovery,tables,testing,tracing] [--seconds 8]
+// npm run bench -- [--topology regular,hypervisor,redis] [--only speed,items,loop,full,soak,upload,slow-service,recovery,tables,on-call,testing,tracing] [--seconds 8]
 // With N8N_BIN naming an n8n executable, `speed` measures that too. Linux only: resources are read from /proc.
 
-const CHECKS: typeof GROWTH_CHECKS = {...GROWTH_CHECKS, 'slow-service': slowService, recovery, tables, testing, tracing}
+const CHECKS: typeof GROWTH_CHECKS = {
+  ...GROWTH_CHECKS,
+  'slow-service': slowService,
+  recovery,
+  tables,
+  'on-call': onCall,
+  testing,
+  tracing,
+}
 const PARTS = ['speed', ...Object.keys(CHECKS)]
 const {values: flags} = parseArgs({
   options: {
