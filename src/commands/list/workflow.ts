@@ -30,6 +30,7 @@ export default class ListWorkflow extends ApiCommand {
   }
 }
 
-function stateOf({active, isArchived}: WorkflowSummary): string {
+function stateOf({active, isArchived, hasUnpublishedDraft}: WorkflowSummary): string {
+  if (hasUnpublishedDraft) return `${style.green('published')}, ${style.yellow('but not its draft')}`
   return active ? style.green('published') : style.dim(isArchived ? 'archived' : 'draft')
 }

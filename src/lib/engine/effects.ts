@@ -1,4 +1,5 @@
 import type {Scope} from '../expressions/scope.js'
+import type {Transcript} from '../workflow/evidence.js'
 import type {ChildRequest, ChildResult, Effect, EffectLog, Place} from './host.js'
 import {Lanes} from './lanes.js'
 
@@ -38,6 +39,7 @@ export function readPlace(place: string): {node: string; run: number; item: numb
 export class NodeEffects {
   private byItem: Map<number | string, Calls> | undefined
   private inLanes: Lanes | undefined
+  private failed: {readonly transcript: Transcript; readonly itemIndex?: number} | undefined
 
   constructor(
     private readonly scope: Scope,
@@ -81,6 +83,15 @@ export class NodeEffects {
     if (!request.awaited) return this.perform(itemIndex, DETACHED_CHILD, () => this.log.startChild(request))
     const place = this.nextPlace(key ? `${itemIndex}-${key}` : itemIndex)
     return (this.log.takeSaved(place)?.value as ChildResult | undefined) ?? this.log.startChild(request, place)
+  }
+
+  /** Keeps a failed request, in case the node fails with it: the last one of the first item that has any. */
+  noteFailedRequest(transcript: Transcript, itemIndex?: number): void {
+    if ((itemIndex ?? 0) <= (this.failed?.itemIndex ?? Number.POSITIVE_INFINITY)) this.failed = {transcript, itemIndex}
+  }
+
+  failedRequestOf(itemIndex: number): Transcript | undefined {
+    return (this.failed?.itemIndex ?? itemIndex) === itemIndex ? this.failed?.transcript : undefined
   }
 
   /** For calls that overlap, or that the node sends again when they fail. */

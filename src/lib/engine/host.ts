@@ -8,6 +8,7 @@ import type {JsonObject} from '../support/json.js'
 import type {Logger} from '../support/log.js'
 import type {Resources} from '../support/resources.js'
 import type {WorkflowDefinition, WorkflowNode} from '../workflow/definition.js'
+import type {Evidence} from '../workflow/evidence.js'
 import type {BinaryData, ExecutionLink, Item, NodeRun, RunError} from '../workflow/items.js'
 import type {ChatReply} from './chat.js'
 import type {Memories} from './memories.js'
@@ -166,6 +167,8 @@ export interface ExecutionHost {
   nodeFinished(scope: Scope, run: NodeRun | undefined, isDone: boolean): MaybePromise<void>
   /** The loop calls this after it has recorded the run of a sub-node that its root ran by itself. */
   subNodeRan?(node: string, runIndex: number, run: NodeRun): void
+  /** Bounds and masks the evidence of a failure. Without it, none is recorded. */
+  maskEvidence?(evidence: Evidence, scope: Scope): Evidence
   /** Sleeps in place. If the process is lost meanwhile, the execution wakes elsewhere with `passThrough`. */
   sleepUntil(time: number): Promise<void>
   /** The workflow's static data (`global`, `node:<name>`), for the running node to change in place. */

@@ -132,7 +132,7 @@ class NodeLoop implements Loop {
       customData: metadata,
       parametersOf: this.plan.parametersOf,
     }
-    return {entry, planned, scope, subNodes: new SubNodes(entry, runData, this), failedTries: []}
+    return {entry, planned, scope, subNodes: new SubNodes(entry, runData, this), failedTries: [], lastTry: undefined}
   }
 
   private attempt(turn: NodeTurn): MaybePromise<Attempt> {

@@ -1,5 +1,6 @@
 import type {Item, ItemsByPort, NodeRun, RunError, Source} from '../workflow/items.js'
 import {toRunError} from './errors.js'
+import {evidenceOf} from './evidence.js'
 import type {ExecutionHost} from './host.js'
 import type {NodeResult} from './node-type.js'
 import {finishOutputs, routeErrors, subNodeOutput, toolInput} from './outputs.js'
@@ -18,7 +19,7 @@ export class Recorder {
 
   constructor(
     private readonly run: RunExecutionData,
-    private readonly host: Pick<ExecutionHost, 'clock' | 'isStopped' | 'subNodeRan'>,
+    private readonly host: Pick<ExecutionHost, 'clock' | 'isStopped' | 'subNodeRan' | 'maskEvidence'>,
   ) {
     this.executionIndex = nextExecutionIndex(run)
   }
@@ -46,6 +47,8 @@ export class Recorder {
     const data = attempt.error ? dataAfterFailure(turn) : this.dataOf(turn, attempt)
     if (data) nodeRun.data = data
     if (attempt.metadata) nodeRun.metadata = attempt.metadata
+    if (attempt.error && !data && this.host.maskEvidence)
+      nodeRun.metadata = {evidence: this.host.maskEvidence(evidenceOf(turn, attempt.error), turn.scope)}
 
     reviseEarlierOutput(resultData.runData, nodeRun)
     this.append(node.name, nodeRun)

@@ -5,7 +5,7 @@ import type {ChatReply} from './chat.js'
 import {NodeEffects, nodeRunName} from './effects.js'
 import {NodeOperationError} from './errors.js'
 import type {ExecutionHost} from './host.js'
-import type {NodeResult} from './node-type.js'
+import type {NodeContext, NodeResult} from './node-type.js'
 import {evaluateLate, resolveParameters} from './parameters.js'
 import type {PlannedNode} from './plan.js'
 import type {RunExecutionData, StackEntry} from './run-object.js'
@@ -23,6 +23,8 @@ export interface NodeTurn {
   readonly reply?: ChatReply
   /** What the tries before the last have thrown. */
   readonly failedTries: unknown[]
+  /** What the latest try was given. */
+  lastTry: NodeContext<unknown> | undefined
 }
 
 /** Runs a node on the inputs in its scope, as often as its settings allow. Throws the last try's error. */
@@ -31,10 +33,11 @@ export function runNode(turn: NodeTurn, run: RunExecutionData, host: ExecutionHo
 }
 
 function tryNode(
-  {entry, planned, scope, subNodes, reply}: NodeTurn,
+  turn: NodeTurn,
   {executionData: {contextData}}: RunExecutionData,
   host: ExecutionHost,
 ): MaybePromise<NodeResult> {
+  const {entry, planned, scope, subNodes, reply} = turn
   const {node, type} = planned
   if (!type) throw new NodeOperationError(`The node type ${node.type} is not available`)
   // A node that is called as a function runs on the arguments, unless it takes them as its `query`.
@@ -42,8 +45,8 @@ function tryNode(
   const inputs = node.executeOnce ? given.map((items) => items?.slice(0, 1) ?? null) : given
   const items = inputs[0] ?? []
   const count = type.readsParametersOnce ? 1 : Math.max(items.length, 1)
-  return andThen(resolveParameters(planned, withItemsFirst(scope), host, count), (parameters) =>
-    type.run({
+  return andThen(resolveParameters(planned, withItemsFirst(scope), host, count), (parameters) => {
+    turn.lastTry = {
       node,
       items,
       inputs,
@@ -64,8 +67,9 @@ function tryNode(
         return contextData[key]
       },
       evaluate: (expression, itemIndex, extras) => evaluateLate(expression, scope, host, itemIndex, extras),
-    }),
-  )
+    }
+    return type.run(turn.lastTry)
+  })
 }
 
 /** When a node's first input is empty, `$json` reads the first input that is not. */

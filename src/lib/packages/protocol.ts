@@ -12,6 +12,7 @@ import type {ChatMessage} from '../nodes/packages.js'
 import type {Json, JsonObject} from '../support/json.js'
 import type {LogLevel} from '../support/log.js'
 import type {WorkflowDefinition, WorkflowNode} from '../workflow/definition.js'
+import type {Transcript} from '../workflow/evidence.js'
 import type {BinaryData, ExecutionMode, Item, RunError, Source, ToolCall} from '../workflow/items.js'
 import type {Method} from './call-channel.js'
 
@@ -168,6 +169,7 @@ export type NodeServices = MemoryServices & {
   readonly beginEffect: Method<Effect, void>
   /** Gives the JSON of the call's saved result. Without one it calls `make`, which gives that JSON, and gives nothing. */
   readonly performEffect: Method<Effect, string | undefined, {readonly make: Method<void, string>}>
+  readonly noteFailedRequest: Method<Transcript, void>
   readonly log: Method<{readonly level: Exclude<LogLevel, 'silent'>; readonly message: string}, void>
   /** Resolves when the execution's caller is ready for the next. */
   readonly sendChunk: Method<Pick<Chunk, 'type' | 'content'> & {readonly itemIndex: number}, void>

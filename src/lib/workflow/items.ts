@@ -1,5 +1,6 @@
 import type {JsonObject} from '../support/json.js'
 import type {ChatPrompt} from './chat-prompt.js'
+import type {Evidence} from './evidence.js'
 import type {Question} from './question.js'
 
 export interface BinaryData {
@@ -96,6 +97,8 @@ export interface NodeRun {
     question?: Question
     /** Of a run that waits for its chat. */
     chatPrompt?: ChatPrompt
+    /** Of the run that failed its execution. It is kept apart from the error, which workflows and callers are given. */
+    evidence?: Evidence
   }
 }
 

@@ -23,6 +23,7 @@ import {lossRoutes} from './losses.js'
 import {operatorRoutes} from './operator.js'
 import type {ApiParts} from './parts.js'
 import {policyRoutes} from './policies.js'
+import {retryRoutes} from './retries.js'
 import {type Caller, type Route, Streamed, urlOf} from './route.js'
 import {statsRoutes} from './stats.js'
 import {tableRowRoutes} from './table-rows.js'
@@ -41,6 +42,7 @@ const ROUTES: readonly Route[] = [
   ...eventRoutes,
   ...chatRoutes,
   ...lossRoutes,
+  ...retryRoutes,
   ...credentialRoutes,
   ...credentialSetupRoutes,
   ...keyRoutes,

@@ -150,7 +150,7 @@ export const executionRoutes: Route[] = [
     async handle(request, parts) {
       const {executions} = parts
       const id = await executions.retry(checkedId(request.params.id), {
-        withCurrentWorkflow: request.body.loadWorkflow,
+        version: request.body.loadWorkflow ? 'draft' : undefined,
         keep: true,
       })
       await executions.untilAtRest(id, request.signal)
@@ -164,12 +164,14 @@ export const executionRoutes: Route[] = [
     body: z.strictObject({
       input: inputItems,
       fromCheckpoint: z.boolean().optional(),
+      latest: z.boolean().optional().describe('With fromCheckpoint, goes on with the version that is published now.'),
       keep: z.boolean().optional(),
       questionId: z.string().optional().describe('Refuses the input unless this is the question that is open.'),
     }),
     result: z.object({executionId: z.string()}),
-    async handle({params: {id}, body: {input, fromCheckpoint, keep, questionId}}, {executions}) {
-      if (fromCheckpoint) return {executionId: await executions.retry(checkedId(id), {keep})}
+    async handle({params: {id}, body: {input, fromCheckpoint, latest, keep, questionId}}, {executions}) {
+      const version = latest ? 'published' : undefined
+      if (fromCheckpoint) return {executionId: await executions.retry(checkedId(id), {version, keep})}
       await executions.resume(checkedId(id), input, keep, questionId)
       return {executionId: id}
     },

@@ -1,5 +1,7 @@
 import {z} from 'zod'
 import {readPlace} from '../../engine/effects.js'
+import type {Database} from '../../store/database.js'
+import type {ExecutionRow} from '../../store/execution-row.js'
 import {callsInDoubtFrom, type OwnedCall} from '../../store/queries/doubts.js'
 import {lossesOf} from '../../store/queries/recovery.js'
 import {isoDate, type Route, route} from './route.js'
@@ -15,7 +17,7 @@ const callRecord = z.object({
   label: z.string().nullable(),
   repeatable: z.boolean(),
 })
-const callList = z.object({
+export const callList = z.object({
   count: z.number(),
   calls: z.array(callRecord).describe(`The first ${MAX_CALLS}, with those that are not repeatable first.`),
 })
@@ -50,6 +52,11 @@ function showCalls(inDoubt: readonly OwnedCall[]): CallList {
   return {count: calls.length, calls: calls.slice(0, MAX_CALLS)}
 }
 
+export async function inDoubtOf({id, status}: ExecutionRow, database: Database): Promise<CallList | null> {
+  const wasCutShort = status === 'crashed' || status === 'canceled'
+  return wasCutShort ? showCalls(await database.read(() => callsInDoubtFrom(id))) : null
+}
+
 export const lossRoutes: Route[] = [
   route({
     method: 'GET',
@@ -57,14 +64,14 @@ export const lossRoutes: Route[] = [
     summary: 'Read the losses that an execution was recovered from, and its calls in doubt',
     result: lossReport,
     async handle({params}, {executions, database}) {
-      const {id, status} = await executions.find(params.id)
+      const row = await executions.find(params.id)
+      const {id} = row
       const losses = (await database.read(() => lossesOf(id))).map(({at, cause, inDoubt}) => ({
         at: isoDate(at),
         cause,
         inDoubt: showCalls(inDoubt.map((call) => ({...call, executionId: id}))),
       }))
-      const wasCutShort = status === 'crashed' || status === 'canceled'
-      return {losses, inDoubt: wasCutShort ? showCalls(await database.read(() => callsInDoubtFrom(id))) : null}
+      return {losses, inDoubt: await inDoubtOf(row, database)}
     },
   }),
 ]

@@ -16,7 +16,13 @@ import {runBody} from './workflow-schemas.js'
 const MAX_RUNS = 1000
 const MAX_RELATIVES = 50
 
-const workflowSummary = z.object({id: z.string(), name: z.string(), active: z.boolean(), isArchived: z.boolean()})
+const workflowSummary = z.object({
+  id: z.string(),
+  name: z.string(),
+  active: z.boolean(),
+  isArchived: z.boolean(),
+  hasUnpublishedDraft: z.boolean().describe('Whether it is published, but in another version than its draft.'),
+})
 const relative = executionRecord.extend({workflowName: z.string().nullable()})
 const relatives = z.object({
   family: z.array(relative).describe('Its ancestors, itself and its descendants, each after its parent.'),
@@ -60,11 +66,12 @@ export const operatorRoutes: Route[] = [
     summary: "List every workflow's id, name and state, by name",
     result: z.array(workflowSummary),
     handle: async (_request, {database}) =>
-      (await database.read(workflowHeadings)).map(({id, name, activeVersionId, isArchived}) => ({
+      (await database.read(workflowHeadings)).map(({id, name, versionId, activeVersionId, isArchived}) => ({
         id,
         name,
         active: activeVersionId !== null,
         isArchived: isArchived === 1,
+        hasUnpublishedDraft: activeVersionId !== null && activeVersionId !== versionId,
       })),
   }),
   route({

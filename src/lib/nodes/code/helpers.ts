@@ -51,7 +51,13 @@ const requesting =
         import('../../outbound/helper-results.js'),
       ])
       const request = options[translation](first, second)
-      return packBytes(await resultOf(await sendCall(request.call, host), request), Buffer)
+      try {
+        return packBytes(await resultOf(await sendCall(request.call, host), request), Buffer)
+      } catch (error) {
+        const {transcriptOf, refusalIn} = await import('../../outbound/transcript.js')
+        effects.noteFailedRequest(transcriptOf(request.call, refusalIn(error)))
+        throw error
+      }
     })
   }
 

@@ -7,6 +7,7 @@ import type {Tls} from '../../outbound/dial.js'
 import {requestEffect} from '../../outbound/effect.js'
 import {statusError} from '../../outbound/errors.js'
 import {withoutSecretHeaders} from '../../outbound/headers.js'
+import {type Refusal, transcriptOf} from '../../outbound/transcript.js'
 import {sleep} from '../../support/clock.js'
 import {isJsonObject, type JsonObject} from '../../support/json.js'
 import {asPem} from '../../support/pem.js'
@@ -134,13 +135,22 @@ async function request(
     const send = credentialType
       ? await withCredential(call, {type: credentialType, itemIndex}, context, packages)
       : () => sendCall(call, host)
-    return effects.perform(itemIndex, requestEffect(call.method, call.url), async () => {
+    let refusal: Refusal | undefined
+    const exchange = async (): Promise<Answer> => {
       const response = await send()
       const isFailure = response.status >= 300 && !reading.neverError && !tolerated.includes(response.status)
-      if (isFailure) throw statusError(response.status, await readText(response))
+      if (isFailure) {
+        const body = await readText(response)
+        refusal = {status: response.status, headers: response.headers, body}
+        throw statusError(response.status, body)
+      }
       const answer = await read(response, reading, host.files)
       // The answer is saved, and headers that the workflow has not asked for may hold a session's cookie.
       return isPaged || reading.fullResponse ? answer : {...answer, meta: {...answer.meta, headers: {}}}
+    }
+    return effects.perform(itemIndex, requestEffect(call.method, call.url), exchange).catch((error) => {
+      if (!context.continueOnFail) effects.noteFailedRequest(transcriptOf(call, refusal), itemIndex)
+      throw error
     })
   }
   if (!isPaged) return itemsOf(await fetch(first), reading, item)

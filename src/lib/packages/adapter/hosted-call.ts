@@ -128,6 +128,7 @@ export class HostedCall {
         const result = await (environment.effects?.perform(0, effect, make) ?? make())
         return isMade ? undefined : result
       },
+      noteFailedRequest: (transcript) => environment.effects?.noteFailedRequest(transcript),
       log: ({level, message}) => this.hosting.log[level](message, fields),
       sendChunk({itemIndex, ...chunk}) {
         const {host} = environment

@@ -5,7 +5,7 @@ import type {Claim, Origin, Owner} from '../../store/execution-row.js'
 import {type Admitted, admit, admittingChild, type NewExecution, queuedAs} from '../../store/queries/admission.js'
 import {find} from '../../store/queries/executions.js'
 import {summaryOf} from '../../store/queries/failures.js'
-import {assertRetryable, newestAttempt} from '../../store/queries/retries.js'
+import {assertRetryable, newestAttempt, retriedBefore} from '../../store/queries/retries.js'
 import {RunEncoder} from '../../store/run-codec.js'
 import {parseOrUndefined} from '../../store/sql.js'
 import type {Clock} from '../../support/clock.js'
@@ -108,10 +108,15 @@ export class Admission {
    * Admits a new attempt at the work of the execution `id`, and gives its id. It goes on from where the newest attempt
    * stood, with that one's version unless it is given another.
    */
-  async retry(id: string, origin: Origin, given?: Version): Promise<string> {
+  async retry(
+    id: string,
+    origin: Origin,
+    {version: given, once}: {version?: Version; once?: boolean},
+  ): Promise<string> {
     const {database, versions, storedRuns, queues} = this.parts
     const {firstAttempt, ...last} = found(await database.read(() => newestAttempt(id)), 'execution', id)
     await database.read(() => assertRetryable(id, firstAttempt))
+    if (once && last.id !== id) throw retriedBefore(id, last.id)
     const before = await versions.get(last.versionId)
     const version = given ?? before
     const failed = this.parts.tracing && (await database.read(() => find(id)))

@@ -13,8 +13,8 @@ const ERROR_TEXTS = ['message', 'description', 'stack']
 export class Secrets {
   /** Made with the first, as most executions are given none. */
   private known: Set<string> | undefined
-  /** Made on first use, for the longest secret first. */
-  private maskers: Masker[] | undefined
+  /** Made on first use. */
+  private masker: Masker | undefined
 
   /** Past `maxKnown`, those that were handed out longest ago are forgotten. */
   constructor(private readonly maxKnown = Number.POSITIVE_INFINITY) {}
@@ -34,8 +34,14 @@ export class Secrets {
   }
 
   mask(text: string): string {
-    this.maskers ??= [...(this.known ?? [])].sort((a, b) => b.length - a.length).map(maskerOf)
-    return this.maskers.reduce((masked, mask) => mask(masked), text)
+    this.masker ??= this.maskerWith([])
+    return this.masker(text)
+  }
+
+  /** Masks these too. The longest secret goes first, as it may hold another. */
+  maskerWith(more: readonly string[]): Masker {
+    const maskers = [...(this.known ?? []), ...more].sort((a, b) => b.length - a.length).map(maskerOf)
+    return (text) => maskers.reduce((masked, mask) => mask(masked), text)
   }
 
   /** Changes the error in place, and gives it. */
@@ -84,7 +90,7 @@ export class Secrets {
       if (this.known.size <= this.maxKnown) break
       this.known.delete(oldest)
     }
-    this.maskers = undefined
+    this.masker = undefined
     return fields
   }
 }

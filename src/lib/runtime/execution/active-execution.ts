@@ -5,10 +5,12 @@ import type {Scope} from '../../expressions/scope.js'
 import type {MaybePromise} from '../../support/async.js'
 import {sleep} from '../../support/clock.js'
 import type {JsonObject} from '../../support/json.js'
+import type {Evidence} from '../../workflow/evidence.js'
 import type {Item, NodeRun} from '../../workflow/items.js'
 import type {Assignment} from '../admission/launch.js'
 import {ChatCaller, ObservedCaller} from '../callers/observed-callers.js'
 import {NO_CALLER, Relay} from '../callers/relay.js'
+import {maskedEvidence} from '../credentials/masked-evidence.js'
 import type {Vault} from '../credentials/vault.js'
 import {BinaryFiles} from '../data/files.js'
 import {historyOf} from '../data/history.js'
@@ -196,6 +198,10 @@ export class ActiveExecution extends NodeEnvironment implements ExecutionHost {
   subNodeRan(node: string, runIndex: number, nodeRun: NodeRun): void {
     this.progress.noteNodeRun()
     this.publish(node, runIndex, nodeRun)
+  }
+
+  maskEvidence(evidence: Evidence, scope: Scope): Evidence {
+    return maskedEvidence(evidence, scope, (more) => this.secrets.maskerWith(more))
   }
 
   /** The length is fixed at the start, so a clock that steps meanwhile changes nothing. */

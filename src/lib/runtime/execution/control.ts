@@ -37,6 +37,14 @@ export interface RunRequest {
   readonly headers?: IncomingHttpHeaders
 }
 
+export interface RetryOptions {
+  /** By default, that of the newest attempt. */
+  readonly version?: 'draft' | 'published'
+  readonly keep?: boolean
+  /** Refuses an execution that has been retried before, where otherwise its newest attempt is continued. */
+  readonly once?: boolean
+}
+
 export interface ControlParts {
   readonly settings: ExecutionSettings
   readonly clock: Clock
@@ -109,16 +117,19 @@ export class ExecutionControl {
   }
 
   /** Continues a failed, crashed or stopped execution as a new one, from the node that did not finish. Gives its id. */
-  async retry(id: string, {withCurrentWorkflow = false, keep = false} = {}): Promise<string> {
+  async retry(id: string, {version: wanted, keep, once}: RetryOptions = {}): Promise<string> {
     const {status, workflowId, origin} = await this.find(id)
     if (!isFinal(status) || status === 'success') {
       throw new BatonError('conflict', 'not-retryable', `Execution ${id} has not failed (${status}).`)
     }
-    const {database, versions, admission} = this.parts
-    const current = withCurrentWorkflow ? await database.read(() => findWorkflow(workflowId)) : undefined
-    const version = current && (await versions.get(current.versionId))
+    const {database, deployment, versions, admission} = this.parts
+    const draft = wanted === 'draft' ? await database.read(() => findWorkflow(workflowId)) : undefined
+    const version =
+      wanted === 'published'
+        ? await this.versionToRun(workflowId, true, await deployment.refresh())
+        : draft && (await versions.get(draft.versionId))
     const {isTrial, handlers} = parseOrUndefined<Origin>(origin) ?? {}
-    return admission.retry(id, {isTrial, handlers, keep: keep || undefined}, version)
+    return admission.retry(id, {isTrial, handlers, keep: keep || undefined}, {version, once})
   }
 
   /** One that has not ended is stopped first. */

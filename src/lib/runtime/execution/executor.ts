@@ -150,7 +150,10 @@ export class Executor {
     const followUps = await database.writePatiently((sheet) => end(ending, sheet))
     if (followUps) endings.announce(followUps)
     else if (!(await this.wasCommitted(ending))) return failed(execution, STOPPED)
-    if (error) log.warn(`Execution failed: ${error.message}`, {executionId: id, node: lastNodeExecuted})
+    if (error) {
+      const workflow = {workflowId: version.workflowId, workflowName: version.definition.name}
+      log.warn(`Execution failed: ${error.message}`, {executionId: id, ...workflow, node: lastNodeExecuted})
+    }
     void execution.observe?.({type: 'ended', ...execution.observed, status, durationMs: execution.elapsedMs})
     await execution.relay?.finish({executionId: id, status, run})
     return result

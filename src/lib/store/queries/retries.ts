@@ -1,6 +1,6 @@
 import {BatonError} from '../../support/errors.js'
-import {IS_LIVE, type Status} from '../execution-row.js'
-import {type Query, row} from '../sql.js'
+import {IS_LIVE, NOT_SUCCESS, type Status} from '../execution-row.js'
+import {change, type Query, row} from '../sql.js'
 import {type Admitted, admit, type NewExecution} from './admission.js'
 import type {Continuation} from './effects.js'
 import {isExecutionId} from './executions.js'
@@ -46,5 +46,34 @@ export function* admitRetry(id: string, retry: NewExecution & {readonly continue
   // The first attempt may have been pruned, so retries take turns at the one row that is always there.
   yield* row('SELECT 1 FROM baton_schema FOR UPDATE')
   yield* assertRetryable(id, retry.continues.firstAttempt)
+  // Another retry may have come and failed since this one read its checkpoint.
+  const newest = yield* newestAttempt(retry.continues.firstAttempt)
+  if (newest && newest.id !== retry.continues.lastAttempt) throw retriedBefore(id, newest.id)
   return ((yield* admit(retry)) as Admitted).id
+}
+
+export function retriedBefore(id: string, retryId: string): BatonError {
+  return new BatonError('conflict', 'already-retried', `Execution ${id} has been retried as ${retryId}.`)
+}
+
+/**
+ * Operators whose retrying overlaps share one spell of it. This notes that one who set out at `startedAt` is still at
+ * work, and gives when the spell began.
+ */
+export function* joinRetrying(startedAt: number, now: number): Query<number> {
+  const spell = yield* row<{since: number; seenAt: number}>(
+    'SELECT retrying_since AS since, retrying_at AS "seenAt" FROM baton_state FOR UPDATE',
+  )
+  const overlaps = spell && (spell.seenAt >= startedAt || (yield* hasRetryRunning(spell, startedAt)))
+  const since = overlaps ? Math.min(spell.since, startedAt) : startedAt
+  yield* change('UPDATE baton_state SET retrying_since = ?, retrying_at = ?', since, now)
+  return since
+}
+
+/** Whether a retry of this spell was queued or running at `time`. Its operator is silent while waiting for it. */
+function* hasRetryRunning({since, seenAt}: {since: number; seenAt: number}, time: number): Query<boolean> {
+  const sql = `SELECT 1 FROM baton_execution
+    WHERE status IN ('new', 'running', 'error', 'crashed') AND ${NOT_SUCCESS} AND relation = 'retry'
+      AND created_at >= ? AND (status IN ('new', 'running') OR stopped_at >= ?) LIMIT 1`
+  return seenAt > 0 && (yield* row(sql, since, time)) !== undefined
 }

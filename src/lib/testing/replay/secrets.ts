@@ -1,25 +1,7 @@
 import escapeRegExp from 'lodash-es/escapeRegExp.js'
 import {isJsonObject, type Json} from '../../support/json.js'
+import {isPlainVariable, isSecret, SCHEME, SECRET_FORMS, secretParts} from '../../support/secret-signs.js'
 import {withTestResumeUrl} from './likeness.js'
-
-const SECRET_WORDS =
-  'authorization|auth|cookies?|token|secret|password|passwd|passphrase|pwd|(?:api|access|private|secret|signing)[-_ ]?key|signature(?:[-_]?\\d+)?|hmac(?:[-_]?sha\\d+)?|credentials?|connection[-_ ]?string|jwt'
-const SECRET_NAME = new RegExp(`(?:${SECRET_WORDS})$`, 'i')
-/** These name a secret only if the value looks like one. `x-` begins a header of the caller's own. */
-const DOUBTFUL_NAME = /(?:key|sig|code|session(?:[-_]?id)?)$|^x-/i
-const TOKEN_LIKE = /^(?=.*\d)(?=.*[a-z])[\w+/=.~-]{16,}$/i
-
-/** Secrets that tell themselves by their form. The first group is the secret. */
-const SECRET_FORMS = [
-  /\b(?:Bearer|Basic) +((?=[a-z]*[^a-z\s])[\w+/=.~-]{8,})/g,
-  /\b(eyJ[\w-]{4,}\.[\w-]{4,}\.[\w-]*)/g,
-  /\b((?:[sr]k[-_]|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|whsec_|AKIA|AIza|ya29\.)[\w-]{16,})/g,
-  /:\/\/[^\s/:@]{0,200}:([^\s/@{}]{1,500})@/g,
-  /(?:hooks\.slack\.com\/services|discord\.com\/api\/webhooks)\/([\w/-]+)/g,
-  /-----BEGIN [A-Z ]*PRIVATE KEY-----\s*([^-]+)/g,
-  new RegExp(`[?&](?:[\\w-]{0,40}(?:${SECRET_WORDS})|key|sig)=([^\\s&#"'{}$]{6,})`, 'gi'),
-  new RegExp(`(?:${SECRET_WORDS})["']?\\s{0,3}[:=]\\s{0,3}["'](?:Bearer |Basic )?([^\\s"'{}]{6,})["']`, 'gi'),
-]
 
 /** A shorter secret would be found in ordinary words, so it is replaced only under its own name. */
 const MIN_LENGTH = 6
@@ -58,10 +40,8 @@ export class Redactor {
     return standIn
   }
 
-  /** Nothing tells what a variable is for, so only a number, a word or a few words count as harmless. */
   addVariable(name: string, value: string): string {
-    const isPlain = value.length < MIN_LENGTH || /^(-?[\d.]{1,12}|[\p{L} ]{1,24})$/u.test(value)
-    return isPlain && !SECRET_NAME.test(name) && !/(key|pass|pin)$/i.test(name) ? value : this.add(value)
+    return isPlainVariable(name, value) ? value : this.add(value)
   }
 
   /** Notes the secrets in it. Do so for everything before redacting anything. */
@@ -92,20 +72,6 @@ export class Redactor {
 function anyOf(texts: string[]): RegExp {
   const choices = texts.sort((a, b) => b.length - a.length).map(escapeRegExp)
   return new RegExp(choices.join('|') || '(?!)', 'g')
-}
-
-const SCHEME = /^=?(?:Bearer|Basic|Token) +|^=/i
-
-function isSecret(name: string, text: string): boolean {
-  // An expression only says where a secret comes from.
-  if (text.startsWith('=') && text.includes('{{')) return false
-  return SECRET_NAME.test(name) || (DOUBTFUL_NAME.test(name) && TOKEN_LIKE.test(text))
-}
-
-/** The whole without its scheme, and the value of each cookie in it. */
-function secretParts(text: string): string[] {
-  const cookies = [...text.matchAll(/(?:^|; )[\w.-]+=([^;\s]{8,})/g)].map(([, value]) => value as string)
-  return [text.replace(SCHEME, ''), ...cookies]
 }
 
 /** A copy with each text changed. A text goes by its key or, in a pair such as `{name, value}`, by the pair's name. */

@@ -7,6 +7,7 @@ import {NodeApiError} from '../../../outbound/errors.js'
 import {StoredFile} from '../../../outbound/helper-bodies.js'
 import {fromLegacyOptions, fromOptions, type HelperRequest} from '../../../outbound/helper-options.js'
 import {jsonOrText, resultOf} from '../../../outbound/helper-results.js'
+import {refusalIn, transcriptOf} from '../../../outbound/transcript.js'
 import {messageOf} from '../../../support/errors.js'
 import {isJsonObject} from '../../../support/json.js'
 import {activity} from '../activity.js'
@@ -44,7 +45,12 @@ export async function send(call: NodeCall, generation: Generation, given: Reques
   const request = await helperRequestOf(call, generation, given)
   const {method, url} = request.call
   const effect = (activity.getStore() && modelEffect(method, url, given.body)) ?? requestEffect(method, url)
-  const work = (): Promise<unknown> => exchange(call, generation, given, request)
+  const work = (): Promise<unknown> =>
+    exchange(call, generation, given, request).catch(async (error) => {
+      // The node must get its own error, also once the parent has stopped listening.
+      await call.parent.call('noteFailedRequest', transcriptOf(request.call, refusalIn(error))).catch(() => {})
+      throw error
+    })
   if (request.format !== 'bytes' && !wantsStream(given)) return call.perform(effect, work)
   await call.begin(effect)
   return work()
