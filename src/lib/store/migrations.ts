@@ -165,6 +165,9 @@ const MIGRATIONS: readonly ((types: Types) => string)[] = [
     ) AS resolved
     WHERE status <> 'success' AND coalesce(first_attempt, id) = resolved.first_id;
 
+    ALTER TABLE baton_state ADD COLUMN retrying_since BIGINT NOT NULL DEFAULT 0;
+    ALTER TABLE baton_state ADD COLUMN retrying_at BIGINT NOT NULL DEFAULT 0;
+
     CREATE TABLE baton_source (workflow_id TEXT PRIMARY KEY, file TEXT NOT NULL)`,
 ]
 
