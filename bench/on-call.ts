@@ -65,7 +65,7 @@ async function copySamples(sql: Sql): Promise<void> {
       samples AS MATERIALIZED (SELECT * FROM baton_execution)
     INSERT INTO baton_execution
       (workflow_id, version_id, mode, status, epoch, priority, holders, created_at, started_at, stopped_at, state)
-    SELECT 'shop-' || n % ${WORKFLOWS}, version_id, mode, status, epoch, priority, holders, ${at}, ${at}, ${at} + n % 90,
+    SELECT 'shop-' || (n % ${WORKFLOWS}), version_id, mode, status, epoch, priority, holders, ${at}, ${at}, ${at} + n % 90,
       replace(state, 'SAMPLE', 'order-' || n || '-')
     FROM numbers CROSS JOIN samples WHERE samples.id = CASE n % ${FAILING_EVERY} WHEN 0 THEN 2 ELSE 1 END`)
   await sql(`
