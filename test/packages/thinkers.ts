@@ -30,11 +30,12 @@ export const use = (name: string, given = {}) => ({call: {name, given}})
 
 /** Answers each request with `reply(messages, response)`, unless that gives nothing. */
 export async function startModel(reply) {
-  const model = {url: '', asked: [], hungUp: 0}
+  const model = {url: '', asked: [], headers: [], hungUp: 0}
   const server = createServer(async (request, response) => {
     response.on('close', () => (model.hungUp += response.writableEnded ? 0 : 1))
     const {messages} = await json(request)
     model.asked.push(messages)
+    model.headers.push(request.headers)
     const answer = await reply(messages, response)
     if (answer) response.setHeader('content-type', 'application/json').end(JSON.stringify(answer))
   }).listen(0, '127.0.0.1')

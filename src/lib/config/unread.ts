@@ -1,6 +1,7 @@
 import type {Variables} from './environment.js'
 import {settingNames} from './settings.js'
 
+/** Fewer than other suggestions allow, since many of n8n's names differ in only one word. */
 const MAX_TYPING_SLIPS = 2
 const OFF = /^(false|0|-1|off|no|none)$/i
 /** These take something away, whatever their value. */

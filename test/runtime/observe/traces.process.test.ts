@@ -2,7 +2,8 @@ import {writeFileSync} from 'node:fs'
 import {join} from 'node:path'
 import {expect, onTestFinished, test} from 'vitest'
 import {outline, startCollector} from '../../helpers/collector.js'
-import {chain, Instance, nodes} from '../../helpers/instance.js'
+import {chain, Instance, nodes, startMock} from '../../helpers/instance.js'
+import {deployThinker, httpTool, inTurn, startModel, thinkersFolder, use} from '../../packages/thinkers.js'
 
 async function traced(env = {}) {
   const collector = await startCollector()
@@ -35,4 +36,42 @@ test('execute sends the spans of its run and its sub-workflows before it exits',
     '  integrated: success',
     '    Called',
   ])
+})
+
+test("a root's model and tool have spans beneath its own, and their requests carry the trace", async () => {
+  const {instance, collector} = await traced({BATON_PACKAGES: thinkersFolder()})
+  const [mock, model] = await Promise.all([startMock(), startModel(inTurn(use('stock', {n: 'private'})))])
+  onTestFinished(mock.close)
+  await instance.launch()
+  await (await deployThinker(instance, 1, model, [httpTool(mock, 'stock')])).ask('private')
+  await instance.halt('SIGTERM')
+
+  const spans = collector.spans()
+  expect(outline(spans).slice(3)).toEqual(['  Thinker', '    Model', '    stock', '    Model'])
+  const [root, asked, tool] = ['Thinker', 'Model', 'stock'].map((name) =>
+    spans.find(({attributes}) => attributes['n8n.node.name'] === name),
+  )
+  expect(asked.attributes).toMatchObject({
+    'gen_ai.operation.name': 'chat',
+    'gen_ai.request.model': 'small',
+    'gen_ai.usage.input_tokens': 100,
+    'gen_ai.usage.output_tokens': 7,
+  })
+  expect(tool.attributes).toMatchObject({'gen_ai.operation.name': 'execute_tool', 'gen_ai.tool.name': 'stock'})
+  expect(model.headers[0].traceparent).toBe(`00-${root.traceId}-${root.id}-01`)
+  expect(mock.hits('stock')[0].headers.traceparent).toBe(`00-${root.traceId}-${tool.id}-01`)
+  expect(collector.requests.some(({body}) => body.includes('private'))).toBe(false)
+})
+
+test.each([true, false])('with N8N_OTEL_ENABLED=%s, that is whether the SDK is loaded', async (isOn) => {
+  const {instance} = await traced({N8N_OTEL_ENABLED: `${isOn}`})
+  const probe = join(instance.home, 'probe.cjs')
+  writeFileSync(
+    probe,
+    `process.on('exit', () => console.error(Object.keys(require.cache).some((file) => file.includes('@opentelemetry'))))`,
+  )
+  writeFileSync(join(instance.home, 'flow.json'), JSON.stringify(chain([nodes.called()])))
+
+  const {stderr} = await instance.command(['execute', 'flow.json'], {env: {NODE_OPTIONS: `--require ${probe}`}})
+  expect(stderr.trim()).toBe(`${isOn}`)
 })

@@ -1,10 +1,9 @@
 import {ROOT_CONTEXT} from '@opentelemetry/api'
 import {resourceFromAttributes} from '@opentelemetry/resources'
-import {SamplingDecision, type SpanProcessor, TraceIdRatioBasedSampler} from '@opentelemetry/sdk-trace'
+import {SamplingDecision, TraceIdRatioBasedSampler} from '@opentelemetry/sdk-trace'
 import type {TracingSettings} from '../../../config/tracing.js'
 import type {Origin, StoredTrace} from '../../../store/execution-row.js'
 import {parseOrUndefined} from '../../../store/sql.js'
-import {within} from '../../../support/async.js'
 import type {Clock} from '../../../support/clock.js'
 import {messageOf} from '../../../support/errors.js'
 import type {Logger} from '../../../support/log.js'
@@ -13,13 +12,11 @@ import type {Assignment, ExecutionRequest} from '../../admission/launch.js'
 import type {Versions} from '../../workflows/versions.js'
 import type {Observer, Settled} from '../events.js'
 import {describeExecution, describeOutcome} from './attributes.js'
-import {exportingProcessor} from './exporter.js'
+import {Exporter} from './exporter.js'
 import {contextIn} from './propagation.js'
 import {idsOfTurn, Spans} from './spans.js'
 import {TracedTurn} from './traced-turn.js'
 
-/** The longest that a collector can hold up a shutdown. */
-const FLUSH_MS = 2000
 /** An execution is first taken at epoch 0 where it is admitted, and at 1 from a queue. */
 const FIRST_CLAIM = 1
 const CRASH = {name: 'WorkflowCrashedError'}
@@ -34,7 +31,7 @@ export interface TracingParts {
 
 /** An instance's traces. This folder, and with it the SDK, is loaded only when tracing is on. */
 export class Tracing {
-  private readonly processor: SpanProcessor
+  private readonly exporter: Exporter
   private readonly sampler: TraceIdRatioBasedSampler
   private readonly spans: Spans
 
@@ -46,9 +43,9 @@ export class Tracing {
       'n8n.instance.id': process.id,
       'n8n.instance.role': process.role,
     })
-    this.processor = exportingProcessor(settings, log, clock)
+    this.exporter = new Exporter(settings, log, clock)
     this.sampler = new TraceIdRatioBasedSampler(settings.sampleRate)
-    this.spans = new Spans(resource, this.processor, clock)
+    this.spans = new Spans(resource, this.exporter, clock)
   }
 
   /** Gives a new execution its place in a trace, for its row to keep. Whoever began the trace has decided on sampling. */
@@ -77,17 +74,8 @@ export class Tracing {
   }
 
   /** Sends the spans that are left. Safe to call twice. */
-  async close(): Promise<void> {
-    // The exporter has told of any failure.
-    const flushed = this.processor.shutdown().catch(() => {})
-    if (
-      await within(
-        FLUSH_MS,
-        flushed.then(() => true),
-      )
-    )
-      return
-    this.parts.log.warn('The last spans may be lost, as the collector has not taken them in time')
+  close(): Promise<void> {
+    return this.exporter.shutdown()
   }
 
   /** Makes the span that no owner will: of a turn that was lost, or for the end of an execution that nobody held. */
