@@ -60,14 +60,17 @@ async function runSamples(instance: Instance): Promise<void> {
 /** Copies the samples over weeks and workflows, each with an order of its own. Every third has custom data. */
 async function copySamples(sql: Sql): Promise<void> {
   const at = `${Date.now() - STORED * STEP_MS} + CAST(n AS BIGINT) * ${STEP_MS}`
+  // A join would leave the order of the rows to the planner, and their ids must rise with time.
+  const own = (column: string): string =>
+    `(SELECT ${column} FROM samples WHERE id = CASE n % ${FAILING_EVERY} WHEN 0 THEN 2 ELSE 1 END)`
   await sql(`
     WITH RECURSIVE numbers (n) AS (SELECT 3 UNION ALL SELECT n + 1 FROM numbers WHERE n < ${STORED + 2}),
       samples AS MATERIALIZED (SELECT * FROM baton_execution)
     INSERT INTO baton_execution
       (workflow_id, version_id, mode, status, epoch, priority, holders, created_at, started_at, stopped_at, state)
-    SELECT 'shop-' || (n % ${WORKFLOWS}), version_id, mode, status, epoch, priority, holders, ${at}, ${at}, ${at} + n % 90,
-      replace(state, 'SAMPLE', 'order-' || n || '-')
-    FROM numbers CROSS JOIN samples WHERE samples.id = CASE n % ${FAILING_EVERY} WHEN 0 THEN 2 ELSE 1 END`)
+    SELECT 'shop-' || (n % ${WORKFLOWS}), ${own('version_id')}, 'webhook', ${own('status')}, 0, 100, ${own('holders')},
+      ${at}, ${at}, ${at} + n % 90, replace(${own('state')}, 'SAMPLE', 'order-' || n || '-')
+    FROM numbers`)
   await sql(`
     INSERT INTO baton_failure SELECT id, node, message FROM baton_failure CROSS JOIN baton_execution
     WHERE status = 'error' AND status <> 'success' AND id > 2`)

@@ -1,4 +1,4 @@
-import {setImmediate as nextTurn} from 'node:timers/promises'
+import {setImmediate as nextTurn, setTimeout as sleep} from 'node:timers/promises'
 import type {Database} from '../../../store/database.js'
 import type {ExecutionRow} from '../../../store/execution-row.js'
 import {type ExecutionFilter, list} from '../../../store/queries/finding.js'
@@ -7,8 +7,9 @@ import {patternOf} from './matching.js'
 import type {StoredRuns} from './stored-runs.js'
 
 // SQLite reads on the event loop, so a search reads a slice at a time and lets other work in between.
-const SLICE_ROWS = 250
+const SLICE_ROWS = 200
 const SLICE_BYTES = 2 ** 20
+const REST_MS = 1
 /** After this long a search gives what it has, so that its matches are seen as they are found. */
 const PAGE_MS = 100
 
@@ -61,6 +62,8 @@ async function* judged(
       yield [row, reading?.result === true]
       await nextTurn()
     }
+    // A call takes many turns of the event loop, and should not wait for a slice in each.
+    await sleep(REST_MS)
   }
 }
 
