@@ -60,7 +60,7 @@ test('an answer that names one page is refused by the next', async () => {
 
 test('list:executions and inspect-execution say which form a run waits for', async () => {
   const {id, listed} = await waitingAt(PAGE)
-  expect(await listed()).toMatch(/WAITS FOR\n.* a form: Order\\u001b\n/)
+  expect(await listed()).toMatch(/DETAIL\n.* waits for a form: Order\\u001b\n/)
   const {stdout} = await instance.command(['inspect-execution', id])
   expect(stdout).toMatch(/for a form\s+Order\\u001b\s+Fields: "Boxes" \(required\), "Note"\s+http:\S+form-waiting/)
 })

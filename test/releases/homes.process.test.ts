@@ -25,6 +25,10 @@ async function expectToGoOn(instance: LocalInstance, format: string, recording: 
   // In format 1 a call's tool was on the stack from the start. Now its trigger puts it there.
   if (format.includes('-run-1'))
     stored[`/executions/${ids.queuedTool}?includeData=true`]?.data.executionData.nodeExecutionStack.pop()
+  // A success used to show only in the attempt that it continued. Now it shows in each one before it.
+  const records = Object.values(stored).flatMap((answer) => (Array.isArray(answer.data) ? answer.data : answer))
+  for (const attempt of records.filter(({id, status}) => id === ids.retried && status === 'error'))
+    attempt.retrySuccessId = `${Number(ids.retried) + 2}`
   await instance.boot()
   const now = await readBack(instance, ids)
   expect(now).toMatchObject(stored)
@@ -46,6 +50,12 @@ async function expectToGoOn(instance: LocalInstance, format: string, recording: 
 
   expect((await instance.api('POST', `/executions/${ids.retried}/retry`, {})).body.message).toMatch(
     'continued to success',
+  )
+  expect((await instance.must('GET', '/executions?unresolved=true')).data).not.toContainEqual(
+    expect.objectContaining({id: ids.retried}),
+  )
+  expect((await instance.must('GET', '/executions?status=error')).data).toContainEqual(
+    expect.objectContaining({id: ids.retried, resolution: 'resolved', failure: expect.anything()}),
   )
 
   const runsAtEnd = async (id: string) => {

@@ -48,11 +48,15 @@ export class ExecutionTable {
   async add(executions: readonly ListedExecution[]): Promise<string[]> {
     const rows = executionRows(executions, await this.api.workflows())
     for (const [at, execution] of executions.entries())
-      rows[at]?.push(tookOf(execution), failureCell(execution) || (await awaitedBy(execution, this.api)))
+      rows[at]?.push(tookOf(execution), await this.detailOf(execution))
     const {ruling} = this
     const lines = table(HEAD, [...ruling, ...rows], [5]).slice(ruling.length && ruling.length + 1)
     ruling.push(...rows.slice(0, RULING_ROWS - ruling.length))
     return lines
+  }
+
+  private async detailOf(execution: ListedExecution): Promise<string> {
+    return execution.waitFor ? `waits for ${await awaitedBy(execution, this.api)}` : failureCell(execution)
   }
 }
 

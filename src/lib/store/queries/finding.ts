@@ -14,6 +14,8 @@ import {IS_UNRESOLVED} from './failures.js'
 /** How far the order of ids may stray from that of creation: commits queue, and the clocks of hosts differ. */
 const ID_DISORDER_MS = 60_000
 
+type Conditions = Parameters<typeof where>
+
 /** Every condition that is given must hold. */
 export interface ExecutionFilter {
   readonly workflowId?: string
@@ -68,14 +70,21 @@ function* newestOfEachStatus(filter: ExecutionFilter, limit: number): Query<Frag
 function* successes(filter: ExecutionFilter): Query<Fragment> {
   const {since, until, data: [entry, ...data] = []} = filter
   const id = entry ? 'd.execution_id' : 'e.id'
+  const low = since === undefined ? undefined : yield* firstIdFrom(since - ID_DISORDER_MS)
+  const high = until === undefined ? undefined : yield* firstIdFrom(until + ID_DISORDER_MS)
   const {sql, parameters} = where(
     [`e.status = 'success'`],
     ['e.workflow_id = ?', filter.workflowId],
     ['e.parent_id = ?', filter.parentId],
     ['e.id = d.execution_id AND d.key = ? AND d.value = ?', entry?.[0], entry?.[1]],
-    [`${id} < ?`, filter.before],
-    [`${id} >= ?`, since === undefined ? undefined : yield* firstIdFrom(since - ID_DISORDER_MS)],
-    [`${id} < ?`, until === undefined ? undefined : yield* firstIdFrom(until + ID_DISORDER_MS)],
+    // PostgreSQL carries no range over from one side of a join to the other.
+    ...[...new Set([id, 'e.id'])].flatMap(
+      (column): Conditions => [
+        [`${column} < ?`, filter.before],
+        [`${column} >= ?`, low],
+        [`${column} < ?`, high],
+      ],
+    ),
     ...conditions({...filter, data}, 'e.created_at'),
   )
   // SQLite takes the tables of a CROSS JOIN in their order.
@@ -96,7 +105,7 @@ function others(status: Status, filter: ExecutionFilter): Fragment {
   return {sql: `SELECT e.id FROM baton_execution AS e ${sql} ORDER BY e.id DESC`, parameters}
 }
 
-function conditions({data = [], ...filter}: ExecutionFilter, time: string): Parameters<typeof where> {
+function conditions({data = [], ...filter}: ExecutionFilter, time: string): Conditions {
   const hasEntry = '(SELECT value FROM baton_custom_data WHERE execution_id = e.id AND key = ?) = ?'
   return [
     [`${time} >= ?`, filter.since],
