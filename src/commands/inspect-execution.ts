@@ -1,6 +1,7 @@
 import {Flags} from '@oclif/core'
 import {ApiCommand} from '../lib/cli/bases/api-command.js'
 import {filterFlags, unresolvedFlag} from '../lib/cli/execution/filters.js'
+import {evidenceOf} from '../lib/cli/execution/evidence.js'
 import {follow} from '../lib/cli/execution/follow.js'
 import {itemsOfNode} from '../lib/cli/execution/node-items.js'
 import {chooseExecution, readChoice} from '../lib/cli/execution/picking.js'
@@ -65,8 +66,8 @@ export default class InspectExecution extends ApiCommand {
       this.note(`Wrote ${flags.html}.`)
     }
     const part = flags.node === undefined ? flags.state && execution.data : await itemsOfNode(execution, flags.node)
-    if (this.jsonEnabled())
-      return part || {...execution, ...losses, tokens: tokensByModel(execution.data.resultData.runData)}
+    const tokens = tokensByModel(execution.data.resultData.runData)
+    if (this.jsonEnabled()) return part || {...execution, ...losses, tokens, evidence: evidenceOf(execution) ?? null}
     return this.print(part ? [toJson(part)] : reportOf(execution, await api.relatives(id), losses))
   }
 }

@@ -3,7 +3,7 @@ import {type ApiClient, type Execution, path} from '../lib/cli/api/client.js'
 import {ApiCommand, waitFlag} from '../lib/cli/bases/api-command.js'
 import {wrongUsage} from '../lib/cli/bases/base-command.js'
 import {answerFlags, askForAnswer} from '../lib/cli/execution/answering.js'
-import {checkpointWarning} from '../lib/cli/execution/checkpoint.js'
+import {checkpointWarning, latestFlag} from '../lib/cli/execution/checkpoint.js'
 import {filterFlags, unresolvedFlag} from '../lib/cli/execution/filters.js'
 import {chooseExecution, readChoice} from '../lib/cli/execution/picking.js'
 import {executionArg} from '../lib/cli/terminal/choosing.js'
@@ -34,6 +34,7 @@ export default class Resume extends ApiCommand {
       summary: 'Continue a crashed, failed or stopped execution.',
       exclusive: ['input'],
     }),
+    latest: Flags.boolean({summary: latestFlag.summary, dependsOn: ['from-checkpoint']}),
     wait: waitFlag,
     yes: yesFlag,
     ...filterFlags,
@@ -42,19 +43,19 @@ export default class Resume extends ApiCommand {
 
   async run(): Promise<Execution | undefined> {
     const {args, flags} = await this.parse(Resume)
-    const {wait, yes, 'from-checkpoint': fromCheckpoint} = flags
+    const {wait, yes, latest, 'from-checkpoint': fromCheckpoint} = flags
     const choice = await readChoice(args.id, flags)
     const input = await readInput(flags.input)
     const api = await this.connect(flags)
     if (wait) this.requireServer(api, '--wait')
     const id = await chooseExecution(api, choice, fromCheckpoint ? ['crashed', 'error', 'canceled'] : ['waiting'])
-    const warning = fromCheckpoint ? await checkpointWarning(api, id) : []
+    const warning = fromCheckpoint ? await checkpointWarning(api, id, Boolean(latest)) : []
     if (warning.length > 0) {
       for (const line of warning) this.note(line)
       await confirm('Continue it?', yes)
     }
     const answer = fromCheckpoint ? {} : await this.answerFor(api, id, input, flags)
-    const request = {...answer, fromCheckpoint, keep: wait || this.jsonEnabled()}
+    const request = {...answer, fromCheckpoint, latest, keep: wait || this.jsonEnabled()}
     const {executionId} = await api.post<{executionId: string}>(path`/executions/${id}/resume`, request)
     return this.reportStarted(api, executionId, wait)
   }

@@ -4,6 +4,7 @@ import type {Execution} from '../api/client.js'
 import {byStatus, plain, style} from '../terminal/style.js'
 import {duration, relativeTime, shellWord} from '../terminal/wording.js'
 import {AWAITED, isLimit} from './awaited.js'
+import {evidenceOf, fieldLines, partLines, partsOf} from './evidence.js'
 import {doubtLines, lossLines} from './losses.js'
 import {currentNode} from './outcome.js'
 import {timelineOf} from './timeline.js'
@@ -17,8 +18,11 @@ const RELATIONS = {awaited: 'sub-workflow', detached: 'detached', error: 'error 
 /** What happened, where, and what to type next. */
 export function reportOf(execution: Execution, relatives: Relatives, losses: LossReport): string[] {
   const {id, status, workflowData, holders} = execution
+  const evidence = evidenceOf(execution)
   const sections: [label: string, lines: string[]][] = [
     ['Error', errorLines(execution)],
+    ...(evidence ? partsOf(evidence) : []).map((part): [string, string[]] => [part.label, partLines(part)]),
+    ['Data', fieldLines(execution.customData)],
     ['In doubt', doubtLines(id, losses)],
     ['Lost', lossLines(id, losses)],
     ['Waits', waitLines(execution, relatives)],
@@ -28,7 +32,7 @@ export function reportOf(execution: Execution, relatives: Relatives, losses: Los
     ['Next', [style.bold(plain(nextCommand(execution, relatives)))]],
   ]
   return [
-    `${style.bold(`Execution ${id}`)}  ${byStatus(status)}  ${plain(workflowData.name, 60)} ${style.dim(`(${plain(workflowData.id)})`)}`,
+    `${style.bold(`Execution ${id}`)}  ${byStatus(status)}  ${plain(workflowData.name, 60)} ${style.dim(`(${plain(workflowData.id)}, version ${plain(execution.workflowVersionId.slice(0, 8))})`)}`,
     style.dim(timesOf(execution)),
     '',
     ...timelineOf(execution),

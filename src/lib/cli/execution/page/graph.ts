@@ -1,14 +1,17 @@
 import groupBy from 'lodash-es/groupBy.js'
 import sumBy from 'lodash-es/sumBy.js'
+import uniqBy from 'lodash-es/uniqBy.js'
 import type {WorkflowNode} from '../../../workflow/definition.js'
 import type {Execution} from '../../api/client.js'
 import {plain} from '../../terminal/style.js'
+import {currentNode} from '../outcome.js'
+import {nameLines, outputName} from './labels.js'
 import {counted} from '../../terminal/wording.js'
 import type {Step} from '../steps.js'
 import {html, type Markup} from './markup.js'
 
-const [WIDTH, HEIGHT, MARGIN, LOOP_DROP] = [150, 56, 24, 64]
-const [COLUMN, ROW] = [220, 100]
+const [WIDTH, HEIGHT, MARGIN, LOOP_DROP] = [160, 64, 24, 64]
+const [COLUMN, ROW] = [240, 100]
 
 type Point = readonly [x: number, y: number]
 
@@ -37,11 +40,13 @@ export function graphOf(execution: Execution, nodes: readonly WorkflowNode[], st
   const taken = takenLinks(execution)
   const byNode = groupBy(steps, 'node')
   const stepsOf = (node: string): Step[] => (Object.hasOwn(byNode, node) ? (byNode[node] as Step[]) : [])
+  const [names, current] = [nodes.map(({name}) => name), currentNode(execution)]
   // A wide graph shrinks to fit, but only so far: beyond that it scrolls.
   return html`<svg role="group" aria-label="The workflow" viewBox="${left} ${top} ${width} ${height}"
-    style="max-width:${width}px;min-width:${Math.round(0.6 * width)}px">
+    style="max-width:${width}px;min-width:${Math.round(0.75 * width)}px">
     ${links.map((link) => edge(link, places, link.isBeneath ? stepsOf(link.from).length > 0 : taken.has(keyOf(link.from, link.output, link.to))))}
-    ${nodes.map((node, index) => box(node, index, places.get(node.name) as Point, stepsOf(node.name)))}
+    ${nodes.map((node) => branchLabels(node, places.get(node.name) as Point, links))}
+    ${nodes.map((node) => box(node, names, places.get(node.name) as Point, stepsOf(node.name), node.name === current))}
   </svg>`
 }
 
@@ -62,7 +67,7 @@ function takenLinks({data: {resultData, executionData}}: Execution): Set<string>
 /** The editor's nodes are narrower than these boxes, hence the stretch. A file without positions is laid out in columns. */
 function placesOf(nodes: readonly WorkflowNode[], links: readonly Link[]): Map<string, Point> {
   if (new Set(nodes.map(({position}) => `${position}`)).size === nodes.length) {
-    return new Map(nodes.map(({name, position: [x, y]}) => [name, [Math.round(1.1 * x), y]]))
+    return new Map(nodes.map(({name, position: [x, y]}) => [name, [Math.round(1.2 * x), y]]))
   }
   const targets = new Set(links.map(({to}) => to))
   const depths = new Map(nodes.flatMap(({name}) => (targets.has(name) ? [] : [[name, 0] as [string, number]])))
@@ -99,14 +104,25 @@ function edge(
   return html`<path class="edge${isTaken && ' taken'}" d="M${x1} ${y1} ${course} m-7 -4 l7 4 l-7 4"/>`
 }
 
-function box({name, disabled}: WorkflowNode, index: number, [x, y]: Point, steps: readonly Step[]): Markup {
+function branchLabels(node: WorkflowNode, [x, y]: Point, links: readonly Link[]): Markup[] {
+  const own = links.filter(({from, isBeneath}) => from === node.name && !isBeneath)
+  return uniqBy(own, 'output').flatMap(({output, outputs}) => {
+    const [name, top] = [outputName(node, output, outputs), y + Math.round((HEIGHT * (output + 1)) / (outputs + 1))]
+    return name ? html`<text class="branch" x="${x + WIDTH + 5}" y="${top - 4}">${plain(name, 12)}</text>` : []
+  })
+}
+
+/** The browser scrolls to the node that has the focus, which a narrow screen would otherwise hide. */
+function box({name, disabled}: WorkflowNode, names: readonly string[], [x, y]: Point, steps: readonly Step[], hasFocus: boolean): Markup {
+  const lines = nameLines(plain(name), names)
+  const top = y + (lines.length > 1 ? 19 : 27)
   const [step, runs] = [steps.at(-1), sumBy(steps, (each) => each.runs.length)]
   const outcome =
     step?.items === undefined
       ? (step?.status ?? (disabled ? 'disabled' : 'not run'))
       : counted(sumBy(steps, 'items'), 'item')
-  return html`<a href="#node-${index}" class="node ${step?.status ?? 'idle'}"><title>${name}</title>
+  return html`<a href="#node-${names.indexOf(name)}" class="node ${step?.status ?? 'idle'}"${hasFocus && ' autofocus'}><title>${name}</title>
     <rect x="${x}" y="${y}" width="${WIDTH}" height="${HEIGHT}" rx="8"/>
-    <text x="${x + 12}" y="${y + 24}" class="name">${plain(name, 18)}</text>
-    <text x="${x + 12}" y="${y + 43}">${outcome}${runs > 1 && ` in ${runs} runs`}</text></a>`
+    ${lines.map((line, at) => html`<text x="${x + 10}" y="${top + 16 * at}" class="name">${line}</text>`)}
+    <text x="${x + 10}" y="${top + 16 * lines.length + 2}">${outcome}${runs > 1 && ` in ${runs} runs`}</text></a>`
 }
