@@ -1,7 +1,7 @@
 import {Flags} from '@oclif/core'
 import {ApiCommand} from '../lib/cli/bases/api-command.js'
-import {filterFlags, unresolvedFlag} from '../lib/cli/execution/filters.js'
 import {evidenceOf} from '../lib/cli/execution/evidence.js'
+import {filterFlags, unresolvedFlag} from '../lib/cli/execution/filters.js'
 import {follow} from '../lib/cli/execution/follow.js'
 import {itemsOfNode} from '../lib/cli/execution/node-items.js'
 import {chooseExecution, readChoice} from '../lib/cli/execution/picking.js'

@@ -48,7 +48,11 @@ export default class RetryFailures extends ApiCommand {
     const {due, skipped} = await this.plan(api, ids, filter)
     const retries = due.map((checkpoint): Retry => ({checkpoint, outcome: 'planned'}))
     const failures = counted(due.length, 'failure')
-    const plan = [`${isDryRun ? 'Would retry' : 'Retrying'} ${failures}:`, ...groupLines(due), ...cautionLines(due, latest)]
+    const plan = [
+      `${isDryRun ? 'Would retry' : 'Retrying'} ${failures}:`,
+      ...groupLines(due),
+      ...cautionLines(due, latest),
+    ]
     for (const line of report.reasonLines(skipped.map(({message}) => message))) this.note(line)
     if (due.length === 0) this.print([filter ? 'No unresolved failure matches.' : 'There is nothing to retry.'])
     else if (isDryRun) this.print(plan)

@@ -2,6 +2,7 @@ import {join} from 'node:path'
 import {expect, test} from 'vitest'
 import {localStage} from '../helpers/in-process.js'
 import {nodes} from '../helpers/instance.js'
+import {serve} from '../helpers/outside.js'
 import {inDoubtAt} from '../helpers/stored-effects.js'
 import {packagesFolder} from './installed.js'
 
@@ -46,4 +47,19 @@ test('a conflict in static data does not run a node again after its request', as
   release()
   expect((await answers).map(({status}) => status)).toEqual([200, 200])
   expect(mock.hits('conflict')).toHaveLength(2)
+})
+
+test("a helper's failed request is the evidence of its node's failure", async () => {
+  const {url} = await serve(() => ({status: 503, json: {incident: 'INC-77'}}))
+  const workflow = await instance.deploy([
+    nodes.hook(),
+    {...hosted('caller', ''), parameters: {url: `=${url}/{{ 1 + 1 }}`}},
+  ])
+  await workflow.call()
+  const [{data}] = await workflow.reach('error')
+  expect(data.resultData.runData.Hosted[0].metadata.evidence).toMatchObject({
+    parameters: {url: `${url}/2`},
+    request: {method: 'GET', url: `${url}/2`},
+    response: {status: 503, body: {incident: 'INC-77'}},
+  })
 })

@@ -15,9 +15,15 @@ export type Masker = (text: string) => string
 /** Masks a secret in texts, whichever of its signs are escaped for a URL, JSON or HTML, once or again. */
 export function maskerOf(secret: string): Masker {
   const [inJson, characters] = [JSON.stringify(secret).slice(1, -1), [...secret]]
-  const head = new RegExp(characters.slice(0, HEAD_LENGTH).map(spellingsOf).join(''), 'g')
-  // The two plain spellings come first, since a secret may itself hold what looks like an escape.
-  return (text) => maskEscaped(text.replaceAll(inJson, MASK).replaceAll(secret, MASK), head, characters)
+  // Letters and digits are never escaped, so most texts are ruled out without a pattern.
+  const telltale = /[a-z\d]+/i.exec(secret.slice(0, HEAD_LENGTH))?.[0] ?? ''
+  let head: RegExp | undefined
+  return (text) => {
+    if (!text.includes(telltale)) return text
+    head ??= new RegExp(characters.slice(0, HEAD_LENGTH).map(spellingsOf).join(''), 'g')
+    // The two plain spellings come first, since a secret may itself hold what looks like an escape.
+    return maskEscaped(text.replaceAll(inJson, MASK).replaceAll(secret, MASK), head, characters)
+  }
 }
 
 function maskEscaped(plain: string, head: RegExp, characters: readonly string[]): string {

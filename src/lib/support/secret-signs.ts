@@ -10,7 +10,7 @@ export const TOKEN_LIKE = /^(?=.*\d)(?=.*[a-z])[\w+/=.~-]{16,}$/i
 /** Secrets that tell themselves by their form. The first group is the secret. */
 export const SECRET_FORMS = [
   /\b(?:Bearer|Basic) +((?=[a-z]*[^a-z\s])[\w+/=.~-]{8,})/g,
-  /\b(eyJ[\w-]{4,}\.[\w-]{4,}\.[\w-]*)/g,
+  /(?<![\w-])(eyJ[\w-]{4,}\.[\w-]{4,}\.[\w-]*)/g,
   /\b((?:[sr]k[-_]|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|whsec_|AKIA|AIza|ya29\.)[\w-]{16,})/g,
   /:\/\/[^\s/:@]{0,200}:([^\s/@{}]{1,500})@/g,
   /(?:hooks\.slack\.com\/services|discord\.com\/api\/webhooks)\/([\w/-]+)/g,

@@ -1,3 +1,4 @@
+import omit from 'lodash-es/omit.js'
 import {isJsonObject, type Json} from '../../support/json.js'
 import type {Evidence} from '../../workflow/evidence.js'
 import type {Execution} from '../api/client.js'
@@ -7,6 +8,8 @@ import {currentNode} from './outcome.js'
 
 const MAX_FIELDS = 12
 const MAX_LINE = 400
+/** They tell nothing of a failure, so only the page and the JSON have them. */
+const DULL_HEADERS = ['accept', 'connection', 'content-length', 'date', 'keep-alive', 'transfer-encoding']
 
 /** One part of the evidence, as the terminal and the page both show it. */
 export interface EvidencePart {
@@ -28,8 +31,15 @@ export function partsOf({itemIndex, itemCount, input, parameters, request, respo
   const parts = [
     {label: 'Input', heading: which, content: input},
     {label: 'Params', content: parameters},
-    request && {label: 'Request', heading: `${request.method} ${request.url}`, headers: request.headers, content: request.body},
+    request && {
+      label: 'Request',
+      heading: `${request.method} ${request.url}`,
+      headers: request.headers,
+      content: request.body,
+    },
     response && {label: 'Answer', heading: `${response.status}`, headers: response.headers, content: response.body},
+    {label: 'Input', heading: which, content: input},
+    {label: 'Params', content: parameters},
   ]
   return parts.flatMap((part) => part ?? [])
 }
@@ -45,7 +55,7 @@ export function fieldLines(value: Json | undefined): string[] {
 /** An HTTP message has its headers by the line, and then its body in one piece. */
 export function partLines({heading, headers, content}: EvidencePart): string[] {
   const body = headers === undefined || content === undefined ? content : textOf(content)
-  return [...fieldLines(heading), ...fieldLines(headers), ...fieldLines(body)]
+  return [...fieldLines(heading), ...fieldLines(omit(Object(headers), DULL_HEADERS)), ...fieldLines(body)]
 }
 
 function textOf(value: Json | undefined): string {

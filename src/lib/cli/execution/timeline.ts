@@ -8,6 +8,12 @@ const BAR_WIDTH = 24
 const MAX_TURN_TEXT = 40
 const MARKS = {success: '✓', error: '✗', crashed: '✗', canceled: '■', waiting: '…', running: '▶', new: '·'} as const
 
+/** Names that begin alike often differ at their end, so the middle goes. */
+function shortened(name: string): string {
+  const letters = [...name]
+  return letters.length <= 32 ? name : `${letters.slice(0, 19).join('')}…${letters.slice(-12).join('')}`
+}
+
 export function timelineOf(execution: Execution): string[] {
   const steps = stepsOf(execution)
   const origin = Math.min(...steps.map(({start}) => start))
@@ -19,7 +25,7 @@ export function timelineOf(execution: Execution): string[] {
     const outcome =
       items === undefined ? byStatus(status, status === 'new' ? 'queued' : status) : counted(items, 'item')
     return [
-      `${'  '.repeat(depth)}${byStatus(status, MARKS[status])} ${plain(node, 32)}${runs.length > 1 ? style.dim(` ×${runs.length}`) : ''}`,
+      `${'  '.repeat(depth)}${byStatus(status, MARKS[status])} ${shortened(plain(node))}${runs.length > 1 ? style.dim(` ×${runs.length}`) : ''}`,
       style.dim('·'.repeat(from)) + byStatus(status, '█'.repeat(to - from)) + style.dim('·'.repeat(BAR_WIDTH - to)),
       duration(busyMs),
       turnOf(step, MAX_TURN_TEXT) ?? outcome,

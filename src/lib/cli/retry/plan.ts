@@ -86,7 +86,10 @@ export function cautionLines(due: readonly Checkpoint[], latest: boolean, selfId
   const count = lists.reduce((sum, list) => sum + list.count, 0)
   const calls = lists.flatMap((list) => list.calls).sort((a, b) => Number(a.repeatable) - Number(b.repeatable))
   const doubts = count
-    ? ['These calls were in doubt, and will be made again:', ...callLines(selfId, {calls, count}).map((line) => `  ${line}`)]
+    ? [
+        'These calls were in doubt, and will be made again:',
+        ...callLines(selfId, {calls, count}).map((line) => `  ${line}`),
+      ]
     : ['No call was in doubt.']
   return [...(lists.length ? doubts : []), ...versionLines(due, latest)]
 }

@@ -10,7 +10,7 @@ import type {Evidence} from '../../workflow/evidence.js'
 
 /** In characters, for each part: the input, the parameters, and each URL, set of headers and body. */
 const KEPT = 4000
-const SEARCHED = 2 ** 16
+const SEARCHED = 4 * KEPT
 const MAX_DEPTH = 12
 /** A shorter secret would be found in ordinary words, so it is masked only under its own name. */
 const MIN_LENGTH = 6

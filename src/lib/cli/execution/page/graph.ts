@@ -4,10 +4,10 @@ import uniqBy from 'lodash-es/uniqBy.js'
 import type {WorkflowNode} from '../../../workflow/definition.js'
 import type {Execution} from '../../api/client.js'
 import {plain} from '../../terminal/style.js'
-import {currentNode} from '../outcome.js'
-import {nameLines, outputName} from './labels.js'
 import {counted} from '../../terminal/wording.js'
+import {currentNode} from '../outcome.js'
 import type {Step} from '../steps.js'
+import {nameLines, outputName} from './labels.js'
 import {html, type Markup} from './markup.js'
 
 const [WIDTH, HEIGHT, MARGIN, LOOP_DROP] = [160, 64, 24, 64]
@@ -113,7 +113,13 @@ function branchLabels(node: WorkflowNode, [x, y]: Point, links: readonly Link[])
 }
 
 /** The browser scrolls to the node that has the focus, which a narrow screen would otherwise hide. */
-function box({name, disabled}: WorkflowNode, names: readonly string[], [x, y]: Point, steps: readonly Step[], hasFocus: boolean): Markup {
+function box(
+  {name, disabled}: WorkflowNode,
+  names: readonly string[],
+  [x, y]: Point,
+  steps: readonly Step[],
+  hasFocus: boolean,
+): Markup {
   const lines = nameLines(plain(name), names)
   const top = y + (lines.length > 1 ? 19 : 27)
   const [step, runs] = [steps.at(-1), sumBy(steps, (each) => each.runs.length)]

@@ -93,7 +93,8 @@ function runDetails(node: WorkflowNode, run: NodeRun, number: number, total: num
     ${run.error && html`<p class="fault error">${[run.error.message, run.error.description].filter(Boolean).join('\n')}</p>`}
     ${run.metadata?.evidence && partsOf(run.metadata.evidence).map(evidenceBlock)}
     ${outputs.map((items, output) => [
-      outputs.length > 1 && html`<p class="faint">${outputName(node, output, outputs.length)}: ${counted(items?.length ?? 0, 'item')}</p>`,
+      outputs.length > 1 &&
+        html`<p class="faint">${outputName(node, output, outputs.length)}: ${counted(items?.length ?? 0, 'item')}</p>`,
       items?.slice(0, MAX_ITEMS).map(itemBlock),
       (items?.length ?? 0) > MAX_ITEMS && html`<p class="faint">Only the first ${MAX_ITEMS} are shown.</p>`,
     ])}

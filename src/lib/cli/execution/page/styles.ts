@@ -17,7 +17,7 @@ svg { display: block; margin: auto }
 .edge { fill: none; stroke: var(--line); stroke-width: 1.5 } .edge.taken { stroke: var(--tone); stroke-width: 2.5 } .beneath { stroke-dasharray: 5 4 }
 .node rect { fill: var(--card); stroke: var(--tone); stroke-width: 2 } .node:is(:hover, :focus) rect { stroke-width: 4 }
 .branch { fill: var(--faint); font-size: 11px; paint-order: stroke; stroke: var(--card); stroke-width: 3 } .node { outline: 0 }
-.node text { fill: var(--faint); font-size: 12px } .node .name { font-size: 13px; font-weight: 600 } .node:not(.idle) .name { fill: var(--ink) }
+.node text { fill: var(--faint); font-size: 12px } .node .name { font-size: 12px; font-weight: 600 } .node:not(.idle) .name { fill: var(--ink) }
 table { width: 100%; border-collapse: collapse } td { padding: 3px 6px; white-space: nowrap } td:first-child { min-width: 9em; white-space: normal; overflow-wrap: anywhere } td:nth-child(n + 3) { text-align: right }
 .turn { padding-top: 0; font-size: 12px; white-space: normal; overflow-wrap: anywhere }
 .track { width: 35% } .bar { height: 10px; min-width: 3px; border-radius: 3px; background: var(--tone) }
