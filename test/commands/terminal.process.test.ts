@@ -43,6 +43,22 @@ test('a destructive step asks first, and no is the default', async () => {
   }
 })
 
+test('a watched list shows failures as they come, and filters narrow a picker to them', async () => {
+  const fails = await deployAs('Fails', [called(), nodes.fail('No stock')])
+  const watched = onTerminal(instance, ['list:executions', '--unresolved', '--watch'])
+  await watched.shows('There are no such executions.')
+  const [, newest] = [await start(fails), await start(fails)]
+  await watched.shows(/2 executions\.\nID .*\n.*Fails .*Fail: No stock/)
+  watched.type('\x03')
+  expect(await watched.exited).toBe(0)
+
+  const picker = onTerminal(instance, ['inspect-execution', '--search', 'no stock'])
+  await picker.shows(new RegExp(`${newest} +error +Fails .*Fail: No stock`))
+  expect(picker.text).not.toContain('Waits')
+  picker.type('\r')
+  expect(await picker.exited).toBe(0)
+})
+
 test('--follow redraws in colour until Ctrl-C, and NO_COLOR is honoured', async () => {
   const id = await start(waits)
   const follow = ['inspect-execution', id, '--follow']
