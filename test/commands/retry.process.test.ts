@@ -125,6 +125,16 @@ test('a failed sub-workflow is continued once, by its parent', async () => {
   expect([mock.hits('child').length, vendor.requests.length]).toEqual([1, 2])
 })
 
+test('the plan names a call that got no answer, and not one that was refused', async () => {
+  const silent = await serve(() => new Promise(() => {}))
+  const slow = node('Ship', 'httpRequest', 4.2, {method: 'POST', url: silent.url, options: {timeout: 50}})
+  const workflow = await instance.deploy([hook(), slow])
+  await workflow.call()
+  const [{id}] = await workflow.reach('error')
+  expect(await ok(['retry', id, '--dry-run'])).toMatch(/in doubt.*\n +execution \d+, node "Ship".*\(not repeatable\)/)
+  expect(await ok(['retry', ...(await outage('refused', 1)).filter, '--dry-run'])).not.toContain('doubt')
+})
+
 test('a newer version is named, and run only with --latest', async () => {
   const {workflow, steps, ids} = await outage('version', 2)
   await instance.must('PUT', `/workflows/${workflow.id}`, chain([steps[0], steps[1], ship(`${mock.url}/mended`)]))

@@ -32,7 +32,7 @@ export type CallRecord = z.output<typeof callRecord>
 export type CallList = z.output<typeof callList>
 export type LossReport = z.output<typeof lossReport>
 
-function showCalls(inDoubt: readonly OwnedCall[]): CallList {
+export function showCalls(inDoubt: readonly OwnedCall[]): CallList {
   const calls = inDoubt
     .map(({executionId, place, label, kind}) => ({
       executionId,

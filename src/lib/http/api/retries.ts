@@ -1,12 +1,13 @@
 import {z} from 'zod'
 import {retryEach} from '../../runtime/execution/retrying.js'
 import {isFinal} from '../../store/execution-row.js'
+import {callsInDoubtFrom} from '../../store/queries/doubts.js'
 import {isExecutionId} from '../../store/queries/executions.js'
 import {failuresOf} from '../../store/queries/failures.js'
 import {assertRetryable, newestAttempt} from '../../store/queries/retries.js'
 import {findWorkflow} from '../../store/queries/workflows.js'
 import {BatonError} from '../../support/errors.js'
-import {callList, inDoubtOf} from './losses.js'
+import {type CallList, callList, inDoubtOf, showCalls} from './losses.js'
 import type {ApiParts} from './parts.js'
 import {type Route, route} from './route.js'
 
@@ -26,7 +27,9 @@ const checkpoint = z.object({
   publishedVersionId: z.string().nullable(),
   node: z.string().nullable(),
   error: z.string().nullable(),
-  inDoubt: callList.nullable().describe('The calls that began and have no result. Set if it crashed or was canceled.'),
+  inDoubt: callList
+    .nullable()
+    .describe('The calls that began and have no result. Set if it crashed, was canceled or got no answer.'),
 })
 
 export type Checkpoint = z.output<typeof checkpoint>
@@ -54,8 +57,14 @@ async function checkpointOf(id: string, parts: ApiParts): Promise<Checkpoint> {
     publishedVersionId: workflow?.activeVersionId ?? null,
     node: failure?.node ?? (await storedRuns.read('position', executionId))?.result.node ?? null,
     error: failure?.message ?? null,
-    inDoubt: await inDoubtOf(row, database),
+    inDoubt: (await inDoubtOf(row, database)) ?? (await unansweredCalls(executionId, parts)),
   }
+}
+
+async function unansweredCalls(id: string, {storedRuns, database}: ApiParts): Promise<CallList | null> {
+  if (!(await storedRuns.read('wentUnanswered', id))?.result) return null
+  const calls = await database.read(() => callsInDoubtFrom(id))
+  return calls.length > 0 ? showCalls(calls) : null
 }
 
 export const retryRoutes: Route[] = [

@@ -83,6 +83,10 @@ export const TASKS = {
   /** The node that is running or waiting, or that failed. */
   position: ({run}: Loaded): {node?: string} => ({node: run.executionData.nodeExecutionStack[0]?.node}),
 
+  /** Whether it failed on a request that may have arrived: one that timed out, or whose connection broke. */
+  wentUnanswered: ({run}: Loaded): boolean =>
+    ['ECONNABORTED', 'ECONNRESET'].includes(run.resultData.error?.httpCode ?? ''),
+
   /** Which node waits, and what its sight takes in. Of the items that it does not read, only the lineage is kept. */
   earlier({row, run}: Loaded, sights: readonly Sight[]): Earlier {
     const entry = run.executionData.nodeExecutionStack[0]
