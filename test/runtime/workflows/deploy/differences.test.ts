@@ -57,6 +57,19 @@ test('a value shows by node and parameter, old first', async () => {
   ])
 })
 
+test("an id or a link is noise only in the editor's own objects", async () => {
+  const give = (mark: string) => (nodes) =>
+    Object.assign(nodes.Code.parameters, {
+      filter: {conditions: [{id: mark, leftValue: 1, operator: {type: 'number'}}]},
+      sheet: {__rl: true, value: 'a', cachedResultUrl: mark},
+      own: {conditions: [{id: mark, operator: 'is'}], assignments: [{id: mark}], cachedResultUrl: mark},
+    })
+  expect(await linesAfter(give('b'), give('a'))).toEqual([
+    'Code',
+    ...['conditions[0].id', 'assignments[0].id', 'cachedResultUrl'].map((path) => `own.${path}: "a" → "b"`),
+  ])
+})
+
 test('a row that is put first shows alone', async () => {
   const lines = await linesAfter((nodes) => nodes.Set.parameters.assignments.assignments.unshift({name: 'new'}))
   expect(lines).toEqual(['Set', '+ assignments.assignments[0]: {"name":"new"}'])

@@ -6,8 +6,6 @@ import type {WorkflowDefinition, WorkflowNode} from '../../../workflow/definitio
 
 /** Ids that matter only through a trigger's address are compared by that address. */
 const LOOKS = new Set(['id', 'webhookId', 'position', 'notes', 'notesInFlow', 'color', 'parameters'])
-/** The editor gives each row of these lists a random id. */
-const ROWS_WITH_IDS = new Set(['assignments', 'conditions'])
 /** Remove Duplicates keeps what it has seen under the node's id. */
 const USES_IDS = /\$nodeId|\$webhookId|SeenInPreviousExecutions/
 
@@ -37,11 +35,21 @@ function isEmpty(value: Json | undefined): boolean {
   return isJsonObject(value) && Object.keys(value).length === 0
 }
 
-function withoutNoise(value: Json | undefined, hasRowId = false): Json | undefined {
-  if (Array.isArray(value)) return value.map((each) => withoutNoise(each, hasRowId) as Json)
+function withoutNoise(value: Json, listName = ''): Json {
+  if (Array.isArray(value)) return value.map((each) => withoutNoise(each, listName))
   if (!isJsonObject(value)) return value
-  const kept = Object.entries(value).filter(([key]) => key !== 'cachedResultUrl' && !(hasRowId && key === 'id'))
+  const noise = noiseIn(value, listName)
   return Object.fromEntries(
-    kept.map(([key, each]) => [key, withoutNoise(each, ROWS_WITH_IDS.has(key) && Array.isArray(each))]),
+    Object.entries(value)
+      .filter(([key]) => key !== noise)
+      .map(([key, each]) => [key, withoutNoise(each as Json, Array.isArray(each) ? key : '')]),
   )
+}
+
+/** The editor's own objects are told by their form, since a package's node or a user's data may have the same keys. */
+function noiseIn(object: JsonObject, listName: string): string | undefined {
+  if (object.__rl) return 'cachedResultUrl'
+  const isAssignment = listName === 'assignments' && 'name' in object && 'value' in object
+  const isCondition = listName === 'conditions' && isJsonObject(object.operator)
+  return isAssignment || isCondition ? 'id' : undefined
 }
