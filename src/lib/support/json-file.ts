@@ -46,16 +46,29 @@ async function describeFault(text: string, firstLine: number): Promise<string> {
   return `, line ${line}: not valid JSON (${cause.toLowerCase()})`
 }
 
-/** The line on which the value at these keys begins, if there is one. */
-export async function lineOf(text: string, keys: readonly (string | number)[]): Promise<number | undefined> {
-  const {parseTree, findNodeAtLocation} = await import('jsonc-parser')
-  try {
-    const tree = parseTree(text)
-    const node = tree && findNodeAtLocation(tree, [...keys])
-    return node && text.slice(0, node.offset).split(LINE_END).length
-  } catch {
+type Keys = readonly (string | number)[]
+
+/** Gives the line of the value at some keys, or of the nearest that holds it. The text is parsed once, when first asked. */
+export function lineFinder(text: string): (keys: Keys) => Promise<number | undefined> {
+  let parsing: ReturnType<typeof parseLines> | undefined
+  return async (keys) => {
     // Deep nesting overflows that parser's stack.
-    return undefined
+    parsing ??= parseLines(text).catch(() => () => undefined)
+    return (await parsing)(keys)
+  }
+}
+
+async function parseLines(text: string): Promise<(keys: Keys) => number | undefined> {
+  const [{parseTree, findNodeAtLocation}, {default: sortedIndex}] = await Promise.all([
+    import('jsonc-parser'),
+    import('lodash-es/sortedIndex.js'),
+  ])
+  const tree = parseTree(text)
+  const ends = [...text.matchAll(new RegExp(LINE_END, 'g'))].map(({index}) => index)
+  return function lineAt(keys: Keys): number | undefined {
+    const node = tree && findNodeAtLocation(tree, [...keys])
+    if (node) return 1 + sortedIndex(ends, node.offset)
+    return keys.length > 0 ? lineAt(keys.slice(0, -1)) : undefined
   }
 }
 

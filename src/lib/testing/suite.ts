@@ -1,10 +1,9 @@
 import {stat} from 'node:fs/promises'
 import {dirname, resolve} from 'node:path'
-import sortedIndex from 'lodash-es/sortedIndex.js'
 import type {Workbench} from '../roles/workbench.js'
 import {BatonError} from '../support/errors.js'
 import {isJsonObject} from '../support/json.js'
-import {LINE_END, parseJson, readTextFile, refuseUnreadable} from '../support/json-file.js'
+import {lineFinder, parseJson, readTextFile, refuseUnreadable} from '../support/json-file.js'
 import {findJsonFiles, isTestFile} from '../workflow/files.js'
 import {Coverage, type WorkflowCoverage} from './cases/coverage.js'
 import {type Mismatch, mismatchesOf} from './cases/expectations.js'
@@ -96,7 +95,8 @@ async function testFile(file: string, shared: Shared, only = ''): Promise<Tested
   let lineOf: (path: KeyPath) => Promise<number> = async () => 1
   try {
     const text = await readTextFile(file)
-    lineOf = lineFinder(text)
+    const find = lineFinder(text)
+    lineOf = async (path) => (await find(path)) ?? 1
     const content = await parseJson(text, file)
     if (isJsonObject(content) && 'nodes' in content) {
       throw new BatonError(
@@ -166,26 +166,5 @@ async function testCase({written, name, lineOf}: WrittenCase, options: TrialOpti
     if (!(error instanceof BatonError)) throw error
     const {path = [], node} = error instanceof CaseFault ? error.place : {}
     return result('error', [{message: error.message, path, node}])
-  }
-}
-
-/** Gives the line of a value, or of the nearest that holds it. The text is parsed again only if something has failed. */
-function lineFinder(text: string): (path: KeyPath) => Promise<number> {
-  let parsing: Promise<(path: KeyPath) => number> | undefined
-  const parse = async (): Promise<(path: KeyPath) => number> => {
-    const {parseTree, findNodeAtLocation} = await import('jsonc-parser')
-    const tree = parseTree(text)
-    const ends = [...text.matchAll(new RegExp(LINE_END, 'g'))].map(({index}) => index)
-    const lineAt = (path: KeyPath): number => {
-      const node = tree && findNodeAtLocation(tree, [...path])
-      if (!node) return path.length > 0 ? lineAt(path.slice(0, -1)) : 1
-      return 1 + sortedIndex(ends, node.offset)
-    }
-    return lineAt
-  }
-  return async (path) => {
-    // That parser overflows the stack on deep nesting, which is refused anyway.
-    parsing ??= parse().catch(() => () => 1)
-    return (await parsing)(path)
   }
 }

@@ -2,7 +2,7 @@ import {readdir, stat} from 'node:fs/promises'
 import {basename, extname, join} from 'node:path'
 import {BatonError, messageOf} from '../support/errors.js'
 import {isJsonObject, type JsonObject} from '../support/json.js'
-import {lineOf, parseJson, readTextFile, refuseUnreadable} from '../support/json-file.js'
+import {lineFinder, parseJson, readTextFile, refuseUnreadable} from '../support/json-file.js'
 import type {WorkflowDefinition} from './definition.js'
 import {parseWorkflow, WorkflowFault} from './parse.js'
 
@@ -36,7 +36,7 @@ export async function readWorkflowFile(path: string): Promise<WorkflowInFile[]> 
       workflows.push({definition: {...definition, name}, id: raw.id ? String(raw.id) : undefined, raw})
     } catch (cause) {
       const within = Array.isArray(content) ? [index] : []
-      const line = cause instanceof WorkflowFault && (await lineOf(text, [...within, ...cause.place]))
+      const line = cause instanceof WorkflowFault && (await lineFinder(text)([...within, ...cause.place]))
       const place = [path, position && `workflow${position}`, line && `line ${line}`].filter(Boolean).join(', ')
       throw new BatonError('invalid', 'invalid_workflow', `${place}: ${messageOf(cause)}`, {cause})
     }
