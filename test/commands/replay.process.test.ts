@@ -109,6 +109,34 @@ test('a saved test passes, fails once the workflow does something else, and hold
   expect(mock.hits('login')).toHaveLength(1)
 })
 
+test('a saved test holds no secret from a typed address, a form or the inside of a login', async () => {
+  const secrets = ['AAHdqTcvCH1vGWJxfSeofSAs0K5PALDsaw', 'b6907d289e10d714', 'in-a-form', 'in-a-jar-1', 'in-a-login']
+  const [bot, appid, form, sid, pass] = secrets
+  const posting = nodes.node('Post', 'httpRequest', 4.2, {
+    method: 'POST',
+    url: `${mock.url}/bot123456:${bot}/send?appid=${appid}`,
+    sendBody: true,
+    contentType: 'raw',
+    rawContentType: 'application/x-www-form-urlencoded',
+    body: `client_secret=${form}&grant_type=client_credentials`,
+  })
+  const json = {
+    cookies: {sid},
+    smtp: {user: 'shop', pass},
+    bypass: 'harmless',
+    order: `${mock.url}/order-1234567890123`,
+  }
+  const {save, edit, test: runTests} = await executed([posting], {json})
+  const saved = await save()
+
+  expect(secrets.filter((secret) => saved.includes(secret))).toEqual([])
+  expect(JSON.stringify(JSON.parse(saved).cases)).toMatch(/"bypass":"harmless".*order-1234567890123/)
+  expect(await runTests()).toMatchObject({code: 0})
+  edit(posting)
+  await save('--for', 'edited.json')
+  expect(await runTests()).toMatchObject({code: 0})
+})
+
 test('a wait gets the answer that it got, and one that is still open is waited at again', async () => {
   const {id, remote, save, test: runTests} = await executed([nodes.pause(), set('{ok: $json.body.ok}')])
   expect(await remote('replay', id)).toMatchObject({

@@ -1,8 +1,14 @@
-import {unescape as percentDecode} from 'node:querystring'
 import type {Scope} from '../../expressions/scope.js'
 import {isJsonObject, type Json, parseJson} from '../../support/json.js'
 import {MASK} from '../../support/masking.js'
-import {isPlainVariable, isSecret, SECRET_FORMS, secretParts, TOKEN_LIKE} from '../../support/secret-signs.js'
+import {
+  isPlainVariable,
+  isSecret,
+  isSecretValue,
+  NAMED_VALUES,
+  secretParts,
+  secretsIn,
+} from '../../support/secret-signs.js'
 import type {Evidence} from '../../workflow/evidence.js'
 
 // Evidence holds what is stored nowhere else, such as a header made from `$env`. So beyond the credentials' secrets,
@@ -18,14 +24,6 @@ const MIN_LENGTH = 6
 /** Services invent their own names for secret headers, so only these are shown. */
 const PLAIN_HEADER =
   /^(accept.*|content-.*|user-agent|host|origin|date|server|via|vary|allow|etag|connection|keep-alive|transfer-encoding|cache-control|retry-after|www-authenticate|idempotency-key|traceparent|.*(request|correlation|trace)-?id|.*rate-?limit.*|.*-version)$/i
-const SHORT_NAME = /^(key|sig|pass|pin|otp|cvc|cvv|appid)$/i
-const ADDRESS = /\bhttps?:\/\/([^\s/"'<>?#]+)([^\s"'<>?#]*)/g
-/** In a query, a form, XML, or JSON that has been cut short. */
-const NAMED_VALUES = [
-  /(?:^|[?&;\s])([\w.%-]{1,60})=([^\s&#"'<>]+)/g,
-  /"([\w -]{1,60})"\s{0,3}:\s{0,3}"((?:[^"\\]|\\.)+)/g,
-  /<([\w:-]{1,60})(?: [^<>]{0,200})?>([^<]+)/g,
-]
 
 type Mask = (text: string) => string
 /** Gives what stands for a text or a number. `isHidden` says that its place marks it as a secret. */
@@ -108,36 +106,6 @@ class BoundedCopy {
     this.room -= Math.min(shown.length, room)
     return shown.length > room || text.length > 2 * room ? `${shown.slice(0, room).replace(/\p{Cs}$/u, '')}…` : shown
   }
-}
-
-function isSecretValue(name: string, text: string): boolean {
-  return isSecret(name, text) || SHORT_NAME.test(name)
-}
-
-function secretsIn(text: string): string[] {
-  const byForm = SECRET_FORMS.flatMap((form) => [...text.matchAll(form)].map(([, secret = '']) => secret))
-  const byName = NAMED_VALUES.flatMap((form) =>
-    [...text.matchAll(form)].flatMap(([, name = '', value = '']) => (isSecretValue(name, value) ? value : [])),
-  )
-  const inAddresses = [...text.matchAll(ADDRESS)].flatMap(([, host = '', path = '']) => secretsInAddress(host, path))
-  const inQuery = [...text.matchAll(/[?&][\w.%-]{1,60}=([^\s&#"'<>]+)/g)].map(([, value = '']) => value)
-  return [...byForm, ...byName, ...inAddresses, ...inQuery.filter(looksRandom)].flatMap((secret) => [
-    secret,
-    percentDecode(secret),
-  ])
-}
-
-/** A login, and the parts of a path that look random. Whoever knows a webhook's path can call it, however short it is. */
-function secretsInAddress(host: string, path: string): string[] {
-  const login = host.includes('@') ? host.slice(0, host.lastIndexOf('@')) : ''
-  const hook = /^hooks?\./.test(host) ? path.slice(1) : (/\/(?:web)?hooks?\/(.+)/i.exec(path)?.[1] ?? '')
-  return [login, login.slice(login.indexOf(':') + 1), hook, ...path.split('/').filter(looksRandom)]
-}
-
-function looksRandom(part: string): boolean {
-  const text = percentDecode(part).replaceAll(':', '')
-  const isDate = /^\d{4}-\d\d-\d\dT/.test(text)
-  return !isDate && (TOKEN_LIKE.test(text) || /^(?=(?:.*?[A-Z]){5})(?=.*[a-z])[\w-]{16,200}$/.test(text))
 }
 
 /** For the secrets that are too short to be masked everywhere. */

@@ -4,6 +4,7 @@ import {byName} from '../../engine/run-object.js'
 import type {Workbench} from '../../roles/workbench.js'
 import {BatonError} from '../../support/errors.js'
 import type {JsonObject} from '../../support/json.js'
+import type {WorkflowNode} from '../../workflow/definition.js'
 import type {NodeRun} from '../../workflow/items.js'
 import {writtenData} from '../cases/items.js'
 import type {Case, Expectation, NodeExpectation} from '../cases/schema.js'
@@ -38,7 +39,8 @@ export async function testOf(raw: Recording, bench: Workbench, timeout: number):
   const envOf = (name: string): string =>
     redactor.add(bench.settings.nodes.env?.[name] || `$env.${name} of the instance`)
   const env = names.length > 0 ? Object.fromEntries(names.map((name) => [name, envOf(name)])) : undefined
-  redactor.search([raw.workflow.nodes, runsIn(raw), raw.run.executionData.nodeExecutionStack])
+  redactor.searchWritten(raw.workflow.nodes.map(writtenIn))
+  redactor.search([runsIn(raw), raw.run.executionData.nodeExecutionStack])
 
   const likeness = new Likeness(raw.id, spanOf(raw) + 1000)
   const [mocked, unsteadyNodes, traced] = [new Set<string>(), [] as string[], new Set<string>()]
@@ -97,13 +99,15 @@ function spanOf(recording: Recording): number {
   return runs.reduce((most, {startTime, executionTime}) => Math.max(most, startTime + executionTime - first), 0)
 }
 
+/** What an author has typed into a node. */
+function writtenIn({parameters, notes}: WorkflowNode & {notes?: string}): {parameters: JsonObject; notes?: string} {
+  return {parameters, ...(notes && {notes})}
+}
+
 /** Names and types stay as they are, so that the workflow still hangs together. */
 function redacted(recording: Recording, redactor: Redactor): Recording {
   const {workflow, run} = recording
-  const nodes = workflow.nodes.map((node) => {
-    const {parameters, notes} = redactor.redact(node as typeof node & {notes?: string})
-    return {...node, parameters, ...(notes && {notes})}
-  })
+  const nodes = workflow.nodes.map((node) => ({...node, ...redactor.redact(writtenIn(node))}))
   const redactRun = (each: NodeRun): NodeRun => ({...each, ...redactor.redact({data: each.data, error: each.error})})
   const runData = byName(mapValues(run.resultData.runData, (runs) => runs.map(redactRun)))
   const executionData = {

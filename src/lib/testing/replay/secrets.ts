@@ -1,11 +1,13 @@
 import escapeRegExp from 'lodash-es/escapeRegExp.js'
 import {isJsonObject, type Json} from '../../support/json.js'
-import {isPlainVariable, isSecret, SCHEME, SECRET_FORMS, secretParts} from '../../support/secret-signs.js'
+import {isPlainVariable, isSecret, SCHEME, SECRET_FORMS, secretParts, secretsIn} from '../../support/secret-signs.js'
 import {withTestResumeUrl} from './likeness.js'
 
 /** A shorter secret would be found in ordinary words, so it is replaced only under its own name. */
 const MIN_LENGTH = 6
 export const PLACEHOLDER = 'redacted-'
+/** A mere word, or a piece of code, that were replaced everywhere would change what the workflow does. */
+const UNLIKE_A_WORD = /^(?=.*\d)(?=.*[a-z])[^\s${}()[\]]{8,}$/i
 
 /**
  * Replaces secrets with placeholders, each with its own and everywhere alike. So a workflow that hands one on, or
@@ -54,6 +56,15 @@ export class Redactor {
     })
   }
 
+  /** As `search`, but an address or a form that an author has typed may itself be the key to a service. */
+  searchWritten(value: unknown): void {
+    this.search(value)
+    eachText(value as Json, '', (text) => {
+      for (const secret of secretsIn(text)) if (UNLIKE_A_WORD.test(secret)) this.add(secret)
+      return text
+    })
+  }
+
   redact<T>(value: T): T {
     this.pattern ??= anyOf([...this.replacements.keys()].filter(({length}) => length >= MIN_LENGTH))
     const {pattern} = this
@@ -74,7 +85,10 @@ function anyOf(texts: string[]): RegExp {
   return new RegExp(choices.join('|') || '(?!)', 'g')
 }
 
-/** A copy with each text changed. A text goes by its key or, in a pair such as `{name, value}`, by the pair's name. */
+/**
+ * A copy with each text changed. A text goes by its key or, in a pair such as `{name, value}`, by the pair's name.
+ * Inside a secret, such as a cookie under `cookies`, whatever is no mere word goes by that secret's name.
+ */
 function eachText(
   value: Json | undefined,
   name: string,
@@ -83,6 +97,10 @@ function eachText(
   if (typeof value === 'string') return change(value, name)
   if (Array.isArray(value)) return value.map((each) => eachText(each, name, change) as Json)
   if (!isJsonObject(value)) return value
-  const nameOf = (key: string): string => (key === 'value' && typeof value.name === 'string' ? value.name : key)
+  const nameOf = (key: string): string => {
+    const inner = value[key]
+    if (isSecret(name, '') && typeof inner === 'string' && UNLIKE_A_WORD.test(inner)) return name
+    return key === 'value' && typeof value.name === 'string' ? value.name : key
+  }
   return Object.fromEntries(Object.entries(value).map(([key, each]) => [key, eachText(each, nameOf(key), change)]))
 }
