@@ -4,6 +4,7 @@ import {packagesNeededBy} from '../../src/lib/cli/packages/needed.js'
 import {readSettings} from '../../src/lib/config/settings.js'
 import {operatorOf} from '../commands/operator.js'
 import {call, chain, Instance, nodes} from '../helpers/instance.js'
+import {describeWith, startRedis} from '../helpers/services.js'
 import {acme, fixture} from './installed.js'
 
 const TINY = `exports.Tiny = class {
@@ -11,15 +12,32 @@ const TINY = `exports.Tiny = class {
   async execute() { return [this.getInputData()] }
 }`
 
-async function create() {
-  const instance = await Instance.create({npm_config_offline: 'true'})
+async function create(env = {}) {
+  const instance = await Instance.create({npm_config_offline: 'true', ...env})
   onTestFinished(() => instance.remove())
   return {instance, ...operatorOf(instance)}
 }
 
-test('a package that is installed beside a running hypervisor is used with no restart', async () => {
-  const {instance, file, ok} = await create()
-  await instance.launch(['hypervisor', '--mains', '1', '--workers', '1'])
+const TITLE = 'a package that is installed is used with no restart'
+
+test(`${TITLE}, in one process`, () => installsBeside([['start']]))
+test(`${TITLE}, under the hypervisor`, () => installsBeside([['hypervisor', '--mains', '1', '--workers', '1']]))
+
+describeWith('redis-server', 'with a separate worker', () => {
+  test(TITLE, async () => {
+    const redis = await startRedis()
+    onTestFinished(() => redis.remove())
+    await installsBeside([['start'], ['worker']], {
+      ...redis.env,
+      EXECUTIONS_MODE: 'queue',
+      N8N_ENCRYPTION_KEY: 'shared',
+    })
+  })
+})
+
+async function installsBeside(roles: string[][], env = {}) {
+  const {instance, file, ok} = await create(env)
+  for (const role of roles) await instance.launch(role)
   const run = async (path: string) => (await call(`${instance.url}/webhook/${path}`, {json: {}})).status
   const write = (path: string, node: object) =>
     file(`flows/${path}.json`, {...chain([nodes.hook('lastNode', {path}), node]), id: path})
@@ -37,7 +55,7 @@ test('a package that is installed beside a running hypervisor is used with no re
   await ok(['deploy', 'flows'])
   expect([await run('second'), await run('first')]).toEqual([200, 200])
   expect(await ok(['packages:install', '--for', 'flows', '--json'])).toBe('[]')
-})
+}
 
 test("a folder's packages are those that its nodes and predefined credentials lack, and never a path", async () => {
   const {instance, file, refuses} = await create()
