@@ -20,6 +20,12 @@ export default class Deploy extends ApiCommand {
   static override flags = {
     'dry-run': Flags.boolean({summary: 'Show and check the changes, and make none.'}),
     prune: Flags.boolean({summary: 'Unpublish the workflows that the folder lacks. Their executions are kept.'}),
+    'prune-limit': Flags.integer({
+      summary: 'The most workflows that --prune may unpublish. By default, half of those that are published.',
+      helpValue: 'N',
+      min: 0,
+      dependsOn: ['prune'],
+    }),
     message: messageFlag,
     yes: yesFlag,
   }
@@ -31,7 +37,7 @@ export default class Deploy extends ApiCommand {
     if (folder.workflows.length === 0)
       throw new BatonError('notFound', 'no-workflow', `${args.dir}: it holds no workflow, so nothing was deployed.`)
     const api = await this.connect(flags, {create: true})
-    const request = {...folder, prune: flags.prune}
+    const request = {...folder, prune: flags.prune, pruneLimit: flags['prune-limit']}
 
     const {workflows, digest} = await api.post<Plan>('/deploy/plan', request)
     this.print(planLines(workflows))

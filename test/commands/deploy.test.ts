@@ -106,7 +106,7 @@ test('a prune frees paths and keeps executions, and refuses an empty or wrong fo
   file('empty/price.test.json', {})
   await refuses(['deploy', 'empty', '--prune'], 1, 'holds no workflow')
   file('other/a.json', chain([hook()]))
-  await refuses(['deploy', 'other', '--prune'], 1, 'none of the published workflows')
+  await refuses(['deploy', 'other', '--prune'], 1, 'would unpublish 2 of the 2')
 
   remove('stock')
   expect(await deploy()).toEqual(['price unchanged'])
@@ -119,6 +119,34 @@ test('a prune frees paths and keeps executions, and refuses an empty or wrong fo
   await ok(['delete:workflow', 'caller', '--yes'])
   await ok(['rollback', 'stock'])
   expect(await answer('stock')).toBe(1)
+})
+
+test('a prune of more than half, as of a subfolder, takes a limit that allows it', async () => {
+  const {answering, deploy, answer, refuses, file, json} = await team()
+  answering('price', 10)
+  answering('stock', 1)
+  file('flows/shop/cart.json', {...chain([hook()]), id: 'cart'})
+  await deploy()
+  const prune = ['deploy', 'flows/shop', '--prune']
+  await refuses([...prune, '--yes'], 1, 'pass --prune-limit 2')
+  await refuses([...prune, '--yes', '--prune-limit', '1'], 1, 'the limit is 1')
+  expect(await answer('price')).toBe(10)
+  expect(await json(...prune, '--prune-limit', '2')).toHaveLength(3)
+  expect(await answer('price')).toBe(404)
+})
+
+test('deleting a workflow names the published ones that use it', async () => {
+  const {instance, write, deploy, ok, json} = await team()
+  write('child', [called()])
+  write('alarm', [onError()])
+  write('parent', [hook(), sub('child')], {settings: {errorWorkflow: 'alarm'}})
+  await deploy()
+  await ok(['unpublish:workflow', '--id', 'alarm'])
+  const {code, stderr} = await instance.command(['delete:workflow', 'alarm'])
+  expect([code, stderr]).toEqual([1, expect.stringMatching(/"parent" .* its error workflow.*\n.*pass --yes/)])
+  expect((await json('delete:workflow', 'child', '--yes')).usedBy).toEqual([
+    {id: 'parent', name: 'parent', use: 'sub-workflow'},
+  ])
 })
 
 test('a workflow without an id is known after a rename, and a copy of it is a workflow of its own', async () => {

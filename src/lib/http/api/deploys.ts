@@ -20,6 +20,7 @@ const folderBody = z.strictObject({
   ),
   policies: z.array(z.strictObject({file: fileName, policies: jsonObject})).default([]),
   prune: z.boolean().default(false).describe('Unpublishes the workflows that are not among these.'),
+  pruneLimit: z.int().min(0).optional().describe('The most to unpublish. By default, half of those published.'),
 })
 
 const differences = z.array(
@@ -65,6 +66,8 @@ const rollbackRecord = z.object({
   differences,
 })
 
+const dependentRecord = z.object({id: z.string(), name: z.string(), use: z.enum(['sub-workflow', 'error workflow'])})
+
 export type HistoryRecord = z.output<typeof historyRecord>
 
 export const deployRoutes: Route[] = [
@@ -76,7 +79,7 @@ export const deployRoutes: Route[] = [
     maxBodyBytes: MAX_IMPORT_BYTES,
     body: folderBody,
     result: planRecord,
-    handle: ({body, caller}, {deployer}) => deployer.plan(body, {prune: body.prune, runsNothing: caller.isReadOnly}),
+    handle: ({body, caller}, {deployer}) => deployer.plan(body, {...body, runsNothing: caller.isReadOnly}),
   }),
   route({
     method: 'POST',
@@ -97,6 +100,13 @@ export const deployRoutes: Route[] = [
     result: z.array(historyRecord),
     handle: async ({params: {id}}, {history}) =>
       (await history.list(id)).map((entry) => ({...entry, at: isoDate(entry.at)})),
+  }),
+  route({
+    method: 'GET',
+    path: '/workflows/{id}/dependents',
+    summary: 'List the published workflows that call a workflow, or have it as their error workflow',
+    result: z.array(dependentRecord),
+    handle: ({params: {id}}, {workflows}) => workflows.dependentsOf(id),
   }),
   route({
     method: 'GET',

@@ -21,8 +21,7 @@ export interface Plan {
   readonly digest: string
 }
 
-export interface DeployOptions {
-  readonly prune?: boolean
+export interface DeployOptions extends Pick<PlanOptions, 'prune' | 'pruneLimit'> {
   readonly message?: string
   /** The digest of the plan that was agreed to. The deploy is refused if it would now do anything else. */
   readonly expect?: string
@@ -39,10 +38,10 @@ export class Deployer {
   }
 
   /** Gives what was done. It holds in every process once this resolves. */
-  async deploy(folder: Folder, {prune, message, expect, isBoot}: DeployOptions = {}): Promise<Plan> {
+  async deploy(folder: Folder, {prune, pruneLimit, message, expect, isBoot}: DeployOptions = {}): Promise<Plan> {
     let steps: Step[] = []
     await this.parts.deployment.edit(async (revision) => {
-      steps = await planDeploy(folder, {prune}, revision, this.parts)
+      steps = await planDeploy(folder, {prune, pruneLimit}, revision, this.parts)
       for (const {outcome} of steps) refuseFlawed(outcome, isBoot)
       if (expect && expect !== planOf(steps).digest) {
         throw new BatonError(

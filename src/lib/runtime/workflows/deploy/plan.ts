@@ -52,6 +52,8 @@ export interface Step {
 
 export interface PlanOptions extends Pick<Circumstances, 'runsNothing'> {
   readonly prune?: boolean
+  /** The most workflows that pruning may unpublish. By default, half of those that are published. */
+  readonly pruneLimit?: number
 }
 
 export interface PlanParts {
@@ -74,13 +76,13 @@ interface Entry extends Newcomer {
 /** Works out what would make the instance match a folder. It writes nothing. */
 export async function planDeploy(
   folder: Folder,
-  {prune, runsNothing}: PlanOptions,
+  {prune, pruneLimit, runsNothing}: PlanOptions,
   revision: Revision,
   parts: PlanParts,
 ): Promise<Step[]> {
   const entries = await entriesOf(folder, parts)
   const ids = new Set(entries.map(({draft}) => draft.id))
-  const removed = prune ? toPrune(ids, revision) : []
+  const removed = prune ? toPrune(ids, revision, pruneLimit) : []
   const called = new Set(entries.flatMap(({version, raw}) => (raw.isArchived === true ? [] : calleesOf(version))))
   const isIdle = ({version, raw}: Entry): boolean =>
     raw.isArchived === true || (startsOnlyByHand(version) && version.problems.length === 0)
@@ -139,14 +141,14 @@ async function entriesOf({workflows}: Folder, {database, versions, clock}: PlanP
   return entries
 }
 
-/** A folder that has nothing in common with what is published is taken for the wrong one. */
-function toPrune(ids: ReadonlySet<string>, {published}: Revision): string[] {
+/** A folder that lacks most of what is published is taken for the wrong one, or for a part of the right one. */
+function toPrune(ids: ReadonlySet<string>, {published}: Revision, limit = Math.floor(published.size / 2)): string[] {
   const lacking = [...published.keys()].filter((id) => !ids.has(id)).sort()
-  if (lacking.length === 0 || lacking.length < published.size) return lacking
+  if (lacking.length <= limit) return lacking
   throw new BatonError(
     'conflict',
     'wrong-folder',
-    `The folder holds none of the published workflows, so pruning would unpublish them all (${lacking.length}). If it is the right folder, deploy it without pruning first.`,
+    `Pruning would unpublish ${lacking.length} of the ${published.size} published workflows, and the limit is ${limit}. If this is the right folder, pass --prune-limit ${lacking.length}.`,
   )
 }
 
