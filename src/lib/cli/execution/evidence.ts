@@ -29,8 +29,6 @@ export function evidenceOf(execution: Execution): Evidence | undefined {
 export function partsOf({itemIndex, itemCount, input, parameters, request, response}: Evidence): EvidencePart[] {
   const which = itemCount > 1 ? `item ${itemIndex}, of ${counted(itemCount, 'item')}` : undefined
   const parts = [
-    {label: 'Input', heading: which, content: input},
-    {label: 'Params', content: parameters},
     request && {
       label: 'Request',
       heading: `${request.method} ${request.url}`,
