@@ -97,6 +97,18 @@ describe('a mock', () => {
       /"Slack" failed/,
     ))
 
+  test('passes over a broken expression that its node would never read, and so does a node that is watched', async () => {
+    const broken = "={{ $('Gone').item.json }}"
+    const posting = (more: object) =>
+      node('Post', 'httpRequest', 4.2, {url: mock.url, specifyBody: 'json', jsonBody: broken, ...more})
+    const given = {mocks: {Post: [{n: 1}]}, expect: {nodes: {Post: {parameters: {url: mock.url}}}}}
+    await passes([called(), posting({})], given)
+    await fails([called(), posting({sendBody: true})], given, /"Post" failed/)
+    await fails([called(), posting({options: {batching: {batch: {batchSize: broken}}}})], given, /"Post" failed/)
+    const stale = node('Set', 'set', 3.4, {mode: 'manual', jsonOutput: broken})
+    await passes([called(), stale], {expect: {nodes: {Set: {parameters: {mode: 'manual'}}}}})
+  })
+
   test('fails as its node would, into the error output', async () => {
     const workflow = chain([
       called(),

@@ -102,6 +102,8 @@ export interface NodeType<P = unknown> {
   callee?(node: WorkflowNode): string | undefined
   /** A deploy checks that these exist. */
   needs?(node: WorkflowNode): NodeNeeds
+  /** Reads the parameters that a run would read for an item, and calls nobody. A mock thus learns which are hidden. */
+  rehearse?(parameters: P, item: Item, node: WorkflowNode): unknown
   run(context: NodeContext<P>): MaybePromise<NodeResult>
 }
 

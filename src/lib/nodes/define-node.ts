@@ -39,6 +39,8 @@ export function defineVersions(...variants: [NodeType, ...NodeType[]]): NodeType
     ports: (node) => variantOf(node.typeVersion).ports?.(node) ?? {},
     issues: (node) => variantOf(node.typeVersion).issues?.(node) ?? [],
     unsupported: (node) => variantOf(node.typeVersion).unsupported?.(node) ?? [],
+    rehearse:
+      first.rehearse && ((parameters, item, node) => variantOf(node.typeVersion).rehearse?.(parameters, item, node)),
     run: (context) => variantOf(context.node.typeVersion).run(context),
   }
 }

@@ -42,6 +42,7 @@ export function httpRequest(packages?: Packages): NodeType {
       issues,
       needs,
       unsupported,
+      rehearse: (given, item, {typeVersion}) => orderOf(given, item, typeVersion),
       run: (context) => requestAll(context, (given, item) => orderOf(given, item, context.node.typeVersion), packages),
     }),
     defineNode({
@@ -50,6 +51,7 @@ export function httpRequest(packages?: Packages): NodeType {
       parameters: legacyParameters,
       issues,
       unsupported,
+      rehearse: legacyOrderOf,
       run: (context) => requestAll(context, legacyOrderOf, packages),
     }),
   )

@@ -51,13 +51,9 @@ function watched(planned: PlannedNode, {graph}: WorkflowPlan): PlannedNode {
   const written = new PlannedNode(planned.node, asWritten(planned), planned.edges, graph)
   const run = async (context: Context): Promise<NodeResult> => {
     const count = countOf(context, type)
-    try {
-      hostOf(context).noteParameters(
-        readAll(await resolveParameters(written, context.scope, context.host, count), count),
-      )
-    } catch {
-      // Whether an expression's error matters is for the node to say.
-    }
+    const parameters = await resolveParameters(written, context.scope, context.host, count)
+    // Whether an expression's error matters is for the node to say.
+    hostOf(context).noteParameters(Array.from({length: count}, (_, index) => readable(parameters.forItem(index))))
     return type.run(context)
   }
   return new PlannedNode(planned.node, {...type, run}, planned.edges, graph)
@@ -72,8 +68,7 @@ function replaced(planned: PlannedNode, {graph}: WorkflowPlan, part: Part): Plan
     const host = hostOf(context)
     try {
       // A trigger's parameters have done their work by the time that it runs.
-      if (!type.trigger)
-        host.noteParameters(readAll(context.parameters, countOf(context, type), context.continueOnFail))
+      if (!type.trigger) host.noteParameters(await readAll(planned, context))
       if (part === 'asking') return (await import('../../nodes/questions/asking.js')).prepareAsking(context).waiting
       const mock = host.mockOfRun()
       if ('error' in mock) throw failureOf(typeof mock.error === 'string' ? {message: mock.error} : mock.error)
@@ -90,17 +85,54 @@ function replaced(planned: PlannedNode, {graph}: WorkflowPlan, part: Part): Plan
 }
 
 /** Reads every parameter, which raises the error of any expression. A node that goes on fails only if every item does. */
-function readAll(parameters: Context['parameters'], count: number, goesOn = true): JsonObject[] {
+async function readAll(planned: PlannedNode, context: Context): Promise<JsonObject[]> {
+  const count = countOf(context, planned.type as NodeType)
   const all: JsonObject[] = []
+  let rehearsal: Rehearsal | undefined
   for (let index = 0; index < count; index++) {
+    const parameters = context.parameters.forItem(index)
     try {
-      all.push(JSON.parse(JSON.stringify(parameters.forItem(index))))
+      all.push(asJson(parameters))
     } catch (error) {
-      if (!goesOn || (all.length === 0 && index === count - 1)) throw error
+      rehearsal ??= await rehearsalOf(planned, context, count)
+      if (rehearsal(index)) all.push(readable(parameters))
+      else if (!context.continueOnFail || (all.length === 0 && index === count - 1)) throw error
     }
   }
   return all
 }
+
+/** Says whether the real node is known to get by for an item, so that what is broken lies in a hidden parameter. */
+type Rehearsal = (itemIndex: number) => boolean
+
+async function rehearsalOf(planned: PlannedNode, {scope, host, items}: Context, count: number): Promise<Rehearsal> {
+  const {rehearse} = planned.type as NodeType
+  if (!rehearse) return () => false
+  const parameters = await resolveParameters(planned, scope, host, count)
+  return (index) => {
+    try {
+      // Some parts are only handed on, and their errors are raised when they are read.
+      asJson(rehearse(parameters.forItem(index), items[index] ?? {json: {}}, planned.node))
+      return true
+    } catch {
+      return false
+    }
+  }
+}
+
+/** The parameters without those whose expressions fail. */
+function readable(parameters: unknown): JsonObject {
+  const entries = Object.keys(parameters as JsonObject).flatMap((key) => {
+    try {
+      return Object.entries(asJson({[key]: (parameters as JsonObject)[key]}))
+    } catch {
+      return []
+    }
+  })
+  return Object.fromEntries(entries)
+}
+
+const asJson = (value: unknown): JsonObject => JSON.parse(JSON.stringify(value))
 
 function failureOf({message, name, description, httpCode}: MockError): Error {
   const error = new NodeOperationError(message, {description, httpCode: httpCode?.toString()})
