@@ -82,11 +82,31 @@ test('a read-only key gets no resume link, wherever a workflow has put it', asyn
     expect([status, `${bytes}`]).toEqual([200, expect.stringContaining('signature%3D[redacted]')])
     expect(`${bytes}`).not.toContain(signature)
   }
+  const search = `/executions?search=${signature.slice(0, 12)}&status=error`
+  expect((await instance.must('GET', search)).data).toHaveLength(1)
+  expect((await as(reader, 'GET', search)).body.data).toEqual([])
+  expect((await as(reader, 'GET', '/executions?search=Open')).body.data).toHaveLength(1)
   const listed = (await as(reader, 'GET', `/executions?workflowId=${workflow.id}&includeData=true`)).body.data
   expect(listed.map(({status, data}) => [status, data])).toEqual([['waiting', undefined]])
   expect((await instance.must('GET', `/workflows/${workflow.id}`)).staticData).toEqual({global: {secret: 'kept'}})
   for (const path of ['', `/${workflow.id}`])
     expect(`${(await as(reader, 'GET', `/workflows${path}`)).bytes}`).not.toContain('"secret":')
+})
+
+test('a read-only key cannot spell out a link in a table by asking about its parts', async () => {
+  const {id} = await instance.must('POST', '/data-tables', {
+    name: 'Approvals',
+    columns: [{name: 'url', type: 'string'}],
+  })
+  const path = `/data-tables/${id}/rows`
+  const filter = JSON.stringify({filters: [{columnName: 'url', condition: 'like', value: '%=3d%'}]})
+  const queries = ['', 'search=3d', 'sortBy=url:asc', `filter=${encodeURIComponent(filter)}`]
+  const statuses = () => Promise.all(queries.map(async (query) => (await as(reader, 'GET', `${path}?${query}`)).status))
+  await instance.must('POST', path, {data: [{url: 'https://shop.example'}]})
+  expect(await statuses()).toEqual([200, 200, 200, 200])
+  await instance.must('POST', path, {data: [{url: `${instance.url}/webhook-waiting/1?signature=${'3d'.repeat(32)}`}]})
+  expect(await statuses()).toEqual([200, 403, 403, 403])
+  expect((await instance.must('GET', `${path}?search=3d`)).data).toHaveLength(1)
 })
 
 test('a signature is masked wherever a stream is cut, and other digests stay', async () => {

@@ -4,7 +4,7 @@ import {type ApiKeys, OWNER} from '../../runtime/credentials/api-keys.js'
 import {digestOf} from '../../support/digest.js'
 import type {EventStream} from '../event-stream.js'
 import {HttpError} from '../refusals.js'
-import type {ApiRequest, Caller, Route} from './route.js'
+import type {ApiRequest, KeyHolder, Route} from './route.js'
 
 // Who calls the API, and what they may do.
 
@@ -21,7 +21,7 @@ export function accessOf({method, access}: Pick<Route, 'method' | 'access'>): Ac
   return access ?? (method === 'GET' ? 'read' : 'change')
 }
 
-export function forbidden({name}: Caller, what: string): HttpError {
+export function forbidden({name}: KeyHolder, what: string): HttpError {
   return new HttpError(403, `The key "${name}" is read-only, so it cannot ${what}`)
 }
 
@@ -29,7 +29,7 @@ export function forbidden({name}: Caller, what: string): HttpError {
 export function keyCheck(
   ownKey: string,
   named: ApiKeys,
-): (headers: IncomingHttpHeaders, access: Access) => Promise<Caller> {
+): (headers: IncomingHttpHeaders, access: Access) => Promise<KeyHolder> {
   const expected = Buffer.from(digestOf(ownKey))
   return async ({'x-n8n-api-key': given}, access) => {
     if (typeof given !== 'string') throw new HttpError(401, "'X-N8N-API-KEY' header required")

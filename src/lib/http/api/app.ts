@@ -24,7 +24,7 @@ import {operatorRoutes} from './operator.js'
 import type {ApiParts} from './parts.js'
 import {policyRoutes} from './policies.js'
 import {retryRoutes} from './retries.js'
-import {type Caller, type Route, Streamed, urlOf} from './route.js'
+import {type KeyHolder, type Route, Streamed, urlOf} from './route.js'
 import {statsRoutes} from './stats.js'
 import {tableRowRoutes} from './table-rows.js'
 import {tableRoutes} from './tables.js'
@@ -109,7 +109,7 @@ async function handle(
   reply: FastifyReply,
   parts: ApiParts,
 ): Promise<FastifyReply> {
-  const caller = request.getDecorator<Caller>('caller')
+  const caller = request.getDecorator<KeyHolder>('caller')
   const handled = route.handle(
     {
       params: request.params,
@@ -139,7 +139,7 @@ async function handle(
 }
 
 /** A request that was refused has changed nothing, but one that broke off may have. */
-function logChange(handled: Promise<unknown>, {method, url}: FastifyRequest, {name}: Caller, {log}: ApiParts): void {
+function logChange(handled: Promise<unknown>, {method, url}: FastifyRequest, {name}: KeyHolder, {log}: ApiParts): void {
   const note = (outcome: string): void => log.info(`${method} ${url} ${outcome}`, {key: name})
   handled.then(
     () => note('was done'),

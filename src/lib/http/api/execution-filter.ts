@@ -2,7 +2,7 @@ import {z} from 'zod'
 import type {ExecutionSearch} from '../../runtime/data/stored-runs/search.js'
 import {isFinal, type Status} from '../../store/execution-row.js'
 import {BatonError} from '../../support/errors.js'
-import {type Caller, flagQuery} from './route.js'
+import {flagQuery, type KeyHolder} from './route.js'
 
 const MAX_SEARCH_LENGTH = 1000
 const MAX_ENTRIES = 10
@@ -35,7 +35,7 @@ export const filterQuery = {
 
 /** The filter to run for a caller. A read-only key may not read unfinished executions' data, so it finds none by that. */
 export function filterFor(
-  caller: Caller,
+  caller: KeyHolder,
   given: ExecutionSearch,
   statuses: readonly Status[],
 ): ExecutionSearch & {statuses: readonly Status[]} {
@@ -43,5 +43,5 @@ export function filterFor(
   if (since !== undefined && until !== undefined && since > until)
     throw new BatonError('invalid', 'invalid-request', '"since" is later than "until".')
   const isBarred = caller.isReadOnly && (search !== undefined || data !== undefined)
-  return {...given, statuses: isBarred ? statuses.filter(isFinal) : statuses}
+  return {...given, skipsSignatures: caller.isReadOnly, statuses: isBarred ? statuses.filter(isFinal) : statuses}
 }

@@ -9,7 +9,7 @@ import {type ExecutionList, executionList, showListed, totalOf} from './executio
 import {type ExecutionRecord, executionRecord, showExecution, showWithData} from './execution-record.js'
 import {cursorAfter, pagingOf, pagingQuery} from './paging.js'
 import type {ApiParts} from './parts.js'
-import {type Caller, flagQuery, inputItems, projectId, type Route, route, Streamed} from './route.js'
+import {flagQuery, inputItems, type KeyHolder, projectId, type Route, route, Streamed} from './route.js'
 
 function checkedId(id: string): string {
   if (!/^\d+$/.test(id))
@@ -33,11 +33,11 @@ function wantsData(query: {includeData?: boolean; redactExecutionData?: boolean}
 }
 
 /** Until an execution has ended, its data may hold the link that resumes it, in any form that its nodes gave it. */
-function maySeeData({isReadOnly}: Caller, {status}: ExecutionRow): boolean {
+function maySeeData({isReadOnly}: KeyHolder, {status}: ExecutionRow): boolean {
   return !isReadOnly || isFinal(status)
 }
 
-async function withData(id: string, caller: Caller, parts: ApiParts): Promise<Streamed<ExecutionRecord>> {
+async function withData(id: string, caller: KeyHolder, parts: ApiParts): Promise<Streamed<ExecutionRecord>> {
   const reading = found(await parts.storedRuns.stream(id), 'execution', id)
   if (maySeeData(caller, reading.row)) return new Streamed(showWithData(reading, parts.versions))
   throw forbidden(caller, `read the data of execution ${id} before that has ended, as it may hold a resume link`)
@@ -48,7 +48,7 @@ async function* pageWithData(
   rows: readonly ExecutionRow[],
   rest: Omit<ExecutionList, 'data'>,
   statuses: readonly Status[],
-  caller: Caller,
+  caller: KeyHolder,
   parts: ApiParts,
 ): AsyncGenerator<string> {
   let separator = ''

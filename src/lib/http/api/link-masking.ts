@@ -1,3 +1,4 @@
+import type {Tables} from '../../engine/tables.js'
 import {MASK} from '../../support/masking.js'
 
 // Whoever has a resume link can change an execution. Workflows copy links into children's items, tables and errors, so
@@ -9,6 +10,14 @@ const LONGEST_MATCH = 'signature'.length + 12 + 64
 
 export function withoutSignatures(text: string): string {
   return text.replace(SIGNED, `$1${MASK}`)
+}
+
+/** A filter, a search or an order over such a table would give a link away piece by piece. */
+export async function mayHoldLinks(tables: Tables, id: string): Promise<boolean> {
+  for (const search of ['signature=', 'signature%3D', 'token=', 'token%3D']) {
+    if ((await tables.rows({id}, {search, limit: 1})).length > 0) return true
+  }
+  return false
 }
 
 /** The end of each piece is held back, as a link may go on in the next. */

@@ -9,7 +9,7 @@ type ParamsOf<Path> = Path extends `${string}{${infer Name}}${infer Rest}`
   : unknown
 
 /** The key that a request came with. */
-export interface Caller {
+export interface KeyHolder {
   readonly name: string
   readonly isReadOnly: boolean
 }
@@ -18,7 +18,7 @@ export interface ApiRequest<Params, Query, Body> {
   readonly params: Params
   readonly query: Query
   readonly body: Body
-  readonly caller: Caller
+  readonly caller: KeyHolder
   /** Aborts when the client hangs up. */
   readonly signal: AbortSignal
   readonly headers: IncomingHttpHeaders

@@ -1,5 +1,7 @@
 import {z} from 'zod'
 import type {Row, RowChange} from '../../engine/tables.js'
+import {forbidden} from './access.js'
+import {mayHoldLinks} from './link-masking.js'
 import {pageOf, pagingOf, pagingQuery} from './paging.js'
 import {flagQuery, jsonObject, type Route, route} from './route.js'
 import {jsonQuery, orderQuery, pageAt, positionOf, rowFilter, rowRecord} from './table-schemas.js'
@@ -28,8 +30,10 @@ export const tableRowRoutes: Route[] = [
       search: z.string().optional().describe('Text that some column contains, in any case.'),
     }),
     result: pageOf(rowRecord),
-    async handle({params: {id}, query}, {tables}) {
+    async handle({params: {id}, query, caller}, {tables}) {
       const {filter, search, sortBy: order} = query
+      if (caller.isReadOnly && (filter || search || order) && (await mayHoldLinks(await tables(), id)))
+        throw forbidden(caller, 'filter, search or sort a table that holds signed links')
       const paging = pagingOf(query)
       const from = positionOf(paging)
       // In the order of ids a cursor holds an id, so that rows which come and go move no other between pages.

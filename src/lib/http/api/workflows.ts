@@ -17,7 +17,7 @@ import type {WorkflowDefinition} from '../../workflow/definition.js'
 import {parseWorkflow} from '../../workflow/parse.js'
 import {page, pageOf, pagingOf, pagingQuery} from './paging.js'
 import type {ApiParts} from './parts.js'
-import {type Caller, datesOf, flagQuery, projectId, type Route, route} from './route.js'
+import {datesOf, flagQuery, type KeyHolder, projectId, type Route, route} from './route.js'
 import {showTag, tagRecord} from './tags.js'
 import {runBody, versionRecord, versionSummary, workflowBody, workflowRecord} from './workflow-schemas.js'
 
@@ -69,7 +69,7 @@ const showById = async (id: string, parts: ApiParts): Promise<WorkflowRecord> =>
   show(await parts.workflows.find(id), parts)
 
 /** Triggers keep the secrets of their webhooks in static data, and Code its tokens. */
-function seenBy({isReadOnly}: Caller, workflow: WorkflowRecord): WorkflowRecord {
+function seenBy({isReadOnly}: KeyHolder, workflow: WorkflowRecord): WorkflowRecord {
   return isReadOnly ? {...workflow, staticData: null} : workflow
 }
 

@@ -1,13 +1,22 @@
 import type {RunExecutionData} from '../../../engine/run-object.js'
 import type {ItemsByPort, RunError} from '../../../workflow/items.js'
 
+/** The form of a resume link's signature. */
+const SIGNATURE = /[\da-f]{64,}/gi
+
+export interface Sought {
+  readonly text: string
+  /** Set for one who may not have resume links, and could spell one out by searching for ever longer parts of it. */
+  readonly skipsSignatures?: boolean
+}
+
 /** Matches the text itself, in any case. */
 export function patternOf(text: string): RegExp {
   return new RegExp(text.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&'), 'iu')
 }
 
 /** Whether a value in one of the run's items, the name of one of its files, or one of its errors holds the text. */
-export function holdsText(run: RunExecutionData, text: string): boolean {
+export function holdsText(run: RunExecutionData, {text, skipsSignatures}: Sought): boolean {
   const pattern = patternOf(text)
   // Many items may share one large value.
   const seen = new Set<unknown>()
@@ -17,7 +26,7 @@ export function holdsText(run: RunExecutionData, text: string): boolean {
     if (value === undefined || value === null || seen.has(value)) continue
     seen.add(value)
     if (typeof value === 'object') for (const inner of Object.values(value)) pending.push(inner)
-    else if (pattern.test(`${value}`)) return true
+    else if (pattern.test(skipsSignatures ? `${value}`.replace(SIGNATURE, ' ') : `${value}`)) return true
   }
   return false
 }

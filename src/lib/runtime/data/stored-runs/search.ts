@@ -3,7 +3,7 @@ import type {Database} from '../../../store/database.js'
 import type {ExecutionRow} from '../../../store/execution-row.js'
 import {type ExecutionFilter, list} from '../../../store/queries/finding.js'
 import {storedSizes, storedTexts} from '../../../store/queries/texts.js'
-import {patternOf} from './matching.js'
+import {patternOf, type Sought} from './matching.js'
 import type {StoredRuns} from './stored-runs.js'
 
 // SQLite reads on the event loop, so a search reads a slice at a time and lets other work in between.
@@ -13,7 +13,7 @@ const REST_MS = 1
 /** After this long a search gives what it has, so that its matches are seen as they are found. */
 const PAGE_MS = 100
 
-export interface ExecutionSearch extends ExecutionFilter {
+export interface ExecutionSearch extends ExecutionFilter, Pick<Sought, 'skipsSignatures'> {
   /** Text in its items or errors. */
   readonly search?: string
 }
@@ -31,15 +31,16 @@ export interface SearchParts {
 }
 
 export async function findExecutions(filter: ExecutionSearch, limit: number, parts: SearchParts): Promise<Found> {
-  if (filter.search) return searchText(filter.search, filter, limit, parts)
+  const {search: text, skipsSignatures} = filter
+  if (text) return searchText({text, skipsSignatures}, filter, limit, parts)
   const rows = await parts.database.read(() => list(filter, limit + 1))
   return {rows: rows.slice(0, limit), next: rows.length > limit ? rows[limit - 1]?.id : undefined}
 }
 
-async function searchText(text: string, filter: ExecutionFilter, limit: number, parts: SearchParts): Promise<Found> {
+async function searchText(sought: Sought, filter: ExecutionFilter, limit: number, parts: SearchParts): Promise<Found> {
   const endsAt = performance.now() + PAGE_MS
   const rows: ExecutionRow[] = []
-  for await (const [row, isMatch] of judged(text, filter, parts)) {
+  for await (const [row, isMatch] of judged(sought, filter, parts)) {
     if (isMatch) rows.push(row)
     if (rows.length === limit || performance.now() > endsAt) return {rows, next: row.id}
   }
@@ -48,17 +49,17 @@ async function searchText(text: string, filter: ExecutionFilter, limit: number, 
 
 /** Gives each match, and the last row of each slice. Only a run whose stored JSON holds the text is decoded. */
 async function* judged(
-  text: string,
+  sought: Sought,
   filter: ExecutionFilter,
   {database, storedRuns}: SearchParts,
 ): AsyncGenerator<[row: ExecutionRow, isMatch: boolean]> {
-  const asStored = patternOf(JSON.stringify(text).slice(1, -1))
+  const asStored = patternOf(JSON.stringify(sought.text).slice(1, -1))
   for await (const {rows, isLarge} of slices(filter, database)) {
     const texts = isLarge ? [] : await database.read(() => storedTexts(rows.map(({id}) => id)))
     const likely = new Set(texts.filter((stored) => asStored.test(stored.text)).map(({id}) => id))
     for (const row of rows) {
       if (!isLarge && !likely.has(row.id) && row !== rows.at(-1)) continue
-      const reading = isLarge || likely.has(row.id) ? await storedRuns.read('holds', row.id, text) : undefined
+      const reading = isLarge || likely.has(row.id) ? await storedRuns.read('holds', row.id, sought) : undefined
       yield [row, reading?.result === true]
       await nextTurn()
     }

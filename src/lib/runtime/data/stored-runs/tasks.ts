@@ -20,7 +20,7 @@ import {
   type WaitingEvent,
   waitingOf,
 } from '../../observe/live-events.js'
-import {holdsText} from './matching.js'
+import {holdsText, type Sought} from './matching.js'
 
 /** Deep enough to take the result of `whole` apart down to single items. */
 export const RESULT_DEPTH = 10
@@ -78,7 +78,7 @@ export const TASKS = {
     customData: run.resultData.metadata,
   }),
 
-  holds: ({run}: Loaded, text: string): boolean => holdsText(run, text),
+  holds: ({run}: Loaded, sought: Sought): boolean => holdsText(run, sought),
 
   /** The node that is running or waiting, or that failed. */
   position: ({run}: Loaded): {node?: string} => ({node: run.executionData.nodeExecutionStack[0]?.node}),
