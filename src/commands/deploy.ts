@@ -3,7 +3,7 @@ import {ApiCommand} from '../lib/cli/bases/api-command.js'
 import {messageFlag} from '../lib/cli/deploy/message.js'
 import {confirm, yesFlag} from '../lib/cli/terminal/prompts.js'
 import type {Plan} from '../lib/runtime/workflows/deploy/deployer.js'
-import type {Outcome} from '../lib/runtime/workflows/deploy/plan.js'
+import type {WorkflowOutcome} from '../lib/runtime/workflows/deploy/plan.js'
 import {BatonError} from '../lib/support/errors.js'
 
 export default class Deploy extends ApiCommand {
@@ -30,7 +30,7 @@ export default class Deploy extends ApiCommand {
     yes: yesFlag,
   }
 
-  async run(): Promise<Pick<Outcome, 'id' | 'name' | 'change'>[]> {
+  async run(): Promise<Pick<WorkflowOutcome, 'id' | 'name' | 'change'>[]> {
     const {args, flags} = await this.parse(Deploy)
     const {obstacleLines, planLines, tally} = await import('../lib/cli/deploy/report.js')
     const folder = await (await import('../lib/workflow/folder.js')).readFolder(args.dir)

@@ -3,7 +3,7 @@ import {readSettings} from '../config/settings.js'
 import {withBench} from './bench.js'
 import {checkGiven} from './cases/schema.js'
 import {Shelf, shelved} from './shelf.js'
-import {dataOf, finalItems, itemsByOutput, type Outcome} from './trial/outcome.js'
+import {dataOf, finalItems, itemsByOutput, type TrialOutcome} from './trial/outcome.js'
 import {DEFAULT_TIMEOUT_S, runTrial} from './trial/trial.js'
 import type {NodeReport, RunWorkflowOptions, WorkflowResult} from './types.js'
 
@@ -36,7 +36,7 @@ export async function runWorkflow(
   })
 }
 
-function reportOn(name: string, outcome: Outcome): NodeReport {
+function reportOn(name: string, outcome: TrialOutcome): NodeReport {
   const runs = outcome.runsOf(name)
   const outputs = itemsByOutput(runs).map(dataOf)
   return {runs: runs.length, output: outputs[0] ?? [], outputs, parameters: outcome.parametersOf(name)}

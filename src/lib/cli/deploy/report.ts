@@ -1,5 +1,5 @@
 import type {HistoryRecord} from '../../http/api/deploys.js'
-import type {Outcome} from '../../runtime/workflows/deploy/plan.js'
+import type {WorkflowOutcome} from '../../runtime/workflows/deploy/plan.js'
 import {plain, style, table} from '../terminal/style.js'
 import {relativeTime} from '../terminal/wording.js'
 import {differenceLines} from './difference-lines.js'
@@ -18,7 +18,7 @@ export function shortVersion(versionId: string): string {
 }
 
 /** Unchanged workflows are only counted. */
-export function planLines(workflows: readonly Outcome[]): string[] {
+export function planLines(workflows: readonly WorkflowOutcome[]): string[] {
   return workflows.flatMap(({id, name, file, change, active, undoesRollback, differences}) => {
     if (change === 'unchanged') return []
     const state = change === 'removed' ? 'unpublished; its executions are kept' : 'stored, but not published'
@@ -32,7 +32,7 @@ export function planLines(workflows: readonly Outcome[]): string[] {
   })
 }
 
-export function tally(workflows: readonly Outcome[]): string {
+export function tally(workflows: readonly WorkflowOutcome[]): string {
   const counts = ['added', 'changed', 'removed', 'unchanged'].flatMap((kind) => {
     const {length} = workflows.filter(({change}) => change === kind)
     return length > 0 ? `${length.toLocaleString('en')} ${kind}` : []
@@ -41,7 +41,7 @@ export function tally(workflows: readonly Outcome[]): string {
 }
 
 /** All that stands in the way of a deploy, a line each, and then what to do about it. */
-export function obstacleLines(workflows: readonly Outcome[]): string[] {
+export function obstacleLines(workflows: readonly WorkflowOutcome[]): string[] {
   const problems = workflows.flatMap(({file, refusals, lacks}) =>
     [...refusals, ...lacks].map((each) => ({file, ...each})),
   )

@@ -9,7 +9,7 @@ const MAX_LINE_LENGTH = 300
 const MAX_EDITS = 2000
 
 /** A line diff of two values as JSON, with what is gone first. The order of keys is no difference. */
-export function differenceLines(before: Json | undefined, after: Json | undefined): string[] {
+export function jsonDiffLines(before: Json | undefined, after: Json | undefined): string[] {
   const [old, next] = [before, after].map((value) => `${toJson(sorted(value ?? null))}\n`) as [string, string]
   const patch = structuredPatch('', '', old, next, '', '', {context: 3, maxEditLength: MAX_EDITS})
   const lines = patch?.hunks.flatMap(({lines}, at) => (at > 0 ? [' …', ...lines] : lines)) ?? firstLinesApart(old, next)

@@ -1,8 +1,8 @@
-import type {Difference, Replay} from '../../testing/replay/replay.js'
+import type {Divergence, Replay} from '../../testing/replay/replay.js'
 import type {Execution} from '../api/client.js'
 import {plain, style} from '../terminal/style.js'
 import {counted, some} from '../terminal/wording.js'
-import {differenceLines} from './difference.js'
+import {jsonDiffLines} from './difference.js'
 
 const MAX_DIFFERENCES = 10
 const MAX_NAMED = 12
@@ -36,12 +36,12 @@ export function replayLines({id, status}: Execution, {outcome, differences, reco
   return more > 0 ? [...lines, `and ${counted(more, 'more difference')}, which --json lists`] : lines
 }
 
-function linesOf({node, in: part, run, before, after}: Difference): string[] {
+function linesOf({node, in: part, run, before, after}: Divergence): string[] {
   const name = style.bold(plain(node))
   if (part === 'runs') return [`${name} has ${counted(after as number, 'run')}, and had ${before}.`]
   const what =
     part === 'parameters'
       ? 'would be called differently, so its recorded result may not hold'
       : `has another result${run === undefined ? '' : ` in run ${run + 1}`}`
-  return [`${name} ${what}:`, ...differenceLines(before, after).map((line) => `  ${line}`)]
+  return [`${name} ${what}:`, ...jsonDiffLines(before, after).map((line) => `  ${line}`)]
 }

@@ -4,7 +4,7 @@ import type {Failure, SuiteResult, TestedCase, TestedFile} from '../../testing/s
 import type {JunitSuite} from '../evaluation/junit.js'
 import {plain, style} from '../terminal/style.js'
 import {counted, duration, some} from '../terminal/wording.js'
-import {differenceLines} from './difference.js'
+import {jsonDiffLines} from './difference.js'
 
 const MAX_NAMED = 12
 
@@ -30,7 +30,7 @@ function caseLines({name, outcome, failures, printed}: TestedCase, file: string)
 function failureLines({message, line, expected, actual}: Failure, file: string): string[] {
   const head = `${plain(message, 2000)} ${style.dim(`(${plain(file)}:${line})`)}`
   if (expected === undefined) return [head]
-  return [head, `${style.red('- expected')}  ${style.green('+ actual')}`, ...differenceLines(expected, actual)]
+  return [head, `${style.red('- expected')}  ${style.green('+ actual')}`, ...jsonDiffLines(expected, actual)]
 }
 
 export function summaryLines({passed, failed, coverage}: SuiteResult, ms: number): string[] {

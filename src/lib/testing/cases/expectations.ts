@@ -3,7 +3,7 @@ import {isJsonObject, type Json, type JsonObject} from '../../support/json.js'
 import {suggestion} from '../../support/suggestion.js'
 import type {Item} from '../../workflow/items.js'
 import type {KeyPath} from '../fault.js'
-import {finalItems, itemsByOutput, type Outcome} from '../trial/outcome.js'
+import {finalItems, itemsByOutput, type TrialOutcome} from '../trial/outcome.js'
 import {isWholeItem, lowerCased} from './items.js'
 import type {Expectation, NodeExpectation} from './schema.js'
 
@@ -18,7 +18,7 @@ export interface Mismatch {
 }
 
 /** Those of nodes come first, in the order in which they ran, since the earliest is likely to cause the rest. */
-export async function mismatchesOf(outcome: Outcome, expected: Expectation = {}): Promise<Mismatch[]> {
+export async function mismatchesOf(outcome: TrialOutcome, expected: Expectation = {}): Promise<Mismatch[]> {
   const ending = wrongEnding(outcome, expected)
   // What follows from an early end would only bury it.
   if (ending && outcome.status !== 'success') return [ending]
@@ -42,7 +42,7 @@ export async function mismatchesOf(outcome: Outcome, expected: Expectation = {})
   return found.filter((each) => each !== undefined)
 }
 
-function wrongEnding({status, run, waitingAt}: Outcome, expected: Expectation): Mismatch | undefined {
+function wrongEnding({status, run, waitingAt}: TrialOutcome, expected: Expectation): Mismatch | undefined {
   const wanted = expected.status ?? (expected.error === undefined ? 'success' : 'error')
   const {error, lastNodeExecuted} = run.resultData
   const node = waitingAt ?? error?.node?.name ?? lastNodeExecuted
@@ -58,7 +58,7 @@ function wrongEnding({status, run, waitingAt}: Outcome, expected: Expectation): 
   return {message: messages[status], path: ['expect', 'status'], node}
 }
 
-async function ofNode(node: string, wanted: NodeExpectation, outcome: Outcome): Promise<(Mismatch | undefined)[]> {
+async function ofNode(node: string, wanted: NodeExpectation, outcome: TrialOutcome): Promise<(Mismatch | undefined)[]> {
   const runs = outcome.runsOf(node)
   const at = (key: string): KeyPath => ['nodes', node, key]
   const leastRuns = Object.keys(wanted).length > 0 ? 1 : 0
@@ -101,7 +101,7 @@ async function wrongParameters(
   return differs(`A parameter of node "${node}"`, path, wanted, actual, node)
 }
 
-function wrongResponse({response}: Outcome, wanted: NonNullable<Expectation['response']>): Mismatch | undefined {
+function wrongResponse({response}: TrialOutcome, wanted: NonNullable<Expectation['response']>): Mismatch | undefined {
   if (!response) return {message: 'No Respond to Webhook node has answered.', path: ['expect', 'response']}
   const headers = wanted.headers && lowerCased(wanted.headers)
   const actual = {
@@ -113,7 +113,11 @@ function wrongResponse({response}: Outcome, wanted: NonNullable<Expectation['res
 }
 
 /** Both sides in the form that the case has chosen. Of a file, only the fields that it names count. */
-async function compareItems(wanted: JsonObject[], items: readonly Item[], {files}: Outcome): Promise<[Json, Json]> {
+async function compareItems(
+  wanted: JsonObject[],
+  items: readonly Item[],
+  {files}: TrialOutcome,
+): Promise<[Json, Json]> {
   const actual: Json[] = []
   for (const [index, {json, binary = {}}] of items.entries()) {
     const written = wanted[index]

@@ -5,7 +5,7 @@ import type {JsonObject} from '../../support/json.js'
 import {Unmocked} from '../fault.js'
 import {variablesIn} from '../mentions.js'
 import type {Shelf, Subject} from '../shelf.js'
-import type {Outcome} from '../trial/outcome.js'
+import type {TrialOutcome} from '../trial/outcome.js'
 import {asksPerson} from '../trial/script.js'
 import {type Past, runTrial} from '../trial/trial.js'
 import type {Given, Mock} from '../types.js'
@@ -72,7 +72,7 @@ export class Repeater {
     }
   }
 
-  async run(past: Omit<Past, 'nodeRuns'> = {}): Promise<Outcome> {
+  async run(past: Omit<Past, 'nodeRuns'> = {}): Promise<TrialOutcome> {
     const {subject, recording, parts} = this
     const options = {...parts, subject, places: [], folder: '.', past: {...past, nodeRuns: runsIn(recording).length}}
     for (;;) {

@@ -4,7 +4,7 @@ import {BatonError} from '../../support/errors.js'
 import type {Json} from '../../support/json.js'
 import type {WorkflowNode} from '../../workflow/definition.js'
 import {Shelf, type Subject} from '../shelf.js'
-import type {Outcome} from '../trial/outcome.js'
+import type {TrialOutcome} from '../trial/outcome.js'
 import type {Given} from '../types.js'
 import {Likeness, resultOf} from './likeness.js'
 import {originalOf, type Recording, runsIn} from './recording.js'
@@ -12,7 +12,7 @@ import {Repeater, type RepeaterParts} from './repeater.js'
 
 const LEAST_SLACK_MS = 100
 
-export interface Difference {
+export interface Divergence {
   readonly node: string
   /** `parameters` is what a node that calls out would have been asked. */
   readonly in: 'runs' | 'result' | 'parameters'
@@ -24,9 +24,9 @@ export interface Difference {
 
 export interface Replay {
   readonly subject: Subject
-  readonly outcome: Outcome
+  readonly outcome: TrialOutcome
   /** In the order in which the nodes ran. */
-  readonly differences: Difference[]
+  readonly differences: Divergence[]
   /** The nodes that ran, and gave their recorded output. */
   readonly recordedNodes: string[]
 }
@@ -52,7 +52,7 @@ export async function replay(
   const pairs = subject.nodeNames.map((node): [string, string | undefined] => [node, repeater.pastName(node)])
   const isGone = (name: string): boolean => !pairs.some(([, past]) => past === name) && !original.hostedRootOf(name)
   const startOf = (name: string): number => now[name]?.[0]?.executionIndex ?? Number.MAX_SAFE_INTEGER
-  const differences: Difference[] = []
+  const differences: Divergence[] = []
   for (const [node, past = ''] of pairs.sort(([a], [b]) => startOf(a) - startOf(b))) {
     if (subject.hostedRootOf(node)) continue
     const [before, after] = [(then[past] ?? []).map(resultOf), (now[node] ?? []).map(resultOf)]
@@ -78,7 +78,7 @@ async function repeat(
   subject: Subject,
   recording: Recording,
   parts: RepeaterParts,
-): Promise<{outcome: Outcome; repeater: Repeater}> {
+): Promise<{outcome: TrialOutcome; repeater: Repeater}> {
   const repeater = new Repeater(subject, recording, parts, parts.bench.settings.nodes.env as Given['env'])
   for (const {node} of subject.runnableNodes()) {
     // The static data of that moment is gone. An edit can only be tried with none.

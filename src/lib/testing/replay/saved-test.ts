@@ -10,7 +10,7 @@ import {writtenData} from '../cases/items.js'
 import type {Case, Expectation, NodeExpectation} from '../cases/schema.js'
 import {environmentIn, variablesIn} from '../mentions.js'
 import {Shelf, type Subject} from '../shelf.js'
-import {dataOf, finalItems, type Outcome} from '../trial/outcome.js'
+import {dataOf, finalItems, type TrialOutcome} from '../trial/outcome.js'
 import type {Given, Mock} from '../types.js'
 import {Likeness, resultOf} from './likeness.js'
 import {type Recording, runsIn} from './recording.js'
@@ -127,7 +127,7 @@ function redacted(recording: Recording, redactor: Redactor): Recording {
 /** The earliest run that the repeat does differently, lacks or adds. */
 function firstAstray(
   {run}: Recording,
-  outcome: Outcome,
+  outcome: TrialOutcome,
   subject: Subject,
   likeness: Likeness,
 ): {node: string; before?: NodeRun; after?: NodeRun} | undefined {
@@ -144,7 +144,12 @@ function firstAstray(
 }
 
 /** `again` is a second run, which shows the parameters that hold something random. */
-function expectationOf(outcome: Outcome, again: Outcome, subject: Subject, mocked: ReadonlySet<string>): Expectation {
+function expectationOf(
+  outcome: TrialOutcome,
+  again: TrialOutcome,
+  subject: Subject,
+  mocked: ReadonlySet<string>,
+): Expectation {
   const nodes = Object.entries(outcome.run.resultData.runData).map(([name, runs]): [string, NodeExpectation] => {
     const [all, others] = [outcome.parametersOf(name), again.parametersOf(name)]
     const valuesOf = (sets: JsonObject[], key: string): unknown[] => sets.map((each) => each[key])

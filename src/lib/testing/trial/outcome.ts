@@ -5,7 +5,7 @@ import type {Item, ItemsByPort, NodeRun} from '../../workflow/items.js'
 import type {WorkflowResult} from '../types.js'
 
 /** What came of running a case, before it is held against what the case expects. */
-export interface Outcome extends Pick<WorkflowResult, 'status' | 'response' | 'staticData' | 'tables'> {
+export interface TrialOutcome extends Pick<WorkflowResult, 'status' | 'response' | 'staticData' | 'tables'> {
   readonly run: RunExecutionData
   /** The node that nobody has answered, which may be a sub-workflow's. */
   readonly waitingAt?: string

@@ -19,7 +19,7 @@ import {wakeFor} from './answers.js'
 import {HeldClock} from './clock.js'
 import {factsFor} from './facts.js'
 import {type Stage, TrialHost, type Turn} from './host.js'
-import type {Outcome} from './outcome.js'
+import type {TrialOutcome} from './outcome.js'
 import {filesInMemory, ScratchStore} from './scratch.js'
 import {Script, type Setting} from './script.js'
 import {withStandIns} from './stand-ins.js'
@@ -54,7 +54,7 @@ export interface TrialOptions extends Setting {
 }
 
 /** Runs a workflow on what a case gives it. Throws a `CaseFault` if that is not enough, or means nothing. */
-export async function runTrial(given: Given, options: TrialOptions): Promise<Outcome> {
+export async function runTrial(given: Given, options: TrialOptions): Promise<TrialOutcome> {
   const trial = new Trial(given, await Script.of(options, given, options.observed ?? new Map()), options)
   const timer = setTimeout(
     () => trial.giveUp(`after ${options.timeout} s`),
@@ -108,7 +108,7 @@ class Trial implements Stage {
     this.log = {error: print, warn: print, info: print, debug: print}
   }
 
-  async run(): Promise<Outcome> {
+  async run(): Promise<TrialOutcome> {
     const {subject, past} = this.options
     const start = await startFor(subject, this.given, this.files, this.folder)
     if (this.given.tables) await this.scratch.tables(await this.everyNode())
@@ -120,7 +120,7 @@ class Trial implements Stage {
       return [this.executions.filter(({host}) => host.turn.subject === owner), node]
     }
     return {
-      status: outcome.status as Outcome['status'],
+      status: outcome.status as TrialOutcome['status'],
       run,
       waitingAt: outcome.status === 'waiting' ? this.waitingAt : undefined,
       files: this.files,

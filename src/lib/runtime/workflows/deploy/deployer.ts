@@ -8,7 +8,7 @@ import {applyChanges, type Change} from '../changes.js'
 import type {Deployment} from '../deployment.js'
 import {WorkflowRefused} from '../publishing.js'
 import type {Tags} from '../tags.js'
-import {type Outcome, type PlanOptions, type PlanParts, planDeploy, type Step} from './plan.js'
+import {type PlanOptions, type PlanParts, planDeploy, type Step, type WorkflowOutcome} from './plan.js'
 
 export interface DeployerParts extends PlanParts {
   readonly deployment: Deployment
@@ -16,7 +16,7 @@ export interface DeployerParts extends PlanParts {
 }
 
 export interface Plan {
-  readonly workflows: Outcome[]
+  readonly workflows: WorkflowOutcome[]
   /** Stands for all of the above. */
   readonly digest: string
 }
@@ -74,7 +74,7 @@ function planOf(steps: readonly Step[]): Plan {
   return {workflows, digest: digestOf(workflows)}
 }
 
-function refuseFlawed({id, name, file, refusals, lacks}: Outcome, isBoot = false): void {
+function refuseFlawed({id, name, file, refusals, lacks}: WorkflowOutcome, isBoot = false): void {
   const [problem] = isBoot ? refusals : [...refusals, ...lacks]
   if (problem) throw new WorkflowRefused(id, name, problem).in(file)
 }

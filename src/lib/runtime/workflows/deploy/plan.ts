@@ -25,7 +25,7 @@ import {tablesMadeBy, unmetNeeds} from './needs.js'
 export const CHANGE_KINDS = ['added', 'changed', 'unchanged', 'removed'] as const
 
 /** What a deploy does to one workflow. */
-export interface Outcome {
+export interface WorkflowOutcome {
   readonly id: string
   readonly name: string
   /** Null for one that is removed. */
@@ -43,7 +43,7 @@ export interface Outcome {
 
 /** An outcome, with all that is to be written for it. */
 export interface Step {
-  readonly outcome: Outcome
+  readonly outcome: WorkflowOutcome
   readonly change?: Change
   readonly policy?: PolicyRow
   readonly tags?: readonly string[]
@@ -154,7 +154,7 @@ function toPrune(ids: ReadonlySet<string>, {published}: Revision, limit = Math.f
 
 async function stepFor(
   {file, raw, draft, row, version, newSource}: Entry,
-  verdict: Pick<Outcome, 'active' | 'refusals' | 'lacks'>,
+  verdict: Pick<WorkflowOutcome, 'active' | 'refusals' | 'lacks'>,
   policy: PolicyRow | undefined,
   revision: Revision,
   {database, versions}: PlanParts,
