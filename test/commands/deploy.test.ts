@@ -135,6 +135,18 @@ test('a prune of more than half, as of a subfolder, takes a limit that allows it
   expect(await answer('price')).toBe(404)
 })
 
+test('a deploy does not unpublish a workflow that one outside its folder uses', async () => {
+  const {instance, write, deploy} = await team()
+  write('child', [called()])
+  write('parent', [hook(), sub('child')])
+  await deploy()
+  write('child', [called()], {isArchived: true})
+  const {code, stderr} = await instance.command(['deploy', 'flows/child.json'])
+  expect([code, stderr]).toEqual([1, expect.stringContaining('the sub-workflow of "parent", which stays published')])
+  write('parent', [hook()])
+  expect(await deploy()).toEqual(['child changed', 'parent changed'])
+})
+
 test('deleting a workflow names the published ones that use it', async () => {
   const {instance, write, deploy, ok, json} = await team()
   write('child', [called()])

@@ -6,7 +6,7 @@ import {chooseWorkflow, requireUnlessAsking, workflowArg} from '../../lib/cli/te
 import {canAsk, confirm, yesFlag} from '../../lib/cli/terminal/prompts.js'
 import {plain} from '../../lib/cli/terminal/style.js'
 import type {WorkflowSummary} from '../../lib/http/api/operator.js'
-import type {Dependent} from '../../lib/runtime/workflows/library.js'
+import type {Dependent} from '../../lib/runtime/workflows/publishing.js'
 import {BatonError} from '../../lib/support/errors.js'
 
 export default class DeleteWorkflow extends ApiCommand {

@@ -15,7 +15,7 @@ import type {ExecutionControl} from '../execution/control.js'
 import type {EnvironmentParts} from '../execution/node-environment.js'
 import {applyChanges, type Change, changeFor, type Draft} from './changes.js'
 import type {Deployment} from './deployment.js'
-import {assertPublishable, calleesOf, startsOnlyByHand} from './publishing.js'
+import {assertPublishable, calleesOf, type Dependent, dependentsAmong, startsOnlyByHand} from './publishing.js'
 import {type Version, type Versions, versionRowOf} from './versions.js'
 
 const DELETE_BATCH = 500
@@ -29,13 +29,6 @@ export interface LibraryParts {
   readonly clock: Clock
 }
 
-/** A published workflow, and what it uses another as. */
-export interface Dependent {
-  readonly id: string
-  readonly name: string
-  readonly use: 'sub-workflow' | 'error workflow'
-}
-
 /** Stores, publishes and deletes workflows. When a call returns, what it changed holds in every process. */
 export class WorkflowLibrary {
   constructor(private readonly parts: LibraryParts) {}
@@ -44,18 +37,10 @@ export class WorkflowLibrary {
     return found(await this.parts.database.read(() => findWorkflow(id)), 'workflow', id)
   }
 
-  /** A call whose target an expression computes is not found. */
   async dependentsOf(id: string): Promise<Dependent[]> {
     await this.find(id)
     const revision = await this.parts.deployment.refresh()
-    const dependents: Dependent[] = []
-    for (const version of await revision.publishedVersions()) {
-      if (version.workflowId === id) continue
-      const {name, settings} = version.definition
-      if (calleesOf(version).includes(id)) dependents.push({id: version.workflowId, name, use: 'sub-workflow'})
-      if (settings.errorWorkflow === id) dependents.push({id: version.workflowId, name, use: 'error workflow'})
-    }
-    return dependents
+    return dependentsAmong(await revision.publishedVersions(), id)
   }
 
   /** All the drafts are saved, or none. One that would change nothing is left as it is. */

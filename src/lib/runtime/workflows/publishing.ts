@@ -17,6 +17,24 @@ export function calleesOf({plan}: Version): string[] {
   return [...plan.nodes.values()].flatMap(({node, type}) => (!node.disabled && type?.callee?.(node)) || [])
 }
 
+/** A published workflow, and what it uses another as. */
+export interface Dependent {
+  readonly id: string
+  readonly name: string
+  readonly use: 'sub-workflow' | 'error workflow'
+}
+
+/** A call whose target an expression computes is not found. */
+export function dependentsAmong(versions: readonly Version[], id: string): Dependent[] {
+  const dependents: Dependent[] = []
+  for (const version of versions.filter(({workflowId}) => workflowId !== id)) {
+    const {name, settings} = version.definition
+    if (calleesOf(version).includes(id)) dependents.push({id: version.workflowId, name, use: 'sub-workflow'})
+    if (settings.errorWorkflow === id) dependents.push({id: version.workflowId, name, use: 'error workflow'})
+  }
+  return dependents
+}
+
 /** Refuses versions that are to be published together, unless each can run beside all that stays published. */
 export async function assertPublishable(
   versions: readonly Version[],

@@ -8,7 +8,7 @@ import {credentialNameOf, type Problem} from '../../../workflow/definition.js'
 import {credentialFor} from '../../credentials/stored-credentials.js'
 import {findTable} from '../../data/tables/lookup.js'
 import type {Revision} from '../deployment.js'
-import {calleesOf, startsOnlyByHand} from '../publishing.js'
+import {calleesOf, dependentsAmong, startsOnlyByHand} from '../publishing.js'
 import type {Version} from '../versions.js'
 
 /** What an instance has to offer a workflow. */
@@ -48,6 +48,15 @@ export async function unmetNeeds(version: Version, stock: Stock): Promise<Proble
     ? calleeProblems(version, stock)
     : await errorWorkflowProblems(version, stock)
   return [...problems, ...others]
+}
+
+/** What would be missed if a workflow were unpublished while these others stay. */
+export function strandedBy(id: string, staying: readonly Version[]): Problem[] {
+  return dependentsAmong(staying, id).map(({name, use}) => ({
+    node: null,
+    code: 'still-needed',
+    message: `It would be unpublished, and is the ${use} of "${name}", which stays published`,
+  }))
 }
 
 export function tablesMadeBy(versions: readonly Version[]): Set<string> {

@@ -20,7 +20,7 @@ import {type Version, type Versions, versionRowOf} from '../versions.js'
 import {declaredPolicies} from './declared-policies.js'
 import {type Difference, differencesOf, valueDifferences} from './differences.js'
 import {identify, type Newcomer} from './identity.js'
-import {tablesMadeBy, unmetNeeds} from './needs.js'
+import {strandedBy, tablesMadeBy, unmetNeeds} from './needs.js'
 
 export const CHANGE_KINDS = ['added', 'changed', 'unchanged', 'removed'] as const
 
@@ -98,15 +98,15 @@ export async function planDeploy(
   }
   const named = entries.map(({draft, definition}) => ({id: draft.id, name: definition.name}))
   const policies = declaredPolicies(folder.policies, named)
+  const outsiders = (await revision.publishedVersions()).filter(({workflowId: id}) => !ids.has(id) && !leaving.has(id))
 
   const steps: Step[] = []
   for (const entry of entries) {
     const {id} = entry.draft
     const active = liveById.has(id)
-    const problems = {
-      refusals: refusals.get(id) ?? [],
-      lacks: active || !entry.draft.isArchived ? await unmetNeeds(entry.version, stock) : [],
-    }
+    const lacks = active || !entry.draft.isArchived ? await unmetNeeds(entry.version, stock) : []
+    if (!active && revision.published.has(id)) lacks.push(...strandedBy(id, outsiders))
+    const problems = {refusals: refusals.get(id) ?? [], lacks}
     steps.push(await stepFor(entry, {active, ...problems}, policies.get(id), revision, parts))
   }
   for (const id of removed) steps.push(removalOf((await parts.database.read(() => findWorkflow(id))) as WorkflowRow))
