@@ -28,6 +28,7 @@ test('a broken file gets its name, line and cause, and the others still run', as
     'b.test.json': '{\n"workflow": "a.json"\n"cases": []}',
     'c.test.json': '{\n"workflow": "a.json",\n"case": []}',
     'd.test.json': {workflow: 'gone.json', cases: [good]},
+    'e.test.json': '{"workflow": "a.json", "cases": [{"expect": {"output": []},\n"expect": {}}]}',
   })
   const {code, stdout} = await run(['test'])
 
@@ -35,7 +36,8 @@ test('a broken file gets its name, line and cause, and the others still run', as
   expect(stdout).toContain('b.test.json, line 3: not valid JSON (comma expected)')
   expect(stdout).toMatch(/c\.test\.json, line 3: .*Did you mean "cases"/)
   expect(stdout).toContain('d.test.json, line 2: gone.json: no such file')
-  expect(stdout).toContain('1 passed, 3 failed')
+  expect(stdout).toContain('e.test.json, line 2: the key "expect" is given twice')
+  expect(stdout).toContain('1 passed, 4 failed')
 })
 
 test('a folder without tests does not pass', async () => {

@@ -46,6 +46,26 @@ async function describeFault(text: string, firstLine: number): Promise<string> {
   return `, line ${line}: not valid JSON (${cause.toLowerCase()})`
 }
 
+/** `JSON.parse` keeps only the last value of a key that an object has twice. */
+export async function refuseRepeatedKeys(text: string, source: string): Promise<void> {
+  const {visit} = await import('jsonc-parser')
+  const objects: Set<string>[] = []
+  let fault: string | undefined
+  try {
+    visit(text, {
+      onObjectBegin: () => void objects.push(new Set()),
+      onObjectEnd: () => void objects.pop(),
+      onObjectProperty(key, _offset, _length, line) {
+        if (objects.at(-1)?.has(key)) fault ??= `${source}, line ${line + 1}: the key "${key}" is given twice.`
+        objects.at(-1)?.add(key)
+      },
+    })
+  } catch {
+    // Deep nesting overflows that parser's stack.
+  }
+  if (fault) throw new BatonError('invalid', 'invalid_json', fault)
+}
+
 type Keys = readonly (string | number)[]
 
 /** Gives the line of the value at some keys, or of the nearest that holds it. The text is parsed once, when first asked. */

@@ -3,7 +3,7 @@ import {dirname, resolve} from 'node:path'
 import type {Workbench} from '../roles/workbench.js'
 import {BatonError} from '../support/errors.js'
 import {isJsonObject} from '../support/json.js'
-import {lineFinder, parseJson, readTextFile, refuseUnreadable} from '../support/json-file.js'
+import {lineFinder, parseJson, readTextFile, refuseRepeatedKeys, refuseUnreadable} from '../support/json-file.js'
 import {findJsonFiles, isTestFile} from '../workflow/files.js'
 import {Coverage, type WorkflowCoverage} from './cases/coverage.js'
 import {type Mismatch, mismatchesOf} from './cases/expectations.js'
@@ -105,6 +105,8 @@ async function testFile(file: string, shared: Shared, only = ''): Promise<Tested
         `${file}: this is a workflow. Give its *.test.json file, or the folder.`,
       )
     }
+    // A second "expect" would drop the first, and the case would pass unchecked.
+    await refuseRepeatedKeys(text, file)
     const {workflow, cases} = await checkTestFile(content)
     const options = await settingOf(file, workflow, shared)
     const chosen = cases.flatMap((written, index) => {
