@@ -73,7 +73,7 @@ test('closures give what the sandbox gives', async () => {
   })
   await fc.assert(property, {seed: 1, numRuns: 2000})
   expect(inProcess).toBeGreaterThan(1000)
-}, 30_000)
+})
 
 test.each([
   '={{ $json.n * 2 }}',
