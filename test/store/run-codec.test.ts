@@ -282,3 +282,57 @@ test('an error item that is masked after its source was saved loads masked', asy
 test('a run object of a later format is refused by name', () => {
   expect(() => RunEncoder.decode('{"version":4}', [])).toThrow('format 4, by a newer baton')
 })
+
+test('the rounds that wait at a Merge are stored once, and load at every save', async () => {
+  const feeding = workflow(
+    [
+      node('Join', 'merge@3', {numberInputs: 3}),
+      node('Loop', 'splitInBatches@3'),
+      node('Body', 'noOp'),
+      node('Second', 'splitInBatches@3'),
+    ],
+    [
+      'Start > Loop',
+      'Loop:1 > Body > Loop',
+      'Body > Join',
+      'Loop > Second:1 > Second',
+      'Second:1 > 1:Join',
+      'Second > 2:Join',
+    ],
+  )
+  const bytesOf = async (rounds: number, check: boolean) => {
+    const run = createRunExecutionData({node: 'Start', items: [Array.from({length: rounds}, (_, n) => ({json: {n}}))]})
+    const encoder = new RunEncoder(run)
+    const [segments, saves] = [[], []]
+    let [bytes, most] = [0, 0]
+    const nodeFinished = () => {
+      const {state, segment} = encoder.append()
+      if (segment) segments.push(segment)
+      bytes += state.length + (segment?.length ?? 0)
+      most = Math.max(most, Object.keys(run.executionData.waitingExecution.Join ?? {}).length)
+      if (!check) return
+      const loaded = RunEncoder.decode(state, segments)
+      expect(asJson(loaded.run)).toEqual(asJson(run))
+      expect(loaded.encoder.append()).toMatchObject({state, segment: undefined})
+      expect(asJson(RunEncoder.decode(encoder.inline().state, segments).run)).toEqual(asJson(run))
+      saves.push(loaded.run)
+    }
+    const result = await execute(feeding, {run, host: {nodeFinished}})
+    expect([result.status, most]).toEqual(['success', rounds])
+    for (const saved of saves) expect((await execute(feeding, {run: saved})).order).toEqual(result.order)
+    return bytes
+  }
+  await bytesOf(12, true)
+  expect((await bytesOf(300, false)) / (await bytesOf(30, false))).toBeLessThan(13)
+})
+
+test('a large value that failed items share is stored once', () => {
+  const html = 'needle'.padEnd(1000)
+  const run = createRunExecutionData({node: 'Start', items: []})
+  const items = [0, 1, 2].map((item) => ({json: {html, error: 'Refused'}, pairedItem: {item}}))
+  const times = {startTime: 5, executionTime: 1, executionIndex: 0}
+  run.resultData.runData.Send = [{...times, executionStatus: 'success', source: [], data: {main: [[], items]}}]
+  const {state} = new RunEncoder(run).inline()
+  expect(state.match(/needle/g)).toHaveLength(1)
+  expect(asJson(RunEncoder.decode(state, []).run)).toEqual(asJson(run))
+})

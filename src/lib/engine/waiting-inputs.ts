@@ -25,8 +25,9 @@ export class WaitingInputs {
     const keys = Object.keys(rounds)
     const open = keys.find((key) => !rounds[key]?.main[input])
     const round = open ?? String(Number(keys.at(-1) ?? -1) + 1)
-    rounds[round] ??= {main: Array(inputCount).fill(null)}
-    sources[round] ??= {main: Array(inputCount).fill(null)}
+    // A round is replaced rather than changed, by which the store tells what it has yet to save.
+    rounds[round] = {main: [...(rounds[round]?.main ?? Array(inputCount).fill(null))]}
+    sources[round] = {main: [...(sources[round]?.main ?? Array(inputCount).fill(null))]}
     rounds[round].main[input] = items
     sources[round].main[input] = source
     return rounds[round].main.includes(null) ? undefined : this.take(node, round)

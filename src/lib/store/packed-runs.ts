@@ -1,6 +1,6 @@
 import {type EveryField, isJsonObject, type JsonObject} from '../support/json.js'
 import type {Item, NodeRun, PairedItem, RunData, Source} from '../workflow/items.js'
-import {type Repeat, restoreRepeats, withoutRepeats} from './repeats.js'
+import {type Repeat, reportsError, restoreRepeats, withoutRepeats} from './repeats.js'
 
 /**
  * Most items are plain: they have data, perhaps files, and one origin in the node's first input.
@@ -33,12 +33,15 @@ export function packRun(node: string, run: NodeRun, input: readonly Item[], befo
   const isSimple = run.executionStatus === 'success' && Object.keys(data).length === 1
   const repeats: Repeat[] = []
   let previous = before
+  let isPreviousOlder = true
   const outputs = data.main.map(
     (items, output) =>
       items?.map((item, place) => {
-        const earlier = previous
+        const earlier = isPreviousOlder && (reportsError(item) || reportsError(previous)) ? undefined : previous
+        const isReference = isSimple && isPassedOn(item, input)
         previous = item
-        if (isSimple && isPassedOn(item, input)) return (item.pairedItem as PairedItem).item
+        isPreviousOlder = isReference
+        if (isReference) return (item.pairedItem as PairedItem).item
         const stripped = withoutRepeats(item, earlier, (path) => repeats.push([output, place, ...path]))
         return isSimple ? packItem(stripped, place) : stripped
       }) ?? null,

@@ -12,9 +12,12 @@ const LARGE = 256
 
 /** Gives the item, or a copy with `null` for each large part that it shares with `before`, whose paths go to `note`. */
 export function withoutRepeats(item: Item, before: Item | undefined, note: (path: Key[]) => void): Item {
-  // Secrets are masked in place in an item that reports an error, which may be after `before` was saved.
-  if (!before || item?.error || item?.json?.error) return item
   return stripWithin(item, before, [], note) as Item
+}
+
+/** Secrets are masked in place in such an item, so what it shares may have changed since an earlier save. */
+export function reportsError(item: Item | undefined): boolean {
+  return Boolean(item?.error || item?.json?.error)
 }
 
 /** Changes the items in place. `before` is the last item of the node's earlier runs. */

@@ -10,11 +10,21 @@ import {type ListMapper, mapEntries, mapInputs, refer, resolve} from './pending-
 import {lastItemOf} from './repeats.js'
 import {markSubNodes} from './run-migrations.js'
 import {applyChange, changeBetween, entriesToShelve, type ShelfChange} from './shelf.js'
+import {
+  applyToRounds,
+  changeOfRounds,
+  NO_ROUNDS,
+  putRoundsBack,
+  type Rounds,
+  type RoundsChange,
+  roundsAtHand,
+  roundsToShelve,
+} from './shelved-rounds.js'
 
 type NamedRun = [node: string, run: NodeRun]
 type ResultData = RunExecutionData['resultData']
 type ExecutionData = RunExecutionData['executionData']
-type Segment = (PackedRun | ShelfChange)[]
+type Segment = (PackedRun | ShelfChange | RoundsChange)[]
 /** The last item that each node has put out, as it was stored. The next may refer to it. */
 type LastItems = Map<string, Item | undefined>
 
@@ -28,6 +38,8 @@ interface State extends Pick<RunExecutionData, 'waitTill' | 'parentExecution'> {
   readonly runs: readonly PackedRun[]
   /** Whether the stack goes on with the entries that the segments have shelved. */
   readonly hasShelf?: true
+  /** The same for the waiting inputs. */
+  readonly hasShelvedRounds?: true
 }
 
 const FORMAT = 3
@@ -51,6 +63,7 @@ export class RunEncoder {
   private saved: Map<string, number> | undefined
   private lastItems: LastItems | undefined
   private shelf: readonly StackEntry[] = []
+  private shelvedRounds: Rounds = NO_ROUNDS
   private savedCustomData: Save['customData']
 
   constructor(
@@ -68,13 +81,13 @@ export class RunEncoder {
     const run = withoutRuns(stored)
     const encoder = new RunEncoder(run, segments.length)
     const {runData} = run.resultData
-    for (const segment of segments) encoder.takeIn(JSON.parse(segment))
-    if (segments.length) encoder.markSaved(encoder.unsavedRuns())
+    if (segments.length) encoder.takeIn(segments)
     const lastItems = new Map(encoder.lastItems)
     for (const packed of stored.runs) addRun(runData, packed, lastItems)
     run.executionData = mapInputs(run.executionData, runData, resolve)
     if (stored.hasShelf)
       run.executionData.nodeExecutionStack = run.executionData.nodeExecutionStack.concat(encoder.shelf)
+    if (stored.hasShelvedRounds) putRoundsBack(run.executionData, encoder.shelvedRounds)
     if (stored.version === 1) markSubNodes(run)
     return {run, encoder}
   }
@@ -92,19 +105,24 @@ export class RunEncoder {
     const entries: Segment = this.pack(runs, lastItems)
     const change = changeBetween(this.shelf, shelf)
     if (change) entries.push(mapChange(change, this.run.resultData.runData, refer))
+    const rounds = roundsToShelve(this.run.executionData)
+    const arrivals = changeOfRounds(this.shelvedRounds, rounds)
+    if (arrivals) entries.push(mapRounds(arrivals, this.run.resultData.runData, refer))
     const segment = entries.length ? JSON.stringify(entries) : undefined
-    const state = this.encodeState(waiting.length ? this.pack(waiting, new Map(lastItems)) : [], shelf.length)
+    const inState = waiting.length ? this.pack(waiting, new Map(lastItems)) : []
+    const state = this.encodeState(inState, shelf.length, rounds.size > 0)
     if (segment) this.segments++
     this.markSaved(runs)
     this.lastItems = lastItems
     this.shelf = shelf
+    this.shelvedRounds = rounds
     const fileIds = [...fileIdsIn(state), ...fileIdsIn(segment ?? '')]
     return {state, segment, segments: this.segments, fileIds, customData: this.takeCustomData()}
   }
 
   /** For a first or last save: everything new stays in the state, so that a short execution is a single row. */
   inline(): Save {
-    const state = this.encodeState(this.pack(this.unsavedRuns(), new Map(this.lastItems)), 0)
+    const state = this.encodeState(this.pack(this.unsavedRuns(), new Map(this.lastItems)), 0, false)
     const customData = unlessEmpty(this.run.resultData.metadata)
     return {state, segments: this.segments, fileIds: fileIdsIn(state), customData}
   }
@@ -116,13 +134,17 @@ export class RunEncoder {
     return this.savedCustomData
   }
 
-  private takeIn(segment: Segment): void {
+  private takeIn(segments: readonly string[]): void {
     const {runData} = this.run.resultData
-    this.lastItems ??= new Map()
-    for (const entry of segment) {
+    const rounds = new Map<string, StackEntry>()
+    this.lastItems = new Map()
+    for (const entry of segments.flatMap((segment): Segment => JSON.parse(segment))) {
       if (Array.isArray(entry)) addRun(runData, entry, this.lastItems)
+      else if ('keys' in entry) applyToRounds(rounds, mapRounds(entry, runData, resolve))
       else this.shelf = applyChange(this.shelf, mapChange(entry, runData, resolve))
     }
+    this.shelvedRounds = rounds
+    this.markSaved(this.unsavedRuns())
   }
 
   private unsavedRuns(): NamedRun[] {
@@ -152,14 +174,14 @@ export class RunEncoder {
     })
   }
 
-  private encodeState(runs: readonly PackedRun[], shelved: number): string {
+  private encodeState(runs: readonly PackedRun[], shelved: number, hasShelvedRounds: boolean): string {
     const {startData, resultData, executionData, waitTill, parentExecution} = this.run
     const {runData, pinData, metadata, lastNodeExecuted, error} = resultData
     const atHand = shelved
       ? {...executionData, nodeExecutionStack: executionData.nodeExecutionStack.slice(0, -shelved)}
       : executionData
     const {nodeExecutionStack, waitingExecution, waitingExecutionSource, contextData} = mapInputs(
-      atHand,
+      hasShelvedRounds ? {...atHand, ...roundsAtHand(atHand)} : atHand,
       runData,
       refer,
     )
@@ -177,6 +199,7 @@ export class RunEncoder {
       parentExecution,
       runs,
       hasShelf: shelved > 0 || undefined,
+      hasShelvedRounds: hasShelvedRounds || undefined,
     } satisfies State)
   }
 }
@@ -212,6 +235,10 @@ function addRun(runData: RunData, packed: PackedRun, lastItems: LastItems): void
 function unlessEmpty<T extends object>(value: T): T | undefined {
   for (const _ in value) return value
   return undefined
+}
+
+function mapRounds(change: RoundsChange, runData: RunData, map: ListMapper): RoundsChange {
+  return {...change, entries: mapEntries(change.entries, runData, map)}
 }
 
 function mapChange({dropped, front, back}: ShelfChange, runData: RunData, map: ListMapper): ShelfChange {
