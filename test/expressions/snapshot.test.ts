@@ -55,3 +55,7 @@ test('each item of a long cycle finds its own ancestor', async () => {
   const rounds = result.run.resultData.runData.Set.map(({data}) => data.main[0].map(({json}) => json.n))
   expect(rounds).toEqual(Array(101).fill([1, 2]))
 })
+
+test('a list goes to the sandbox no further than it is read', () => {
+  expect(sentFor("return $('Start').first().json.body.rows[0].id")).toContain('"rows":[{"id":1}]')
+})

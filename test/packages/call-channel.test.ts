@@ -7,7 +7,7 @@ function connect(handlers) {
   const written: string[] = []
   const to = (other) => (messages) => {
     const copy = structuredClone(messages)
-    written.push(JSON.stringify(copy))
+    written.push(Buffer.concat(copy).toString())
     queueMicrotask(() => other().receive(copy))
   }
   const [near, far] = [
@@ -52,4 +52,18 @@ test('what cannot be serialized fails its own call and no other', async () => {
     expect.stringContaining('could not be cloned'),
     'Send',
   ])
+})
+
+test('calls of one turn that were given the same object each get their own', async () => {
+  const {peer} = connect({count: ({item}) => ++item.n})
+  const item = {n: 0}
+  expect(await Promise.all([peer.call('count', {item}), peer.call('count', {item})])).toEqual([1, 1])
+})
+
+test('a message arrives as it was at the call', async () => {
+  const {peer} = connect({echo: ({n}) => n})
+  const request = {n: 1}
+  const answer = peer.call('echo', request)
+  request.n = 2
+  expect(await answer).toBe(1)
 })

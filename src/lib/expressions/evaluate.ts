@@ -1,12 +1,13 @@
 import type {MaybePromise} from '../support/async.js'
 import {isJsonObject, type JsonObject} from '../support/json.js'
+import {restoreTexts} from '../support/shared-texts.js'
 import type {Frame} from './closures/roots.js'
 import {INEXACT} from './closures/values.js'
 import {ExpressionError} from './errors.js'
 import {mergeNeeds} from './needs.js'
 import type {Sandbox} from './sandbox.js'
 import type {Scope} from './scope.js'
-import {type Failure, takeSnapshot} from './snapshot.js'
+import {abridged, type Failure, takeSnapshot} from './snapshot.js'
 import type {Template} from './template.js'
 
 export interface EvaluateOptions {
@@ -91,12 +92,13 @@ async function completeInSandbox(
   const reply = await options.sandbox.run({
     kind: 'templates',
     programs: open.map(({program}) => program),
-    input: JSON.stringify(snapshot),
+    input: JSON.stringify(abridged(snapshot)),
     stop: options.stop,
   })
-  const {columns, customData} = reply as unknown as {columns: Column[]; customData?: unknown}
+  const {columns, texts, customData} = reply as unknown as {columns: Column[]; texts: string[]; customData?: unknown}
   for (const [at, {index}] of open.entries()) {
-    const {values: column, special} = columns[at] as Column
+    const {values: given, special} = columns[at] as Column
+    const column = restoreTexts(given, texts)
     for (const [place, value] of Object.entries(special)) {
       column[Number(place)] = value.type === 'dateTime' ? await toDateTime(value) : fromSpecial(value)
     }

@@ -61,11 +61,11 @@ function beneath(key: string | undefined, paths: () => readonly Path[]): readonl
   return further.length ? further.map((path) => [key, ...path]) : [[key]]
 }
 
-/** A copy of a value with only what the paths lead to. A list keeps its length. */
+/** A copy of a value with only what the paths lead to. A list keeps its length if that is read. */
 export function pick<T>(value: T, paths: readonly Path[], depth = 0): T {
   if (typeof value !== 'object' || value === null || 'toJSON' in value) return value
   if (paths.some(({length}) => length === depth)) return value
-  const picked = (Array.isArray(value) ? new Array(value.length) : {}) as Record<string, unknown>
+  const picked = (Array.isArray(value) ? [] : {}) as Record<string, unknown>
   for (const key of new Set(paths.map((path) => path[depth] as string))) {
     if (!Object.hasOwn(value, key)) continue
     const onward = paths.filter((path) => path[depth] === key)

@@ -1,4 +1,5 @@
 import type {JsonObject} from '../support/json.js'
+import {sharesText, withTextsOnce} from '../support/shared-texts.js'
 import type {Item} from '../workflow/items.js'
 import {ExpressionError} from './errors.js'
 import {matchingItem} from './lineage.js'
@@ -44,6 +45,8 @@ export interface Snapshot {
   /** The roots that are plain values. */
   readonly facts: JsonObject
   readonly customData?: Record<string, string>
+  /** What the references in the rest stand for, if it is `abridged`. */
+  readonly texts?: readonly string[]
 }
 
 export interface Window {
@@ -123,6 +126,13 @@ export function takeSnapshot(scope: Scope, needs: Needs, window: Window): Snapsh
     facts: window.extras ? {...facts, ...window.extras} : facts,
     customData: hasAny(needs.roots, '$execution') ? scope.customData : undefined,
   }
+}
+
+/** The snapshot as it is best sent to a realm: with a long text that many items share only once. */
+export function abridged(snapshot: Snapshot): Snapshot {
+  const shares = ({matched, runs = {}}: NodeSnapshot): boolean =>
+    sharesText(matched) || Object.values(runs).some((outputs) => outputs.some(sharesText))
+  return sharesText(snapshot.input) || Object.values(snapshot.nodes).some(shares) ? withTextsOnce(snapshot) : snapshot
 }
 
 /** Leaves out the fields that are not read. */

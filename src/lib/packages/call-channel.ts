@@ -1,4 +1,5 @@
 import {setMaxListeners} from 'node:events'
+import {deserialize, serialize} from 'node:v8'
 import {toRunError} from '../engine/errors.js'
 import {type Deferred, deferred} from '../support/async.js'
 import {Roster} from '../support/roster.js'
@@ -35,7 +36,7 @@ export type Handlers<Methods> = {
 }
 
 /** A call with `within` calls back into the receiver's own call of that id. */
-export type Message = {readonly id: number; readonly payload?: unknown; readonly references?: Reference[]} & (
+type Message = {readonly id: number; readonly payload?: unknown; readonly references?: Reference[]} & (
   | {readonly kind: 'call'; readonly name: string; readonly within?: number}
   | {readonly kind: 'result' | 'failure' | 'abort'}
 )
@@ -71,19 +72,19 @@ export class CallChannel<Theirs, Ours = Record<never, never>> {
   private readonly served = new Roster<number, Caller>()
   private readonly lasting = new LastingValues()
   private readonly otherEnd = this.callerOf(undefined)
-  private readonly unsent: Message[] = []
+  private readonly unsent: Uint8Array[] = []
   private closedBy: Error | undefined
   private lastId = 0
   readonly peer = this.otherEnd as unknown as Peer<Theirs>
 
-  /** `write` throws for what cannot be serialized. */
   constructor(
-    private readonly write: (messages: Message[]) => void,
+    private readonly write: (messages: Uint8Array[]) => void,
     private readonly handlers: Handlers<Ours>,
   ) {}
 
-  receive(messages: readonly Message[]): void {
-    for (const message of messages) {
+  receive(messages: readonly Uint8Array[]): void {
+    for (const bytes of messages) {
+      const message: Message = deserialize(bytes)
       const {kind, id} = message
       const payload = this.lasting.restore(message.payload, message.references)
       if (kind === 'call') void this.serve(message, payload)
@@ -91,6 +92,11 @@ export class CallChannel<Theirs, Ours = Record<never, never>> {
       else if (kind === 'result') this.made.get(id)?.outcome.resolve(payload)
       else this.made.get(id)?.outcome.reject(Object.assign(new Error(), payload as RunError))
     }
+  }
+
+  /** Writes what would otherwise wait for the end of the turn. */
+  flush(): void {
+    if (this.unsent.length > 0) this.write(this.unsent.splice(0))
   }
 
   /** Fails every call that is open, and every later one. */
@@ -138,20 +144,16 @@ export class CallChannel<Theirs, Ours = Record<never, never>> {
     }
   }
 
+  /**
+   * Throws for what cannot be serialized. Each message is serialized at once and alone, so that it does not show later
+   * changes, and two calls that were given one object each get their own.
+   */
   private send(message: Message): void {
-    if (this.unsent.push(message) === 1) setImmediate(() => this.flush(this.unsent.splice(0)))
-  }
-
-  /** A message that cannot be serialized fails its own call, and no other. */
-  private flush(messages: readonly Message[]): void {
     try {
-      this.write(messages.map((message) => this.lasting.abridge(message)))
+      if (this.unsent.push(serialize(this.lasting.abridge(message))) === 1) setImmediate(() => this.flush())
     } catch (error) {
       this.lasting.forgetSent()
-      const [{kind, id}] = messages as [Message]
-      if (messages.length > 1) for (const message of messages) this.flush([message])
-      else if (kind === 'call') this.made.get(id)?.outcome.reject(error)
-      else this.send({kind: 'failure', id, payload: toRunError(error)})
+      throw error
     }
   }
 }

@@ -21,6 +21,8 @@ export type Special = Map<'failure', RunError> | Map<'dateTime', {readonly iso: 
 
 /** All that a node can ask for without waiting. */
 export interface CallFacts {
+  /** What the references in `inputs`, `parameters` and `snapshot` stand for, if they have any. */
+  readonly texts?: readonly string[]
   /** Its parameters have their defaults, and their expressions as they were written. */
   readonly node: WorkflowNode
   /** The type of its class: the node's own, without `Tool`. */
@@ -135,6 +137,8 @@ export interface Memory {
 
 /** As JSON text: a node may put out dates and instances of classes, and an item holds only what those serialize to. */
 export interface Report {
+  /** What the references in `outputs` stand for, if it has any. */
+  readonly texts?: readonly string[]
   /** The items of each output, if there are any. */
   readonly outputs?: string
   readonly memory: string

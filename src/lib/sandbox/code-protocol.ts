@@ -33,6 +33,8 @@ export interface CodeResult {
 
 export interface CodeAnswer {
   readonly results: CodeResult[]
+  /** What the references in `results` stand for, if they have any. */
+  readonly texts?: readonly string[]
   readonly logs: string[]
   readonly staticData?: JsonObject
   readonly customData?: JsonObject

@@ -1,4 +1,5 @@
 import type {JsonObject} from '../../support/json.js'
+import {restoreTexts} from '../../support/shared-texts.js'
 import type {Item} from '../../workflow/items.js'
 import {customDataApi} from '../custom-data.js'
 import {ExpressionError} from '../errors.js'
@@ -10,8 +11,9 @@ import {type Copy, describeBinary, OtherNodes, opaque} from './other-nodes.js'
 export const copyJson: Copy = (value) => (value === undefined ? value : parseJson(stringify(value)))
 export const same: Copy = (value) => value
 
-/** Reads a snapshot, numbers its input items and applies its time zone. */
+/** Restores a snapshot's texts in place, numbers its input items and applies its time zone. */
 export function openSnapshot(snapshot: Snapshot): Snapshot {
+  if (snapshot.texts) Object.assign(snapshot, restoreTexts({...snapshot, texts: []}, snapshot.texts))
   useTimezone(snapshot.timezone)
   snapshot.input.forEach((item, at) => {
     item.pairedItem = {item: snapshot.offset + at}

@@ -1,3 +1,4 @@
+import {SharedTexts} from '../../support/shared-texts.js'
 import {ExpressionError} from '../errors.js'
 import type {Special} from '../evaluate.js'
 import {asText, checkKey} from '../guards.js'
@@ -7,6 +8,7 @@ import {ask, realmBridge} from './bridge.js'
 import {extend} from './extensions/dispatch.js'
 import {isDateTime, isObject} from './extensions/shared.js'
 import {FUNCTIONS} from './functions.js'
+import {lazyCopy} from './lazy-copy.js'
 import {copyJson, openSnapshot, Roots, same} from './roots.js'
 
 /** A program once it is in a realm. */
@@ -55,21 +57,22 @@ export function evaluator({snapshot}: Roots, currentIndex: number): (text: strin
   }
 }
 
-function onlyData(_key: string, value: unknown): unknown {
+function onlyData(value: unknown): unknown {
   if (typeof value === 'function') throw new ExpressionError('This is a function. Please add ()')
   if (typeof value === 'symbol') throw new ExpressionError('A symbol cannot be the value of an expression')
   return typeof value === 'bigint' ? String(value) : value
 }
 
 /** A value as JSON text, or else what stands for it. */
-function encode(value: unknown): string | Special {
+function encode(value: unknown, {refer}: SharedTexts): string | Special {
   if (typeof value === 'number' && !Number.isFinite(value)) return {type: 'number', text: String(value)}
   if (isDateTime(value)) {
     if (!value.isValid) return JSON.stringify(value.toString())
     return {type: 'dateTime', millis: value.toMillis(), zone: value.zoneName as string, locale: value.locale as string}
   }
   const isPlain = typeof value === 'string' || typeof value === 'number' || typeof value === 'boolean'
-  return (isPlain ? JSON.stringify(value) : JSON.stringify(value, onlyData)) ?? {type: 'undefined'}
+  if (isPlain) return JSON.stringify(refer('', value))
+  return JSON.stringify(value, (key, part) => refer(key, onlyData(part))) ?? {type: 'undefined'}
 }
 
 function failure(error: unknown): Special {
@@ -80,14 +83,15 @@ function failure(error: unknown): Special {
 /** Evaluates each template for each item of a snapshot, and answers with a `Column` for each. */
 export function runTemplates(templates: readonly Loaded[], input: string): string {
   const snapshot: Snapshot = openSnapshot(JSON.parse(input))
+  const shared = new SharedTexts()
   const columns = templates.map((template) => {
-    const roots = new Roots(snapshot, template.mutates ? copyJson : same)
+    const roots = new Roots(snapshot, template.mutates ? lazyCopy : same)
     const values: string[] = []
     const special: Record<number, Special> = {}
     for (let at = 0; at < snapshot.count; at++) {
       let encoded: string | Special
       try {
-        encoded = encode(evaluate(template, roots, snapshot.from + at))
+        encoded = encode(evaluate(template, roots, snapshot.from + at), shared)
       } catch (error) {
         encoded = failure(error)
       }
@@ -96,5 +100,5 @@ export function runTemplates(templates: readonly Loaded[], input: string): strin
     }
     return `{"values":[${values}],"special":${JSON.stringify(special)}}`
   })
-  return `{"columns":[${columns}],"customData":${JSON.stringify(snapshot.customData ?? null)}}`
+  return `{"columns":[${columns}],"texts":${JSON.stringify(shared.texts)},"customData":${JSON.stringify(snapshot.customData ?? null)}}`
 }

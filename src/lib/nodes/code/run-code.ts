@@ -1,11 +1,12 @@
 import {NodeOperationError} from '../../engine/errors.js'
 import type {Effect} from '../../engine/host.js'
 import {keepCustomData} from '../../expressions/evaluate.js'
-import {takeSnapshot} from '../../expressions/snapshot.js'
+import {abridged, takeSnapshot} from '../../expressions/snapshot.js'
 import {onlyComputes} from '../../sandbox/built-in-modules.js'
 import type {CodeAnswer, CodeFailure, CodeInput, CodeResult, Dialect} from '../../sandbox/code-protocol.js'
 import {type CompiledCode, compileCode} from '../../sandbox/compile-code.js'
 import {type Json, type JsonObject, setOwn} from '../../support/json.js'
+import {restoreTexts} from '../../support/shared-texts.js'
 import type {WorkflowNode} from '../../workflow/definition.js'
 import type {CodeContext} from './context.js'
 import {callHelper} from './helpers.js'
@@ -53,7 +54,14 @@ export async function runCode(context: CodeContext, body: string, options: RunCo
   })
   const usesStaticData = program.names.some((name) => name.endsWith('getWorkflowStaticData'))
   const staticData = usesStaticData ? await host.staticData() : undefined
-  const input: CodeInput = {snapshot, dialect, perItem, continueOnFail, nodeName: node.name, staticData}
+  const input: CodeInput = {
+    snapshot: abridged(snapshot),
+    dialect,
+    perItem,
+    continueOnFail,
+    nodeName: node.name,
+    staticData,
+  }
 
   const answer = (await host.sandbox.run({
     kind: 'code',
@@ -73,7 +81,7 @@ export function keepResults({node, host}: CodeContext, answer: CodeAnswer, stati
   // Someone is watching a run that was started by hand.
   const level = host.execution.mode === 'manual' || host.execution.mode === 'cli' ? 'info' : 'debug'
   for (const line of answer.logs) host.log[level](String(line), {execution: host.execution.id, node: node.name})
-  return answer.results
+  return restoreTexts(answer.results, answer.texts)
 }
 
 export function returnedValue({value, invalid}: CodeResult, itemIndex?: number): Json | undefined {

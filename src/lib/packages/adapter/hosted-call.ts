@@ -11,6 +11,7 @@ import {takeSnapshot} from '../../expressions/snapshot.js'
 import {compileTemplate} from '../../expressions/template.js'
 import {AI_PACKAGE, BASE_PACKAGE} from '../../nodes/packages.js'
 import {copyJson, type JsonObject, setOwn, stringsIn} from '../../support/json.js'
+import {restoreTexts, sharesText, withTextsOnce} from '../../support/shared-texts.js'
 import type {WorkflowDefinition, WorkflowNode} from '../../workflow/definition.js'
 import type {Item} from '../../workflow/items.js'
 import type {Handlers} from '../call-channel.js'
@@ -153,7 +154,7 @@ export class HostedCall {
   }
 
   /** Takes over what the node has changed, and only that, and gives its outputs. */
-  accept({outputs, memory}: Report, staticData = this.memory.staticData): Item[][] | undefined {
+  accept({outputs, texts, memory}: Report, staticData = this.memory.staticData): Item[][] | undefined {
     const held = {...this.memory, staticData}
     const returned: Memory = JSON.parse(memory)
     for (const part of ['staticData', 'customData', 'state'] as const) {
@@ -163,8 +164,15 @@ export class HostedCall {
         if (!isDeepStrictEqual(value, before[key])) setOwn(kept, key, value)
     }
     this.sent = returned
-    return outputs === undefined ? undefined : JSON.parse(outputs)
+    return outputs === undefined ? undefined : restoreTexts(JSON.parse(outputs), texts)
   }
+}
+
+/** The facts as they are best sent: with a long text that many items share only once. */
+export function abridgedFacts<Facts extends CallFacts>(facts: Facts): Facts {
+  const {inputs, parameters, snapshot} = facts
+  if (!inputs.some(sharesText) && !sharesText(parameters)) return facts
+  return {...facts, ...withTextsOnce({inputs, parameters, snapshot})}
 }
 
 function memoryServices(environment: CallEnvironment): Handlers<MemoryServices> {

@@ -8,7 +8,7 @@ import type {Handlers} from '../call-channel.js'
 import type {ActionRequest, ActionResponse, ExecuteReport, NodeServices} from '../protocol.js'
 import {runActions} from './actions.js'
 import {onceEach, type StoredRequest} from './approved-calls.js'
-import {HostedCall} from './hosted-call.js'
+import {abridgedFacts, HostedCall} from './hosted-call.js'
 import type {HostedType} from './hosting.js'
 import {RootCall} from './root-call.js'
 import {askingOf} from './waiting.js'
@@ -53,7 +53,7 @@ async function callOnce(
   const root = new RootCall(context, hostedCall)
   const services = {...notingRenewals(hostedCall.services, context), ...root.services}
 
-  const report = await root.run((signal) => hosted.hosts.call('execute', facts, services, signal))
+  const report = await root.run((signal) => hosted.hosts.call('execute', abridgedFacts(facts), services, signal))
   if (!report || root.pause) return {outputs: [], pause: root.pause}
   const outputs = hostedCall.accept(report, root.hasRunTools ? await host.staticData() : staticData)
   if (report.request) return JSON.parse(report.request) as ActionRequest

@@ -2,9 +2,10 @@ import {createContext, Script} from 'node:vm'
 import {DateTime} from 'luxon'
 import {ExpressionError} from '../../expressions/errors.js'
 import type {Column} from '../../expressions/evaluate.js'
-import type {Snapshot} from '../../expressions/snapshot.js'
+import {abridged, type Snapshot} from '../../expressions/snapshot.js'
 import {compileTemplate, isExpression} from '../../expressions/template.js'
 import {compileScript, createRealm, type Realm} from '../../sandbox/child/realm.js'
+import {restoreTexts} from '../../support/shared-texts.js'
 import type {Loose} from './classes.js'
 
 /** An expression holds up every execution that uses this host, so it gets far less time than in a sandbox. */
@@ -45,10 +46,12 @@ class Evaluator {
 
   /** A time limit costs a thread for each run. A package's own rules need none, as its code has none either. */
   run({id}: Program, snapshot: Snapshot, {isTimed = true} = {}): Column {
-    const input = JSON.stringify(snapshot)
+    const input = JSON.stringify(abridged(snapshot))
     this.timed.run = () => this.realm.entry.runFrozen('templates', `${id}`, input)
     try {
-      return JSON.parse(isTimed ? RUN.runInContext(this.timed, {timeout: MAX_MS}) : this.timed.run()).columns[0]
+      const {columns, texts} = JSON.parse(isTimed ? RUN.runInContext(this.timed, {timeout: MAX_MS}) : this.timed.run())
+      const {values, special} = columns[0] as Column
+      return {values: restoreTexts(values, texts), special}
     } catch (error) {
       const isOverdue = (error as {code?: string} | undefined)?.code === 'ERR_SCRIPT_EXECUTION_TIMEOUT'
       throw new ExpressionError(

@@ -6,7 +6,8 @@ import {Worker} from 'node:worker_threads'
 import {messageOf} from '../../support/errors.js'
 import {leaveSignalsToParent} from '../../support/parent.js'
 import {Resources} from '../../support/resources.js'
-import {CallChannel, type Message, type Peer} from '../call-channel.js'
+import {restoreTexts} from '../../support/shared-texts.js'
+import {CallChannel, type Peer} from '../call-channel.js'
 import type {CallFacts, HostMethods, NodeServices} from '../protocol.js'
 import {execute} from './execute.js'
 import {Loader} from './loader.js'
@@ -27,6 +28,8 @@ const resources = new Resources()
 /** Nodes leave it to n8n to give their own copy of Luxon the workflow's time zone. */
 function asCall<T>(facts: CallFacts, caller: Peer<NodeServices>, work: (call: NodeCall) => T, signal?: AbortSignal): T {
   const luxon = loader.dependency<Luxon>(facts.type, 'luxon')
+  const {inputs, parameters, snapshot, texts} = facts
+  if (texts) Object.assign(facts, restoreTexts({inputs, parameters, snapshot}, texts))
   return inTimeZone(facts.snapshot.timezone, luxon, () => work(new NodeCall(facts, caller, loader, resources, signal)))
 }
 
@@ -49,7 +52,9 @@ const channel = new CallChannel<Record<never, never>, HostMethods>((messages) =>
     ),
 })
 
-process.on('message', (messages) => channel.receive(messages as Message[]))
+process.on('message', (messages) => channel.receive(messages as Uint8Array[]))
+// Calls that finished in the turn in which another ends the process keep their results.
+process.on('exit', () => process.connected && channel.flush())
 process.on('disconnect', () => process.exit())
 const orphanWatch = createRequire(import.meta.url).resolve('#dist/lib/packages/child/orphan-watch.js')
 new Worker(orphanWatch, {workerData: process.ppid}).unref()

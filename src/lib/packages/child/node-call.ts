@@ -3,6 +3,7 @@ import {type FailureDetails, NodeOperationError, toRunError} from '../../engine/
 import type {Effect} from '../../engine/host.js'
 import {copyJson, type JsonObject} from '../../support/json.js'
 import type {Resources} from '../../support/resources.js'
+import {SharedTexts, sharesText} from '../../support/shared-texts.js'
 import type {WorkflowNode} from '../../workflow/definition.js'
 import type {Item} from '../../workflow/items.js'
 import type {Peer} from '../call-channel.js'
@@ -116,8 +117,11 @@ export class NodeCall {
     const kept = Object.entries(memory.staticData).filter(
       ([key, value]) => this.storedKeys.has(key) || Object.keys(value as JsonObject).length > 0,
     )
+    const made = outputs ? outputs.map((items) => (items ?? []).map((item) => this.plain(item))) : undefined
+    const shared = made?.some(sharesText) ? new SharedTexts() : undefined
     return {
-      outputs: outputs ? serialize(outputs.map((items) => (items ?? []).map((item) => this.plain(item)))) : undefined,
+      outputs: made && serialize(made, shared),
+      texts: shared?.texts,
       memory: serialize({...memory, staticData: Object.fromEntries(kept)}),
     }
   }
@@ -147,11 +151,13 @@ export async function madeOrSaved<T, Caller>(
   return made ?? JSON.parse(saved as string).value
 }
 
-export function serialize(value: unknown): string {
+export function serialize(value: unknown, shared?: SharedTexts): string {
   try {
-    return JSON.stringify(value)
+    return JSON.stringify(value, shared?.refer)
   } catch {
     // Database drivers give large integers; a replacer is too slow to use every time.
-    return JSON.stringify(value, (_key, each) => (typeof each === 'bigint' ? `${each}` : each))
+    return JSON.stringify(value, (key, each) =>
+      typeof each === 'bigint' ? `${each}` : (shared?.refer(key, each) ?? each),
+    )
   }
 }

@@ -2,6 +2,7 @@ import {ExpressionError} from '../../expressions/errors.js'
 import {library, parseJson, stringify} from '../../expressions/realm/bridge.js'
 import {copyJson, openSnapshot, Roots, same} from '../../expressions/realm/roots.js'
 import type {Loaded} from '../../expressions/realm/templates.js'
+import {SharedTexts, sharesText} from '../../support/shared-texts.js'
 import type {Item} from '../../workflow/items.js'
 import type {CodeFailure, CodeInput} from '../code-protocol.js'
 import {
@@ -26,6 +27,8 @@ export class CodeRun {
   readonly roots: Roots
   /** Rejects the call in progress. */
   interrupt: (error: unknown) => void = same
+  /** Set before the first result, if the results are likely to repeat a long text. */
+  private shared: SharedTexts | undefined
   private timers: Record<string, unknown> | undefined
 
   constructor(
@@ -33,6 +36,7 @@ export class CodeRun {
     input: string,
   ) {
     this.input = parseJson(input)
+    if (this.input.snapshot.texts) this.shared = new SharedTexts()
     const {names} = program
     const hasBothViews = names.includes(this.input.perItem ? 'item' : 'items') && names.some((name) => name[0] === '$')
     this.roots = new Roots(openSnapshot(this.input.snapshot), hasBothViews ? createOverlay() : same)
@@ -55,7 +59,8 @@ export class CodeRun {
   succeed(value: unknown, index: number): void {
     const binary = this.input.dialect === 'functionItem' ? this.roots.item(index)?.binary : undefined
     try {
-      this.results.push(serialize({value, binary}))
+      if (!this.input.perItem && sharesText(value)) this.shared ??= new SharedTexts()
+      this.results.push(serialize({value, binary}, this.shared))
     } catch (error) {
       this.results.push(stringify({invalid: `The code returned a value that is not JSON: ${describe(error).message}`}))
     }
@@ -63,13 +68,13 @@ export class CodeRun {
 
   /** Says whether the run goes on to the next item. */
   fail(error: unknown): boolean {
-    this.results.push(stringify({failure: describe(error)}))
+    this.results.push(serialize({failure: describe(error)}, this.shared))
     return this.input.continueOnFail
   }
 
   answer(): string {
     const {staticData, snapshot} = this.input
-    const rest = serialize({logs: this.logs, staticData, customData: snapshot.customData})
+    const rest = serialize({texts: this.shared?.texts, logs: this.logs, staticData, customData: snapshot.customData})
     return `{"results":[${this.results.join()}],${rest.slice(1)}`
   }
 }
@@ -114,11 +119,13 @@ const GLOBALS: ReadonlyMap<string, Global> = new Map([
   } satisfies Record<string, Global>),
 ])
 
-function serialize(value: object): string {
+function serialize(value: object, shared?: SharedTexts): string {
   try {
-    return stringify(value)
+    return stringify(value, shared?.refer)
   } catch {
-    return stringify(value, (_key, inner) => (typeof inner === 'bigint' ? String(inner) : inner))
+    return stringify(value, (key, inner) =>
+      typeof inner === 'bigint' ? String(inner) : (shared?.refer(key, inner) ?? inner),
+    )
   }
 }
 
