@@ -15,7 +15,7 @@ beforeAll(async () => {
 })
 afterAll(() => instance.remove())
 
-/** Gives the hosted node's texts, and the bytes that crossed to its host and back. */
+/** Gives the hosted node's texts, and what crossed to its host and back. */
 async function trafficOf(steps: object[], body: object) {
   const workflow = await instance.deploy([{...nodes.hook(), name: 'Hook'}, nodes.split('body.rows'), ...steps])
   const {flush, receive} = CallChannel.prototype
@@ -31,20 +31,25 @@ async function trafficOf(steps: object[], body: object) {
   onTestFinished(() => void vi.restoreAllMocks())
   await workflow.call(body)
   const [execution] = await workflow.executions()
-  return {texts: outputOf(execution, 'Acme').map(({text}) => text), bytes: Buffer.concat(crossed).length}
+  return {texts: () => outputOf(execution, 'Acme').map(({text}) => text), bytes: Buffer.concat(crossed)}
 }
 
 test('a hosted node is sent only the field that it reads of the trigger', async () => {
   const send = acme('acme', {board, text: "={{ $('Hook').first().json.body.shop }}"})
   const {texts, bytes} = await trafficOf([send], {shop: 'north', html, rows: [{n: 1}]})
-  expect(texts).toEqual(['north'])
-  expect(bytes).toBeLessThan(html.length / 2)
+  expect(texts()).toEqual(['north'])
+  expect(bytes.length).toBeLessThan(html.length / 2)
 })
 
 test('a long text that items share crosses once each way', async () => {
   const fill = node('Fill', 'set@3.4', assign({html: "={{ $('Hook').first().json.body.html }}"}), {position: [0, 0]})
   const rows = Array.from({length: 20}, (_, n) => ({n}))
   const {texts, bytes} = await trafficOf([fill, acme('acme', {board, text: '={{ $json.html }}'})], {html, rows})
-  expect(texts).toEqual(rows.map(() => html))
-  expect(bytes).toBeLessThan(2.5 * html.length)
+  expect(texts()).toEqual(rows.map(() => html))
+  expect(bytes.length).toBeLessThan(2.5 * html.length)
+})
+
+test('what a host said in the turn in which it exits still arrives', async () => {
+  const {bytes} = await trafficOf([acme('acme', {operation: 'farewell'})], {rows: [{n: 1}]})
+  expect(bytes.toString()).toContain('Goodbye')
 })

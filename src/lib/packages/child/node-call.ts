@@ -60,6 +60,11 @@ export class NodeCall {
     return {version: node.typeVersion, isTool: node.type !== type, features: this.instance.description.features}
   }
 
+  /** For the package's code, which may change it. Every call of the node shares `facts.node`. */
+  copyOfNode(): WorkflowNode {
+    return copyJson(this.facts.node)
+  }
+
   /** Its inputs or outputs, which its parameters may decide. */
   ports(side: 'inputs' | 'outputs'): Port[] {
     const {node} = this.facts
@@ -93,7 +98,7 @@ export class NodeCall {
   failure(message: string, details: FailureDetails = {}): Error {
     const {library} = this
     if (!library) return new NodeOperationError(message, details)
-    return new library.NodeOperationError(this.facts.node, message, details)
+    return new library.NodeOperationError(this.copyOfNode(), message, details)
   }
 
   /** Stands in for members of n8n's interface that baton lacks. */

@@ -77,7 +77,7 @@ function withoutIdleBody(options: RequestOptions): RequestOptions {
 export function asApiError(call: NodeCall, error: unknown): unknown {
   if (!(error instanceof AxiosError)) return error
   const {library} = call
-  if (library) return new library.NodeApiError(call.facts.node, error)
+  if (library) return new library.NodeApiError(call.copyOfNode(), error)
   const httpCode = error.response && `${error.response.status}`
   return Object.assign(new NodeOperationError(error.message, {httpCode, cause: error}), {name: 'NodeApiError'})
 }

@@ -58,7 +58,7 @@ export async function supply(root: Root, name: string, kind: string, itemIndex: 
     runs.close(runs.open(kind), error)
     const {description} = error as {description?: string}
     const failure = call.failure(`Error in sub-node ${name}: ${messageOf(error)}`, {itemIndex, description})
-    throw Object.assign(failure, {node: call.facts.node})
+    throw Object.assign(failure, {node: call.copyOfNode()})
   }
 }
 
