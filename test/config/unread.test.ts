@@ -36,8 +36,22 @@ test.each([
 })
 
 test("a collector's header that cannot be read is refused without being quoted", () => {
-  const read = () => readSettings({N8N_OTEL_EXPORTER_OTLP_HEADERS: 'tenant=a, Authorization: Bearer private=='})
+  const read = () =>
+    readSettings({
+      N8N_OTEL_ENABLED: 'true',
+      N8N_OTEL_EXPORTER_OTLP_HEADERS: 'tenant=a, Authorization: Bearer private==',
+    })
   expect(read).toThrow(
     /^N8N_OTEL_EXPORTER_OTLP_HEADERS must be name=value pairs with commas between them, and pair 2 is not\.$/,
   )
+})
+
+test.each([
+  ['N8N_OTEL_EXPORTER_OTLP_ENDPOINT', 'collector:4317'],
+  ['N8N_OTEL_TRACES_SAMPLE_RATE', '50%'],
+  ['N8N_OTEL_EXPORTER_OTLP_HEADERS_FILE', '/no/such/file'],
+])('a wrong %s is refused only with tracing on', async (name, value) => {
+  expect(readSettings({[name]: value}).tracing).toBeUndefined()
+  expect(await unreadVariableWarnings({[name]: value})).toEqual([])
+  expect(() => readSettings({N8N_OTEL_ENABLED: 'true', [name]: value})).toThrow(name)
 })

@@ -37,7 +37,7 @@ export interface Settings {
   readonly log: LogOptions
   readonly http: HttpSettings
   readonly metrics: MetricsSettings
-  readonly tracing: TracingSettings
+  readonly tracing: TracingSettings | undefined
   readonly database: DatabaseSettings
   readonly transports: TransportSettings
   readonly executions: ExecutionSettings
@@ -54,9 +54,9 @@ export function readSettings(variables: Variables = {...process.env}): Settings 
   return settingsIn(new Environment(variables), variables)
 }
 
-/** The variables that are read, apart from those that count only beside another. */
+/** The variables that are read with tracing on, apart from those that count only beside another. */
 export function settingNames(): string[] {
-  const env = new Environment({})
+  const env = new Environment({N8N_OTEL_ENABLED: 'true'})
   settingsIn(env, {})
   return [...env.asked]
 }

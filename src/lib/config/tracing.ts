@@ -3,7 +3,6 @@ import {type Environment, wrongSetting} from './environment.js'
 const HEADERS = 'N8N_OTEL_EXPORTER_OTLP_HEADERS'
 
 export interface TracingSettings {
-  readonly enabled: boolean
   /** Where spans are posted. */
   readonly url: string
   readonly headers: Readonly<Record<string, string>>
@@ -15,11 +14,12 @@ export interface TracingSettings {
   readonly isProductionOnly: boolean
 }
 
-export function readTracingSettings(env: Environment): TracingSettings {
+/** With tracing off, its other variables are not read, so a wrong one stops nothing. */
+export function readTracingSettings(env: Environment): TracingSettings | undefined {
+  if (!env.flag('N8N_OTEL_ENABLED', false)) return undefined
   const endpoint = env.url('N8N_OTEL_EXPORTER_OTLP_ENDPOINT') ?? 'http://localhost:4318'
   const path = env.text('N8N_OTEL_EXPORTER_OTLP_TRACING_PATH')?.trim() ?? '/v1/traces'
   return {
-    enabled: env.flag('N8N_OTEL_ENABLED', false),
     url: `${endpoint}/${path.replace(/^\/+/, '')}`,
     headers: Object.fromEntries(env.commaList(HEADERS).map(headerIn)),
     serviceName: env.text('N8N_OTEL_EXPORTER_SERVICE_NAME')?.trim() ?? 'n8n',

@@ -1,5 +1,6 @@
 import {randomBytes} from 'node:crypto'
 import {afterAll, describe, expect, onTestFinished, test} from 'vitest'
+import {connect, echo, serveTools, use} from '../../helpers/clients.js'
 import {outline, startCollector} from '../../helpers/collector.js'
 import {LocalInstance} from '../../helpers/in-process.js'
 import {call, nodes, startMock, until} from '../../helpers/instance.js'
@@ -145,6 +146,23 @@ describe.concurrent('a trace', async () => {
       {'x-n8n-api-key': instance.apiKey},
     )
     expect(outline(await collector.trace(traceId), CALLER)).toEqual(['trigger: success', '  Called'])
+  })
+
+  test("follows a form's submission", async () => {
+    const [traceId, body] = [randomBytes(16).toString('hex'), new FormData()]
+    const formFields = {values: [{fieldLabel: 'Name'}]}
+    await instance.deploy([nodes.node('Form', 'formTrigger', 2.3, {path: traceId, formFields})])
+    body.set('field-0', 'Ada')
+    await call(`${instance.url}/form/${traceId}`, {body, headers: {traceparent: headerFor({traceId, id: CALLER})}})
+    expect(outline(await collector.trace(traceId), CALLER)).toEqual(['webhook: success', '  Form'])
+  })
+
+  test.sequential.each([false, true])('follows the call of an MCP tool (over SSE: %s)', async (sse) => {
+    const traceId = randomBytes(16).toString('hex')
+    const {url} = await serveTools(instance, [echo])
+    const requestInit = {headers: {traceparent: headerFor({traceId, id: CALLER})}}
+    await use(await connect(url, {sse, requestInit}), 'echo', {input: 'a'})
+    expect(outline(await collector.trace(traceId), CALLER)).toEqual(['webhook: success', '  Server', '  echo'])
   })
 
   test('shows a stop, of an execution that runs and of one that waits', async () => {

@@ -76,9 +76,9 @@ export async function wireCore(
   const storedRuns = new StoredRuns(database, settings.database)
   const versions = new Versions(database, catalogue(createCatalogue(settings.nodes, packages)), clock)
   const process = {id: owner.id, role: publicRole(role)}
-  const traces =
-    settings.tracing.enabled && role !== 'offline' && (await import('../../runtime/observe/traces/tracing.js'))
-  const tracing = traces ? new traces.Tracing({settings: settings.tracing, process, versions, clock, log}) : undefined
+  const traced = role === 'offline' ? undefined : settings.tracing
+  const traces = traced && (await import('../../runtime/observe/traces/tracing.js'))
+  const tracing = traces && new traces.Tracing({settings: traced, process, versions, clock, log})
   const observe = combine(counters?.observe, tracing?.observe, ...observers)
   const deployment = await Deployment.load(database, versions, messages)
   const credentials = new StoredCredentials(deployment, vault, transports.locks, clock)
