@@ -13,6 +13,7 @@ import {countUnresolved, failuresOf} from '../../src/lib/store/queries/failures.
 import {count, list} from '../../src/lib/store/queries/finding.js'
 import {checkpoint} from '../../src/lib/store/queries/progress.js'
 import {removeExecutions} from '../../src/lib/store/queries/pruning.js'
+import {joinRetrying} from '../../src/lib/store/queries/retries.js'
 import {coarsenTallies, overdueTallies, talliesSince} from '../../src/lib/store/queries/tallies.js'
 import {RunEncoder} from '../../src/lib/store/run-codec.js'
 import {change, rows} from '../../src/lib/store/sql.js'
@@ -217,5 +218,33 @@ export function findingContract(variables: () => Record<string, string>) {
     const failure = {node: 'Ship', message: '503 Service unavailable'}
     expect(await database.read(() => failuresOf([failed]))).toMatchObject([failure])
     expect(await statsOf('old')).toMatchObject({runs: 3, failed: 2, errors: [{...failure, count: 1}]})
+  })
+
+  test('earlier executions are tallied as coarsely as their age asks', async () => {
+    const now = 400 * DAY + 12 * HOUR
+    for (const age of [100 * DAY, 5 * DAY + HOUR, 5 * DAY, 5 * HOUR - MINUTE, 5 * HOUR - 2 * MINUTE, MINUTE, 0])
+      await ended('aged', 'success', {at: now - age})
+    await database.writeAlone(function* () {
+      for (const table of ['failure', 'tally']) yield* change(`DELETE FROM baton_${table}`)
+      yield* backfillExecutions()
+    })
+    const tallies = (await database.read(() => talliesSince(0))).filter(({workflowId}) => workflowId === 'aged')
+    const spans = tallies.map(({startsAt, endsAt}) => endsAt - startsAt).sort((a, b) => a - b)
+    expect(spans).toEqual([MINUTE, MINUTE, HOUR, DAY])
+    expect(await database.read(() => overdueTallies(now, 1))).toBeUndefined()
+    expect((await statsOf('aged')).runs).toBe(6)
+  })
+
+  test('a spell of retrying lasts while its own retries run, and no later retry brings it back', async () => {
+    const since = 500 * DAY
+    const join = (at: number) => database.write(() => joinRetrying(at, at))
+    const retryAt = async (at: number) =>
+      start('spell', {at, parent: {id: await ended('spell', 'error'), relation: 'retry'}})
+    await join(since)
+    const own = await retryAt(since + 10)
+    expect(await join(since + HOUR)).toBe(since)
+    await finish('spell', own, 'error', {at: since + HOUR})
+    await retryAt(since + DAY)
+    expect(await join(since + DAY + 10)).toBe(since + DAY + 10)
   })
 }

@@ -3,9 +3,10 @@ import type {RunError} from '../workflow/items.js'
 import {isFinal, type Status} from './execution-row.js'
 import {saveCustomData} from './queries/custom-data.js'
 import {saveFailure, summaryOf} from './queries/failures.js'
+import {insertTally, mergedSpan} from './queries/tallies.js'
 import {RunEncoder} from './run-codec.js'
 import {parseOrUndefined, type Query, row, rows} from './sql.js'
-import {TallySheet} from './tally-sheet.js'
+import {Tally} from './tally.js'
 
 const BATCH = 1000
 
@@ -19,8 +20,14 @@ interface Earlier {
   readonly mayHaveCustomData: 0 | 1
 }
 
+/** By workflow and span. They are written already merged, as a row for each minute would be nearly one for each run. */
+type Tallies = Map<string, {workflowId: string; level: number; startsAt: number; tally: Tally}>
+
 /** Gives the executions of a database from before schema 4 what they are now found and counted by. */
 export function* backfillExecutions(): Query<void> {
+  const newest = yield* row<{at: number}>('SELECT created_at AS at FROM baton_execution ORDER BY id DESC LIMIT 1')
+  if (!newest) return
+  const tallies: Tallies = new Map()
   for (let after: number | undefined = 0; after !== undefined; ) {
     const batch: Earlier[] = yield* rows<Earlier>(
       `SELECT id, workflow_id AS "workflowId", status, started_at AS "startedAt", stopped_at AS "stoppedAt", error,
@@ -29,17 +36,25 @@ export function* backfillExecutions(): Query<void> {
       after,
       BATCH,
     )
-    const sheet = new TallySheet(new Map())
     for (const execution of batch) {
-      const {workflowId, status, startedAt, stoppedAt: at} = execution
-      if (status !== 'success' || execution.mayHaveCustomData) yield* copyFromRun(execution)
-      if (!isFinal(status) || at === null) continue
-      const isTimed = startedAt !== null && (status === 'success' || status === 'error')
-      sheet.add({workflowId, status, at, durationMs: isTimed ? at - startedAt : undefined})
+      if (execution.status !== 'success' || execution.mayHaveCustomData) yield* copyFromRun(execution)
+      count(execution, tallies, newest.at)
     }
-    yield* sheet.save()
     after = batch.at(-1)?.id
   }
+  for (const {workflowId, startsAt, tally, level} of tallies.values())
+    yield* insertTally(workflowId, startsAt, tally, level)
+}
+
+function count({workflowId, status, startedAt, stoppedAt: at}: Earlier, tallies: Tallies, now: number): void {
+  if (!isFinal(status) || at === null) return
+  const span = mergedSpan(at, now)
+  if (!span) return
+  const key = `${span.level} ${span.startsAt} ${workflowId}`
+  const tally = tallies.get(key)?.tally ?? new Tally()
+  const isTimed = startedAt !== null && (status === 'success' || status === 'error')
+  tally.add({workflowId, status, at, durationMs: isTimed ? at - startedAt : undefined})
+  tallies.set(key, {workflowId, ...span, tally})
 }
 
 function* copyFromRun({id, status, error}: Earlier): Query<void> {

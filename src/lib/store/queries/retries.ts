@@ -5,6 +5,9 @@ import {type Admitted, admit, type NewExecution} from './admission.js'
 import type {Continuation} from './effects.js'
 import {isExecutionId} from './executions.js'
 
+/** A batch of retries is admitted within this time of its operator's being seen. */
+const BATCH_MS = 60_000
+
 // An execution, its retries and theirs are attempts at one piece of work. Each but the first names the first.
 
 export interface Attempt {
@@ -74,6 +77,6 @@ export function* joinRetrying(startedAt: number, now: number): Query<number> {
 function* hasRetryRunning({since, seenAt}: {since: number; seenAt: number}, time: number): Query<boolean> {
   const sql = `SELECT 1 FROM baton_execution
     WHERE status IN ('new', 'running', 'error', 'crashed') AND ${NOT_SUCCESS} AND relation = 'retry'
-      AND created_at >= ? AND (status IN ('new', 'running') OR stopped_at >= ?) LIMIT 1`
-  return seenAt > 0 && (yield* row(sql, since, time)) !== undefined
+      AND created_at BETWEEN ? AND ? AND (status IN ('new', 'running') OR stopped_at >= ?) LIMIT 1`
+  return (yield* row(sql, since, seenAt + BATCH_MS, time)) !== undefined
 }

@@ -50,11 +50,22 @@ export function talliesSince(time: number): Query<TallyRow[]> {
   return rows(`SELECT ${COLUMNS} FROM baton_tally WHERE level IN (...?) AND ends_at > ?`, [...LEVELS.keys()], time)
 }
 
+/** A level's rows that end by this time are overdue. */
+function keptFrom(level: number, now: number): number {
+  return spanStart(now - (LEVELS[level]?.keptMs ?? 0), LEVELS[level + 1]?.spanMs)
+}
+
+/** The span into which a run that ended `at` has been merged by `now`. Nothing if it has been dropped. */
+export function mergedSpan(at: number, now: number): {level: number; startsAt: number} | undefined {
+  const level = LEVELS.findIndex((_, level) => level > 0 && at >= keptFrom(level, now))
+  return level < 0 ? undefined : {level, startsAt: spanStart(at, LEVELS[level]?.spanMs)}
+}
+
 /** Rows whose time has passed, all of the lowest level that has any. */
 export function* overdueTallies(now: number, limit: number): Query<Overdue | undefined> {
-  for (const [level, {keptMs}] of LEVELS.entries()) {
+  for (const level of LEVELS.keys()) {
     const sql = 'SELECT id FROM baton_tally WHERE level = ? AND ends_at <= ? ORDER BY ends_at LIMIT ?'
-    const due = yield* rows<{id: number}>(sql, level, spanStart(now - keptMs, LEVELS[level + 1]?.spanMs), limit)
+    const due = yield* rows<{id: number}>(sql, level, keptFrom(level, now), limit)
     if (due.length > 0) return {level, ids: due.map(({id}) => id)}
   }
   return undefined
