@@ -4,7 +4,7 @@ import {ApiCommand} from '../lib/cli/bases/api-command.js'
 import {wrongUsage} from '../lib/cli/bases/base-command.js'
 import {latestFlag} from '../lib/cli/execution/checkpoint.js'
 import {type Filter, filterFlags, hasFilter, queryOf, readFilter, unresolvedFlag} from '../lib/cli/execution/filters.js'
-import {cautionLines, groupLines, type Plan, planOf, unresolvedIds} from '../lib/cli/retry/plan.js'
+import {cautionLines, groupLines, type Plan, parentLines, planOf, unresolvedIds} from '../lib/cli/retry/plan.js'
 import * as report from '../lib/cli/retry/report.js'
 import {Retrier, type Retry, type RetryOptions} from '../lib/cli/retry/retrier.js'
 import {executionArg} from '../lib/cli/terminal/choosing.js'
@@ -54,8 +54,10 @@ export default class RetryFailures extends ApiCommand {
       ...cautionLines(due, latest),
     ]
     for (const line of report.reasonLines(skipped.map(({message}) => message))) this.note(line)
-    if (due.length === 0) this.print([filter ? 'No unresolved failure matches.' : 'There is nothing to retry.'])
-    else if (isDryRun) this.print(plan)
+    if (due.length === 0) {
+      this.print([filter ? 'No unresolved failure matches.' : 'There is nothing to retry.'])
+      if (filter) for (const line of await parentLines(api, await queryOf(api, filter))) this.note(line)
+    } else if (isDryRun) this.print(plan)
     else {
       for (const line of plan) this.note(line)
       await confirm(`Retry ${failures}?`, flags.yes)
@@ -74,7 +76,10 @@ export default class RetryFailures extends ApiCommand {
       const showCount = (count: number): void => view.draw([`Found ${counted(count, 'failure')}…`])
       const found = await unresolvedIds(api, await queryOf(api, filter), showCount)
       const named = new Set(ids)
-      return await planOf(api, named.size > 0 ? found.filter((id) => named.has(id)) : found)
+      const meant = named.size > 0 ? found.filter((id) => named.has(id)) : found
+      return await planOf(api, meant, (count) =>
+        view.draw([`Looked at ${count} of ${counted(meant.length, 'failure')}…`]),
+      )
     } finally {
       view.clear()
     }

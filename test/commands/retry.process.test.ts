@@ -74,6 +74,9 @@ test("someone who starts later leaves the first one's failed retries alone, and 
     {id: ids[2], outcome: 'started'},
     {id: first.executionId, outcome: 'skipped'},
   ])
+  const left = await retry(first.executionId)
+  expect(left).toMatchObject({code: 1, stdout: '1 left for a later run.\n'})
+  expect(left.stderr).toContain('Run this again once no retry is queued or running.')
   release()
   await workflow.reach('error', 6)
   expect(await retry(...filter, '--wait')).toMatchObject({
@@ -117,11 +120,16 @@ test('a failed sub-workflow is continued once, by its parent', async () => {
   await parent.call()
   const [[above], [below]] = [await parent.reach('error'), await child.reach('error')]
   isDown = false
+  expect(await instance.command(['retry', '--workflow', child.id])).toMatchObject({
+    stdout: 'No unresolved failure matches.\n',
+    stderr: expect.stringMatching(`^Failed sub-workflows match.*\\n +1 .* Sub .*\\(${above.id}\\)`),
+  })
   expect(await instance.command(['retry', below.id])).toMatchObject({
     code: 1,
     stderr: expect.stringContaining(`sub-workflow of ${above.id}`),
   })
   expect(await retry(below.id, above.id, '--wait')).toMatchObject({code: 0, stdout: '1 succeeded.\n'})
+  expect((await instance.command(['retry', '--workflow', child.id])).stderr).toBe('')
   expect([mock.hits('child').length, vendor.requests.length]).toEqual([1, 2])
 })
 

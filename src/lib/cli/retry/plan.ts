@@ -39,17 +39,43 @@ export async function unresolvedIds(
   return ids.reverse()
 }
 
-export async function checkpointsOf(api: ApiClient, ids: readonly string[]): Promise<CheckpointOrRefusal[]> {
+/** A sub-workflow's failure is never unresolved, so a filter that finds only those is told where to look instead. */
+export async function parentLines(api: ApiClient, query: Omit<ExecutionQuery, 'statuses'>): Promise<string[]> {
+  const failures = await api.executions({...query, statuses: FAILED_STATUSES, unresolved: undefined}, BATCH)
+  const ids = failures.flatMap(({id, resolution}) => (resolution === 'awaited' ? id : []))
+  let found = await retryableOf(api, ids)
+  const parents: Checkpoint[] = []
+  while (found.length > 0) {
+    found = await retryableOf(api, [...new Set(found.flatMap(({awaitedBy}) => awaitedBy ?? []))])
+    parents.push(...found.filter(({awaitedBy}) => !awaitedBy))
+  }
+  if (parents.length === 0) return []
+  const advice = 'Failed sub-workflows match. Retry the executions that awaited them, which continues them, such as:'
+  return [advice, ...groupLines(parents)]
+}
+
+/** The checkpoints of those that have one to go on from. */
+export async function retryableOf(api: ApiClient, ids: readonly string[]): Promise<Checkpoint[]> {
+  return (await checkpointsOf(api, ids)).flatMap((answer) => ('code' in answer ? [] : answer))
+}
+
+/** `onCount` hears how many have been read so far. */
+export async function checkpointsOf(
+  api: ApiClient,
+  ids: readonly string[],
+  onCount?: (count: number) => void,
+): Promise<CheckpointOrRefusal[]> {
   const answers: CheckpointOrRefusal[] = []
   for (const batch of chunk(ids, BATCH)) {
     answers.push(...(await api.post<CheckpointOrRefusal[]>('/executions/checkpoints', {ids: batch})))
+    onCount?.(answers.length)
   }
   return answers
 }
 
 /** A sub-workflow is left to its parent's retry, which continues it. One of its own would hand its result to nobody. */
-export async function planOf(api: ApiClient, ids: readonly string[]): Promise<Plan> {
-  const answers = await checkpointsOf(api, ids)
+export async function planOf(api: ApiClient, ids: readonly string[], onCount?: (count: number) => void): Promise<Plan> {
+  const answers = await checkpointsOf(api, ids, onCount)
   const named = new Set(ids)
   const [due, skipped] = [new Map<string, Checkpoint>(), [] as Skipped[]]
   for (const [at, answer] of answers.entries()) {

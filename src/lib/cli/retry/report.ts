@@ -2,7 +2,7 @@ import countBy from 'lodash-es/countBy.js'
 import type {ApiClient} from '../api/client.js'
 import {progressBar} from '../terminal/live-view.js'
 import {plain} from '../terminal/style.js'
-import {checkpointsOf, groupLines, type Skipped} from './plan.js'
+import {groupLines, retryableOf, type Skipped} from './plan.js'
 import type {Retry} from './retrier.js'
 
 const MAX_REASONS = 5
@@ -15,6 +15,7 @@ const WORDS = {
   waiting: 'waiting',
   started: 'under way',
   taken: 'retried by someone else',
+  left: 'left for a later run',
   skipped: 'refused',
   planned: 'not started',
 } as const
@@ -49,7 +50,9 @@ export function reasonLines(reasons: readonly string[]): string[] {
 }
 
 export function tallyOf(retries: readonly Retry[]): string {
-  const counts = countBy(retries, ({outcome, refusal}) => (isTaken(refusal) ? 'taken' : outcome))
+  const counts = countBy(retries, ({outcome, refusal}) =>
+    isTaken(refusal) ? 'taken' : refusal?.code === 'just-retried' ? 'left' : outcome,
+  )
   return Object.entries(WORDS)
     .flatMap(([outcome, word]) => (counts[outcome] ? `${counts[outcome]} ${word}` : []))
     .join(', ')
@@ -63,7 +66,7 @@ export function progressLine(retries: readonly Retry[]): string {
 /** Where and why the retries that failed did so, which need not be where their first attempts did. */
 export async function newFailureLines(api: ApiClient, retries: readonly Retry[]): Promise<string[]> {
   const ids = retries.filter(hasFailed).flatMap(({retryId}) => retryId ?? [])
-  return groupLines((await checkpointsOf(api, ids)).flatMap((answer) => ('code' in answer ? [] : answer)))
+  return groupLines(await retryableOf(api, ids))
 }
 
 export function recordsOf(retries: readonly Retry[], skipped: readonly Skipped[]): RetryRecord[] {

@@ -13,6 +13,9 @@ export interface RetryBatch {
 
 export type RetryOutcome = {readonly executionId: string} | {readonly code: string; readonly message: string}
 
+const JUST_FAILED =
+  'Retries that have failed while someone is still retrying are left unresolved, so that each failure gets one attempt. Run this again once no retry is queued or running.'
+
 interface RetryingParts {
   readonly database: Database
   readonly clock: Clock
@@ -31,9 +34,7 @@ export async function retryEach(
   const since = await database.write(() => joinRetrying(now - elapsedMs, now))
   const retry = async (id: string): Promise<string> => {
     const {relation, createdAt} = await executions.find(id)
-    if (relation === 'retry' && createdAt >= since) {
-      throw new BatonError('conflict', 'already-retried', `Execution ${id} is itself a retry that was made just now.`)
-    }
+    if (relation === 'retry' && createdAt >= since) throw new BatonError('conflict', 'just-retried', JUST_FAILED)
     return executions.retry(id, {version: latest ? 'published' : undefined, once: true})
   }
   const outcomes: RetryOutcome[] = []
