@@ -3,7 +3,7 @@ import {join} from 'node:path'
 import {afterAll, expect, test} from 'vitest'
 import {nameLines, outputName} from '../../src/lib/cli/execution/page/labels.js'
 import {LocalInstance} from '../helpers/in-process.js'
-import {chain, nodes} from '../helpers/instance.js'
+import {call, chain, nodes} from '../helpers/instance.js'
 import {serve} from '../helpers/outside.js'
 import {operatorOf} from './operator.js'
 
@@ -99,6 +99,26 @@ test('no secret is kept, wherever it was sent and however the service quotes it'
   expect(evidence.response.body).toMatch(/^INC-77( \[redacted])+ cut: \[redacted]$/)
 })
 
+test('an error does not repeat what was sent under the name of a secret, and keeps the rest', async () => {
+  const message = 'No: typed/by+hand typed%2Fby%2Bhand in-the-query in-the-body, request 7f3a-91bc-22de-80aa'
+  const {url} = await serve(() => ({status: 401, json: {message}}))
+  const headers = {Authorization: 'Bearer typed/by+hand', 'Idempotency-Key': '7f3a-91bc-22de-80aa'}
+  const sent = {url: `${url}/?api_key=in-the-query`, headers, body: {user: {password: 'in-the-body'}}}
+  const ship = post(sent.url, {
+    ...{sendHeaders: true, headerParameters: pairs(headers)},
+    ...{sendBody: true, specifyBody: 'json', jsonBody: JSON.stringify(sent.body)},
+  })
+  const byCode = code(`await this.helpers.request(${JSON.stringify({...sent, method: 'POST', json: true})})
+    .catch(() => { throw new Error('${message}') })`)
+  const masked = 'No: [redacted] [redacted] [redacted] [redacted], request 7f3a-91bc-22de-80aa'
+  expect((await failure([ship])).error.description).toContain(masked)
+  const {error, workflow} = await failure([byCode])
+  expect(error.message).toContain(masked)
+  expect((await json('list:executions', '--workflow', workflow.id))[0].failure.message).toContain(masked)
+  const goesOn = await instance.deploy([hook(), {...ship, onError: 'continueRegularOutput'}])
+  expect(JSON.stringify((await goesOn.call()).body)).toContain(masked)
+})
+
 test('large items and answers are cut, and no secret is left at the cut', async () => {
   const secret = 'the-typed-secret-of-the-shop'
   const {url} = await serve(() => ({status: 500, body: `${secret} `.repeat(50_000)}))
@@ -141,6 +161,20 @@ test('list:workflow tells when the published version is not the draft', async ()
   expect(await isBehind()).toBe(false)
   await instance.must('PUT', `/workflows/${id}?publishIfActive=false`, chain([hook(), set('{}')]))
   expect(await isBehind()).toBe(true)
+})
+
+test('a loop of three rounds counts the items of them all', async () => {
+  const steps = [hook(), split('body.lines'), node('Loop', 'splitInBatches', 3), set('$json', 'Each')]
+  const looped = chain(steps)
+  const to = (name: string) => [{node: name, type: 'main', index: 0}]
+  Object.assign(looped.connections, {Loop: {main: [[], to('Each')]}, Each: {main: [to('Loop')]}})
+  const {id} = await instance.must('POST', '/workflows', looped)
+  await instance.must('POST', `/workflows/${id}/publish`)
+  await call(`${instance.url}/webhook/${steps[0].parameters.path}`, {json: {lines: [{n: 1}, {n: 2}, {n: 3}]}})
+  const shown = await ok(['inspect-execution', '--workflow', id, '--html', 'loop.html'])
+  const page = readFileSync(join(instance.home, 'loop.html'), 'utf8')
+  expect(shown.match(/Each .* 1 item/g)).toHaveLength(3)
+  expect(page).toMatch(/>Each<\/text>\s*<text[^>]*>3 items in 3 runs</)
 })
 
 test("the graph keeps long names apart, and gives branches the editor's names", () => {

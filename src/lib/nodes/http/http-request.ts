@@ -7,6 +7,7 @@ import type {Tls} from '../../outbound/dial.js'
 import {requestEffect} from '../../outbound/effect.js'
 import {statusError} from '../../outbound/errors.js'
 import {withoutSecretHeaders} from '../../outbound/headers.js'
+import {withoutSentSecrets} from '../../outbound/sent-secrets.js'
 import {type Refusal, transcriptOf} from '../../outbound/transcript.js'
 import {sleep} from '../../support/clock.js'
 import {isJsonObject, type JsonObject} from '../../support/json.js'
@@ -144,7 +145,7 @@ async function request(
       if (isFailure) {
         const body = await readText(response)
         refusal = {status: response.status, headers: response.headers, body}
-        throw statusError(response.status, body)
+        throw statusError(response.status, withoutSentSecrets(body, transcriptOf(call).request))
       }
       const answer = await read(response, reading, host.files)
       // The answer is saved, and headers that the workflow has not asked for may hold a session's cookie.

@@ -28,6 +28,19 @@ export class Secrets {
     }
   }
 
+  add(secrets: readonly string[]): void {
+    this.known ??= new Set()
+    for (const secret of secrets) {
+      this.known.delete(secret)
+      this.known.add(secret)
+    }
+    for (const oldest of this.known) {
+      if (this.known.size <= this.maxKnown) break
+      this.known.delete(oldest)
+    }
+    this.masker = undefined
+  }
+
   /** For a text that baton itself has put together, in which nothing is escaped. It is far quicker than `mask`. */
   maskPlain(text: string): string {
     return [...(this.known ?? [])].some((secret) => text.includes(secret)) ? this.mask(text) : text
@@ -81,16 +94,7 @@ export class Secrets {
     const login = fields.password ? [`${fields.user ?? fields.username}:${fields.password}`] : []
     const client = fields.clientSecret ? [`${fields.clientId}:${fields.clientSecret}`] : []
     const encoded = [...secrets, ...login, ...client].map((secret) => Buffer.from(secret).toString('base64'))
-    this.known ??= new Set()
-    for (const secret of [...secrets, ...encoded]) {
-      this.known.delete(secret)
-      this.known.add(secret)
-    }
-    for (const oldest of this.known) {
-      if (this.known.size <= this.maxKnown) break
-      this.known.delete(oldest)
-    }
-    this.masker = undefined
+    this.add([...secrets, ...encoded])
     return fields
   }
 }

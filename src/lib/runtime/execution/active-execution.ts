@@ -2,6 +2,7 @@ import type {NodeSettings} from '../../config/nodes.js'
 import type {Caller, ChildResult, ExecutionHost, Files, History, RunOutcome, TraceHeaders} from '../../engine/host.js'
 import {runLoop} from '../../engine/loop.js'
 import type {Scope} from '../../expressions/scope.js'
+import {secretsSentIn} from '../../outbound/sent-secrets.js'
 import type {MaybePromise} from '../../support/async.js'
 import {sleep} from '../../support/clock.js'
 import type {JsonObject} from '../../support/json.js'
@@ -201,6 +202,8 @@ export class ActiveExecution extends NodeEnvironment implements ExecutionHost {
   }
 
   maskEvidence(evidence: Evidence, scope: Scope): Evidence {
+    // A node that used a request helper may quote the answer in its error, which is masked when its run is published.
+    if (evidence.request) this.secrets.add(secretsSentIn(evidence.request))
     return maskedEvidence(evidence, scope, (more) => this.secrets.maskerWith(more))
   }
 
