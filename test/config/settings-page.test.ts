@@ -6,7 +6,12 @@ import {readSettings} from '../../src/lib/config/settings.js'
 const page = readFileSync(new URL('../../docs/settings.md', import.meta.url), 'utf8')
 
 /** Some variables are read only when another turns their feature on. */
-const FEATURES_ON: Variables = {DB_TYPE: 'postgresdb', QUEUE_HEALTH_CHECK_ACTIVE: 'true', N8N_HYPERVISOR_MODE: 'true'}
+const FEATURES_ON: Variables = {
+  DB_TYPE: 'postgresdb',
+  QUEUE_HEALTH_CHECK_ACTIVE: 'true',
+  N8N_HYPERVISOR_MODE: 'true',
+  N8N_OTEL_ENABLED: 'true',
+}
 
 function namesRead(): string[] {
   const names = new Set<string>()
