@@ -279,6 +279,21 @@ test('an error item that is masked after its source was saved loads masked', asy
   expect(runData.Next[0].data.main[0][0].json).toEqual({error: 'masked'})
 })
 
+test('a run is saved whole while it is short, and in segments from then on', async () => {
+  const run = createRunExecutionData({node: 'Start', items: [itemsOf(...Array.from({length: 40}, (_, n) => ({n})))]})
+  const encoder = new RunEncoder(run)
+  const [segments, lengths] = [[], []]
+  const nodeFinished = () => {
+    const {state, segment} = encoder.next()
+    if (segment) segments.push(segment)
+    lengths.push([segments.length, state.length])
+    expect(asJson(RunEncoder.decode(state, segments).run)).toEqual(asJson(run))
+  }
+  await execute(loop, {run, host: {nodeFinished}})
+  expect([lengths[1][0], lengths.at(-1)[0] > 1]).toEqual([0, true])
+  expect(Math.max(...lengths.map(([, length]) => length))).toBeLessThan(3000)
+})
+
 test('a run object of a later format is refused by name', () => {
   expect(() => RunEncoder.decode('{"version":4}', [])).toThrow('format 4, by a newer baton')
 })

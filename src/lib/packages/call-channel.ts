@@ -2,6 +2,7 @@ import {setMaxListeners} from 'node:events'
 import {deserialize, serialize} from 'node:v8'
 import {toRunError} from '../engine/errors.js'
 import {type Deferred, deferred} from '../support/async.js'
+import {copyFields} from '../support/json.js'
 import {Roster} from '../support/roster.js'
 import type {RunError} from '../workflow/items.js'
 import {LastingValues, type Reference} from './lasting.js'
@@ -41,6 +42,9 @@ type Message = {readonly id: number; readonly payload?: unknown; readonly refere
   | {readonly kind: 'result' | 'failure' | 'abort'}
 )
 
+/** A message as it waits for the end of the turn. */
+export type Parcel = Message | Uint8Array
+
 type AnyHandlers = Readonly<Record<string, ((request: unknown, caller: unknown) => unknown) | undefined>>
 type Call = (name: string, request: unknown, back?: unknown, stop?: AbortSignal) => Promise<unknown>
 
@@ -72,19 +76,19 @@ export class CallChannel<Theirs, Ours = Record<never, never>> {
   private readonly served = new Roster<number, Caller>()
   private readonly lasting = new LastingValues()
   private readonly otherEnd = this.callerOf(undefined)
-  private readonly unsent: Uint8Array[] = []
+  private readonly unsent: Parcel[] = []
   private closedBy: Error | undefined
   private lastId = 0
   readonly peer = this.otherEnd as unknown as Peer<Theirs>
 
   constructor(
-    private readonly write: (messages: Uint8Array[]) => void,
+    private readonly write: (parcels: Parcel[]) => void,
     private readonly handlers: Handlers<Ours>,
   ) {}
 
-  receive(messages: readonly Uint8Array[]): void {
-    for (const bytes of messages) {
-      const message: Message = deserialize(bytes)
+  receive(parcels: readonly Parcel[]): void {
+    for (const parcel of parcels) {
+      const message: Message = parcel instanceof Uint8Array ? deserialize(parcel) : parcel
       const {kind, id} = message
       const payload = this.lasting.restore(message.payload, message.references)
       if (kind === 'call') void this.serve(message, payload)
@@ -144,16 +148,30 @@ export class CallChannel<Theirs, Ours = Record<never, never>> {
     }
   }
 
-  /**
-   * Throws for what cannot be serialized. Each message is serialized at once and alone, so that it does not show later
-   * changes, and two calls that were given one object each get their own.
-   */
+  /** Throws for what cannot be serialized. */
   private send(message: Message): void {
     try {
-      if (this.unsent.push(serialize(this.lasting.abridge(message))) === 1) setImmediate(() => this.flush())
+      if (this.unsent.push(parcelOf(this.lasting.abridge(message))) === 1) setImmediate(() => this.flush())
     } catch (error) {
       this.lasting.forgetSent()
       throw error
     }
   }
+}
+
+/**
+ * A message must not show later changes, and two calls that were given one object must each get their own. So it is
+ * serialized at once and alone, unless it is flat, as most are, and a shallow copy does as well.
+ */
+function parcelOf(message: Message): Parcel {
+  const {payload, references = []} = message
+  if (isPrimitive(payload)) return message
+  const isFlat =
+    Object.getPrototypeOf(payload) === Object.prototype && Object.values(payload as object).every(isPrimitive)
+  if (!isFlat || references.some(([, , value]) => value)) return serialize(message)
+  return copyFields(message, {payload: copyFields(payload as object)})
+}
+
+function isPrimitive(value: unknown): boolean {
+  return value == null || typeof value === 'string' || typeof value === 'number' || typeof value === 'boolean'
 }

@@ -4,7 +4,7 @@ import {createInterface} from 'node:readline'
 import type {NodeSettings} from '../config/nodes.js'
 import {NodeOperationError} from '../engine/errors.js'
 import type {Logger} from '../support/log.js'
-import {CallChannel, type Peer} from './call-channel.js'
+import {CallChannel, type Parcel, type Peer} from './call-channel.js'
 import type {HostMethods} from './protocol.js'
 
 const PING_MS = 250
@@ -40,7 +40,7 @@ export class HostProcess {
     this.channel = new CallChannel((messages) => this.child.send(messages, () => {}), {})
     this.child.on('message', (messages) => {
       this.missedPings = 0
-      this.channel.receive(messages as Uint8Array[])
+      this.channel.receive(messages as Parcel[])
     })
     for (const input of [this.child.stdout, this.child.stderr]) {
       if (!input) continue

@@ -43,6 +43,8 @@ interface State extends Pick<RunExecutionData, 'waitTill' | 'parentExecution'> {
 }
 
 const FORMAT = 3
+/** In characters: about what fits into a page of the database beside its row. */
+const SHORT = 3000
 
 /** What one save writes. */
 export interface Save {
@@ -97,7 +99,13 @@ export class RunEncoder {
     return withoutRuns(JSON.parse(state))
   }
 
-  /** For a run that goes on: its new node runs become a segment. One that is waiting may yet be dropped, so it stays out. */
+  /** For a run that goes on. While it is short, writing all of it again costs less than a row for each save. */
+  next(): Save {
+    const whole = this.segments === 0 ? this.inline() : undefined
+    return whole && whole.state.length < SHORT ? whole : this.append()
+  }
+
+  /** Its new node runs become a segment. One that is waiting may yet be dropped, so it stays out. */
   append(): Save {
     const runs = this.unsavedRuns()
     const waiting = runs.at(-1)?.[1].executionStatus === 'waiting' ? runs.splice(-1) : []

@@ -7,7 +7,7 @@ import {messageOf} from '../../support/errors.js'
 import {leaveSignalsToParent} from '../../support/parent.js'
 import {Resources} from '../../support/resources.js'
 import {restoreTexts} from '../../support/shared-texts.js'
-import {CallChannel, type Peer} from '../call-channel.js'
+import {CallChannel, type Parcel, type Peer} from '../call-channel.js'
 import type {CallFacts, HostMethods, NodeServices} from '../protocol.js'
 import {execute} from './execute.js'
 import {Loader} from './loader.js'
@@ -52,7 +52,7 @@ const channel = new CallChannel<Record<never, never>, HostMethods>((messages) =>
     ),
 })
 
-process.on('message', (messages) => channel.receive(messages as Uint8Array[]))
+process.on('message', (messages) => channel.receive(messages as Parcel[]))
 // Calls that finished in the turn in which another ends the process keep their results.
 process.on('exit', () => process.connected && channel.flush())
 process.on('disconnect', () => process.exit())

@@ -93,7 +93,7 @@ export class Executor {
       pause: why,
       spentMs,
       recoveredParent,
-      save: encoder.append(),
+      save: encoder.next(),
       ...sideChanges,
     }
     await execution.observe?.({type: 'committing'})

@@ -78,7 +78,7 @@ export class Progress {
   async save(sleepsTill?: number): Promise<void> {
     if (this.stop.reason) return
     try {
-      const [save, sideChanges] = [this.assignment.encoder.append(), this.takeSideChanges()]
+      const [save, sideChanges] = [this.assignment.encoder.next(), this.takeSideChanges()]
       await this.write(() => checkpoint(this.assignment, save, sideChanges, sleepsTill))
     } catch (fault) {
       // What cannot be serialized has been taken from the changes, so nothing may build on this save.
@@ -111,7 +111,7 @@ export class Progress {
   /** Commits a node's change to static data together with its result, unless another's change has come between. */
   saveNodeResult(result: Wake, staticData: StaticChange): Promise<boolean | 'conflict'> {
     const {effects} = this.takeSideChanges()
-    return this.write(committingNode(this.assignment, this.assignment.encoder.append(), {staticData, effects}, result))
+    return this.write(committingNode(this.assignment, this.assignment.encoder.next(), {staticData, effects}, result))
   }
 
   private effectChanges(): NonNullable<Progress['effects']> {
