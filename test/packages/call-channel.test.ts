@@ -1,3 +1,4 @@
+import {serialize} from 'node:v8'
 import {expect, test} from 'vitest'
 import {CallChannel} from '../../src/lib/packages/call-channel.js'
 import {lasting} from '../../src/lib/packages/lasting.js'
@@ -7,7 +8,7 @@ function connect(handlers) {
   const written: string[] = []
   const to = (other) => (messages) => {
     const copy = structuredClone(messages)
-    written.push(Buffer.concat(copy).toString())
+    written.push(serialize(copy).toString())
     queueMicrotask(() => other().receive(copy))
   }
   const [near, far] = [

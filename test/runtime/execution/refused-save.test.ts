@@ -8,7 +8,7 @@ test('a save that the database refuses ends the execution, even at a node that c
   const [instance, mock] = await Promise.all([LocalInstance.open(), startMock()])
   onTestFinished(() => Promise.all([instance.remove(), mock.close()]))
   new Sqlite(join(instance.home, 'baton.sqlite'))
-    .exec(`CREATE TRIGGER refuse BEFORE INSERT ON baton_segment WHEN NEW.position = 1
+    .exec(`CREATE TRIGGER refuse BEFORE INSERT ON baton_effect
       BEGIN SELECT RAISE(ABORT, 'not today'); END`)
     .close()
   const tolerant = {...mock.node('first'), onError: 'continueRegularOutput'}
