@@ -1,3 +1,4 @@
+import {serialize} from 'node:v8'
 import {afterAll, beforeAll, expect, onTestFinished, test, vi} from 'vitest'
 import {CallChannel} from '../../src/lib/packages/call-channel.js'
 import {LocalInstance} from '../helpers/in-process.js'
@@ -31,7 +32,7 @@ async function trafficOf(steps: object[], body: object) {
   onTestFinished(() => void vi.restoreAllMocks())
   await workflow.call(body)
   const [execution] = await workflow.executions()
-  return {texts: () => outputOf(execution, 'Acme').map(({text}) => text), bytes: Buffer.concat(crossed)}
+  return {texts: () => outputOf(execution, 'Acme').map(({text}) => text), bytes: serialize(crossed)}
 }
 
 test('a hosted node is sent only the field that it reads of the trigger', async () => {
