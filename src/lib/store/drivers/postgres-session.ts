@@ -34,6 +34,8 @@ export async function openSession(
   const settings = Object.entries({
     search_path: pg.escapeIdentifier(schema),
     idle_in_transaction_session_timeout: IDLE_IN_TRANSACTION_MS,
+    // Compiling a search of a large table takes longer than running it.
+    jit: 'off',
     ...(statementTimeoutMs > 0 && {statement_timeout: statementTimeoutMs}),
     ...(prefersLz4 && {default_toast_compression: 'lz4'}),
   }).map(([name, value]) => `set_config('${name}', ${pg.escapeLiteral(`${value}`)}, ${isPooled})`)
