@@ -5,6 +5,7 @@ import pg from 'pg'
 import {beforeAll, expect, onTestFinished, test} from 'vitest'
 import {readSettings} from '../../src/lib/config/settings.js'
 import {openDatabase} from '../../src/lib/store/open.js'
+import {claim, wake} from '../../src/lib/store/queries/admission.js'
 import {change, row} from '../../src/lib/store/sql.js'
 import {createLogger} from '../../src/lib/support/log.js'
 import {describeWith, type Service, startPgBouncer, startPostgres} from '../helpers/services.js'
@@ -53,6 +54,45 @@ describeWith('postgres', 'the store on PostgreSQL', () => {
   test('a direct connection prepares its statements', async () => {
     const {count} = await (await open()).read(() => row('SELECT count(*) FROM pg_prepared_statements'))
     expect(count).toBeGreaterThan(0)
+  })
+
+  test('a row is claimed and woken by its key, though the statistics say that nothing is queued or waits', async () => {
+    const database = await open({DB_POSTGRESDB_SCHEMA: 'plans'})
+    const store = (status: string, count: number) =>
+      change(`INSERT INTO baton_execution (workflow_id, version_id, mode, status, epoch, priority, created_at, holders, state)
+        SELECT 'w', 'v', 'webhook', '${status}', 0, 1, 0, '', '{}' FROM generate_series(1, ${count})`)
+    await database.write(() => store('success', 5000))
+    await database.write(() => change('ANALYZE baton_execution'))
+    const scans = await database.write(function* () {
+      yield* store('new', 20)
+      yield* store('waiting', 20)
+      for (let id = 5001; id <= 5020; id++) {
+        const terms = {revision: 0, isLimited: false, usualRecovery: 'off'}
+        expect(yield* claim({executionId: `${id}`, epoch: 0}, {id: 'me', label: ''}, terms, 0)).toBeTypeOf('object')
+        expect(yield* wake({id: `${id + 20}`, epoch: 0, wake: {kind: 'passThrough'}})).toBeDefined()
+      }
+      return yield* row(`SELECT pg_stat_get_xact_numscans('baton_execution_pkey'::regclass) AS "byKey"`)
+    })
+    expect(scans).toEqual({byKey: 40})
+  })
+
+  test('a plan that was made for a small table is given up as the table grows', async () => {
+    const database = await open({DB_POSTGRESDB_SCHEMA: 'growth'})
+    const tableScans = `SELECT pg_stat_get_xact_numscans('baton_variable'::regclass) AS count`
+    function* lookUp(times: number) {
+      const before = yield* row(tableScans)
+      for (let n = 0; n < times; n++) yield* row('SELECT value FROM baton_variable WHERE id = ?', '1')
+      return (yield* row(tableScans)).count - before.count
+    }
+    const scans = await database.write(function* () {
+      yield* change(`INSERT INTO baton_variable VALUES ('1', '1', '1')`)
+      yield* change('ANALYZE baton_variable')
+      const whileSmall = yield* lookUp(10)
+      yield* change(`INSERT INTO baton_variable SELECT n, n, n FROM generate_series(2, 2000) AS n`)
+      yield* lookUp(1000)
+      return [whileSmall, yield* lookUp(10)]
+    })
+    expect(scans).toEqual([10, 0])
   })
 
   test('a database that cannot hold all text is refused', async () => {

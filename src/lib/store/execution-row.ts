@@ -136,4 +136,9 @@ export const QUEUED_COLUMNS = `CAST(id AS TEXT) AS "executionId", workflow_id AS
 
 /** SQLite uses the partial index on status only when a query repeats the index's condition. */
 export const NOT_SUCCESS = `status <> 'success'`
-export const IS_LIVE = `status IN ('new', 'running', 'waiting')`
+/**
+ * For a statement that finds its rows by id or by parent. PostgreSQL would rather read all of a partial index on status,
+ * which it takes for empty, however long a backlog has grown since it last looked.
+ */
+export const STATUS = `status || ''`
+export const IS_LIVE = `${STATUS} IN ('new', 'running', 'waiting')`

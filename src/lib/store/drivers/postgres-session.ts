@@ -18,6 +18,8 @@ export interface Session {
   readonly begin: string
   /** The server's process that works for this connection, while that is known. */
   pid?: number
+  /** How many prepared statements it has run. */
+  statements: number
 }
 
 /**
@@ -39,7 +41,7 @@ export async function openSession(
     ...(statementTimeoutMs > 0 && {statement_timeout: statementTimeoutMs}),
     ...(prefersLz4 && {default_toast_compression: 'lz4'}),
   }).map(([name, value]) => `set_config('${name}', ${pg.escapeLiteral(`${value}`)}, ${isPooled})`)
-  if (isPooled) return {isPooled, begin: `BEGIN; SELECT pg_backend_pid() AS pid, ${settings.join(', ')}`}
+  if (isPooled) return {isPooled, statements: 0, begin: `BEGIN; SELECT pg_backend_pid() AS pid, ${settings.join(', ')}`}
   await send(`SELECT ${settings.join(', ')}`)
-  return {isPooled, begin: 'BEGIN', pid}
+  return {isPooled, statements: 0, begin: 'BEGIN', pid}
 }

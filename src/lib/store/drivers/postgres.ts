@@ -8,6 +8,11 @@ import {openSession, type Session} from './postgres-session.js'
 
 /** After this long without a byte, we ask whether the server is working on our statement or has lost us. */
 const SILENCE_MS = 4000
+/**
+ * A plan that was made for a small table reads all of it, and is kept until the table is next analyzed. A burst does not
+ * wait for that, so plans are made again after this many statements.
+ */
+const STATEMENTS_A_PLAN = 1000
 
 /** What pg's type declarations leave out. */
 type Connection = pg.PoolClient & {processID: number; connection: {stream: Socket}}
@@ -151,11 +156,15 @@ export class PostgresDriver implements Driver {
     else stream.destroy(new Error('the server stopped answering'))
   }
 
-  private async drive<T>(client: Connection, {isPooled}: Session, query: Query<T>): Promise<T> {
+  private async drive<T>(client: Connection, session: Session, query: Query<T>): Promise<T> {
+    const {isPooled} = session
     let step = query.next()
     while (!step.done) {
       const {gives, parameters} = step.value
       const {name, text} = this.prepare(step.value)
+      // Whatever fails this also fails the statement that follows it.
+      if (!isPooled && ++session.statements % STATEMENTS_A_PLAN === 0)
+        this.send(client, {text: 'DISCARD PLANS'}).catch(() => {})
       const {rows, rowCount} = await this.send(client, {
         name: isPooled ? undefined : name,
         text,

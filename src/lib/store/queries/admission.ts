@@ -10,6 +10,7 @@ import {
   type Queued,
   type Recoverable,
   type Relation,
+  STATUS,
 } from '../execution-row.js'
 import {fileIdsIn} from '../file-ids.js'
 import type {Save} from '../run-codec.js'
@@ -97,7 +98,7 @@ export function* admit(execution: NewExecution): Query<Admitted | undefined> {
 export function admittingChild(child: NewExecution, parent: Claim): () => Query<Admitted | 'orphan' | undefined> {
   let isRepeat = false
   return function* () {
-    const sql = `SELECT 1 FROM baton_execution WHERE id = ? AND status = 'running' AND epoch = ? FOR UPDATE`
+    const sql = `SELECT 1 FROM baton_execution WHERE id = ? AND ${STATUS} = 'running' AND epoch = ? FOR UPDATE`
     if (!(yield* row(sql, parent.id, parent.epoch))) return 'orphan'
     const earlier =
       isRepeat &&
@@ -201,7 +202,7 @@ export function* claim(
      SET status = 'running', epoch = epoch + 1, owner = ?, started_at = coalesce(started_at, ?), holders = holders || ?,
        is_released = 0,
        recovery = nullif(coalesce(?, CASE relation WHEN 'awaited' THEN coalesce(recovery, 'off') ELSE ? END), 'off')
-     WHERE id = ? AND status = 'new' AND epoch = ? AND is_released >= ? AND (SELECT revision FROM baton_state) = ?
+     WHERE id = ? AND ${STATUS} = 'new' AND epoch = ? AND is_released >= ? AND (SELECT revision FROM baton_state) = ?
      RETURNING version_id AS "versionId", mode, spent_ms AS "spentMs", CAST(parent_id AS TEXT) AS "parentId", relation,
        origin, caller, wake, state, segments, recovery, CAST(first_attempt AS TEXT) AS "firstAttempt"`,
     owner.id,
@@ -246,7 +247,7 @@ export function* wake({id, epoch, wake, caller, origin, key}: WakeRequest): Quer
   const woken = yield* row<Queued>(
     `UPDATE baton_execution SET status = 'new', epoch = epoch + 1, wait_for = NULL, wait_till = NULL, stopped_at = NULL,
        wake = ?, caller = coalesce(?, caller), origin = coalesce(?, origin)
-     WHERE id = ? AND status = 'waiting' AND epoch = ? RETURNING ${QUEUED_COLUMNS}`,
+     WHERE id = ? AND ${STATUS} = 'waiting' AND epoch = ? RETURNING ${QUEUED_COLUMNS}`,
     payload,
     stringifyOrNull(caller),
     stringifyOrNull(origin),
@@ -262,7 +263,7 @@ export function* wake({id, epoch, wake, caller, origin, key}: WakeRequest): Quer
 export function reissue(id: string, epoch: number, status: 'new' | 'running'): Query<Queued | undefined> {
   return row<Queued>(
     `UPDATE baton_execution SET status = 'new', owner = NULL, epoch = epoch + 1
-     WHERE id = ? AND status = ? AND epoch = ? RETURNING ${QUEUED_COLUMNS}`,
+     WHERE id = ? AND ${STATUS} = ? AND epoch = ? RETURNING ${QUEUED_COLUMNS}`,
     id,
     status,
     epoch,

@@ -1,4 +1,4 @@
-import {NOT_SUCCESS} from '../execution-row.js'
+import {NOT_SUCCESS, STATUS} from '../execution-row.js'
 import {type Query, rows} from '../sql.js'
 import {type CallInDoubt, callsInDoubt} from './effects.js'
 
@@ -14,7 +14,7 @@ export function* callsInDoubtFrom(id: string): Query<OwnedCall[]> {
     for (const call of yield* callsInDoubt(executionId)) calls.push({...call, executionId})
     const children = yield* rows<{id: string}>(
       `SELECT CAST(id AS TEXT) AS id FROM baton_execution
-       WHERE parent_id = ? AND relation = 'awaited' AND ${NOT_SUCCESS} AND status || '' IN ('crashed', 'canceled')`,
+       WHERE parent_id = ? AND relation = 'awaited' AND ${NOT_SUCCESS} AND ${STATUS} IN ('crashed', 'canceled')`,
       executionId,
     )
     for (const child of children) family.push(child.id)

@@ -1,6 +1,6 @@
 import {nodeRunOf} from '../../engine/effects.js'
 import type {ChildResult} from '../../engine/host.js'
-import {IS_LIVE, type Origin, type Status} from '../execution-row.js'
+import {IS_LIVE, type Origin, STATUS, type Status} from '../execution-row.js'
 import {fileIdsIn} from '../file-ids.js'
 import {change, parseOrUndefined, type Query, row, rows} from '../sql.js'
 import {noteUses} from './files.js'
@@ -131,7 +131,7 @@ interface Child {
 export function* unfinishedChildren(parentId: string): Query<Child[]> {
   const children = yield* rows<{id: string; status: Status; origin: string}>(
     `SELECT CAST(id AS TEXT) AS id, status, origin FROM baton_execution
-     WHERE parent_id = ? AND relation = 'awaited' AND status || '' <> 'success' ORDER BY baton_execution.id`,
+     WHERE parent_id = ? AND relation = 'awaited' AND ${STATUS} <> 'success' ORDER BY baton_execution.id`,
     parentId,
   )
   return children.map(({id, status, origin}) => ({id, status, place: parseOrUndefined<Origin>(origin)?.childKey ?? ''}))

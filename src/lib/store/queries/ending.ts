@@ -1,5 +1,5 @@
 import type {RunError} from '../../workflow/items.js'
-import type {Queued, Status} from '../execution-row.js'
+import {type Queued, STATUS, type Status} from '../execution-row.js'
 import type {Save} from '../run-codec.js'
 import {change, type Query, stringifyOrNull} from '../sql.js'
 import type {EndedRun} from '../tally.js'
@@ -45,7 +45,7 @@ export function* end(ending: Ending, sheet: TallySheet): Query<FollowUps | undef
   const hasEnded = yield* change(
     `UPDATE baton_execution SET status = ?, stopped_at = ?, wait_for = NULL, wait_till = NULL, caller = NULL, error = ?,
        wake = CASE CAST(? AS INTEGER) WHEN 0 THEN wake END, state = coalesce(?, state)
-     WHERE id = ? AND status = ? AND epoch = ?`,
+     WHERE id = ? AND ${STATUS} = ? AND epoch = ?`,
     ending.status,
     at,
     stringifyOrNull(ending.error),

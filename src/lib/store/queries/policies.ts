@@ -1,5 +1,5 @@
 import type {RecoveryMode} from '../../config/executions.js'
-import {NOT_SUCCESS, QUEUED_COLUMNS, type Queued} from '../execution-row.js'
+import {NOT_SUCCESS, QUEUED_COLUMNS, type Queued, STATUS} from '../execution-row.js'
 import {change, parseOrUndefined, type Query, row, rows} from '../sql.js'
 
 /** A workflow's own limits, which outlive its versions. Null leaves it to the instance. */
@@ -50,7 +50,7 @@ export function firstReleased(workflowId: string): Query<Queued | undefined> {
 
 /** Lets one run through, whatever the limits are. */
 export function releaseOne(id: string): Query<number> {
-  return change(`UPDATE baton_execution SET is_released = 1 WHERE id = ? AND status = 'new'`, id)
+  return change(`UPDATE baton_execution SET is_released = 1 WHERE id = ? AND ${STATUS} = 'new'`, id)
 }
 
 /** How many of a workflow's runs have been released and not yet started, and how many are running. */
@@ -102,7 +102,7 @@ export function* release(workflowId: string, now: number): Query<Release> {
 function* markReleased(workflowId: string, limit: number): Query<Queued[]> {
   const runs = yield* rows<Queued>(
     `UPDATE baton_execution SET is_released = 1
-     WHERE id IN (SELECT id FROM ${queued(0)} ORDER BY priority, id LIMIT ?) AND status || '' = 'new'
+     WHERE id IN (SELECT id FROM ${queued(0)} ORDER BY priority, id LIMIT ?) AND ${STATUS} = 'new'
      RETURNING ${QUEUED_COLUMNS}`,
     workflowId,
     limit,

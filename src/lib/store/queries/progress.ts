@@ -1,5 +1,5 @@
 import type {Pause, Wake} from '../../engine/host.js'
-import type {Claim, Queued, Relation} from '../execution-row.js'
+import {type Claim, type Queued, type Relation, STATUS} from '../execution-row.js'
 import {fileIdsIn} from '../file-ids.js'
 import type {Save} from '../run-codec.js'
 import {change, type Query, row} from '../sql.js'
@@ -31,7 +31,7 @@ export function* checkpoint(
   sleepsTill?: number,
 ): Query<boolean> {
   const sql = `UPDATE baton_execution SET state = ?, segments = ?, wait_till = ?, wake = NULL
-    WHERE id = ? AND status = ? AND epoch = ?`
+    WHERE id = ? AND ${STATUS} = ? AND epoch = ?`
   const isHeld = (yield* change(sql, save.state, save.segments, sleepsTill ?? null, id, 'running', epoch)) > 0
   if (!isHeld && !(yield* change(sql, save.state, save.segments, null, id, 'canceled', epoch))) return false
   yield* saveRest(id, save)
@@ -53,7 +53,7 @@ export function committingNode(
   let isRepeat = false
   return function* () {
     // The repeat of a commit that nobody heard of would conflict with its own change.
-    const sql = `SELECT 1 FROM baton_execution WHERE id = ? AND status = 'running' AND epoch = ? AND wake = ? AND state = ?`
+    const sql = `SELECT 1 FROM baton_execution WHERE id = ? AND ${STATUS} = 'running' AND epoch = ? AND wake = ? AND state = ?`
     if (isRepeat && (yield* row(sql, claim.id, claim.epoch, wake, save.state))) return true
     isRepeat = true
     if (!(yield* checkpoint(claim, save, {effects}))) return false
@@ -80,7 +80,7 @@ export function* pause(pausing: Pausing): Query<{woken?: Queued} | undefined> {
     `UPDATE baton_execution SET status = 'waiting', owner = NULL, caller = NULL, wake = NULL, wait_for = ?, wait_till = ?,
        has_paused_for_call = coalesce(?, has_paused_for_call), stopped_at = ?, spent_ms = ?,
        state = ?, segments = ?
-     WHERE id = ? AND status = 'running' AND epoch = ?`,
+     WHERE id = ? AND ${STATUS} = 'running' AND epoch = ?`,
     pause.for,
     pause.till ?? null,
     pause.for === 'call' ? 1 : null,
@@ -111,7 +111,7 @@ export function* saveRest(id: string, {segment, segments, fileIds, customData}: 
 /** No caller is held through a long wait. The process that holds it sees that its row has let go, and answers it. */
 function* releaseCallers(id: string): Query<void> {
   const ancestor = yield* row<{parentId: string | null; relation: Relation | null}>(
-    `UPDATE baton_execution SET caller = NULL WHERE id = ? AND status = 'waiting'
+    `UPDATE baton_execution SET caller = NULL WHERE id = ? AND ${STATUS} = 'waiting'
      RETURNING CAST(parent_id AS TEXT) AS "parentId", relation`,
     id,
   )

@@ -1,5 +1,5 @@
 import type {Wake} from '../../engine/host.js'
-import {isFinal, NOT_SUCCESS, QUEUED_COLUMNS, type Queued} from '../execution-row.js'
+import {isFinal, NOT_SUCCESS, QUEUED_COLUMNS, type Queued, STATUS} from '../execution-row.js'
 import {change, type Query, row, rows} from '../sql.js'
 import {type CallInDoubt, callsInDoubt, noteUnfinishedChild, unfinishedChildren} from './effects.js'
 import type {RunningRow} from './owners.js'
@@ -21,7 +21,7 @@ export interface Loss {
 }
 
 const LEAVE_TO_WAIT = `UPDATE baton_execution SET status = 'waiting', owner = NULL, caller = ?, wait_for = ?, stopped_at = ?
-  WHERE id = ? AND status = 'running' AND epoch = ?`
+  WHERE id = ? AND ${STATUS} = 'running' AND epoch = ?`
 
 const callerOf = ({keepsCaller, caller}: LostRow): string | null => (keepsCaller ? caller : null)
 
@@ -47,7 +47,7 @@ export type Recovered = {readonly queued: Queued} | {readonly unrepeatable: Call
 export function* recover(chain: Chain, cause: string, at: number): Query<Recovered | undefined> {
   const doubts: CallInDoubt[][] = []
   for (const {id, epoch, recovery} of chain) {
-    const sql = `SELECT 1 FROM baton_execution WHERE id = ? AND status = 'running' AND epoch = ? FOR UPDATE`
+    const sql = `SELECT 1 FROM baton_execution WHERE id = ? AND ${STATUS} = 'running' AND epoch = ? FOR UPDATE`
     if (!(yield* row(sql, id, epoch))) return undefined
     const inDoubt = yield* callsInDoubt(id)
     const unrepeatable = recovery === 'safe' && inDoubt.find(({kind}) => kind === 'unrepeatable')
