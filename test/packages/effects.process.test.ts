@@ -1,5 +1,6 @@
 import {join} from 'node:path'
 import {expect, test} from 'vitest'
+import {effectsOf} from '../../src/lib/store/queries/effects.js'
 import {localStage} from '../helpers/in-process.js'
 import {nodes} from '../helpers/instance.js'
 import {serve} from '../helpers/outside.js'
@@ -62,4 +63,51 @@ test("a helper's failed request is the evidence of its node's failure", async ()
     request: {method: 'GET', url: `${url}/2`},
     response: {status: 503, body: {incident: 'INC-77'}},
   })
+})
+
+/** A node that makes one call for each of the labels in its request, with a credential that it reads before each. */
+async function payer(token: string) {
+  const named = await instance.credential('payerApi', {token})
+  const node = {...hosted('payer', ''), parameters: {url: `=${mock.url}/{{ $json.to }}`}, ...named}
+  const split = nodes.node('Split', 'splitOut', 1, {fieldToSplitOut: 'body.to', options: {destinationFieldName: 'to'}})
+  const workflow = await instance.deploy([nodes.hook(), split, node])
+  return {workflow, credentialId: named.credentials.payerApi.id}
+}
+const tokensAt = (...labels: string[]) => labels.flatMap((label) => mock.hits(label).map(({query}) => query.token))
+
+test('calls that follow each other at once each keep their result', async () => {
+  const {workflow} = await payer('tok-kept')
+  const release = mock.hold('third')
+  const answer = workflow.call({to: ['first', 'second', 'third']})
+  await mock.reached('third')
+  const [{id}] = await workflow.executions()
+  const rows = await instance.running.core.database.read(() => effectsOf(id))
+  release()
+  expect(rows.map(({result}) => result !== null)).toEqual([true, true, false])
+  expect((await answer).status).toBe(200)
+})
+
+test('a credential that came with the call is read afresh the second time', async () => {
+  const {workflow, credentialId} = await payer('tok-old')
+  await workflow.call({to: ['earlier']})
+  const release = mock.hold('before')
+  const answer = workflow.call({to: ['before', 'after']})
+  await mock.reached('before')
+  await instance.must('PATCH', `/credentials/${credentialId}`, {data: {token: 'tok-new'}})
+  release()
+  await answer
+  expect(tokensAt('before', 'after')).toEqual(['tok-old', 'tok-new'])
+})
+
+test('a credential with an expression is evaluated in every call', async () => {
+  const {workflow} = await payer('=tok-{{ $json.to }}')
+  for (const to of ['north', 'south']) await workflow.call({to: [to]})
+  expect(tokensAt('north', 'south')).toEqual(['tok-north', 'tok-south'])
+})
+
+test('a credential that came with the call is masked in an error', async () => {
+  const {workflow} = await payer('tok-refused')
+  for (const to of ['once', 'twice']) await workflow.call({to: [to]})
+  const messages = (await workflow.reach('error', 2)).map(({data}) => data.resultData.error.message)
+  expect(messages).toEqual(Array(2).fill(expect.stringMatching(/^(?!tok-).* was refused/)))
 })

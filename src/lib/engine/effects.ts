@@ -13,6 +13,9 @@ interface Calls {
   willRecur: boolean
 }
 
+/** Says once how a call has ended: with its result, or with none if it failed. */
+export type EndCall = (result: {readonly value: unknown} | undefined) => void
+
 const DETACHED_CHILD: Effect = {label: 'Starting a sub-workflow', isRepeatable: false}
 
 export function nodeRunName({
@@ -51,23 +54,37 @@ export class NodeEffects {
    * that nobody changes afterwards, and throw if the call failed.
    */
   async perform<T>(itemIndex: number, effect: Effect, work: () => Promise<T>): Promise<T> {
+    const opened = await this.open(itemIndex, effect)
+    if (typeof opened !== 'function') return opened.value as T
+    let result: {value: T} | undefined
+    try {
+      result = {value: await work()}
+      return result.value
+    } finally {
+      opened(result)
+    }
+  }
+
+  /** The first half of `perform`, for a call that another process makes. Gives its saved result, or else begins it. */
+  async open(itemIndex: number, effect: Effect): Promise<{readonly value: unknown} | EndCall> {
     const [calls, place] = [this.callsOf(itemIndex), this.nextPlace(itemIndex)]
     if (calls.underWay > 0) calls.willRecur = false
     const saved = calls.willRecur && this.log.takeSaved(place)
-    if (saved) return saved.value as T
+    if (saved) return saved
     const judged = this.judged(effect)
+    const end: EndCall = (result) => {
+      calls.underWay--
+      if (!result) calls.willRecur = false
+      // A result under a place that another call may take next time would be given to the wrong one.
+      else if (calls.willRecur) this.log.finish(place, judged, result.value)
+    }
     calls.underWay++
     try {
       await this.log.begin(place, judged)
-      const value = await work()
-      // A result under a place that another call may take next time would be given to the wrong one.
-      if (calls.willRecur) this.log.finish(place, judged, value)
-      return value
+      return end
     } catch (error) {
-      calls.willRecur = false
+      end(undefined)
       throw error
-    } finally {
-      calls.underWay--
     }
   }
 

@@ -39,6 +39,8 @@ export interface CredentialUse {
 export interface Credentials {
   /** The decrypted fields of the node's credential of this type. Throws, naming the node, when there is none. */
   get(node: WorkflowNode, type: string, use?: CredentialUse): Promise<JsonObject>
+  /** Like `get`, but only for one that is at hand and holds no expression. It never throws. */
+  peek(node: WorkflowNode, type: string): JsonObject | undefined
   /**
    * Calls `change` with the fields as they are stored now, under a lock that all processes share, and saves what it
    * returns. Returning its argument saves nothing.

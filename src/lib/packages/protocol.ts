@@ -42,6 +42,8 @@ export interface CallFacts {
   readonly memory: Memory
   /** By the name of each of the node's webhooks. */
   readonly webhookUrls: Readonly<Record<string, string>>
+  /** By type, those of its credentials that were at hand. Each serves the first read, which then needs no message. */
+  readonly credentials?: Record<string, JsonObject | undefined>
   /** For a node that may wait for a person's answer. */
   readonly answerLink?: AnswerLink
 }
@@ -171,8 +173,10 @@ export type MemoryUse = {readonly kind: 'load'} | ({readonly kind: 'add'} & Chat
 export type NodeServices = MemoryServices & {
   /** For a call whose result cannot be saved. */
   readonly beginEffect: Method<Effect, void>
-  /** Gives the JSON of the call's saved result. Without one it calls `make`, which gives that JSON, and gives nothing. */
-  readonly performEffect: Method<Effect, string | undefined, {readonly make: Method<void, string>}>
+  /** Gives the JSON of the call's saved result. Without one it begins the call, and gives a number for `endCall`. */
+  readonly openCall: Method<Effect, string | number>
+  /** With the JSON of its result, unless it failed. It takes effect on arrival, so nobody need await it. */
+  readonly endCall: Method<{readonly number: number; readonly result?: string}, void>
   readonly noteFailedRequest: Method<Transcript, void>
   readonly log: Method<{readonly level: Exclude<LogLevel, 'silent'>; readonly message: string}, void>
   /** Resolves when the execution's caller is ready for the next. */
@@ -196,7 +200,10 @@ export type SubNodeServices = {
   readonly runTool: Method<Omit<ToolCall, 'style'> & {readonly node: string; readonly standing: Standing}, string>
   readonly runWorkflow: Method<WorkflowCall, WorkflowResult>
   readonly noteRun: Method<SubNodeRun, void>
-  /** Like `performEffect`. `isAnswer` marks a model's answer, which is taken back if the root then fails. */
+  /**
+   * Gives the JSON of the call's saved result. Without one it calls `make`, which gives that JSON, and gives nothing.
+   * `isAnswer` marks a model's answer, which is taken back if the root then fails.
+   */
   readonly performInLane: Method<
     LaneCall & Standing & {readonly isAnswer: boolean},
     string | undefined,

@@ -1,8 +1,8 @@
 import {Readable} from 'node:stream'
 import {isDeepStrictEqual} from 'node:util'
-import type {NodeEffects} from '../../engine/effects.js'
+import type {EndCall, NodeEffects} from '../../engine/effects.js'
 import {NodeOperationError, toRunError} from '../../engine/errors.js'
-import type {Credentials, ExecutionHost, Files} from '../../engine/host.js'
+import type {Credentials, Effect, ExecutionHost, Files} from '../../engine/host.js'
 import type {Memories} from '../../engine/memories.js'
 import {resolveParameters} from '../../engine/parameters.js'
 import {emptyNeeds, mergeNeeds, type Needs} from '../../expressions/needs.js'
@@ -42,6 +42,8 @@ export class HostedCall {
   private sent: Memory
   /** Those that the host has been told of, which may ask for their credentials. */
   private readonly subNodes = new Map<string | undefined, WorkflowNode>()
+  private readonly openCalls = new Map<number, EndCall>()
+  private lastCall = 0
 
   constructor(
     private readonly node: WorkflowNode,
@@ -117,17 +119,12 @@ export class HostedCall {
       workflowId: scope.execution.workflowId,
       executionId: scope.execution.id || undefined,
     }
-    return {
-      ...memoryServices(environment),
+    const own: Omit<Handlers<NodeServices>, keyof MemoryServices> = {
       beginEffect: (effect) => environment.effects?.begin(0, effect),
-      async performEffect(effect, host) {
-        let isMade = false
-        const make = (): Promise<string> => {
-          isMade = true
-          return host.call('make', undefined)
-        }
-        const result = await (environment.effects?.perform(0, effect, make) ?? make())
-        return isMade ? undefined : result
+      openCall: (effect) => this.openCall(effect),
+      endCall: ({number, result}) => {
+        this.openCalls.get(number)?.(result === undefined ? undefined : {value: result})
+        this.openCalls.delete(number)
       },
       noteFailedRequest: (transcript) => environment.effects?.noteFailedRequest(transcript),
       log: ({level, message}) => this.hosting.log[level](message, fields),
@@ -151,6 +148,7 @@ export class HostedCall {
         for await (const piece of files.stream(binary)) await host.call('piece', piece)
       },
     }
+    return Object.assign(own, memoryServices(environment))
   }
 
   /** Takes over what the node has changed, and only that, and gives its outputs. */
@@ -165,6 +163,14 @@ export class HostedCall {
     }
     this.sent = returned
     return outputs === undefined ? undefined : restoreTexts(JSON.parse(outputs), texts)
+  }
+
+  private async openCall(effect: Effect): Promise<string | number> {
+    const opened = await this.environment.effects?.open(0, effect)
+    if (typeof opened === 'object') return opened.value as string
+    const number = ++this.lastCall
+    if (opened) this.openCalls.set(number, opened)
+    return number
   }
 }
 

@@ -13,6 +13,8 @@ import type {HostedType} from './hosting.js'
 import {RootCall} from './root-call.js'
 import {askingOf} from './waiting.js'
 
+type UpdateCredential = Handlers<NodeServices>['updateCredential']
+
 const RENEWAL: Effect = {label: 'Renewing a credential', isRepeatable: true}
 
 /**
@@ -45,13 +47,15 @@ async function callOnce(
   const environment = {scope, inputs, credentials, files, effects, host, staticData, state: context.state()}
   const hostedCall = new HostedCall(described.node, environment, hosted)
   const parameters = Array.from({length: Math.max(items.length, 1)}, (_, index) => context.parameters.forItem(index))
-  const facts = {
-    ...hostedCall.factsFor(hosted.type, parameters),
+  const atHand = described.credentialTypes().map((type) => [type, credentials.peek(described.node, type)])
+  const facts = Object.assign(hostedCall.factsFor(hosted.type, parameters), {
     response,
     answerLink: asking?.answerLink,
-  }
+    credentials: Object.fromEntries(atHand),
+  })
   const root = new RootCall(context, hostedCall)
-  const services = {...notingRenewals(hostedCall.services, context), ...root.services}
+  const own = hostedCall.services
+  const services = Object.assign(own, root.services, {updateCredential: notingRenewals(own.updateCredential, context)})
 
   const report = await root.run((signal) => hosted.hosts.call('execute', abridgedFacts(facts), services, signal))
   if (!report || root.pause) return {outputs: [], pause: root.pause}
@@ -82,16 +86,13 @@ function metadataOf({tokenUsage}: ExecuteReport, parameters: JsonObject | undefi
  * A node may wait for a login before its first request, and must lend its slot meanwhile. The login has a place apart
  * from the numbered calls, since the next run may not need one.
  */
-function notingRenewals(services: Handlers<NodeServices>, {host, scope}: NodeContext<unknown>): Handlers<NodeServices> {
-  return {
-    ...services,
-    async updateCredential(wanted, caller) {
-      const nodeRun = nodeRunName(scope)
-      const place = {nodeRun, name: `${nodeRun}renewal`}
-      await host.effects.begin(place, RENEWAL)
-      const fields = await services.updateCredential(wanted, caller)
-      host.effects.finish(place, RENEWAL, null)
-      return fields
-    },
+function notingRenewals(update: UpdateCredential, {host, scope}: NodeContext<unknown>): UpdateCredential {
+  return async (wanted, caller) => {
+    const nodeRun = nodeRunName(scope)
+    const place = {nodeRun, name: `${nodeRun}renewal`}
+    await host.effects.begin(place, RENEWAL)
+    const fields = await update(wanted, caller)
+    host.effects.finish(place, RENEWAL, null)
+    return fields
   }
 }

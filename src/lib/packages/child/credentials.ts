@@ -36,7 +36,7 @@ export class Credential {
   }
 
   async read(): Promise<JsonObject> {
-    return this.complete(await this.call.parent.call('credential', this.wanted()))
+    return this.complete(this.takeSent() ?? (await this.call.parent.call('credential', this.wanted())))
   }
 
   /**
@@ -44,6 +44,7 @@ export class Credential {
    * gives. Gives all the fields after that.
    */
   async update(change: (fields: JsonObject) => Promise<JsonObject | undefined>): Promise<JsonObject> {
+    this.takeSent()
     // What crosses to the parent and back loses its class and most of its fields.
     let failure: unknown
     const onLocked = async (stored: JsonObject): Promise<JsonObject | undefined> => {
@@ -56,6 +57,14 @@ export class Credential {
     const saved = await this.call.parent.call('updateCredential', this.wanted(), {change: onLocked})
     if (failure) throw failure
     return this.complete(saved)
+  }
+
+  /** What came with the call serves once: by the next read, another process may have renewed a token. */
+  private takeSent(): JsonObject | undefined {
+    const {credentials = {}} = this.call.facts
+    const fields = Object.hasOwn(credentials, this.type) ? credentials[this.type] : undefined
+    delete credentials[this.type]
+    return fields
   }
 
   private wanted(): WantedCredential {

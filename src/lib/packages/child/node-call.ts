@@ -1,4 +1,3 @@
-import {AsyncResource} from 'node:async_hooks'
 import {type FailureDetails, NodeOperationError, toRunError} from '../../engine/errors.js'
 import type {Effect} from '../../engine/host.js'
 import {copyJson, type JsonObject} from '../../support/json.js'
@@ -91,7 +90,17 @@ export class NodeCall {
   /** Makes a call whose result is plain JSON as an effect, which the parent may answer from an earlier turn. */
   async perform<T>(effect: Effect, work: () => Promise<T>): Promise<T> {
     if (activity.getStore()?.announce) return this.begin(effect).then(work)
-    return madeOrSaved((make) => this.parent.call('performEffect', effect, {make}), work)
+    const opened = await this.parent.call('openCall', effect)
+    if (typeof opened === 'string') return JSON.parse(opened).value
+    let result: string | undefined
+    try {
+      const value = await work()
+      result = JSON.stringify({value})
+      return value
+    } finally {
+      // The node may have finished without awaiting this call.
+      this.parent.call('endCall', {number: opened, result}).catch(() => {})
+    }
   }
 
   /** Of the class that the package's own code tests for. */
@@ -136,24 +145,6 @@ export class NodeCall {
     const kept = error && typeof error === 'object' ? toRunError(error, this.facts.node) : error
     return {json, binary: binary && withoutLentIds(binary), pairedItem, error: kept || undefined}
   }
-}
-
-/** Gives the result of `work`, unless `ask` has one saved and so never has it made. */
-export async function madeOrSaved<T, Caller>(
-  ask: (make: (request: unknown, caller: Caller) => Promise<string>) => Promise<string | undefined>,
-  work: (caller: Caller) => Promise<T>,
-): Promise<T> {
-  // What crosses to the parent and back would lose its class, and be copied twice.
-  let made: Promise<T> | undefined
-  const make = async (_request: unknown, caller: Caller): Promise<string> => {
-    made = work(caller)
-    return JSON.stringify({value: await made})
-  }
-  // A message from the parent is otherwise handled outside the call that it is for.
-  const saved = await ask(AsyncResource.bind(make)).catch((error) => {
-    if (!made) throw error
-  })
-  return made ?? JSON.parse(saved as string).value
 }
 
 export function serialize(value: unknown, shared?: SharedTexts): string {

@@ -25,6 +25,11 @@ export class EvaluatedCredentials implements Credentials {
     return this.evaluate(await this.stored.get(node, type), node, type, use)
   }
 
+  peek(node: WorkflowNode, type: string): JsonObject | undefined {
+    const stored = this.stored.peek(node, type)
+    return expressionsIn(stored).length === 0 ? stored : undefined
+  }
+
   async update(...request: Parameters<Credentials['update']>): Promise<JsonObject> {
     const [node, type, change, use = {}] = request
     let after: JsonObject = {}

@@ -23,6 +23,10 @@ export class Secrets {
   watch(credentials: Credentials): Credentials {
     return {
       get: async (...request) => this.remember(await credentials.get(...request)),
+      peek: (node, type) => {
+        const fields = credentials.peek(node, type)
+        return fields && this.remember(fields)
+      },
       update: async (node, type, change, use) =>
         this.remember(await credentials.update(node, type, (fields) => change(this.remember(fields)), use)),
     }
@@ -71,10 +75,12 @@ export class Secrets {
     if (!this.known) return
     this.maskFields(error, ERROR_TEXTS)
     for (const item of inputOverride?.ai_languageModel?.[0] ?? []) this.maskFields(item.json, ['options'])
-    for (const item of (data?.main ?? data?.ai_tool ?? []).flat()) {
-      if (!item?.error && !item?.json.error) continue
-      this.maskFields(item.error, ERROR_TEXTS)
-      this.maskFields(item.json, ['error', ...ERROR_TEXTS])
+    for (const items of data?.main ?? data?.ai_tool ?? []) {
+      for (const item of items ?? []) {
+        if (!item?.error && !item?.json.error) continue
+        this.maskFields(item.error, ERROR_TEXTS)
+        this.maskFields(item.json, ['error', ...ERROR_TEXTS])
+      }
     }
   }
 

@@ -34,6 +34,12 @@ export class StoredCredentials implements Credentials {
     )
   }
 
+  peek(node: WorkflowNode, type: string): JsonObject | undefined {
+    const row = credentialFor(this.deployment.current, node, type)
+    const text = row && this.unsealed.get(row)
+    return text ? JSON.parse(text) : undefined
+  }
+
   update(node: WorkflowNode, type: string, change: (fields: JsonObject) => Promise<JsonObject>): Promise<JsonObject> {
     const {id} = findOrFail(this.deployment.current, node, type)
     return this.locks.withLock(`credential:${id}`, async () => {

@@ -92,6 +92,7 @@ export class TrialHost implements ExecutionHost, StandInHost {
 
   readonly credentials: Credentials = {
     get: async (node, type) => this.credential(credentialNameOf(node, type)),
+    peek: () => undefined,
     update: async (node, type) => this.refuse(`would renew the credential "${credentialNameOf(node, type)}"`),
   }
 

@@ -1,3 +1,4 @@
+import {AsyncResource} from 'node:async_hooks'
 import type {Effect} from '../../../engine/host.js'
 import type {LaneCall} from '../../../engine/lanes.js'
 import {AI_PACKAGE} from '../../../nodes/packages.js'
@@ -7,7 +8,7 @@ import {splitType} from '../../installed.js'
 import {mayInclude} from '../../limits.js'
 import type {Standing, SubNodeServices} from '../../protocol.js'
 import {activity, currentItem, during} from '../activity.js'
-import {madeOrSaved, NodeCall} from '../node-call.js'
+import {NodeCall} from '../node-call.js'
 import {fetchFor, type Turn} from './fetch.js'
 import {NotedRuns} from './noted-runs.js'
 
@@ -106,7 +107,8 @@ export class Root {
     await during(closing, () => Promise.allSettled(call.cleanups.map(async (cleanup) => cleanup())))
   }
 
-  private inLane<T>(turn: Turn, isAnswer: boolean, work: (caller: Raiser) => Promise<T>): Promise<T> {
+  /** Gives the result of `work`, unless the parent has one saved and so never has it made. */
+  private async inLane<T>(turn: Turn, isAnswer: boolean, work: (caller: Raiser) => Promise<T>): Promise<T> {
     const call: LaneCall & Standing = {
       ...this.standing,
       label: turn.label,
@@ -114,13 +116,23 @@ export class Root {
       lane: digestOf(turn.lane).slice(0, LANE_NAME_LENGTH),
       digest: digestOf(turn.request),
     }
-    return madeOrSaved((make) => this.parent.call('performInLane', {...call, isAnswer}, {make}), work)
+    // What crosses to the parent and back would lose its class, and be copied twice.
+    let made: Promise<T> | undefined
+    // A message from the parent is otherwise handled outside the call that it is for.
+    const make = AsyncResource.bind(async (_request: unknown, caller: Raiser): Promise<string> => {
+      made = work(caller)
+      return JSON.stringify({value: await made})
+    })
+    const saved = await this.parent.call('performInLane', {...call, isAnswer}, {make}).catch((error) => {
+      if (!made) throw error
+    })
+    return made ?? JSON.parse(saved as string).value
   }
 
   private async load(name: string): Promise<SubNode> {
     const {facts, parent, loader, resources, signal} = this.call
     const {isBuiltIn, snapshot, ...own} = await this.parent.call('describeSubNode', name)
-    const merged = {...facts, ...own, snapshot: {...snapshot, input: facts.snapshot.input}}
+    const merged = {...facts, ...own, credentials: undefined, snapshot: {...snapshot, input: facts.snapshot.input}}
     const runs = new NotedRuns(own.node, this.parent)
     this.call.cleanups.push(() => runs.flush())
     return {isBuiltIn, runs, call: new NodeCall(merged, parent, loader, resources, signal, this.call)}
