@@ -1,4 +1,5 @@
 import type {ExecutionHost} from '../engine/host.js'
+import {copyFields} from '../support/json.js'
 import {type HttpRequest, type HttpResponse, type Outside, send} from './client.js'
 import {type ArrayFormat, type Body, encode, type Fields, withFields, withQuery} from './payloads.js'
 
@@ -20,7 +21,8 @@ export type CallHost = Outside & Pick<ExecutionHost, 'files'>
 
 /** The request that a call makes, before any credential is added. */
 export function requestOf(call: Call, files: CallHost['files']): HttpRequest {
-  return {...call, url: withQuery(call.url, call.query, call.arrayFormat), payload: encode(call.body, files)}
+  const url = withQuery(call.url, call.query, call.arrayFormat)
+  return copyFields<HttpRequest>(call, {url, payload: encode(call.body, files)})
 }
 
 /** `additionsFor` is asked again for each redirect that stays at the first origin, and for no other. */
@@ -36,7 +38,7 @@ export function sendCall(
     const payload =
       body && request.method === first.method ? encode(withFields(call.body, body), host.files) : request.payload
     const url = withQuery(withoutParameters(request.url, Object.keys(query)), query)
-    return {...request, payload, url, headers: {...request.headers, ...headers}}
+    return copyFields(request, {payload, url, headers: copyFields(request.headers, headers)})
   }
   return send(first, host, additionsFor && sign)
 }

@@ -1,11 +1,12 @@
 import type {Readable} from 'node:stream'
+import once from 'lodash-es/once.js'
 import {NodeOperationError} from '../engine/errors.js'
 import type {ExecutionHost, TraceHeaders} from '../engine/host.js'
 import {MAX_TIMER_MS} from '../support/async.js'
 import {VERSION} from '../support/version.js'
 import {decodeResponse} from './charsets/responses.js'
 import {codingsOf, unpackResponse} from './compression.js'
-import {CONNECTIONS, type Route} from './connections.js'
+import type {Route} from './connections.js'
 import {connectionError, NodeApiError} from './errors.js'
 import {Exchange, type Head} from './exchange.js'
 import {type Headers, headerOf, loginOf, received, sendable, without, withoutSecretHeaders} from './headers.js'
@@ -37,6 +38,9 @@ export interface HttpResponse extends Head {
   readonly body: Readable
   readonly url: URL
 }
+
+/** Imported with the first request, as a process that only checks or routes workflows has no use for undici. */
+const loadConnections = once(() => import('./connections.js'))
 
 /** Adds credentials to a request. */
 type Signer = (request: HttpRequest) => HttpRequest
@@ -94,6 +98,7 @@ async function exchange(
 ): Promise<HttpResponse> {
   const {method, url, payload} = request
   const timeoutMs = Math.min(request.timeoutMs, MAX_TIMER_MS)
+  const {CONNECTIONS} = await loadConnections()
   signal.throwIfAborted()
   const headers = headersOf(request, traceHeaders)
   let timer: NodeJS.Timeout | undefined

@@ -1,7 +1,7 @@
 // How the names and values that an author lists become the fields of a query, of headers or of a body.
 import toPath from 'lodash-es/toPath.js'
 import {NodeOperationError} from '../engine/errors.js'
-import {isJsonObject, parseJson} from '../support/json.js'
+import {copyFields, isJsonObject, parseJson, setOwn} from '../support/json.js'
 import type {Headers} from './headers.js'
 import {asText, type Fields} from './payloads.js'
 
@@ -35,8 +35,9 @@ function withValue(holder: unknown, [key, ...rest]: readonly string[], value: un
     list[Number(key)] = withValue(list[Number(key)], rest, value)
     return list
   }
-  const fields: Fields = typeof holder === 'object' ? {...holder} : {}
-  return {...fields, [key]: withValue(Object.hasOwn(fields, key) ? fields[key] : undefined, rest, value)}
+  const fields = copyFields((typeof holder === 'object' && holder ? holder : {}) as Record<string, unknown>)
+  setOwn(fields, key, withValue(Object.hasOwn(fields, key) ? fields[key] : undefined, rest, value))
+  return fields
 }
 
 export function fieldsOfJson(json: unknown, parameter: string): Fields {

@@ -1,6 +1,7 @@
 import {validateHeaderName} from 'node:http'
 import {unescape as percentDecode} from 'node:querystring'
 import {NodeOperationError} from '../engine/errors.js'
+import {copyFields} from '../support/json.js'
 
 /** Of names that differ only in case, the last counts. */
 export type Headers = Readonly<Record<string, string>>
@@ -61,7 +62,7 @@ function withoutZstd(codings: string): string {
 }
 
 export function received(headers: AnswerHeaders): AnswerHeaders {
-  const joined = {...headers}
+  const joined: Record<string, AnswerHeaders[string]> = copyFields(headers)
   for (const [name, value] of Object.entries(headers)) {
     if (name === 'set-cookie') joined[name] = [value ?? []].flat()
     else if (Array.isArray(value)) joined[name] = SINGLE_HEADERS.includes(name) ? value[0] : value.join(', ')

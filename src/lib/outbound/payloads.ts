@@ -32,6 +32,7 @@ export function asText(value: unknown): string {
 }
 
 export function withQuery(url: URL, fields: Fields, arrayFormat: ArrayFormat = 'brackets'): URL {
+  if (Object.keys(fields).length === 0) return url
   const added = qs.stringify(JSON.parse(JSON.stringify(fields)), {arrayFormat})
   const result = new URL(url)
   if (added) result.search = url.search ? `${url.search}&${added}` : added

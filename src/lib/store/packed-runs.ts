@@ -1,6 +1,6 @@
 import {type EveryField, isJsonObject, type JsonObject} from '../support/json.js'
 import type {Item, NodeRun, PairedItem, RunData, Source} from '../workflow/items.js'
-import {type Repeat, reportsError, restoreRepeats, withoutRepeats} from './repeats.js'
+import {mayRepeat, type Repeat, reportsError, restoreRepeats, withoutRepeats} from './repeats.js'
 
 /**
  * Most items are plain: they have data, perhaps files, and one origin in the node's first input.
@@ -32,6 +32,8 @@ export function packRun(node: string, run: NodeRun, input: readonly Item[], befo
   if (!data?.main) return [node, run]
   const isSimple = run.executionStatus === 'success' && Object.keys(data).length === 1
   const repeats: Repeat[] = []
+  const strip = (item: Item, earlier: Item, output: number, place: number): Item =>
+    withoutRepeats(item, earlier, (path) => repeats.push([output, place, ...path]))
   let previous = before
   let isPreviousOlder = true
   const outputs = data.main.map(
@@ -42,7 +44,7 @@ export function packRun(node: string, run: NodeRun, input: readonly Item[], befo
         previous = item
         isPreviousOlder = isReference
         if (isReference) return (item.pairedItem as PairedItem).item
-        const stripped = withoutRepeats(item, earlier, (path) => repeats.push([output, place, ...path]))
+        const stripped = earlier && mayRepeat(item, earlier) ? strip(item, earlier, output, place) : item
         return isSimple ? packItem(stripped, place) : stripped
       }) ?? null,
   )

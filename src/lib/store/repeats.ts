@@ -1,4 +1,4 @@
-import {setOwn} from '../support/json.js'
+import {isJsonObject, setOwn} from '../support/json.js'
 import type {Item} from '../workflow/items.js'
 
 type Key = string | number
@@ -10,8 +10,15 @@ export type Repeat = [output: number, place: number, ...path: Key[]]
 /** In characters of JSON, roughly. A smaller value is about as short as the note that it repeats. */
 const LARGE = 256
 
+/** False for most items, which hold a few short values of their own. It is far quicker than `withoutRepeats`. */
+export function mayRepeat({json, binary, error, pairedItem}: Item, before: Item): boolean {
+  if (binary || error || Array.isArray(pairedItem) || json === before.json || !isJsonObject(json)) return true
+  for (const key in json) if (mayBeLarge(json[key])) return true
+  return false
+}
+
 /** Gives the item, or a copy with `null` for each large part that it shares with `before`, whose paths go to `note`. */
-export function withoutRepeats(item: Item, before: Item | undefined, note: (path: Key[]) => void): Item {
+export function withoutRepeats(item: Item, before: Item, note: (path: Key[]) => void): Item {
   return stripWithin(item, before, [], note) as Item
 }
 
@@ -45,8 +52,7 @@ function stripWithin(value: unknown, before: unknown, path: Key[], note: (path: 
   let copy: Container | undefined
   for (const key of Array.isArray(value) ? value.keys() : Object.keys(value)) {
     const part = value[key]
-    if (typeof part === 'string' ? part.length < LARGE : typeof part !== 'object') continue
-    if (!Object.hasOwn(before, key)) continue
+    if (!mayBeLarge(part) || !Object.hasOwn(before, key)) continue
     path.push(key)
     const isSame = part === before[key]
     const isRepeat = isSame && roomLeft(part, LARGE) <= 0
@@ -58,6 +64,10 @@ function stripWithin(value: unknown, before: unknown, path: Key[], note: (path: 
     setOwn(copy, `${key}`, kept)
   }
   return copy ?? value
+}
+
+function mayBeLarge(value: unknown): boolean {
+  return typeof value === 'string' ? value.length >= LARGE : typeof value === 'object'
 }
 
 /** Whether it is stored key by key, unlike a date, say. */

@@ -3,8 +3,9 @@ import {NodeOperationError} from '../../engine/errors.js'
 import type {Call} from '../../outbound/call.js'
 import {parseUrl} from '../../outbound/client.js'
 import {allOfEachName, asHeaders, byPath, fieldsOfJson, type Gather, lastOfEachName} from '../../outbound/fields.js'
+import type {Headers} from '../../outbound/headers.js'
 import {asText, type Body, type Fields} from '../../outbound/payloads.js'
-import {isJsonObject} from '../../support/json.js'
+import {copyFields, isJsonObject} from '../../support/json.js'
 import type {Item} from '../../workflow/items.js'
 import {anything, flag, listOf, text} from '../shared/parameters.js'
 import {formText, inputFileOf, jsonBody, partsOf, reconciled} from './bodies.js'
@@ -113,22 +114,24 @@ export function orderOf(given: Parameters, item: Item, version: number): Order {
   }
   const query = fields('Query', 'queryParameters')
   const headers = asHeaders(fields('Headers', 'headerParameters'), options.lowercaseHeaders)
+  const sent = reconciled(
+    given.sendBody ? bodyOf(given, item, version) : undefined,
+    copyFields<Headers>({accept: ACCEPT[response.responseFormat]}, headers),
+  )
   return {
     call: {
       method,
       url: parseUrl(given.url),
       query,
       arrayFormat: options.queryParameterArrays ?? 'indices',
-      ...reconciled(given.sendBody ? bodyOf(given, item, version) : undefined, {
-        accept: ACCEPT[response.responseFormat],
-        ...headers,
-      }),
+      body: sent.body,
+      headers: sent.headers,
       maxRedirects: followRedirects ? maxRedirects : 0,
       timeoutMs: options.timeout || 300_000,
       proxy: options.proxy || undefined,
       tls: options.allowUnauthorizedCerts ? {rejectUnauthorized: false} : undefined,
     },
-    reading: {...response, splitsArrays: true},
+    reading: Object.assign({splitsArrays: true}, response),
     credentialType: given.authentication === 'none' ? undefined : credentialTypeOf(given),
     hasCertificate: given.provideSslCertificates,
     batch: options.batching.batch,
