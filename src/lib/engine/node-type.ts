@@ -84,8 +84,10 @@ export interface NodeType<P = unknown> {
   readonly verbatim?: readonly string[]
   /** Set by a node that only ever asks for item 0's parameters, so that no others are evaluated. */
   readonly readsParametersOnce?: boolean
-  /** Set by a node that starts with an effect, whose commit can then also save the node before it. */
-  readonly callsOutAtOnce?: boolean
+  /** Set by a node that does little before it ends or begins an effect. The node before it can share its commit. */
+  readonly isBrief?: boolean
+  /** Set by a node that does nothing but answer the execution's caller. */
+  readonly onlyResponds?: boolean
   /** Rewrites the parameters once, before they are compiled: to put an old version's into a newer one's shape, say. */
   translate?(node: WorkflowNode): JsonObject
   /** The parameters with their defaults, as `$parameter` shows them, where `schema` does not give those. */

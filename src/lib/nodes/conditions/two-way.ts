@@ -20,6 +20,7 @@ export function defineTwoWayNode({type, outputs, combinator}: TwoWayNode): NodeT
   const untyped = defineNode({
     type,
     versions: [1],
+    isBrief: true,
     ports: () => ({outputs}),
     translate: ({parameters}) => ({conditions: parameters.conditions, combinator: parameters[combinator.name]}),
     parameters: z.object({conditions: untypedConditions, combinator: z.string().optional()}),

@@ -20,6 +20,7 @@ const outputCount = z.coerce.number().int().min(0).max(MAX_OUTPUTS).default(USUA
 const byValue = defineNode({
   type,
   versions: [1, 2],
+  isBrief: true,
   ports: (node) => ({outputs: countOutputs(node)}),
   translate: withDefaultsOfDataType,
   parameters: z.object({

@@ -10,7 +10,7 @@ import {withoutSecretHeaders} from '../../outbound/headers.js'
 import {withoutSentSecrets} from '../../outbound/sent-secrets.js'
 import {type Refusal, transcriptOf} from '../../outbound/transcript.js'
 import {sleep} from '../../support/clock.js'
-import {isJsonObject, type JsonObject} from '../../support/json.js'
+import {copyFields, isJsonObject, type JsonObject} from '../../support/json.js'
 import {asPem} from '../../support/pem.js'
 import type {WorkflowNode} from '../../workflow/definition.js'
 import type {Item} from '../../workflow/items.js'
@@ -39,7 +39,7 @@ export function httpRequest(packages?: Packages): NodeType {
       versions: [3, 4, 4.1, 4.2, 4.3, 4.4, 4.5],
       parameters,
       verbatim: PER_PAGE,
-      callsOutAtOnce: true,
+      isBrief: true,
       issues,
       needs,
       unsupported,
@@ -114,7 +114,7 @@ async function requestAll<P>(
   await Promise.allSettled(results)
   const output: Item[] = []
   for (const [index, result] of results.entries()) {
-    for (const made of await result) output.push({...made, pairedItem: items[index]?.pairedItem})
+    for (const made of await result) output.push(copyFields(made, {pairedItem: items[index]?.pairedItem}))
   }
   return {outputs: [output]}
 }

@@ -23,7 +23,7 @@ export const postgres: NodeType = defineVersions(
     versions: [2, 2.1, 2.2, 2.3, 2.4, 2.5, 2.6, 2.7],
     parameters,
     translate,
-    callsOutAtOnce: true,
+    isBrief: true,
     issues,
     run(context) {
       const {operation, options} = context.parameters.forItem(0)

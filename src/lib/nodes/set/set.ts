@@ -47,6 +47,7 @@ type Parameters = z.output<typeof parameters>
 const editFields = defineNode({
   type: 'n8n-nodes-base.set',
   versions: [3, 3.1, 3.2, 3.3, 3.4, 3.5],
+  isBrief: true,
   parameters,
   verbatim: ['jsonOutput.texts', 'assignments.assignments.template.texts'],
   issues({typeVersion, parameters: {mode, jsonOutput, fields}}) {

@@ -35,7 +35,7 @@ export const dataTable: NodeType = defineNode({
   parameters,
   translate,
   verbatim: ['dataTableId.cachedResultName', 'columns.schema'],
-  callsOutAtOnce: true,
+  isBrief: true,
   issues,
   needs,
   async run(context) {

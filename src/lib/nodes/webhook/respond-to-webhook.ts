@@ -40,6 +40,7 @@ export const respondToWebhook = defineNode({
   versions: [1, 1.1, 1.2, 1.3, 1.4, 1.5],
   parameters: schema,
   readsParametersOnce: true,
+  onlyResponds: true,
   ports: (node) => ({outputs: hasResponseOutput(node) ? 2 : 1}),
   run(context) {
     const {node, items, host, scope} = context

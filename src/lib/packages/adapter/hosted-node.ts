@@ -27,7 +27,7 @@ export function hostedNode(type: string, found: FoundType, hosting: Hosting): No
     type,
     trigger,
     isHosted: true,
-    callsOutAtOnce: !trigger,
+    isBrief: !trigger,
     versions: descriptions.flatMap(({version}) => version).sort((a, b) => a - b),
     tool: toolOf(found, describe),
     // A trigger's parameters have done their work by the time that it runs.

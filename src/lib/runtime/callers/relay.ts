@@ -24,6 +24,7 @@ export const NO_CALLER: Caller = {isStreaming: false, respond() {}, sendChunk() 
 export class Relay implements Caller {
   private hasResponded = false
   private hasStreamed = false
+  private held: {response?: CallerResponse} | undefined
   private readonly stream: StreamSender | undefined
 
   constructor(
@@ -39,12 +40,21 @@ export class Relay implements Caller {
     return this.stream !== undefined
   }
 
+  get holdsResponse(): boolean {
+    return this.held !== undefined
+  }
+
+  /** Keeps a node's response until `finish`. Says whether this caller is one that a node responds to. */
+  holdResponse(): boolean {
+    if (this.address.reply.mode === 'responseNode') this.held = {}
+    return this.holdsResponse
+  }
+
   respond(response: CallerResponse): MaybePromise<void> {
-    const {processId, callId, reply} = this.address
-    if (this.hasResponded || reply.mode !== 'responseNode') return
+    if (this.hasResponded || this.address.reply.mode !== 'responseNode') return
     return andThen(this.fit(response), (fitted) => {
-      this.hasResponded = true
-      this.messages.send(processId, {type: 'respond-to-webhook', callId, response: fitted})
+      if (this.held) this.held.response = fitted
+      else this.sendResponse(fitted)
     })
   }
 
@@ -55,6 +65,7 @@ export class Relay implements Caller {
 
   /** Call it after the commit that ended or paused the execution. */
   async finish(leaving: Leaving): Promise<void> {
+    if (this.held?.response && leaving.status === 'success') this.sendResponse(this.held.response)
     if (this.hasResponded) return
     const {processId, callId, reply} = this.address
     let {response, failure} = lastAnswer(reply, leaving)
@@ -71,6 +82,12 @@ export class Relay implements Caller {
     }
     if (reply.mode === 'tool') this.messages.send(processId, {type: 'mcp-response', callId, response})
     else this.messages.send(processId, {type: 'job-finished', callId, response})
+  }
+
+  private sendResponse(response: CallerResponse): void {
+    const {processId, callId} = this.address
+    this.hasResponded = true
+    this.messages.send(processId, {type: 'respond-to-webhook', callId, response})
   }
 
   private fit(response: CallerResponse): MaybePromise<CallerResponse> {

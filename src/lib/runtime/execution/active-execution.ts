@@ -160,7 +160,8 @@ export class ActiveExecution extends NodeEnvironment implements ExecutionHost {
   get caller(): Caller {
     const caller = this.watchedCaller ?? this.relay
     if (!caller) return NO_CALLER
-    return this.assignment.recovery ? new SavingCaller(caller, this.progress, this.stop) : caller
+    const mustSave = this.assignment.recovery && !this.relay?.holdsResponse
+    return mustSave ? new SavingCaller(caller, this.progress, this.stop) : caller
   }
 
   /** A child's files belong to its parent, which may be handed them after the child's row is gone. */
@@ -191,9 +192,11 @@ export class ActiveExecution extends NodeEnvironment implements ExecutionHost {
     // After the last node, the save that ends the execution follows anyway.
     const [next] = run.executionData.nodeExecutionStack
     if (!next) return
-    if (hasCalledOut && isDone && version.plan.nodes.get(next.node)?.type?.callsOutAtOnce) return progress.saveShortly()
-    const savesEach = savesProgress(version.definition.settings, this.parts.settings.executions)
-    if (hasCalledOut || progress.isOwed || savesEach) return progress.save()
+    if (savesProgress(version.definition.settings, this.parts.settings.executions)) return progress.save()
+    const isOwed = hasCalledOut || progress.isOwed
+    if (!isOwed && !progress.underWay) return
+    if (!isDone || !this.mayRunAhead(next.node)) return progress.saveSoon()
+    if (isOwed) progress.saveShortly()
   }
 
   subNodeRan(node: string, runIndex: number, nodeRun: NodeRun): void {
@@ -226,6 +229,19 @@ export class ActiveExecution extends NodeEnvironment implements ExecutionHost {
 
   protected scopeFor(): Scope {
     return this.scope as Scope
+  }
+
+  /**
+   * Whether a node may start before the result of an effect is committed. The response of the very last node then
+   * waits for the commit that ends the execution.
+   */
+  private mayRunAhead(name: string): boolean {
+    const {version, run} = this.assignment
+    const {type, edges} = version.plan.nodes.get(name) ?? {}
+    if (!type?.onlyResponds) return type?.isBrief === true
+    const {nodeExecutionStack, waitingExecution} = run.executionData
+    const isLast = edges?.length === 0 && nodeExecutionStack.length === 1 && Object.keys(waitingExecution).length === 0
+    return isLast && !this.watchedCaller && this.relay?.holdResponse() === true
   }
 
   private publish(node: string, runIndex: number, run: NodeRun): void {
