@@ -25,9 +25,10 @@ test('a wait lends its slot after a moment, and takes it back', () => {
   expect(sizes).toEqual([11, 10])
 })
 
-test("the operator's limit is firm", () => {
+test("the operator's limit is firm", async () => {
   const {slots, sizes, tick} = setUp(true)
   slots.noteWait('a')
+  for (let count = 0; count < 20; count++) await slots.take(job('a'), async () => {}, vi.fn())
   tick(3)
   expect(sizes).toEqual([])
 })
@@ -54,4 +55,15 @@ test('jobs that run apart take turns, beside the others', async () => {
   first.resolve()
   await taking
   expect(queueAgain).toHaveBeenCalledOnce()
+})
+
+test('a worker takes more jobs for as long as they end briskly', async () => {
+  const {slots, sizes, tick} = setUp()
+  const end = (count: number) =>
+    Promise.all(Array.from({length: count}, () => slots.take(job('a'), async () => {}, vi.fn())))
+  for (const count of [9, 10, 50, 9, 10, 0]) {
+    await end(count)
+    tick()
+  }
+  expect(sizes).toEqual([30, 10, 30, 10])
 })

@@ -16,7 +16,7 @@ export const workflowsFlag = Flags.string({
 export const concurrencyFlag = Flags.integer({
   summary: 'The most jobs that a worker holds at once. N8N_CONCURRENCY_PRODUCTION_LIMIT overrides it.',
   description:
-    'With no limit, a worker works on 10 jobs at once, and takes more while some wait for a service or a short Wait.',
+    'With no limit, a worker works on 10 jobs at once, and takes more while they end quickly, or while some wait for a service or a short Wait.',
   min: 1,
 })
 

@@ -9,6 +9,10 @@ import {MAX_IN_PROCESS} from '../admission/limits.js'
 const TICK_MS = 10
 /** What one waiting execution is reckoned to need of the heap, with its socket and some items. */
 const BYTES_A_WAIT = 256 * 1024
+/** A process that gets through its slots once in this time holds jobs mostly to wait for their commits. */
+const BRISK_MS = 100
+/** It then takes this many times as many, so that more of them share each commit. */
+const BRISK_FACTOR = 3
 const APART = Symbol('apart')
 
 export interface SlotParts {
@@ -42,6 +46,9 @@ export class Slots {
   private isTicking = false
   private toldAt = Number.NEGATIVE_INFINITY
   private hasJobApart = false
+  /** How many jobs have ended since the pace was last judged. */
+  private ended = 0
+  private isBrisk = false
 
   constructor(private readonly parts: SlotParts) {
     this.offered = parts.size
@@ -51,7 +58,7 @@ export class Slots {
   async take(job: Job, run: () => Promise<unknown>, queueAgain: () => void): Promise<void> {
     if (job.runsApart && this.hasJobApart) return this.putAside(APART, job, queueAgain)
     if (!this.hasRoomFor(job.workflowId)) return this.putAside(job.workflowId, job, queueAgain)
-    if (!job.runsApart) return void (await run())
+    if (!job.runsApart) return run().then(() => this.noteEnd())
     this.hasJobApart = true
     await run().finally(() => {
       this.hasJobApart = false
@@ -84,6 +91,19 @@ export class Slots {
     this.tickSoon()
   }
 
+  private noteEnd(): void {
+    if (!this.parts.isFirm && this.ended++ === 0 && !this.isBrisk) this.judgePaceSoon()
+  }
+
+  private judgePaceSoon(): void {
+    this.parts.clock.after(BRISK_MS, () => {
+      this.isBrisk = this.ended >= this.parts.size
+      this.ended = 0
+      if (this.isBrisk) this.judgePaceSoon()
+      this.offer()
+    })
+  }
+
   private tickSoon(): void {
     if (this.isTicking) return
     this.isTicking = true
@@ -94,7 +114,11 @@ export class Slots {
     this.isTicking = false
     for (const wait of this.unlent) if (++wait.ticks >= 2) this.unlent.delete(wait)
     if (this.unlent.size > 0) this.tickSoon()
-    const concurrency = this.parts.size + this.waits - this.unlent.size
+    this.offer()
+  }
+
+  private offer(): void {
+    const concurrency = this.parts.size * (this.isBrisk ? BRISK_FACTOR : 1) + this.waits - this.unlent.size
     if (concurrency === this.offered) return
     const {heap_size_limit: limit, used_heap_size: used} = getHeapStatistics()
     this.maxWaits = used > limit / 2 ? 0 : Math.min(MAX_IN_PROCESS, limit / BYTES_A_WAIT)
