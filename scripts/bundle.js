@@ -13,7 +13,7 @@ const ENTRIES = [
   'lib/runtime/data/stored-runs/reader.js',
 ]
 /** Libraries of many small files that most processes load. The others are loaded from `node_modules`. */
-const JOINED = ['fastify', 'form-data', 'lodash-es', 'qs', 'undici', 'zod']
+const JOINED = ['bull', 'fastify', 'form-data', 'ioredis', 'lodash-es', 'pg', 'qs', 'undici', 'zod']
 
 const {dependencies} = JSON.parse(readFileSync('package.json', 'utf8'))
 const apart = Object.keys(dependencies).filter((name) => !JOINED.includes(name))
@@ -28,7 +28,8 @@ const {output} = await build({
   plugins: [
     {name: 'realm', resolveId: (id) => (id.endsWith(REALM) ? {id: `#dist/lib${REALM}`, external: true} : null)},
   ],
-  output: {dir: OUTPUT, cleanDir: true, chunkFileNames: 'shared/[name]-[hash].js'},
+  // A process keeps the text of all that it has loaded. The libraries' notices are gathered below.
+  output: {dir: OUTPUT, cleanDir: true, comments: false, chunkFileNames: 'shared/[name]-[hash].js'},
 })
 
 const folders = output.flatMap(({moduleIds}) =>
