@@ -4,7 +4,7 @@ import {tmpdir} from 'node:os'
 import {join} from 'node:path'
 import {promisify} from 'node:util'
 import {BIN, chain, nodes} from '../test/helpers/instance.js'
-import {type Check, ratio} from './growth.js'
+import {type Check, inTurns, ratio} from './growth.js'
 
 const CASES = 200
 const TURNS = 5
@@ -55,14 +55,9 @@ export async function testing(): Promise<Check[]> {
     const cases = Array.from({length: CASES}, (_, n) => caseNumber(n))
     await writeFile(join(folder, 'order.json'), JSON.stringify(WORKFLOW))
     await writeFile(join(folder, 'order.test.json'), JSON.stringify({workflow: 'order.json', cases}))
-    const [tests, versions]: [number[], number[]] = [[], []]
-    for (let turn = 0; turn < TURNS; turn++) {
-      tests.push(await timeOf('test', folder))
-      versions.push(await timeOf('--version'))
-    }
-    const median = (times: number[]): number => times.sort((a, b) => a - b)[TURNS >> 1] as number
+    const times = await inTurns(TURNS, (side) => (side ? timeOf('--version') : timeOf('test', folder)))
     const what = `Time of ${CASES} cases of ${WORKFLOW.nodes.length} nodes over that of --version`
-    return [ratio(what, [median(tests), median(versions)], 'ms', 10)]
+    return [ratio(what, times, 'ms', 10)]
   } finally {
     await rm(folder, {recursive: true, force: true})
   }

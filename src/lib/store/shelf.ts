@@ -4,8 +4,8 @@ import {entriesUnderWay} from '../engine/run-state.js'
 // A loop with a side branch leaves an entry on the stack in each round. So that no save has to write them all again, the
 // entries far from the top are "shelved": segments hold how that part of the stack has changed.
 
-/** How many entries the row's state holds. Most stacks are no longer. */
-const AT_HAND = 8
+/** How many entries of the stack, or rounds of a node's waiting inputs, the row's state holds. Most have no more. */
+export const AT_HAND = 8
 
 export interface ShelfChange {
   /** How many entries have left the shelf's front. */

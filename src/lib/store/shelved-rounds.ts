@@ -2,8 +2,7 @@ import {byName, type RunExecutionData, type StackEntry} from '../engine/run-obje
 
 // A loop that feeds one input of a Merge leaves a round waiting each time. As with the stack, the row's state holds only
 // each node's first few, and segments hold how the rest have changed.
-
-const AT_HAND = 8
+import {AT_HAND} from './shelf.js'
 
 type ExecutionData = RunExecutionData['executionData']
 type Waiting = Pick<ExecutionData, 'waitingExecution' | 'waitingExecutionSource'>

@@ -4,13 +4,11 @@ import {type PlannedNode, planWorkflow, type WorkflowPlan} from '../engine/plan.
 import {BatonError, messageOf} from '../support/errors.js'
 import {idFrom} from '../support/ids.js'
 import {isJsonObject} from '../support/json.js'
-import {checkWorkflow, structuralProblems} from '../workflow/check.js'
+import {checkWorkflow, STICKY_NOTE, structuralProblems} from '../workflow/check.js'
 import type {Problem, WorkflowDefinition} from '../workflow/definition.js'
 import {findWorkflowFiles, readWorkflowFile} from '../workflow/files.js'
 import {parseWorkflow} from '../workflow/parse.js'
 import {describeHostedNodes} from './trial/hosted-nodes.js'
-
-const STICKY_NOTE = 'n8n-nodes-base.stickyNote'
 
 /** A workflow under test. It is compiled once for all the cases that run it. */
 export class Subject {

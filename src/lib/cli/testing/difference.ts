@@ -1,5 +1,5 @@
 import {structuredPatch} from 'diff'
-import {isJsonObject, type Json} from '../../support/json.js'
+import {type Json, withSortedKeys} from '../../support/json.js'
 import {plain, style} from '../terminal/style.js'
 import {counted, toJson} from '../terminal/wording.js'
 
@@ -10,7 +10,7 @@ const MAX_EDITS = 2000
 
 /** A line diff of two values as JSON, with what is gone first. The order of keys is no difference. */
 export function jsonDiffLines(before: Json | undefined, after: Json | undefined): string[] {
-  const [old, next] = [before, after].map((value) => `${toJson(sorted(value ?? null))}\n`) as [string, string]
+  const [old, next] = [before, after].map((value) => `${toJson(withSortedKeys(value ?? null))}\n`) as [string, string]
   const patch = structuredPatch('', '', old, next, '', '', {context: 3, maxEditLength: MAX_EDITS})
   const lines = patch?.hunks.flatMap(({lines}, at) => (at > 0 ? [' …', ...lines] : lines)) ?? firstLinesApart(old, next)
   const shown = lines.slice(0, MAX_LINES).map((line) => {
@@ -28,14 +28,4 @@ function firstLinesApart(before: string, after: string): string[] {
   )
   const some = (lines: string[], sign: string): string[] => lines.slice(from, from + 20).map((line) => sign + line)
   return [...some(old, '-'), ...some(next, '+'), ' …']
-}
-
-function sorted(value: Json | undefined): Json | undefined {
-  if (Array.isArray(value)) return value.map(sorted) as Json[]
-  if (!isJsonObject(value)) return value
-  return Object.fromEntries(
-    Object.keys(value)
-      .sort()
-      .map((key) => [key, sorted(value[key])]),
-  )
 }

@@ -1,7 +1,7 @@
 import {digestOf} from '../../../support/digest.js'
 import {BatonError} from '../../../support/errors.js'
 import {idFrom} from '../../../support/ids.js'
-import {isJsonObject} from '../../../support/json.js'
+import {withSortedKeys} from '../../../support/json.js'
 import type {WorkflowDefinition} from '../../../workflow/definition.js'
 import {essenceOf, settingsEssence, workingNodes} from './essence.js'
 
@@ -97,7 +97,5 @@ function fingerprintOf(definition: WorkflowDefinition): {whole: string; nodes: s
 }
 
 function digestInAnyOrder(value: unknown): string {
-  const sorted = (_key: string, each: unknown): unknown =>
-    isJsonObject(each) ? Object.fromEntries(Object.entries(each).sort(([a], [b]) => (a < b ? -1 : 1))) : each
-  return digestOf(JSON.stringify(value, sorted))
+  return digestOf(JSON.stringify(withSortedKeys(value)))
 }
