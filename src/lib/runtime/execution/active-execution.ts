@@ -194,7 +194,7 @@ export class ActiveExecution extends NodeEnvironment implements ExecutionHost {
     if (!next) return
     if (savesProgress(version.definition.settings, this.parts.settings.executions)) return progress.save()
     const isOwed = hasCalledOut || progress.isOwed
-    if (!isOwed && !progress.underWay) return
+    if (!isOwed && !progress.isSaving) return
     if (!isDone || !this.mayRunAhead(next.node)) return progress.saveSoon()
     if (isOwed) progress.saveShortly()
   }

@@ -51,8 +51,8 @@ export class Executor {
     try {
       const outcome = await execution.run()
       // A stop does not wait for a save, but what is written next must.
-      if (progress.underWay && stop.reason !== 'abandoned') {
-        await progress.underWay
+      if (progress.isSaving && stop.reason !== 'abandoned') {
+        await progress.untilSaved()
         // The loop has yet to record a node whose result that save committed with its static data.
         await nextTurn()
       }
@@ -173,6 +173,7 @@ export class Executor {
     if (execution.stop.reason === 'abandoned') return failed(execution, error)
     log.error(error.message, {executionId, stack: error.stack})
     execution.stop.request('withdrawn')
+    execution.progress.keepDroppedEffects()
     return this.commitEnd(execution, {status: 'error', error}, undefined).catch((again) => {
       log.error(`Its failure could not be saved: ${messageOf(again)}`, {executionId})
       return failed(execution, error)

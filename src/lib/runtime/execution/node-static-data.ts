@@ -46,8 +46,8 @@ export class NodeStaticData {
   /** For the running node to change in place. */
   async load(): Promise<JsonObject> {
     const {progress, stop} = this.parts
-    // A node that left no run is followed by no save.
-    if (progress.carriesStaticData) await progress.save()
+    const saving = progress.saveStaticData()
+    if (saving) await saving
     // Nobody would end a turn that was taken after the loop has been left.
     stop.throwIfRequested()
     this.view ??= this.openView()

@@ -8,6 +8,15 @@ import type {Query} from '../../store/sql.js'
 import type {Assignment} from '../admission/launch.js'
 import type {Stop} from './stop.js'
 
+type Note = readonly [place: string, row: () => NotedEffect]
+
+interface EffectChanges {
+  readonly dropped: string[]
+  readonly noted: Map<Note[0], Note[1]>
+  /** What was noted for the node runs that have been dropped since. It is needed only if those cannot be saved. */
+  readonly outdated: Note[]
+}
+
 /**
  * Saves a running execution, and stops it if a save fails or finds its claim gone. Each save builds on the one before,
  * so it is written only after that.
@@ -19,7 +28,9 @@ export class Progress {
   private nextSave: Promise<void> | undefined
   private owed: NodeJS.Immediate | undefined
   private staticData: StaticChange | undefined
-  private effects: {readonly dropped: string[]; readonly noted: Map<string, () => NotedEffect>} | undefined
+  /** Whether a change to static data has ever been noted. A save may have taken it along, and not yet committed it. */
+  private hasNotedStaticData = false
+  private effects: EffectChanges | undefined
 
   constructor(
     private readonly assignment: Pick<Assignment, 'id' | 'epoch' | 'encoder'>,
@@ -37,13 +48,15 @@ export class Progress {
     return this.owed !== undefined
   }
 
-  get carriesStaticData(): boolean {
-    return this.staticData !== undefined
+  /** Whether a save is under way, or is waiting for one that is. */
+  get isSaving(): boolean {
+    return this.saving !== undefined || this.nextSave !== undefined
   }
 
-  /** The saves that are under way or asked for, if there are any. It rejects if one has failed. */
-  get underWay(): Promise<unknown> | undefined {
-    return this.nextSave?.then(() => this.saving) ?? this.saving
+  /** Resolves when those saves are committed, and rejects if one has failed. */
+  async untilSaved(): Promise<void> {
+    await this.nextSave
+    await this.saving
   }
 
   noteNodeRun(): void {
@@ -52,6 +65,13 @@ export class Progress {
 
   noteStaticData(change: StaticChange): void {
     this.staticData = change
+    this.hasNotedStaticData = true
+  }
+
+  /** Await it before reading static data, which must show what the execution's earlier nodes have changed. */
+  saveStaticData(): Promise<void> | undefined {
+    if (!this.hasNotedStaticData) return undefined
+    return this.staticData ? this.save() : this.saving?.then(nothing, nothing)
   }
 
   /** The row is made only if it is saved: most results are dropped first, when their node finishes. */
@@ -60,9 +80,19 @@ export class Progress {
   }
 
   dropEffects(nodeRun: string): void {
-    const {dropped, noted} = this.effectChanges()
+    const {dropped, noted, outdated} = this.effectChanges()
     dropped.push(nodeRun)
-    for (const place of noted.keys()) if (nodeRunOf(place) === nodeRun) noted.delete(place)
+    for (const note of noted) {
+      if (nodeRunOf(note[0]) !== nodeRun) continue
+      noted.delete(note[0])
+      outdated.push(note)
+    }
+  }
+
+  /** For a run object that cannot be saved. A retry goes on from the last save, and needs the results that came after it. */
+  keepDroppedEffects(): void {
+    const {effects} = this
+    if (effects) this.effects = {dropped: [], noted: new Map([...effects.outdated, ...effects.noted]), outdated: []}
   }
 
   /** What has been noted goes with the next save, whichever kind that is. */
@@ -114,9 +144,9 @@ export class Progress {
     return this.write(committingNode(this.assignment, this.assignment.encoder.next(), {staticData, effects}, result))
   }
 
-  private effectChanges(): NonNullable<Progress['effects']> {
+  private effectChanges(): EffectChanges {
     this.hasChanged = true
-    this.effects ??= {dropped: [], noted: new Map()}
+    this.effects ??= {dropped: [], noted: new Map(), outdated: []}
     return this.effects
   }
 

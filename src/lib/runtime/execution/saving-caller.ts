@@ -25,7 +25,7 @@ export class SavingCaller implements Caller {
 
   private onceSaved(tell: () => MaybePromise<void>): MaybePromise<void> {
     const {progress, stop} = this
-    const saving = progress.isUnsaved || progress.underWay ? progress.saveSoon() : undefined
+    const saving = progress.isUnsaved || progress.isSaving ? progress.saveSoon() : undefined
     // A run that has lost its claim may go on elsewhere, with other values.
     return andThen(saving, () => (stop.reason ? undefined : tell()))
   }
