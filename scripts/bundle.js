@@ -37,7 +37,13 @@ const folders = output.flatMap(({moduleIds}) =>
 )
 const notices = [...new Set(folders)].sort().map((folder) => {
   const {name, version, license} = JSON.parse(readFileSync(`${folder}/package.json`, 'utf8'))
-  const texts = globSync('licen[cs]e*', {cwd: folder, absolute: true, caseSensitiveMatch: false})
-  return [`${name}@${version} (${license})`, ...texts.map((file) => readFileSync(file, 'utf8'))].join('\n\n')
+  const read = (pattern) =>
+    globSync(pattern, {cwd: folder, absolute: true, caseSensitiveMatch: false}).map((file) =>
+      readFileSync(file, 'utf8'),
+    )
+  const texts = read('licen[cs]e*')
+  // Some libraries have their notice only at the end of their README.
+  if (texts.length === 0) texts.push(...read('readme*').flatMap((text) => /^#+ licen[cs]e.*/ims.exec(text) ?? []))
+  return [`${name}@${version} (${license})`, ...texts].join('\n\n')
 })
 writeFileSync(`${OUTPUT}/LICENSES.txt`, notices.join('\n\n---\n\n'))
