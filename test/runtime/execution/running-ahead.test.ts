@@ -1,6 +1,7 @@
 import {setImmediate as nextTurn} from 'node:timers/promises'
 import {afterAll, expect, onTestFinished, test, vi} from 'vitest'
 import {defineNode} from '../../../src/lib/nodes/define-node.js'
+import {row} from '../../../src/lib/store/sql.js'
 import {deferred} from '../../../src/lib/support/async.js'
 import {LocalInstance} from '../../helpers/in-process.js'
 import {nodes} from '../../helpers/instance.js'
@@ -11,7 +12,9 @@ const scripted = defineNode({
   type: 'test.scripted',
   versions: [1],
   isBrief: true,
-  run: async (context) => ({outputs: [[{json: (await scripts.get(context.node.name)(context)) ?? {}}]]}),
+  run: async (context) => ({
+    outputs: [[(await scripts.get(context.node.name)(context)) ?? {}].flat().map((json) => ({json}))],
+  }),
 })
 const catalogue = (usual) => ({load: async (type) => (type === scripted.type ? scripted : usual.load(type))})
 const instance = await LocalInstance.open({}, {catalogue})
@@ -87,4 +90,14 @@ test('a finished call is not repeated by a retry when a later node puts out what
   await instance.must('POST', `/executions/${id}/retry`, {})
   await workflow.reach('success')
   expect(pay).toHaveBeenCalledOnce()
+})
+
+test('a brief node with many items starts only once the call before it is committed', async () => {
+  const stateOf = (id: string) => row('SELECT state FROM baton_execution WHERE id = ?', id)
+  const workflow = await instance.deploy([
+    nodes.hook(),
+    brief('Fetch', (context) => callOut(context).then(() => Array(101).fill({note: 'fetched'}))),
+    brief('Look', ({host}) => instance.running.core.database.read(() => stateOf(host.execution.id))),
+  ])
+  expect((await workflow.call()).body.state).toContain('"lastNodeExecuted":"Fetch"')
 })

@@ -43,8 +43,9 @@ describe.each(['off', 'safe'])('with recovery %s', async (recovery) => {
   }
   const PAID = {body: {paid: 'receipt-7'}, state: expect.stringContaining('receipt-7')}
 
-  test("the last node's response follows the commit that ends the execution, with the result of its call", async () => {
-    expect(await respondedTo([pay(), respond()])).toMatchObject({...PAID, status: 'success'})
+  test("the last node's response waits for the ending, unless a recovery could still give it", async () => {
+    const status = recovery === 'off' ? 'success' : 'running'
+    expect(await respondedTo([pay(), respond()])).toMatchObject({...PAID, status})
   })
 
   test.each([QUICK, SANDBOXED])('an earlier response waits for the result, and no longer, after %s', async (value) => {

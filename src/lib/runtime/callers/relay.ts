@@ -40,14 +40,10 @@ export class Relay implements Caller {
     return this.stream !== undefined
   }
 
-  get holdsResponse(): boolean {
-    return this.held !== undefined
-  }
-
   /** Keeps a node's response until `finish`. Says whether this caller is one that a node responds to. */
   holdResponse(): boolean {
     if (this.address.reply.mode === 'responseNode') this.held = {}
-    return this.holdsResponse
+    return this.held !== undefined
   }
 
   respond(response: CallerResponse): MaybePromise<void> {

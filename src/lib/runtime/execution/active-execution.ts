@@ -1,6 +1,7 @@
 import type {NodeSettings} from '../../config/nodes.js'
 import type {Caller, ChildResult, ExecutionHost, Files, History, RunOutcome, TraceHeaders} from '../../engine/host.js'
 import {runLoop} from '../../engine/loop.js'
+import type {StackEntry} from '../../engine/run-object.js'
 import type {Scope} from '../../expressions/scope.js'
 import {secretsSentIn} from '../../outbound/sent-secrets.js'
 import type {MaybePromise} from '../../support/async.js'
@@ -28,6 +29,9 @@ import {NodeStaticData} from './node-static-data.js'
 import {Progress} from './progress.js'
 import {SavingCaller} from './saving-caller.js'
 import {Stop} from './stop.js'
+
+/** With more items no node is brief. It might exhaust the heap, and take an uncommitted result with it. */
+const MAX_ITEMS_AHEAD = 100
 
 /** What the executions of one process have in common. */
 export interface ExecutionParts extends JournalParts {
@@ -160,8 +164,7 @@ export class ActiveExecution extends NodeEnvironment implements ExecutionHost {
   get caller(): Caller {
     const caller = this.watchedCaller ?? this.relay
     if (!caller) return NO_CALLER
-    const mustSave = this.assignment.recovery && !this.relay?.holdsResponse
-    return mustSave ? new SavingCaller(caller, this.progress, this.stop) : caller
+    return this.assignment.recovery ? new SavingCaller(caller, this.progress, this.stop) : caller
   }
 
   /** A child's files belong to its parent, which may be handed them after the child's row is gone. */
@@ -195,7 +198,7 @@ export class ActiveExecution extends NodeEnvironment implements ExecutionHost {
     if (savesProgress(version.definition.settings, this.parts.settings.executions)) return progress.save()
     const isOwed = hasCalledOut || progress.isOwed
     if (!isOwed && !progress.isSaving) return
-    if (!isDone || !this.mayRunAhead(next.node)) return progress.saveSoon()
+    if (!isDone || !this.mayRunAhead(next)) return progress.saveSoon()
     if (isOwed) progress.saveShortly()
   }
 
@@ -233,15 +236,16 @@ export class ActiveExecution extends NodeEnvironment implements ExecutionHost {
 
   /**
    * Whether a node may start before the result of an effect is committed. The response of the very last node then
-   * waits for the commit that ends the execution.
+   * waits for the commit that ends the execution, except under recovery: one that was lost after that would stay lost.
    */
-  private mayRunAhead(name: string): boolean {
-    const {version, run} = this.assignment
-    const {type, edges} = version.plan.nodes.get(name) ?? {}
+  private mayRunAhead({node, data}: StackEntry): boolean {
+    const {version, run, recovery} = this.assignment
+    const {type, edges} = version.plan.nodes.get(node) ?? {}
+    if ((data.main[0]?.length ?? 0) > MAX_ITEMS_AHEAD) return false
     if (!type?.onlyResponds) return type?.isBrief === true
     const {nodeExecutionStack, waitingExecution} = run.executionData
     const isLast = edges?.length === 0 && nodeExecutionStack.length === 1 && Object.keys(waitingExecution).length === 0
-    return isLast && !this.watchedCaller && this.relay?.holdResponse() === true
+    return isLast && !recovery && !this.watchedCaller && this.relay?.holdResponse() === true
   }
 
   private publish(node: string, runIndex: number, run: NodeRun): void {
