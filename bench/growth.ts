@@ -123,7 +123,9 @@ async function secondsToResume(instance: Instance): Promise<number> {
   await load(instance, waits, {connections: CONNECTIONS, requests: 10_000, size: dueAt})
   if (dueAt - Date.now() < 65_000) throw new Error('Starting the waits took too long for all of them to be stored.')
   await sleep(dueAt - Date.now())
-  await until(async () => !(await anyExecution(instance, waits, 'new,running,waiting')), 120_000)
+  // To find no waiting one, the database reads those of the other workflow, so asking for that all along would be a load.
+  const hasAny = (status: string): Promise<boolean> => anyExecution(instance, waits, status)
+  await until(async () => !(await hasAny('new,running')) && !(await hasAny('new,running,waiting')), 120_000)
   const seconds = (Date.now() - dueAt) / 1000
   await assertSaved(instance, waits, 10_000)
   return seconds
