@@ -25,7 +25,10 @@ export function defineNode<P>({parameters, ...type}: NodeDefinition<P>): NodeTyp
   }
 }
 
-/** One node type out of several, each for some versions, where those have little in common but their name. */
+/**
+ * One node type out of several, each for some versions, where those have little in common but their name. What is not
+ * combined here, such as `isBrief`, is the first one's and holds for all.
+ */
 export function defineVersions(...variants: [NodeType, ...NodeType[]]): NodeType {
   const [first] = variants
   const variantOf = (version: number): NodeType => variants.find(({versions}) => versions.includes(version)) ?? first

@@ -1,4 +1,5 @@
 import {NodeOperationError, toRunError} from '../../engine/errors.js'
+import {repaired} from '../../engine/lineage.js'
 import type {NodeContext, NodeNeeds, NodeResult, NodeType} from '../../engine/node-type.js'
 import {isExpression} from '../../expressions/template.js'
 import {type Call, sendCall} from '../../outbound/call.js'
@@ -10,7 +11,7 @@ import {withoutSecretHeaders} from '../../outbound/headers.js'
 import {withoutSentSecrets} from '../../outbound/sent-secrets.js'
 import {type Refusal, transcriptOf} from '../../outbound/transcript.js'
 import {sleep} from '../../support/clock.js'
-import {copyFields, isJsonObject, type JsonObject} from '../../support/json.js'
+import {isJsonObject, type JsonObject} from '../../support/json.js'
 import {asPem} from '../../support/pem.js'
 import type {WorkflowNode} from '../../workflow/definition.js'
 import type {Item} from '../../workflow/items.js'
@@ -114,7 +115,7 @@ async function requestAll<P>(
   await Promise.allSettled(results)
   const output: Item[] = []
   for (const [index, result] of results.entries()) {
-    for (const made of await result) output.push(copyFields(made, {pairedItem: items[index]?.pairedItem}))
+    for (const made of await result) output.push(repaired(made, items[index]?.pairedItem))
   }
   return {outputs: [output]}
 }

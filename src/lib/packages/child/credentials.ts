@@ -44,6 +44,7 @@ export class Credential {
    * gives. Gives all the fields after that.
    */
   async update(change: (fields: JsonObject) => Promise<JsonObject | undefined>): Promise<JsonObject> {
+    // No later read may get the fields from before this change.
     this.takeSent()
     // What crosses to the parent and back loses its class and most of its fields.
     let failure: unknown

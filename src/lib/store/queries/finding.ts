@@ -4,6 +4,7 @@ import {
   FAILED_STATUSES,
   isFailed,
   NOT_SUCCESS,
+  STATUS,
   STATUSES,
   type Status,
 } from '../execution-row.js'
@@ -95,7 +96,7 @@ function* successes(filter: ExecutionFilter): Query<Fragment> {
 /** `|| ''` keeps a planner from an index that would lead it through more rows than another. */
 function others(status: Status, filter: ExecutionFilter): Fragment {
   const {sql, parameters} = where(
-    filter.parentId ? [`e.status || '' = ?`, status] : [`e.status = '${status}' AND ${NOT_SUCCESS}`],
+    filter.parentId ? [`e.${STATUS} = ?`, status] : [`e.status = '${status}' AND ${NOT_SUCCESS}`],
     [`e.workflow_id || '' = ?`, filter.workflowId],
     ['e.parent_id = ?', filter.parentId],
     ['e.id < ?', filter.before],
